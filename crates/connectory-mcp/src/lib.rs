@@ -1,0 +1,1 @@
+//! MCP messages and the differences between the protocol's revisions.

@@ -1,0 +1,1 @@
+//! Connectory's logic: catalog, connections, consent, approvals and the call pipeline.

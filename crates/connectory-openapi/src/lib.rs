@@ -1,0 +1,1 @@
+//! Turns Swagger, OpenAPI and Power Platform definitions into tools and HTTP requests.

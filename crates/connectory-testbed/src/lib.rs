@@ -1,0 +1,1 @@
+//! Real servers and a scripted browser for Connectory's tests and benchmarks.

@@ -1,0 +1,35 @@
+//! The one trait behind every kind of connector.
+
+use async_trait::async_trait;
+use serde_json::{Map, Value};
+
+use crate::{Credential, Hints, Reply, Request, Tool, ToolError, Upstream};
+
+pub type Arguments = Map<String, Value>;
+
+/// One operation of a connector, bound to a connection's settings.
+#[async_trait]
+pub trait Action: Send + Sync {
+    fn tool(&self) -> &Tool;
+
+    fn hints(&self) -> &Hints;
+
+    /// Whether every call waits for a person, whatever a manager has configured.
+    fn always_needs_approval(&self) -> bool {
+        false
+    }
+
+    /// The request that has this action's effect. Sends nothing, so it serves to refuse bad
+    /// arguments before anyone is asked and, with a masked credential, to show the request.
+    fn request(&self, arguments: &Arguments, credential: &Credential)
+    -> Result<Request, ToolError>;
+
+    /// Sentences that an approver needs and the request does not show. Only reads.
+    async fn consequences(&self, _arguments: &Arguments, _upstream: &Upstream<'_>) -> Vec<String> {
+        Vec::new()
+    }
+
+    /// Makes the call. The caller has already obtained any approval that it needs.
+    async fn run(&self, arguments: &Arguments, upstream: &Upstream<'_>)
+    -> Result<Reply, ToolError>;
+}

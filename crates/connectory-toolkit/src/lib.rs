@@ -1,0 +1,24 @@
+//! The vocabulary that Connectory's connectors share.
+//!
+//! A definition, a native toolkit and a remote MCP server each supply [`Action`]s. Whatever calls
+//! them (approval, pinning, audit, shaping, search) is written once, against this crate.
+
+mod action;
+mod auth;
+mod credential;
+mod error;
+mod nearest;
+mod reply;
+mod tool;
+mod transport;
+mod upstream;
+
+pub use action::{Action, Arguments};
+pub use auth::{AuthKind, AuthScheme, ClientAuth, Field, OauthEndpoint, OauthProvider};
+pub use credential::{Credential, CredentialRefresher, CredentialResolver, MASK};
+pub use error::{ErrorCode, ToolError};
+pub use nearest::{nearest, unknown};
+pub use reply::{Content, Reply};
+pub use tool::{Effect, Hints, Tool};
+pub use transport::{Body, Origin, Received, Request, Transport, TransportError, body, receive};
+pub use upstream::{Answer, Exchange, Upstream, retry_after};

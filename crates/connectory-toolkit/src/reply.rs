@@ -1,0 +1,36 @@
+//! What an action returns, before it is shaped for an agent.
+
+use bytes::Bytes;
+use serde_json::{Map, Value};
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Reply {
+    pub content: Vec<Content>,
+    /// Facts about the reply, such as paging headers. They follow the content as one more item.
+    pub notes: Map<String, Value>,
+    /// The upstream sent more than was read, so the last item of `content` stops short.
+    pub incomplete: bool,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Content {
+    /// What the upstream called JSON, as it was sent. It has not been parsed.
+    Json(String),
+    Text(String),
+    Binary {
+        media_type: String,
+        bytes: Bytes,
+    },
+    /// An MCP content item of another kind, passed on as it is.
+    Other(Value),
+}
+
+impl Reply {
+    pub fn of(content: Content) -> Self {
+        Self { content: vec![content], ..Self::default() }
+    }
+
+    pub fn json(value: &Value) -> Self {
+        Self::of(Content::Json(value.to_string()))
+    }
+}

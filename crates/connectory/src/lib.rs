@@ -1,0 +1,1 @@
+//! Turns an API definition into a managed MCP server.
