@@ -1,0 +1,41 @@
+//! Cutting text into the words that are indexed and looked up.
+
+use std::borrow::Cow;
+
+/// Longer runs of letters are encoded data, not words.
+const LONGEST_WORD: usize = 64;
+
+/// The first `characters` of a text in ASCII, so that `Café` and `Cafe` are one word.
+pub(crate) fn folded(text: &str, characters: usize) -> Cow<'_, str> {
+    let end = text.char_indices().nth(characters).map_or(text.len(), |(at, _)| at);
+    deunicode::deunicode_with_tofu_cow(&text[..end], " ")
+}
+
+/// The runs of letters and digits in folded text.
+pub(crate) fn runs(text: &str) -> impl Iterator<Item = &str> {
+    text.split(|c: char| !c.is_ascii_alphanumeric())
+        .filter(|run| (1..=LONGEST_WORD).contains(&run.len()))
+}
+
+/// The words within a run: `getHTTPStatus2` has `get`, `HTTP`, `Status` and `2`.
+pub(crate) fn parts(mut run: &str) -> impl Iterator<Item = &str> {
+    std::iter::from_fn(move || {
+        let end = (1..run.len()).find(|&at| starts_part(run.as_bytes(), at));
+        let (part, rest) = run.split_at(end.unwrap_or(run.len()));
+        run = rest;
+        (!part.is_empty()).then_some(part)
+    })
+}
+
+fn starts_part(run: &[u8], at: usize) -> bool {
+    let (before, here) = (run[at - 1], run[at]);
+    // The `s` of `IDs` is a plural, not the start of `Ds`.
+    let begins_word = match run[at + 1..] {
+        [b's'] => false,
+        [b's', after, ..] => after.is_ascii_lowercase(),
+        [next, ..] => next.is_ascii_lowercase(),
+        [] => false,
+    };
+    before.is_ascii_digit() != here.is_ascii_digit()
+        || here.is_ascii_uppercase() && (before.is_ascii_lowercase() || begins_word)
+}
