@@ -1,0 +1,168 @@
+//! `tools/call`, and its answers: a result, a refusal, or a link for a person to open.
+
+use std::borrow::Cow;
+use std::sync::LazyLock;
+
+use http::StatusCode;
+use serde::Deserialize;
+use serde_json::json;
+use serde_json::value::RawValue;
+
+use super::ToolResult;
+use super::response::{self, COMPLETE, Fault, Responder, Response};
+use crate::message::Params;
+use crate::{Revision, code, json};
+
+static NO_ARGUMENTS: LazyLock<&RawValue> =
+    LazyLock::new(|| serde_json::from_str("{}").expect("an empty object is JSON"));
+
+#[derive(Debug)]
+pub struct Call<'a> {
+    responder: Responder<'a>,
+    name: Cow<'a, str>,
+    arguments: &'a RawValue,
+    capabilities: Option<&'a RawValue>,
+    retry: Option<Retry<'a>>,
+}
+
+/// What a client adds when it repeats a call that [`Call::elicit`] interrupted.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Retry<'a> {
+    /// [`UrlElicitation::state`], or whatever the client put in its place.
+    pub state: Cow<'a, str>,
+    pub answer: Option<ElicitationAnswer>,
+}
+
+/// What the client says became of a link. `Accept` means only that it was opened.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum ElicitationAnswer {
+    Accept,
+    Decline,
+    Cancel,
+}
+
+/// A page that a person must visit before a call can go on.
+#[derive(Clone, Copy, Debug)]
+pub struct UrlElicitation<'a> {
+    pub message: &'a str,
+    pub url: &'a str,
+    /// Comes back as [`Retry::state`] on 2026-07-28, and is the elicitation's id on 2025-11-25.
+    pub state: &'a str,
+}
+
+impl<'a> Call<'a> {
+    pub(super) fn read(
+        responder: Responder<'a>,
+        params: &Params<'a>,
+    ) -> Result<Self, &'static str> {
+        let name = params.name.and_then(json::string).ok_or("`name` must be a string.")?;
+        let arguments = params.arguments.unwrap_or_else(|| &NO_ARGUMENTS);
+        if !json::is_object(arguments) {
+            return Err("`arguments` must be an object.");
+        }
+        let capabilities = params.meta.and_then(|meta| meta.capabilities);
+        Ok(Self { responder, name, arguments, capabilities, retry: Retry::read(params)? })
+    }
+
+    pub fn revision(&self) -> Revision {
+        self.responder.revision
+    }
+
+    pub fn name(&self) -> &str {
+        &self.name
+    }
+
+    /// A JSON object, as it was sent. It is `{}` if none was.
+    pub fn arguments(&self) -> &'a RawValue {
+        self.arguments
+    }
+
+    pub fn retry(&self) -> Option<&Retry<'a>> {
+        self.retry.as_ref()
+    }
+
+    pub fn answer(&self, result: &ToolResult<'_>) -> Response {
+        let mut out = self.responder.begin(COMPLETE, result.text_length());
+        result.write_members(self.revision(), &mut out);
+        out.raw("}}");
+        response::ok(out)
+    }
+
+    pub fn unknown_tool(&self, message: &str) -> Response {
+        self.responder.invalid_params(message)
+    }
+
+    /// Refuses a retry whose state was altered, has expired or belongs to another call.
+    pub fn invalid_state(&self) -> Response {
+        self.responder
+            .invalid_params("`requestState` is not valid. Make the call again without it.")
+    }
+
+    /// Whether the client understands [`Self::elicit`]. `declared_at_opening` is what
+    /// [`Opening::declares_url_elicitation`](super::Opening::declares_url_elicitation) said.
+    pub fn can_elicit(&self, declared_at_opening: bool) -> bool {
+        match self.revision() {
+            Revision::V2025_03_26 | Revision::V2025_06_18 => false,
+            Revision::V2025_11_25 => declared_at_opening,
+            Revision::V2026_07_28 => self.capabilities.is_some_and(declares_url_elicitation),
+        }
+    }
+
+    /// Asks the client to show a link and then to call again.
+    pub fn elicit(&self, elicitation: UrlElicitation<'_>) -> Response {
+        let UrlElicitation { message, url, state } = elicitation;
+        let mut params = json!({ "mode": "url", "message": message, "url": url });
+        if self.revision().has_handshake() {
+            params["elicitationId"] = state.into();
+            // A client that only shows the error's message must still show the link.
+            let message =
+                if message.contains(url) { message.to_owned() } else { format!("{message} {url}") };
+            return Fault::new(StatusCode::OK, code::URL_ELICITATION_REQUIRED, message)
+                .with_data(json!({ "elicitations": [params] }))
+                .answer(self.responder.id);
+        }
+        let mut out = self.responder.begin("input_required", state.len());
+        out.raw(r#""inputRequests":{"link":{"method":"elicitation/create","params":"#);
+        out.value(&params).raw(r#"}},"requestState":"#).string(state).raw("}}");
+        response::ok(out)
+    }
+}
+
+impl<'a> Retry<'a> {
+    fn read(params: &Params<'a>) -> Result<Option<Self>, &'static str> {
+        #[derive(Deserialize)]
+        struct Responses {
+            link: Option<Elicited>,
+        }
+        #[derive(Deserialize)]
+        struct Elicited {
+            action: ElicitationAnswer,
+        }
+
+        let responses = params.input_responses.map(|json| json::object::<Responses>(json.get()));
+        let responses = responses
+            .transpose()
+            .map_err(|_| "`inputResponses` must map each input request to its result.")?;
+        let answer = responses.and_then(|responses| Some(responses.link?.action));
+        let Some(state) = params.request_state else { return Ok(None) };
+        let state = json::string(state).ok_or("`requestState` must be a string.")?;
+        Ok(Some(Self { state, answer }))
+    }
+}
+
+pub(super) fn declares_url_elicitation(capabilities: &RawValue) -> bool {
+    #[derive(Deserialize)]
+    struct Capabilities<'a> {
+        #[serde(borrow)]
+        elicitation: Modes<'a>,
+    }
+    #[derive(Deserialize)]
+    struct Modes<'a> {
+        #[serde(borrow)]
+        url: &'a RawValue,
+    }
+
+    json::object::<Capabilities<'_>>(capabilities.get())
+        .is_ok_and(|capabilities| json::is_object(capabilities.elicitation.url))
+}

@@ -1,0 +1,104 @@
+//! A tool's result. Its text is escaped once, straight into the response, and never parsed.
+
+use std::borrow::Cow;
+
+use base64::prelude::{BASE64_STANDARD, Engine};
+use serde_json::Value;
+
+use crate::Revision;
+use crate::json::Writer;
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct ToolResult<'a> {
+    content: Vec<Item<'a>>,
+    /// The `structuredContent` of a failure.
+    failure: Option<Value>,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Item<'a> {
+    Text(Cow<'a, str>),
+    /// An image or audio, if the media type says so. Anything else is embedded as a resource,
+    /// which needs a `uri` to name it.
+    Binary {
+        media_type: &'a str,
+        bytes: &'a [u8],
+        uri: &'a str,
+    },
+    /// A content item from another server.
+    Other(&'a Value),
+}
+
+impl<'a> ToolResult<'a> {
+    pub fn new(content: impl IntoIterator<Item = Item<'a>>) -> Self {
+        Self { content: Vec::from_iter(content), failure: None }
+    }
+
+    /// A result with `isError`: a sentence for the model, and an object for programs.
+    pub fn failure(message: impl Into<Cow<'a, str>>, structured_content: Value) -> Self {
+        Self { content: vec![Item::text(message)], failure: Some(structured_content) }
+    }
+
+    /// The result as a JSON object of its own, outside any JSON-RPC response.
+    pub fn to_json(&self) -> Vec<u8> {
+        let mut out = Writer::for_text(self.text_length());
+        self.write_members(Revision::NEWEST, out.raw("{"));
+        out.raw("}");
+        out.finish()
+    }
+
+    pub(super) fn text_length(&self) -> usize {
+        let length = |item: &Item<'_>| if let Item::Text(text) = item { text.len() } else { 0 };
+        self.content.iter().map(length).sum()
+    }
+
+    pub(super) fn write_members(&self, revision: Revision, out: &mut Writer) {
+        out.raw(r#""content":["#);
+        for (index, item) in self.content.iter().enumerate() {
+            item.write(revision, out.raw(if index == 0 { "" } else { "," }));
+        }
+        match &self.failure {
+            Some(failure) => out.raw(r#"],"isError":true,"structuredContent":"#).value(failure),
+            None => out.raw(r#"],"isError":false"#),
+        };
+    }
+}
+
+impl<'a> Item<'a> {
+    pub fn text(text: impl Into<Cow<'a, str>>) -> Self {
+        Self::Text(text.into())
+    }
+
+    fn write(&self, revision: Revision, out: &mut Writer) {
+        match *self {
+            Self::Text(ref text) => {
+                out.raw(r#"{"type":"text","text":"#).string(text).raw("}");
+            }
+            Self::Binary { media_type, bytes, uri } => {
+                let family = media_type.split('/').next().unwrap_or_default();
+                let closing = if family.eq_ignore_ascii_case("image") {
+                    out.raw(r#"{"type":"image","data":""#);
+                    "}"
+                } else if family.eq_ignore_ascii_case("audio") {
+                    out.raw(r#"{"type":"audio","data":""#);
+                    "}"
+                } else {
+                    out.raw(r#"{"type":"resource","resource":{"uri":"#).string(uri);
+                    out.raw(r#","blob":""#);
+                    "}}"
+                };
+                out.raw(&BASE64_STANDARD.encode(bytes));
+                out.raw(r#"","mimeType":"#).string(media_type).raw(closing);
+            }
+            // A client that predates links would reject the whole result for one.
+            Self::Other(item)
+                if revision == Revision::V2025_03_26 && item["type"] == "resource_link" =>
+            {
+                Item::text(item.to_string()).write(revision, out);
+            }
+            Self::Other(item) => {
+                out.value(item);
+            }
+        }
+    }
+}
