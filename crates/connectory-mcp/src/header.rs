@@ -22,6 +22,18 @@ pub(crate) fn sole<'a>(headers: &'a HeaderMap, name: &HeaderName) -> Option<&'a 
     values.all(|other| other == first).then_some(first.to_str().ok()?.trim_ascii())
 }
 
+pub(crate) fn encode(value: &str) -> HeaderValue {
+    let travels_bare = value.bytes().all(|byte| matches!(byte, b' '..=b'~'))
+        && value.trim_ascii() == value
+        && wrapped(value).is_none();
+    let encoded = if travels_bare {
+        HeaderValue::from_str(value)
+    } else {
+        format!("{WRAP_START}{}{WRAP_END}", BASE64_STANDARD.encode(value)).try_into()
+    };
+    encoded.expect("printable ASCII is a header value")
+}
+
 /// `None` if the value is wrapped and holds anything but Base64 of UTF-8.
 pub(crate) fn decode(value: &str) -> Option<Cow<'_, str>> {
     let Some(encoded) = wrapped(value) else { return Some(value.into()) };

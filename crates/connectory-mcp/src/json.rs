@@ -71,6 +71,12 @@ impl Writer {
         self
     }
 
+    /// Starts a member of the open object. `name` needs no escaping.
+    pub(crate) fn member(&mut self, name: &'static str) -> &mut Self {
+        let opening = if self.0.ends_with(b"{") { "\"" } else { ",\"" };
+        self.raw(opening).raw(name).raw("\":")
+    }
+
     pub(crate) fn string(&mut self, text: &str) -> &mut Self {
         json_escape_simd::escape_into(text, &mut self.0);
         self

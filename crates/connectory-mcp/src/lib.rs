@@ -1,8 +1,9 @@
 //! MCP messages and the differences between the protocol's revisions.
 //!
 //! The crate does no I/O and keeps no state per client. It covers tools over Streamable HTTP:
-//! [`server::serve`] answers one POST.
+//! [`server::serve`] answers one POST, and [`client`] makes requests and reads their replies.
 
+pub mod client;
 pub mod header;
 mod json;
 mod message;

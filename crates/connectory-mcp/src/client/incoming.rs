@@ -1,0 +1,162 @@
+//! A server's messages, and the results that a client of tools reads.
+
+use std::borrow::Cow;
+
+use base64::prelude::{BASE64_STANDARD, Engine};
+use serde::Deserialize;
+use serde_json::Value;
+use serde_json::value::RawValue;
+
+use crate::message::Envelope;
+use crate::{Revision, json};
+
+#[derive(Debug)]
+pub enum Incoming<'a> {
+    Result {
+        id: &'a RawValue,
+        result: &'a RawValue,
+    },
+    /// The id is absent when the server could not tell which request was at fault.
+    Error {
+        id: Option<&'a RawValue>,
+        error: RpcError,
+    },
+    Request {
+        id: &'a RawValue,
+        method: Cow<'a, str>,
+    },
+    Notification,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Deserialize, thiserror::Error)]
+#[error("{message} (code {code})")]
+pub struct RpcError {
+    pub code: i64,
+    #[serde(default)]
+    pub message: String,
+}
+
+impl<'a> Incoming<'a> {
+    /// `None` unless the text is one JSON-RPC message.
+    pub fn read(message: &'a str) -> Option<Self> {
+        let envelope: Envelope<'a> = json::object(message.trim_start_matches('\u{feff}')).ok()?;
+        let id = envelope.id.filter(|id| id.get() != "null");
+        Some(match (envelope.method.and_then(json::string), envelope.error, id) {
+            (Some(method), _, Some(id)) => Self::Request { id, method },
+            (Some(_), _, None) => Self::Notification,
+            (None, Some(error), _) => Self::Error { id, error: json::object(error.get()).ok()? },
+            (None, None, _) => Self::Result { id: id?, result: envelope.result? },
+        })
+    }
+
+    /// Whether this message settles the request with that id.
+    pub fn answers(&self, request: u64) -> bool {
+        match self {
+            Self::Result { id, .. } | Self::Error { id: Some(id), .. } => {
+                id.get().trim_matches('"').parse() == Ok(request)
+            }
+            Self::Error { id: None, .. } => true,
+            Self::Request { .. } | Self::Notification => false,
+        }
+    }
+}
+
+/// Whether the result of `server/discover` lets a client go on without a handshake.
+pub fn offers_stateless(result: &RawValue) -> bool {
+    #[derive(Deserialize)]
+    #[serde(rename_all = "camelCase")]
+    struct Discovery {
+        supported_versions: Vec<String>,
+    }
+
+    json::object::<Discovery>(result.get())
+        .is_ok_and(|found| found.supported_versions.iter().any(|v| v == Revision::NEWEST.as_str()))
+}
+
+/// The result of `tools/list`. Its tools are unread, so that a bad one need not spoil the rest.
+#[derive(Debug, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct ToolPage<'a> {
+    #[serde(borrow)]
+    pub tools: Vec<&'a RawValue>,
+    pub next_cursor: Option<String>,
+}
+
+impl<'a> ToolPage<'a> {
+    pub fn read(result: &'a RawValue) -> serde_json::Result<Self> {
+        json::object(result.get())
+    }
+}
+
+/// The result of `tools/call`.
+#[derive(Debug)]
+pub enum CallResult<'a> {
+    Complete {
+        content: Vec<ContentItem>,
+        structured: Option<&'a RawValue>,
+        is_error: bool,
+    },
+    /// The server wants something more before it completes the call, such as `input_required`.
+    Interrupted {
+        result_type: String,
+    },
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum ContentItem {
+    Text(String),
+    /// An image or audio.
+    Media {
+        media_type: String,
+        bytes: Vec<u8>,
+    },
+    Other(Value),
+}
+
+impl<'a> CallResult<'a> {
+    pub fn read(result: &'a RawValue) -> serde_json::Result<Self> {
+        #[derive(Deserialize)]
+        #[serde(rename_all = "camelCase")]
+        struct Members<'a> {
+            result_type: Option<String>,
+            content: Option<Vec<Value>>,
+            #[serde(borrow)]
+            structured_content: Option<&'a RawValue>,
+            is_error: Option<bool>,
+        }
+
+        let members: Members<'a> = json::object(result.get())?;
+        if let Some(result_type) = members.result_type.filter(|kind| kind != "complete") {
+            return Ok(Self::Interrupted { result_type });
+        }
+        Ok(Self::Complete {
+            content: members.content.into_iter().flatten().map(ContentItem::read).collect(),
+            structured: members.structured_content,
+            is_error: members.is_error.unwrap_or(false),
+        })
+    }
+}
+
+impl ContentItem {
+    /// An item that is not valid becomes text, since a client would reject the result around it.
+    fn read(mut item: Value) -> Self {
+        match item["type"].as_str() {
+            Some("text") => {
+                if let Some(Value::String(text)) = item.get_mut("text") {
+                    return Self::Text(std::mem::take(text));
+                }
+            }
+            Some("image" | "audio") => {
+                if let Some(media_type) = item["mimeType"].as_str()
+                    && let Some(Ok(bytes)) =
+                        item["data"].as_str().map(|d| BASE64_STANDARD.decode(d))
+                {
+                    return Self::Media { media_type: media_type.to_owned(), bytes };
+                }
+            }
+            Some(_) => return Self::Other(item),
+            None => {}
+        }
+        Self::Text(item.to_string())
+    }
+}
