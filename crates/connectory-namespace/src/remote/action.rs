@@ -1,0 +1,145 @@
+//! A remote tool as an action, and its results as replies.
+
+use std::sync::Arc;
+
+use async_trait::async_trait;
+use connectory_mcp::client::{CallResult, ContentItem, Method, Mirrored, Session};
+use connectory_toolkit::{
+    Action, Arguments, Content, Credential, Effect, Hints, Reply, Request, Tool, ToolError,
+    Upstream,
+};
+use serde::de::IgnoredAny;
+use serde_json::value::RawValue;
+
+use super::conversation::Failure;
+use super::schema::{self, Renames};
+use super::{CLIENT, RemoteTool, Server, quote};
+
+/// Room in a reply for its envelope and for notifications ahead of it.
+const OVERHEAD_BYTES: usize = 1 << 20;
+
+pub(super) struct RemoteAction {
+    server: Arc<Server>,
+    remote_name: String,
+    renames: Renames,
+    mirrored: Mirrored,
+    tool: Tool,
+    hints: Hints,
+}
+
+impl RemoteAction {
+    pub(super) fn new(server: Arc<Server>, saved: &RemoteTool) -> Self {
+        let (input_schema, renames) = schema::portable(&saved.input_schema);
+        let title = saved.title.clone().unwrap_or_else(|| saved.name.clone());
+        let description = if saved.description.is_empty() { &title } else { &saved.description };
+        let tool = Tool {
+            name: schema::tool_name(&saved.name),
+            description: description.clone(),
+            title,
+            effect: if saved.destructive_hint { Effect::Destructive } else { Effect::Write },
+            input_schema,
+        };
+        Self {
+            server,
+            remote_name: saved.name.clone(),
+            renames,
+            mirrored: Mirrored::of(&saved.input_schema).unwrap_or_default(),
+            tool,
+            hints: Hints::default(),
+        }
+    }
+
+    fn call<'a>(&'a self, arguments: &'a Arguments) -> Method<'a> {
+        Method::CallTool { name: &self.remote_name, arguments, mirrored: &self.mirrored }
+    }
+}
+
+#[async_trait]
+impl Action for RemoteAction {
+    fn tool(&self) -> &Tool {
+        &self.tool
+    }
+
+    fn hints(&self) -> &Hints {
+        &self.hints
+    }
+
+    /// The call without what a session adds to it: its id, revision and `_meta`.
+    fn request(
+        &self,
+        arguments: &Arguments,
+        credential: &Credential,
+    ) -> Result<Request, ToolError> {
+        let arguments = self.renames.restore(arguments);
+        self.server
+            .address(Session::default().request(CLIENT, 1, self.call(&arguments)), credential)
+    }
+
+    async fn run(
+        &self,
+        arguments: &Arguments,
+        upstream: &Upstream<'_>,
+    ) -> Result<Reply, ToolError> {
+        // A result often comes twice, as escaped text and as `structuredContent`.
+        let max_bytes = upstream.max_read_bytes.saturating_mul(3).saturating_add(OVERHEAD_BYTES);
+        let arguments = self.renames.restore(arguments);
+        let call = self.call(&arguments);
+        let answered = self.server.ask(upstream, upstream.effect, max_bytes, call).await?;
+        match CallResult::read(answered.result()) {
+            Ok(CallResult::Complete { content, structured, is_error: false }) => {
+                Ok(reply(content, structured))
+            }
+            Ok(CallResult::Complete { content, structured, is_error: true }) => {
+                Err(failure(&content, structured, upstream.max_reply_bytes))
+            }
+            Ok(CallResult::Interrupted { result_type }) => Err(ToolError::upstream(format!(
+                "The tool stopped with `{}`, wanting more than its arguments, which Connectory \
+                 does not relay.",
+                quote(&result_type)
+            ))),
+            Err(_) => {
+                let failure = Failure::Unanswered("its result is not a tool's result".into());
+                Err(failure.into_error(upstream.effect))
+            }
+        }
+    }
+}
+
+fn reply(items: Vec<ContentItem>, structured: Option<&RawValue>) -> Reply {
+    let mut content = Vec::from_iter(items.into_iter().map(|item| match item {
+        ContentItem::Text(text) if is_json(&text) => Content::Json(text),
+        ContentItem::Text(text) => Content::Text(text),
+        ContentItem::Media { media_type, bytes } => {
+            Content::Binary { media_type, bytes: bytes.into() }
+        }
+        ContentItem::Other(item) => Content::Other(item),
+    }));
+    // Where there is text, MCP has it repeat the structured result.
+    if !content.iter().any(|item| matches!(item, Content::Json(_) | Content::Text(_))) {
+        content.extend(structured.map(|json| Content::Json(json.get().to_owned())));
+    }
+    Reply { content, ..Reply::default() }
+}
+
+/// Only what starts as an object or an array is scanned, and no tree is built.
+fn is_json(text: &str) -> bool {
+    text.trim_ascii_start().starts_with(['{', '['])
+        && serde_json::from_str::<IgnoredAny>(text).is_ok()
+}
+
+fn failure(items: &[ContentItem], structured: Option<&RawValue>, max_bytes: usize) -> ToolError {
+    let texts = items.iter().filter_map(|item| match item {
+        ContentItem::Text(text) => Some(text.as_str()),
+        _ => None,
+    });
+    let mut message = texts.collect::<Vec<_>>().join("\n");
+    if message.trim().is_empty() {
+        message =
+            structured.map_or("The tool failed and gave no reason.", RawValue::get).to_owned();
+    }
+    if message.len() > max_bytes {
+        message.truncate(message.floor_char_boundary(max_bytes));
+        message.push_str(" [truncated]");
+    }
+    ToolError::upstream(message)
+}

@@ -1,0 +1,204 @@
+//! One request to a remote server, followed through to its answer.
+
+use bytes::Bytes;
+use connectory_mcp::client::{Incoming, Method, Outgoing, ReplyReader, RpcError, Session};
+use connectory_mcp::code;
+use connectory_toolkit::{
+    Answer, Body, Effect, ErrorCode, Exchange, ToolError, Upstream, retry_after,
+};
+use http::{HeaderMap, Response, StatusCode, header};
+use http_body_util::BodyExt;
+use serde_json::value::RawValue;
+
+use super::{CLIENT, Server, quote};
+
+/// How often a server may interrupt one answer with a request of its own, or by closing the stream.
+const MAX_INTERRUPTIONS: usize = 100;
+
+#[derive(Clone, Copy)]
+pub(super) struct Conversation<'a> {
+    pub server: &'a Server,
+    pub upstream: &'a Upstream<'a>,
+    pub effect: Effect,
+    pub max_bytes: usize,
+}
+
+pub(super) struct Answered {
+    pub headers: HeaderMap,
+    /// The JSON-RPC response, which holds a result.
+    pub message: String,
+    /// The size of the whole reply.
+    pub bytes: usize,
+}
+
+pub(super) enum Failure {
+    /// The server turned the request away with an HTTP status.
+    Status(Box<Response<Bytes>>),
+    Rpc(RpcError),
+    /// The server took the request, and its reply holds no answer, for this reason.
+    Unanswered(String),
+    /// No reply came, or only part of one.
+    Transport(ToolError),
+}
+
+impl Answered {
+    pub(super) fn result(&self) -> &RawValue {
+        match Incoming::read(&self.message) {
+            Some(Incoming::Result { result, .. }) => result,
+            _ => RawValue::NULL,
+        }
+    }
+}
+
+impl Conversation<'_> {
+    pub(super) async fn ask(
+        self,
+        session: &Session,
+        method: Method<'_>,
+    ) -> Result<Answered, Failure> {
+        let id = self.server.next_id();
+        let (head, mut body) = self.send(&session.request(CLIENT, id, method)).await?.into_parts();
+        let mut reader = ReplyReader::new(&head.headers, self.max_bytes);
+        let aside = Self { effect: Effect::Read, ..self };
+        let mut interruptions = 0..MAX_INTERRUPTIONS;
+        let too_many = || format!("it interrupted its reply more than {MAX_INTERRUPTIONS} times");
+        loop {
+            let (messages, ended) = self.read(&mut body, &mut reader).await?;
+            for message in messages {
+                let Some(incoming) = Incoming::read(&message) else { continue };
+                let is_answer = incoming.answers(id);
+                match incoming {
+                    Incoming::Result { .. } if is_answer => {
+                        let bytes = reader.received();
+                        return Ok(Answered { headers: head.headers, message, bytes });
+                    }
+                    Incoming::Error { error, .. } if is_answer => return Err(Failure::Rpc(error)),
+                    Incoming::Request { id, method } => {
+                        interruptions.next().ok_or_else(|| Failure::Unanswered(too_many()))?;
+                        // Whether the server took this shows in how the stream goes on.
+                        aside.send(&session.answer(id, &method)).await.ok();
+                    }
+                    _ => {}
+                }
+            }
+            if ended {
+                let cut =
+                    || Failure::Unanswered("its reply ended without a JSON-RPC response".into());
+                let resumption = reader.resume().ok_or_else(cut)?;
+                interruptions.next().ok_or_else(|| Failure::Unanswered(too_many()))?;
+                tokio::time::sleep(resumption.pause).await;
+                // However this fails, the request itself has been taken.
+                body =
+                    aside.send(&session.resume(&resumption)).await.map_err(|_| cut())?.into_body();
+            }
+        }
+    }
+
+    pub(super) async fn send(self, outgoing: &Outgoing) -> Result<Response<Body>, Failure> {
+        let build = |credential: &_| self.server.address(outgoing.clone(), credential);
+        match self.upstream.send(Exchange::new(self.effect), build).await {
+            Ok(Answer::Success(response)) if response.status().is_success() => Ok(response),
+            Ok(Answer::Success(moved)) => Err(Failure::Status(moved.map(|_| Bytes::new()).into())),
+            Ok(Answer::Failure(response)) => Err(Failure::Status(response.into())),
+            Err(error) => Err(Failure::Transport(error)),
+        }
+    }
+
+    /// The messages that the next part of `body` completes, and whether it was the last.
+    async fn read(
+        self,
+        body: &mut Body,
+        reader: &mut ReplyReader,
+    ) -> Result<(Vec<String>, bool), Failure> {
+        let Some(frame) = body.frame().await else {
+            return Ok((Vec::from_iter(reader.finish()), true));
+        };
+        let frame =
+            frame.map_err(|error| Failure::Transport(Exchange::new(self.effect).failed(error)))?;
+        let messages = reader.push(&frame.into_data().unwrap_or_default());
+        Ok((messages.map_err(|error| Failure::Unanswered(error.to_string()))?, false))
+    }
+}
+
+impl Failure {
+    /// Whether the server declined the request for its form, and so did not run it.
+    pub(super) fn is_rejection(&self) -> bool {
+        matches!(self, Self::Status(response) if matches!(response.status().as_u16(), 400 | 404))
+    }
+
+    /// Whether a new session would fare better.
+    pub(super) fn outlived(&self, session: &Session) -> bool {
+        let Self::Status(response) = self else { return false };
+        match response.status() {
+            StatusCode::NOT_FOUND => session.has_id(),
+            StatusCode::BAD_REQUEST => {
+                // Servers that follow the official SDKs' examples say 400 for an unknown session.
+                let words = String::from_utf8_lossy(response.body()).to_lowercase();
+                (session.has_id()
+                    && ["session id", "not initialized"].iter().any(|w| words.contains(w)))
+                    || rpc_error(response).is_some_and(|e| e.code == code::UNSUPPORTED_VERSION)
+            }
+            _ => false,
+        }
+    }
+
+    /// Whether a server might answer so merely for not knowing the request's revision.
+    pub(super) fn allows_fallback(&self) -> bool {
+        match self {
+            Self::Status(response) => !matches!(response.status().as_u16(), 401 | 429 | 502..=504),
+            Self::Rpc(_) | Self::Unanswered(_) => true,
+            Self::Transport(_) => false,
+        }
+    }
+
+    /// What this means for a request with that effect.
+    pub(super) fn into_error(self, effect: Effect) -> ToolError {
+        match self {
+            Self::Transport(error) => error,
+            Self::Rpc(error) => ToolError::upstream(format!(
+                "The MCP server refused: {}",
+                quote(&error.to_string())
+            )),
+            Self::Unanswered(reason) if effect == Effect::Read => {
+                ToolError::upstream(format!("The MCP server gave no usable answer: {reason}."))
+            }
+            Self::Unanswered(reason) => ToolError::outcome_unknown(format_args!(
+                "the MCP server gave no usable answer ({reason})"
+            )),
+            Self::Status(response) => status_error(&response, effect),
+        }
+    }
+}
+
+fn rpc_error(response: &Response<Bytes>) -> Option<RpcError> {
+    match Incoming::read(str::from_utf8(response.body()).ok()?)? {
+        Incoming::Error { error, .. } => Some(error),
+        _ => None,
+    }
+}
+
+fn status_error(response: &Response<Bytes>, effect: Effect) -> ToolError {
+    let status = response.status();
+    if effect != Effect::Read && matches!(status.as_u16(), 502 | 504) {
+        return ToolError::outcome_unknown(format_args!("a gateway answered {status}"));
+    }
+    let detail = match (rpc_error(response), response.headers().get(header::LOCATION)) {
+        (Some(error), _) => quote(&error.to_string()),
+        (None, Some(location)) if status.is_redirection() => {
+            let location = String::from_utf8_lossy(location.as_bytes());
+            let place = quote(location.split('?').next().unwrap_or_default());
+            format!("If it has moved to {place}, a manager must make that the `base_url`.")
+        }
+        _ if matches!(status.as_u16(), 404 | 405) => {
+            "A manager should check that `base_url` is its Streamable HTTP endpoint.".to_owned()
+        }
+        _ => quote(&String::from_utf8_lossy(response.body())),
+    };
+    // It is the endpoint that was not found, not something that the agent asked for.
+    let code = match ErrorCode::of_status(status) {
+        ErrorCode::NotFound => ErrorCode::UpstreamError,
+        code => code,
+    };
+    ToolError::new(code, format!("The MCP server answered {status}. {detail}").trim_end())
+        .with_retry_after(retry_after(response.headers()))
+}
