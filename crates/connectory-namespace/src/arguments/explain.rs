@@ -139,12 +139,15 @@ fn closest_branch<'a>(
     error: &ValidationError<'_>,
     branches: &'a [Vec<ValidationError<'static>>],
 ) -> &'a [ValidationError<'static>] {
-    let distance = |inner: &ValidationError<'_>| match inner.kind() {
-        Kind::Type { .. } if inner.instance_path() == error.instance_path() => 100,
-        Kind::Constant { .. } => 10,
-        _ => 1,
-    };
-    let closest = branches.iter().min_by_key(|errors| errors.iter().map(distance).sum::<u64>());
+    let closest = branches.iter().min_by_key(|errors| {
+        let is_other_type = errors.iter().any(|inner| {
+            matches!(inner.kind(), Kind::Type { .. })
+                && inner.instance_path() == error.instance_path()
+        });
+        let is_other_kind =
+            errors.iter().any(|inner| matches!(inner.kind(), Kind::Constant { .. }));
+        (is_other_type, is_other_kind, errors.len())
+    });
     closest.map_or(&[], Vec::as_slice)
 }
 

@@ -11,7 +11,7 @@ mod spelling;
 mod tests;
 
 use connectory_toolkit::ToolError;
-use serde_json::{Map, Value};
+use serde_json::{Map, Value, json};
 
 use crate::arguments::{listed, shortened};
 use edit::{Change, Editor};
@@ -111,12 +111,20 @@ impl Pins {
     /// not do this, since it would change what the agent did not mention.
     #[must_use]
     pub fn filling_omitted(mut self, schema: &mut Value) -> Self {
-        for Rule { steps, demand, .. } in &mut self.rules {
-            if let (Demand::Limit(Limit::Allow(values), omission @ Omission::Unknown), [step]) =
+        for index in 0..self.rules.len() {
+            let Rule { steps, demand, .. } = &self.rules[index];
+            let (Demand::Limit(Limit::Allow(values), Omission::Unknown), [step]) =
                 (demand, steps.as_slice())
-            {
-                let first = values[0].clone();
-                *omission = Omission::Filled(if step.is_list { vec![first].into() } else { first });
+            else {
+                continue;
+            };
+            let siblings = self.rules.iter().filter(|rule| rule.steps == *steps);
+            let filling = values
+                .iter()
+                .map(|value| if step.is_list { json!([value]) } else { value.clone() })
+                .find(|value| siblings.clone().all(|rule| rule.check_value(Some(value)).is_ok()));
+            if let Demand::Limit(_, omission) = &mut self.rules[index].demand {
+                *omission = filling.map_or(Omission::Refused, Omission::Filled);
             }
         }
         self.hide(schema);

@@ -3,7 +3,7 @@
 use connectory_toolkit::Content;
 
 use super::Extent;
-use super::tokens::{Stop, Token, Tokens};
+use super::tokens::{Stop, Token, Tokens, opens_container};
 
 /// What stands for `item` in `room` bytes, which is what is left of `max_bytes`.
 pub(super) fn cut(item: &Content, extent: Extent, room: usize, max_bytes: usize) -> Content {
@@ -17,7 +17,7 @@ pub(super) fn cut(item: &Content, extent: Extent, room: usize, max_bytes: usize)
         ))
     };
     match item {
-        Content::Text(text) if !text.trim_start().starts_with(['{', '[']) => as_text(text),
+        Content::Text(text) if !opens_container(text) => as_text(text),
         Content::Json(text) | Content::Text(text) => {
             cut_json(text, room).map_or_else(|| as_text(text), Content::Json)
         }

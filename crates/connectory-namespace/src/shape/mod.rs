@@ -3,10 +3,11 @@
 //! Masking comes first, because a secret that has been cut in two can no longer be recognised.
 
 mod cut;
+mod echo;
 mod mask;
 mod select;
 #[cfg(test)]
-mod tests;
+pub(crate) mod tests;
 mod tokens;
 
 use connectory_toolkit::{Content, Reply, ToolError};
@@ -92,10 +93,8 @@ fn narrow(
             }
             "No field of the reply matched this tool's `select`. A manager can correct it."
         }
-        None => {
-            *item = Content::Text(std::mem::take(text));
-            "The reply is not JSON, so this tool's `select` was not applied."
-        }
+        None if text.is_empty() => return,
+        None => "The reply is not a JSON object or array, so this tool's `select` was not applied.",
     };
     notes.insert("select".to_owned(), remark.into());
 }

@@ -1,7 +1,7 @@
 //! Keeping the named fields of a JSON reply. Values are copied as they were written.
 
 use super::Extent;
-use super::tokens::{Stop, Token, Tokens};
+use super::tokens::{Stop, Token, Tokens, opens_container};
 
 const MOST_SEGMENTS: usize = 64;
 
@@ -51,6 +51,9 @@ impl Selection {
 
     /// `None` unless `text` is a JSON document with fields or, if a prefix, the start of one.
     pub(super) fn apply(&self, text: &str, extent: Extent) -> Option<Selected> {
+        if !opens_container(text) {
+            return None;
+        }
         let mut pass =
             Pass { text, tokens: Tokens::new(text), json: String::new(), hit: false, miss: false };
         match pass.run(self) {
@@ -122,7 +125,7 @@ impl<'a> Pass<'a> {
                     self.write(key, self.latest());
                     open.push((wanted, closer));
                 }
-                _ if open.is_empty() || self.latest() == "null" => self.write(key, self.latest()),
+                _ if self.latest() == "null" => self.write(key, "null"),
                 _ => self.miss = true,
             }
         }

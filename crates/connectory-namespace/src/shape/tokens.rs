@@ -196,6 +196,10 @@ impl<'a> Tokens<'a> {
     }
 }
 
+pub(super) fn opens_container(text: &str) -> bool {
+    matches!(Tokens::new(text).peek(), Ok(b'{' | b'['))
+}
+
 /// How many bytes come before the first quote, backslash or control character. Most of a reply
 /// is short strings, for which testing eight bytes in a word is faster than setting up a search.
 #[inline]
