@@ -141,7 +141,7 @@ impl Pins {
             match demand {
                 Demand::Pin(_) => editor.edit(steps, Change::Remove),
                 Demand::Limit(limit, omission) => {
-                    editor.edit(steps, Change::Limit(limit, omission))
+                    editor.edit(steps, Change::Limit(limit, omission));
                 }
             }
         }
@@ -291,13 +291,12 @@ fn set(parent: &mut Value, steps: &[Step], value: &Value) {
         (Value::Object(members), [last]) => {
             members.insert(last.name.clone(), value.clone());
         }
-        (Value::Object(members), [step, rest @ ..]) => {
-            // Missing objects are made, but a missing array has no element to pin.
+        // Missing objects are made, but a missing array has no element to pin.
+        (Value::Object(members), [step, rest @ ..])
             if members.contains_key(&step.name)
-                || steps[..rest.len()].iter().all(|step| !step.is_list)
-            {
-                set(members.entry(&step.name).or_insert_with(|| Map::new().into()), rest, value);
-            }
+                || steps[..rest.len()].iter().all(|step| !step.is_list) =>
+        {
+            set(members.entry(&step.name).or_insert_with(|| Map::new().into()), rest, value);
         }
         _ => {}
     }
