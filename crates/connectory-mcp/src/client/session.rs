@@ -53,26 +53,32 @@ impl Session {
         self.id.is_some()
     }
 
-    /// Takes the revision and the session id from the answer to `initialize`. Any other message
-    /// changes nothing.
-    pub fn observe(&mut self, headers: &HeaderMap, message: &str) {
+    /// The session that the answer to `initialize` opens. `None` if it names no known revision.
+    pub fn opened(headers: &HeaderMap, result: &RawValue) -> Option<Self> {
         #[derive(Deserialize)]
         #[serde(rename_all = "camelCase")]
         struct Initialized {
             protocol_version: String,
         }
 
+        // Servers of the revision before Streamable HTTP are often put behind it unchanged, and
+        // their tools are the same.
+        let Initialized { protocol_version } = json::object(result.get()).ok()?;
+        let revision = match protocol_version.as_str() {
+            "2024-11-05" => Revision::V2025_03_26,
+            version => Revision::parse(version)?,
+        };
+        let mut id = headers.get(header::SESSION_ID).cloned();
+        id.iter_mut().for_each(|id| id.set_sensitive(true));
+        Some(Self { revision: Some(revision), id })
+    }
+
+    /// Follows a relayed handshake. Any message but the answer to `initialize` changes nothing.
+    pub fn observe(&mut self, headers: &HeaderMap, message: &str) {
         if let Some(Incoming::Result { result, .. }) = Incoming::read(message)
-            && let Ok(Initialized { protocol_version }) = json::object(result.get())
+            && let Some(opened) = Self::opened(headers, result)
         {
-            // Servers of the revision before Streamable HTTP are often put behind it unchanged,
-            // and their tools are the same.
-            self.revision = match protocol_version.as_str() {
-                "2024-11-05" => Some(Revision::V2025_03_26),
-                version => Revision::parse(version),
-            };
-            self.id = headers.get(header::SESSION_ID).cloned();
-            self.id.iter_mut().for_each(|id| id.set_sensitive(true));
+            *self = opened;
         }
     }
 

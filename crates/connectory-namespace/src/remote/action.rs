@@ -85,7 +85,7 @@ impl Action for RemoteAction {
         let arguments = self.renames.restore(arguments);
         let call = self.call(&arguments);
         let answered = self.server.ask(upstream, upstream.effect, max_bytes, call).await?;
-        match CallResult::read(answered.result()) {
+        match CallResult::read(&answered.result) {
             Ok(CallResult::Complete { content, structured, is_error: false }) => {
                 Ok(reply(content, structured))
             }

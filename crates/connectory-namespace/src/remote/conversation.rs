@@ -1,10 +1,12 @@
 //! One request to a remote server, followed through to its answer.
 
+use std::time::Duration;
+
 use bytes::Bytes;
 use connectory_mcp::client::{Incoming, Method, Outgoing, ReplyReader, RpcError, Session};
 use connectory_mcp::code;
 use connectory_toolkit::{
-    Answer, Body, Effect, ErrorCode, Exchange, ToolError, Upstream, retry_after,
+    Answer, Body, Effect, ErrorCode, Exchange, ToolError, Upstream, receive, retry_after,
 };
 use http::{HeaderMap, Response, StatusCode, header};
 use http_body_util::BodyExt;
@@ -14,6 +16,8 @@ use super::{CLIENT, Server, quote};
 
 /// How often a server may interrupt one answer with a request of its own, or by closing the stream.
 const MAX_INTERRUPTIONS: usize = 100;
+const DRAIN_TIME: Duration = Duration::from_secs(1);
+const DRAIN_BYTES: usize = 4096;
 
 #[derive(Clone, Copy)]
 pub(super) struct Conversation<'a> {
@@ -25,8 +29,7 @@ pub(super) struct Conversation<'a> {
 
 pub(super) struct Answered {
     pub headers: HeaderMap,
-    /// The JSON-RPC response, which holds a result.
-    pub message: String,
+    pub result: Box<RawValue>,
     /// The size of the whole reply.
     pub bytes: usize,
 }
@@ -39,15 +42,6 @@ pub(super) enum Failure {
     Unanswered(String),
     /// No reply came, or only part of one.
     Transport(ToolError),
-}
-
-impl Answered {
-    pub(super) fn result(&self) -> &RawValue {
-        match Incoming::read(&self.message) {
-            Some(Incoming::Result { result, .. }) => result,
-            _ => RawValue::NULL,
-        }
-    }
 }
 
 impl Conversation<'_> {
@@ -68,9 +62,12 @@ impl Conversation<'_> {
                 let Some(incoming) = Incoming::read(&message) else { continue };
                 let is_answer = incoming.answers(id);
                 match incoming {
-                    Incoming::Result { .. } if is_answer => {
-                        let bytes = reader.received();
-                        return Ok(Answered { headers: head.headers, message, bytes });
+                    Incoming::Result { result, .. } if is_answer => {
+                        if !ended {
+                            drain(body);
+                        }
+                        let (result, bytes) = (result.to_owned(), reader.received());
+                        return Ok(Answered { headers: head.headers, result, bytes });
                     }
                     Incoming::Error { error, .. } if is_answer => return Err(Failure::Rpc(error)),
                     Incoming::Request { id, method } => {
@@ -168,6 +165,11 @@ impl Failure {
             Self::Status(response) => status_error(&response, effect),
         }
     }
+}
+
+/// A stream usually ends just after its answer, and only then can its connection be used again.
+fn drain(body: Body) {
+    tokio::spawn(tokio::time::timeout(DRAIN_TIME, receive(body, DRAIN_BYTES)));
 }
 
 fn rpc_error(response: &Response<Bytes>) -> Option<RpcError> {

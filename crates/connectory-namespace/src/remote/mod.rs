@@ -11,6 +11,8 @@ mod conversation;
 mod registration;
 mod schema;
 mod server;
+#[cfg(test)]
+mod tests;
 mod tool;
 
 pub use authorization::{Discovered, discover};

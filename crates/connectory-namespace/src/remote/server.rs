@@ -77,7 +77,7 @@ impl Server {
         for _ in 0..MAX_PAGES {
             let method = Method::ListTools { cursor: cursor.as_deref() };
             let answered = self.ask(upstream, Effect::Read, MAX_LISTING_BYTES, method).await?;
-            let page = ToolPage::read(answered.result())
+            let page = ToolPage::read(&answered.result)
                 .map_err(|_| refused("came in a reply that is not a list of tools".into()))?;
             bytes += answered.bytes;
             entries += page.tools.len();
@@ -158,16 +158,14 @@ impl Server {
         };
         let stateless = Session::stateless();
         match conversation.ask(&stateless, Method::Discover).await {
-            Ok(discovery) if offers_stateless(discovery.result()) => return Ok(stateless),
+            Ok(discovery) if offers_stateless(&discovery.result) => return Ok(stateless),
             Err(failure) if !failure.allows_fallback() => return Err(failure),
             _ => {}
         }
-        let mut session = Session::default();
-        let answered = conversation.ask(&session, Method::Initialize).await?;
-        session.observe(&answered.headers, &answered.message);
-        if session.revision().is_none() {
-            return Err(Failure::Unanswered("it speaks no revision of MCP that is known".into()));
-        }
+        let answered = conversation.ask(&Session::default(), Method::Initialize).await?;
+        let session = Session::opened(&answered.headers, &answered.result).ok_or_else(|| {
+            Failure::Unanswered("it speaks no revision of MCP that is known".into())
+        })?;
         match conversation.send(&session.initialized()).await {
             Err(failure @ Failure::Transport(_)) => Err(failure),
             // A server that minds will say so at the first request.
