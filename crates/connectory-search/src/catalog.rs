@@ -5,7 +5,7 @@ use std::collections::HashMap;
 
 use rust_stemmers::{Algorithm, Stemmer};
 
-use crate::words::{folded, parts, runs};
+use crate::words::{folded, parts, runs, squeezed};
 
 const QUERY_CHARACTERS: usize = 256;
 const QUERY_WORDS: usize = 12;
@@ -201,11 +201,6 @@ impl Word {
             _ => None,
         }
     }
-}
-
-/// A text as one word, so that `Google Drive` and `google-drive` are the same name.
-fn squeezed(text: &str) -> Box<str> {
-    runs(&folded(text, QUERY_CHARACTERS)).collect::<String>().to_ascii_lowercase().into()
 }
 
 /// The set of a word's letters, as bits.

@@ -4,7 +4,13 @@
 //! were built from.
 
 mod catalog;
+mod chain;
+mod links;
+mod outline;
+mod relevance;
+mod request;
 mod tools;
+mod vocabulary;
 mod words;
 
 pub use catalog::{CatalogIndex, ConnectorText};

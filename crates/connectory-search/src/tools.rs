@@ -1,11 +1,29 @@
-//! Finding the tools that a request needs.
+//! Finding all the tools that a request needs, among those of many connections.
+//!
+//! A tool that several connections share is ranked once, so that its copies do not crowd out the
+//! request's other steps.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::{HashMap, HashSet};
+use std::ops::Range;
 
 use connectory_toolkit::{Hints, Tool};
-use rust_stemmers::{Algorithm, Stemmer};
+use indexmap::IndexMap;
 
-use crate::words::{folded, parts, runs};
+use crate::chain::{Chain, best, prior};
+use crate::links::Links;
+use crate::outline::Outline;
+use crate::relevance::{Reading, Relevance};
+use crate::request::{QUERY_CHARACTERS, Request};
+use crate::vocabulary::{Term, Vocabulary};
+use crate::words::{folded, runs, squeezed};
+
+const FOLLOWED_APIS: usize = 4;
+/// What naming a connection adds to the scores of its tools.
+const NAMED_CONNECTION: f32 = 2.5;
+/// What each further copy of a tool is worth, against the one before.
+const FURTHER_COPY: f32 = 0.25;
+/// What a copy is worth if the request names another copy's connection.
+const OTHER_CONNECTION: f32 = 0.01;
 
 pub struct ToolText<'a> {
     pub connection: &'a str,
@@ -16,40 +34,187 @@ pub struct ToolText<'a> {
 }
 
 pub struct ToolIndex {
-    uses: HashMap<String, Vec<usize>>,
-    tools: usize,
+    vocabulary: Vocabulary,
+    relevance: Relevance,
+    apis: Vec<Api>,
+    /// The words of each connection's name. Unlike terms, they keep numbers apart.
+    connections: Vec<Vec<String>>,
+    connection_terms: HashSet<Term>,
+    /// By distinct tool.
+    copies: Vec<Vec<Instance>>,
+    /// The distinct tools with each name, operation id or title.
+    names: HashMap<Box<str>, Vec<usize>>,
 }
+
+/// The distinct tools of connections that have some in common. Ids pass only within one.
+struct Api {
+    tools: Range<usize>,
+    links: Links,
+}
+
+#[derive(Clone)]
+struct Instance {
+    position: usize,
+    connection: usize,
+}
+
+/// What makes two connections' tools the same. Pins take arguments away, so those count.
+#[derive(PartialEq, Eq, Hash)]
+struct Identity<'a> {
+    texts: [&'a str; 3],
+    arguments: Vec<&'a str>,
+}
+
+type Distinct<'a> = IndexMap<Identity<'a>, Vec<Instance>>;
 
 impl ToolIndex {
     pub fn new<'a>(tools: impl IntoIterator<Item = ToolText<'a>>) -> Self {
-        let mut index = Self { uses: HashMap::new(), tools: 0 };
-        for ToolText { connection, action, tool, hints } in tools {
-            let text = [connection, action, &tool.title, &hints.path, &tool.description].join(" ");
-            for stem in stems(&text) {
-                index.uses.entry(stem).or_default().push(index.tools);
-            }
-            index.tools += 1;
+        let texts: Vec<_> = tools.into_iter().collect();
+        let mut by_connection = IndexMap::<&str, Vec<usize>>::new();
+        for (position, text) in texts.iter().enumerate() {
+            by_connection.entry(text.connection).or_default().push(position);
         }
-        index
+        let mut vocabulary = Vocabulary::english();
+        let places: Vec<_> = by_connection.keys().map(|name| vocabulary.terms(name)).collect();
+        let (mut apis, mut copies, mut outlines) = (Vec::new(), Vec::new(), Vec::new());
+        for distinct in group(&texts, by_connection.values()) {
+            let start = copies.len();
+            copies.extend(distinct.into_values());
+            let firsts = copies[start..].iter().map(|copies| &texts[copies[0].position]);
+            outlines.extend(firsts.map(|text| Outline::new(text, &mut vocabulary)));
+            let links = Links::new(&outlines[start..], &vocabulary);
+            apis.push(Api { tools: start..copies.len(), links });
+        }
+        let homes = copies.iter().map(|copies| {
+            copies.iter().flat_map(|copy| &places[copy.connection]).copied().collect()
+        });
+        let relevance = Relevance::new(outlines.iter().zip(homes), &vocabulary);
+        Self {
+            connections: by_connection.keys().map(|name| spelled(name).collect()).collect(),
+            connection_terms: places.into_iter().flatten().collect(),
+            names: names(&texts, &copies),
+            vocabulary,
+            relevance,
+            apis,
+            copies,
+        }
     }
 
-    /// The positions of at most `limit` tools, best first.
+    /// The positions of at most `limit` tools: the best match, then the likeliest to be needed.
     pub fn search(&self, query: &str, limit: usize) -> Vec<usize> {
-        let mut scores = vec![0.0; self.tools];
-        for uses in stems(query).iter().filter_map(|stem| self.uses.get(stem)) {
-            for &tool in uses {
-                scores[tool] += (self.tools as f32 / uses.len() as f32).ln_1p();
+        let request = Request::read(query, &self.vocabulary, &self.connection_terms);
+        let named = self.named_connections(query);
+        let linked = self.apis.iter().flat_map(|api| &api.links.tools);
+        let priors = linked.zip(&self.copies).map(|(tool, copies)| {
+            prior(tool, &request) + NAMED_CONNECTION * most_named(copies, &named)
+        });
+        let Reading { scores, mut chances } =
+            self.relevance.read(&request, priors.collect(), &self.vocabulary);
+        let best_match = best(&chances, 1);
+        self.follow_chains(&request, &scores, &mut chances);
+        // No chance passes 1, so these come first.
+        for &tool in self.names.get(&squeezed(query)).unwrap_or(&best_match) {
+            chances[tool] += 1.0;
+        }
+        self.choose_copies(&chances, &named, limit)
+    }
+
+    /// How much of each connection's name the query says, from 0 to 1.
+    fn named_connections(&self, query: &str) -> Vec<f32> {
+        let said: HashSet<_> = spelled(&folded(query, QUERY_CHARACTERS)).collect();
+        let share = |name: &Vec<String>| {
+            name.iter().filter(|word| said.contains(*word)).count() as f32
+                / name.len().max(1) as f32
+        };
+        self.connections.iter().map(share).collect()
+    }
+
+    fn follow_chains(&self, request: &Request, scores: &[f32], chances: &mut [f32]) {
+        let strengths: Vec<f32> =
+            self.apis.iter().map(|api| chances[api.tools.clone()].iter().sum()).collect();
+        let strongest = strengths.iter().copied().fold(0.0, f32::max);
+        // A request that is only a name matches no tool, and could be for any API's search.
+        let shares: Vec<_> = strengths
+            .iter()
+            .map(|strength| if strongest > 0.0 { strength / strongest } else { 1.0 })
+            .collect();
+        for at in best(&shares, FOLLOWED_APIS) {
+            let Api { tools, links } = &self.apis[at];
+            Chain::new(links, request, &scores[tools.clone()], &self.vocabulary)
+                .follow(&mut chances[tools.clone()], shares[at]);
+        }
+    }
+
+    fn choose_copies(&self, chances: &[f32], named: &[f32], limit: usize) -> Vec<usize> {
+        let (mut positions, mut worths) = (Vec::new(), Vec::new());
+        for tool in best(chances, limit) {
+            let mut copies = self.copies[tool].clone();
+            copies.sort_by(|a, b| named[b.connection].total_cmp(&named[a.connection]));
+            let most = most_named(&copies, named);
+            let mut worth = chances[tool];
+            for Instance { position, connection } in copies.into_iter().take(limit) {
+                positions.push(position);
+                let factor = if named[connection] < most { OTHER_CONNECTION } else { 1.0 };
+                worths.push((worth * factor).max(f32::MIN_POSITIVE));
+                worth *= FURTHER_COPY;
             }
         }
-        let mut found: Vec<_> = (0..self.tools).filter(|&tool| scores[tool] > 0.0).collect();
-        found.sort_by(|&a, &b| scores[b].total_cmp(&scores[a]));
-        found.truncate(limit);
-        found
+        best(&worths, limit).into_iter().map(|at| positions[at]).collect()
     }
 }
 
-fn stems(text: &str) -> BTreeSet<String> {
-    let stemmer = Stemmer::create(Algorithm::English);
-    let text = folded(text, 500);
-    runs(&text).flat_map(parts).map(|word| stemmer.stem(&word.to_lowercase()).into()).collect()
+fn spelled(text: &str) -> impl Iterator<Item = String> {
+    runs(text).map(str::to_ascii_lowercase)
+}
+
+fn most_named(copies: &[Instance], named: &[f32]) -> f32 {
+    copies.iter().map(|copy| named[copy.connection]).fold(0.0, f32::max)
+}
+
+/// Sorts tools into APIs. A connection joins the first API with which it shares an action.
+fn group<'a, 'b>(
+    texts: &[ToolText<'a>],
+    connections: impl Iterator<Item = &'b Vec<usize>>,
+) -> Vec<Distinct<'a>> {
+    let mut apis = Vec::<Distinct>::new();
+    let mut homes = HashMap::new();
+    for (connection, positions) in connections.enumerate() {
+        let identities: Vec<_> = positions.iter().map(|&at| Identity::of(&texts[at])).collect();
+        let shared = identities.iter().find_map(|identity| homes.get(&identity.texts).copied());
+        let api = shared.unwrap_or_else(|| {
+            apis.push(Distinct::new());
+            apis.len() - 1
+        });
+        for (identity, &position) in identities.into_iter().zip(positions) {
+            homes.entry(identity.texts).or_insert(api);
+            apis[api].entry(identity).or_default().push(Instance { position, connection });
+        }
+    }
+    apis
+}
+
+fn names(texts: &[ToolText], copies: &[Vec<Instance>]) -> HashMap<Box<str>, Vec<usize>> {
+    let mut names = HashMap::<_, Vec<_>>::new();
+    for (tool, copies) in copies.iter().enumerate() {
+        let first = &texts[copies[0].position];
+        let own = copies.iter().map(|copy| texts[copy.position].tool.name.as_str());
+        for name in own.chain([first.action, &first.tool.title]).map(squeezed) {
+            let tools = names.entry(name).or_default();
+            if tools.last() != Some(&tool) {
+                tools.push(tool);
+            }
+        }
+    }
+    names.remove("");
+    names
+}
+
+impl<'a> Identity<'a> {
+    fn of(&ToolText { action, tool, hints, .. }: &ToolText<'a>) -> Self {
+        let arguments = tool.input_schema["properties"].as_object().into_iter().flatten();
+        Self {
+            texts: [action, &hints.path, &tool.description],
+            arguments: arguments.map(|(name, _)| name.as_str()).collect(),
+        }
+    }
 }

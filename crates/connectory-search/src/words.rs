@@ -4,6 +4,8 @@ use std::borrow::Cow;
 
 /// Longer runs of letters are encoded data, not words.
 const LONGEST_WORD: usize = 64;
+/// What is read of a name, a title or a path.
+pub(crate) const NAME_CHARACTERS: usize = 300;
 
 /// The first `characters` of a text in ASCII, so that `Café` and `Cafe` are one word.
 pub(crate) fn folded(text: &str, characters: usize) -> Cow<'_, str> {
@@ -38,4 +40,9 @@ fn starts_part(run: &[u8], at: usize) -> bool {
     };
     before.is_ascii_digit() != here.is_ascii_digit()
         || here.is_ascii_uppercase() && (before.is_ascii_lowercase() || begins_word)
+}
+
+/// A text as one word, so that `Google Drive` and `google-drive` are the same name.
+pub(crate) fn squeezed(text: &str) -> Box<str> {
+    runs(&folded(text, NAME_CHARACTERS)).collect::<String>().to_ascii_lowercase().into()
 }

@@ -1,0 +1,229 @@
+//! A tool reduced to terms, which is all that the rest of the index is built from.
+
+use connectory_toolkit::Effect;
+use serde_json::Value;
+
+use crate::tools::ToolText;
+use crate::vocabulary::{Intent, Role, Term, Vocabulary, is_among};
+use crate::words::folded;
+
+// A description says what a tool does first, and then goes into conditions.
+const DESCRIPTION_CHARACTERS: usize = 400;
+const OPENING_CHARACTERS: usize = 150;
+const ARGUMENTS: usize = 64;
+const CHOICES: usize = 12;
+const PATH_SEGMENTS: usize = 32;
+const REPLY_FIELDS: usize = 200;
+const REPLY_TYPES: usize = 3;
+
+pub(crate) struct Outline<'a> {
+    pub(crate) action: &'a str,
+    pub(crate) path: &'a str,
+    pub(crate) lookups: &'a [String],
+    pub(crate) manner: Manner,
+    /// The title's terms, or the action's where there is no path to say more.
+    pub(crate) title: Vec<Term>,
+    pub(crate) name: Vec<Term>,
+    pub(crate) tags: Vec<Term>,
+    pub(crate) description: Vec<Term>,
+    pub(crate) route: Route<'a>,
+    pub(crate) arguments: Vec<Argument>,
+    pub(crate) reply_types: Vec<Vec<Term>>,
+    pub(crate) reply_fields: Vec<ReplyField<'a>>,
+}
+
+/// What kind of thing a tool does, and for whom.
+#[derive(Clone)]
+pub(crate) struct Manner {
+    pub(crate) intents: Vec<Intent>,
+    /// The words by which an order would call a write: `merge`, `pause`.
+    pub(crate) verbs: Vec<Term>,
+    pub(crate) searches: bool,
+    pub(crate) subject: Subject,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Subject {
+    Anything,
+    /// Things that belong to whoever is signed in.
+    Belongings,
+    /// Whoever is signed in.
+    Caller,
+}
+
+#[derive(Default)]
+pub(crate) struct Route<'a> {
+    /// The terms of every fixed segment.
+    pub(crate) terms: Vec<Term>,
+    /// Those after the last parameter. A route without them addresses one item.
+    pub(crate) tail: Vec<Term>,
+    pub(crate) parameters: Vec<Parameter<'a>>,
+}
+
+pub(crate) struct Parameter<'a> {
+    pub(crate) name: Vec<Term>,
+    /// The noun before it, as `albums` in `/albums/{id}`.
+    pub(crate) noun: Option<Term>,
+    /// The path before it.
+    pub(crate) collection: &'a str,
+}
+
+pub(crate) struct Argument {
+    pub(crate) name: Vec<Term>,
+    pub(crate) required: bool,
+    pub(crate) description: Vec<Term>,
+    pub(crate) choices: Vec<Term>,
+}
+
+pub(crate) struct ReplyField<'a> {
+    /// The dotted path of the object that has the field, or empty at the top.
+    pub(crate) parent: &'a str,
+    pub(crate) name: &'a str,
+    pub(crate) depth: usize,
+    /// The terms of its parent's name and its own.
+    pub(crate) terms: Vec<Term>,
+}
+
+impl<'a> Outline<'a> {
+    pub(crate) fn new(text: &ToolText<'a>, vocabulary: &mut Vocabulary) -> Self {
+        let ToolText { action, tool, hints, .. } = *text;
+        let name = vocabulary.terms(action);
+        let mut title = vocabulary.terms(&tool.title);
+        if hints.path.is_empty() || title.is_empty() {
+            title.extend(&name);
+        }
+        let route = Route::new(&hints.path, vocabulary);
+        let arguments = arguments(&tool.input_schema, vocabulary);
+        let manner = Manner::new(text, &title, &route, &arguments, vocabulary);
+        // Nobody writes in order to see the reply.
+        let (types, fields) =
+            if manner.reads() { (REPLY_TYPES, REPLY_FIELDS) } else { Default::default() };
+        let (types, fields) =
+            (hints.reply_types.iter().take(types), hints.reply_fields.iter().take(fields));
+        Self {
+            action,
+            path: &hints.path,
+            lookups: &hints.lookups,
+            tags: hints.tags.iter().flat_map(|tag| vocabulary.terms(tag)).collect(),
+            description: vocabulary.prose(&tool.description, DESCRIPTION_CHARACTERS),
+            reply_types: types.map(|name| vocabulary.terms(name)).collect(),
+            reply_fields: fields.filter_map(|path| ReplyField::new(path, vocabulary)).collect(),
+            manner,
+            title,
+            name,
+            route,
+            arguments,
+        }
+    }
+}
+
+impl Manner {
+    fn new(
+        text: &ToolText,
+        title: &[Term],
+        route: &Route,
+        arguments: &[Argument],
+        vocabulary: &Vocabulary,
+    ) -> Self {
+        let verb = title.first().copied();
+        let said = verb.map(|verb| vocabulary.intents(verb)).unwrap_or_default();
+        // A remote tool counts as a write until it is accepted, so its verb is believed too.
+        let intents = match text.tool.effect {
+            Effect::Read => vec![Intent::Read],
+            _ if !said.is_empty() => said,
+            Effect::Destructive => vec![Intent::Delete],
+            Effect::Write => vec![Intent::Create, Intent::Update],
+        };
+        let reads = intents == [Intent::Read];
+        let takes_query = arguments.iter().any(|argument| {
+            argument.required
+                && matches!(argument.name[..], [name] if vocabulary.plays(name, Role::Query))
+        });
+        let says_search =
+            title.iter().chain(&route.terms).any(|&term| vocabulary.plays(term, Role::Searches));
+        let subject = match Subject::of(text) {
+            Subject::Caller if !reads => Subject::Belongings,
+            subject => subject,
+        };
+        let verbs = verb.into_iter().chain(route.tail.last().copied()).filter(|_| !reads).collect();
+        Self { intents, verbs, searches: reads && (takes_query || says_search), subject }
+    }
+
+    pub(crate) fn reads(&self) -> bool {
+        self.intents == [Intent::Read]
+    }
+}
+
+impl Subject {
+    fn of(ToolText { action, tool, hints, .. }: &ToolText) -> Self {
+        let opening = [&tool.title, &tool.description]
+            .map(|text| folded(text, OPENING_CHARACTERS).to_ascii_lowercase());
+        let says_so = ["current user", "authenticated user", "signed-in user"]
+            .iter()
+            .any(|phrase| opening.iter().any(|text| text.contains(phrase)));
+        let place = if hints.path.is_empty() { action } else { hints.path.as_str() };
+        let mut segments = place.split(['/', '_']).filter(|segment| !segment.is_empty());
+        if !says_so && !segments.clone().any(|segment| is_among(segment, "me my myself self")) {
+            Self::Anything
+        } else if segments.next_back().is_some_and(|last| is_among(last, "me myself self user")) {
+            Self::Caller
+        } else {
+            Self::Belongings
+        }
+    }
+}
+
+impl<'a> Route<'a> {
+    fn new(path: &'a str, vocabulary: &mut Vocabulary) -> Self {
+        let mut route = Self::default();
+        let mut offset = 0;
+        for segment in path.split_inclusive('/').take(PATH_SEGMENTS) {
+            if let Some((name, _)) = segment.strip_prefix('{').and_then(|rest| rest.split_once('}'))
+            {
+                route.parameters.push(Parameter {
+                    name: vocabulary.terms(name),
+                    noun: route.tail.last().copied(),
+                    collection: path[..offset].trim_end_matches('/'),
+                });
+                route.tail.clear();
+            } else {
+                let terms = vocabulary.terms(segment);
+                route.terms.extend(&terms);
+                route.tail.extend(terms);
+            }
+            offset += segment.len();
+        }
+        route
+    }
+}
+
+impl<'a> ReplyField<'a> {
+    fn new(path: &'a str, vocabulary: &mut Vocabulary) -> Option<Self> {
+        let depth = path.matches('.').count();
+        let (parent, name) = path.rsplit_once('.').unwrap_or(("", path));
+        // Deeper down, only the things that can be followed up matter.
+        if depth > 2 || depth == 2 && !name.eq_ignore_ascii_case("id") {
+            return None;
+        }
+        let own = path.split_once('.').filter(|_| depth == 2).map_or(path, |(_, own)| own);
+        Some(Self { parent, name, depth, terms: vocabulary.terms(own) })
+    }
+}
+
+fn arguments(schema: &Value, vocabulary: &mut Vocabulary) -> Vec<Argument> {
+    let required = schema["required"].as_array().map_or(&[][..], Vec::as_slice);
+    let properties = schema["properties"].as_object().into_iter().flatten().take(ARGUMENTS);
+    properties
+        .map(|(name, schema)| {
+            let choices = schema["enum"].as_array().or(schema["items"]["enum"].as_array());
+            let choices = choices.into_iter().flatten().take(CHOICES).filter_map(Value::as_str);
+            let description = schema["description"].as_str().unwrap_or_default();
+            Argument {
+                name: vocabulary.terms(name),
+                required: required.iter().any(|required| required == name),
+                description: vocabulary.prose(description, OPENING_CHARACTERS),
+                choices: choices.flat_map(|choice| vocabulary.terms(choice)).collect(),
+            }
+        })
+        .collect()
+}

@@ -1,0 +1,272 @@
+//! Which tools a request speaks of.
+//!
+//! One score for the whole request would fill the list with variants of its strongest part. So each
+//! clause and each word casts a vote of its own, shared among the tools that could account for it.
+
+use std::collections::{BTreeMap, HashMap};
+
+use crate::outline::{Manner, Outline, Subject};
+use crate::request::{Clause, Request, Word};
+use crate::vocabulary::{Intent, Role, Term, Vocabulary};
+
+// What a term is worth in each part of a tool.
+const IN_HEADING: f32 = 1.0;
+const IN_NAME: f32 = 0.7;
+const IN_DESCRIPTION: f32 = 0.4;
+const IN_TAG: f32 = 0.3;
+const IN_ARGUMENT: f32 = 0.2;
+const IN_REPLY: f32 = 0.3;
+const IN_NESTED_REPLY: f32 = 0.1;
+const USUAL_DESCRIPTION_TERMS: f32 = 12.0;
+const SATURATION: f32 = 0.5;
+
+// What a word of the request is worth, where it is not taken as it stands.
+const AS_SYNONYM: f32 = 0.7;
+const AS_VERB_SYNONYM: f32 = 0.4;
+const AS_NAME: f32 = 0.25;
+const FROM_OTHER_CLAUSE: f32 = 0.3;
+
+// Scores are logarithms of odds. The rarest word, in a heading, adds `RAREST_WORD`.
+const RAREST_WORD: f32 = 3.0;
+const WHOLE_HEADING: f32 = 3.0;
+const PERSONAL: f32 = 0.6;
+const RIGHT_WRITE: f32 = 0.6;
+const WRONG_WRITE: f32 = -1.4;
+const UNASKED_DELETE: f32 = -0.7;
+
+const VOTE: f32 = 0.9;
+/// Common verbs and words like "first" are accounted for by the clause's own vote.
+const MINOR_VOTE: f32 = 0.3;
+
+pub(crate) struct Relevance {
+    postings: HashMap<Term, Postings>,
+    manners: Vec<Manner>,
+}
+
+#[derive(Default)]
+struct Postings {
+    /// From 0 to 1.
+    rarity: f32,
+    uses: Vec<Use>,
+}
+
+struct Use {
+    tool: u32,
+    weight: f32,
+    /// How much of the tool's title and path the term makes up.
+    heading_share: f32,
+}
+
+/// Both by tool.
+pub(crate) struct Reading {
+    /// How well the tool fits the request as a whole.
+    pub(crate) scores: Vec<f32>,
+    /// How likely it is that the request needs the tool.
+    pub(crate) chances: Vec<f32>,
+}
+
+impl Relevance {
+    /// Takes each tool with the terms of its connections' names.
+    pub(crate) fn new<'a>(
+        tools: impl Iterator<Item = (&'a Outline<'a>, Vec<Term>)>,
+        vocabulary: &Vocabulary,
+    ) -> Self {
+        let mut postings = HashMap::<Term, Postings>::new();
+        let (mut manners, mut headings) = (Vec::new(), Vec::new());
+        for (tool, (outline, connections)) in (0..).zip(tools) {
+            let mut heading = distinct(outline.title.iter().chain(&outline.route.terms));
+            for (term, weight) in weights(outline, &heading, &connections) {
+                let weight = weight * (1.0 + SATURATION) / (weight + SATURATION);
+                let uses = &mut postings.entry(term).or_default().uses;
+                uses.push(Use { tool, weight, heading_share: 0.0 });
+            }
+            heading.retain(|&term| !vocabulary.plays(term, Role::Verb(Intent::Read)));
+            headings.push(heading);
+            manners.push(outline.manner.clone());
+        }
+        let idf = |uses: f32| (manners.len() as f32 / (uses + 0.5)).ln_1p();
+        for Postings { rarity, uses } in postings.values_mut() {
+            let count: f32 = uses.iter().map(|used| used.weight.min(1.0)).sum();
+            *rarity = idf(count.max(1.0)) / idf(1.0);
+        }
+        let totals: Vec<f32> = headings
+            .iter()
+            .map(|heading| heading.iter().map(|term| postings[term].rarity).sum())
+            .collect();
+        for (term, Postings { rarity, uses }) in &mut postings {
+            for used in uses.iter_mut().filter(|used| headings[used.tool as usize].contains(term)) {
+                used.heading_share = *rarity / totals[used.tool as usize];
+            }
+        }
+        Self { postings, manners }
+    }
+
+    /// `priors` are what is known of each tool's score before any word is matched.
+    pub(crate) fn read(
+        &self,
+        request: &Request,
+        mut priors: Vec<f32>,
+        vocabulary: &Vocabulary,
+    ) -> Reading {
+        self.favour_headings(request, vocabulary, &mut priors);
+        for (prior, manner) in priors.iter_mut().zip(&self.manners) {
+            if request.personal && manner.subject != Subject::Anything {
+                *prior += PERSONAL;
+            }
+        }
+        let matches: BTreeMap<Term, Vec<f32>> =
+            request.words().map(|word| (word.term, self.matches(word, vocabulary))).collect();
+        let whole = self.total(matches.values());
+        let mut chances = vec![0.0; self.manners.len()];
+        for clause in &request.clauses {
+            let own = self.total(clause.words.iter().map(|word| &matches[&word.term]));
+            let odds = odds((0..own.len()).map(|tool| {
+                let words = own[tool] + FROM_OTHER_CLAUSE * (whole[tool] - own[tool]);
+                let manner = agreement(clause, &self.manners[tool]);
+                (own[tool] > 0.0).then_some(RAREST_WORD * words + priors[tool] + manner)
+            }));
+            let obeying = odds.iter().zip(&self.manners);
+            let obeying = obeying.map(|(odds, manner)| odds * f32::from(obeys(clause, manner)));
+            if !vote(&mut chances, VOTE, obeying) {
+                vote(&mut chances, VOTE, odds.iter().copied());
+            }
+            for &Word { term, .. } in &clause.words {
+                let matches = &matches[&term];
+                let best = matches.iter().copied().fold(0.0, f32::max);
+                let is_minor =
+                    vocabulary.plays(term, Role::Picks) || !vocabulary.intents(term).is_empty();
+                let size = (2.0 * best).min(1.0) * if is_minor { MINOR_VOTE } else { VOTE };
+                vote(&mut chances, size, odds.iter().zip(matches).map(|(odds, fit)| odds * fit));
+            }
+        }
+        let scores = whole.iter().zip(priors).map(|(words, prior)| RAREST_WORD * words + prior);
+        Reading { scores: scores.collect(), chances }
+    }
+
+    /// Favours the tools whose title and path say nothing that the request does not.
+    fn favour_headings(&self, request: &Request, vocabulary: &Vocabulary, scores: &mut [f32]) {
+        let mut said = BTreeMap::<Term, f32>::new();
+        for (term, worth) in request.words().flat_map(|word| meanings(word, vocabulary)) {
+            let best = said.entry(term).or_default();
+            *best = best.max(worth);
+        }
+        for (term, worth) in said {
+            for used in self.postings.get(&term).iter().flat_map(|postings| &postings.uses) {
+                scores[used.tool as usize] += WHOLE_HEADING * worth * used.heading_share;
+            }
+        }
+    }
+
+    /// How well each tool matches one word.
+    fn matches(&self, word: Word, vocabulary: &Vocabulary) -> Vec<f32> {
+        let mut matches = vec![0.0_f32; self.manners.len()];
+        // A rare synonym of a common word is no better evidence than the word.
+        let ceiling = self.postings.get(&word.term).map_or(1.0, |own| own.rarity);
+        for (term, worth) in meanings(word, vocabulary) {
+            let Some(Postings { rarity, uses }) = self.postings.get(&term) else { continue };
+            for used in uses {
+                let best = &mut matches[used.tool as usize];
+                *best = best.max(used.weight * worth * rarity.min(ceiling));
+            }
+        }
+        matches
+    }
+
+    fn total<'a>(&self, matches: impl Iterator<Item = &'a Vec<f32>>) -> Vec<f32> {
+        let mut total = vec![0.0; self.manners.len()];
+        for matches in matches {
+            total.iter_mut().zip(matches).for_each(|(total, fit)| *total += fit);
+        }
+        total
+    }
+}
+
+/// Shares a vote of `size` in proportion to `claims`, and says whether there was any claim.
+fn vote(chances: &mut [f32], size: f32, claims: impl Iterator<Item = f32> + Clone) -> bool {
+    let total: f32 = claims.clone().sum();
+    if total.is_normal() {
+        for (chance, claim) in chances.iter_mut().zip(claims) {
+            raise(chance, size * claim / total);
+        }
+    }
+    total.is_normal()
+}
+
+/// Adds an independent reason to a chance.
+pub(crate) fn raise(chance: &mut f32, reason: f32) {
+    *chance += (1.0 - *chance) * reason;
+}
+
+/// Turns scores into odds against the best of them, which cannot overflow.
+pub(crate) fn odds(scores: impl Iterator<Item = Option<f32>>) -> Vec<f32> {
+    let mut odds: Vec<f32> = scores.map(|score| score.unwrap_or(f32::NEG_INFINITY)).collect();
+    let best = odds.iter().copied().fold(0.0, f32::max);
+    odds.iter_mut().for_each(|score| *score = (*score - best).exp());
+    odds
+}
+
+fn obeys(clause: &Clause, manner: &Manner) -> bool {
+    if clause.intents.is_empty() {
+        clause.verb.is_some_and(|verb| manner.verbs.contains(&verb))
+    } else {
+        clause.intents.iter().any(|intent| manner.intents.contains(intent))
+    }
+}
+
+/// Any request may need reads, but only the writes that it asks for.
+fn agreement(clause: &Clause, manner: &Manner) -> f32 {
+    if manner.reads() {
+        0.0
+    } else if obeys(clause, manner) {
+        RIGHT_WRITE
+    } else if !clause.intents.is_empty() {
+        WRONG_WRITE
+    } else if manner.intents == [Intent::Delete] {
+        UNASKED_DELETE
+    } else {
+        0.0
+    }
+}
+
+/// The terms that a word may stand for, with their worth.
+fn meanings(word: Word, vocabulary: &Vocabulary) -> impl Iterator<Item = (Term, f32)> {
+    let (worth, synonyms) =
+        if word.in_name { (AS_NAME, &[][..]) } else { (1.0, vocabulary.synonyms(word.term)) };
+    let is_verb = !vocabulary.intents(word.term).is_empty();
+    let as_synonym = if is_verb { AS_VERB_SYNONYM } else { AS_SYNONYM };
+    synonyms.iter().map(move |&term| (term, as_synonym)).chain([(word.term, worth)])
+}
+
+fn weights(outline: &Outline, heading: &[Term], connections: &[Term]) -> BTreeMap<Term, f32> {
+    let reply = |depth| {
+        let fields = outline.reply_fields.iter().filter(move |field| field.depth == depth);
+        fields.flat_map(|field| &field.terms)
+    };
+    let top = distinct(reply(0));
+    let nested = distinct(reply(1).filter(|term| top.binary_search(term).is_err()));
+    let arguments =
+        outline.arguments.iter().flat_map(|argument| argument.name.iter().chain(&argument.choices));
+    let length = (outline.description.len() as f32 / USUAL_DESCRIPTION_TERMS).max(0.7);
+    let mut weights = BTreeMap::new();
+    for (terms, weight) in [
+        (distinct(heading.iter().chain(connections)), IN_HEADING),
+        (distinct(outline.name.iter().filter(|term| !heading.contains(term))), IN_NAME),
+        (distinct(&outline.description), IN_DESCRIPTION * 2.0 / (1.0 + length)),
+        (distinct(&outline.tags), IN_TAG),
+        (distinct(arguments), IN_ARGUMENT),
+        (top, IN_REPLY),
+        (nested, IN_NESTED_REPLY),
+    ] {
+        for term in terms {
+            *weights.entry(term).or_default() += weight;
+        }
+    }
+    weights
+}
+
+fn distinct<'a>(terms: impl IntoIterator<Item = &'a Term>) -> Vec<Term> {
+    let mut terms: Vec<_> = terms.into_iter().copied().collect();
+    terms.sort_unstable();
+    terms.dedup();
+    terms
+}
