@@ -15,11 +15,25 @@ use crate::resource_id::ResourceType;
 pub(crate) struct Versions(RwLock<HashMap<String, String>>);
 
 impl Versions {
+    /// Many nested types are unlisted, and take the version of their nearest parent.
     pub(crate) fn known(&self, kind: &ResourceType) -> Option<String> {
         let versions = self.0.read().unwrap_or_else(PoisonError::into_inner);
-        versions.get(&kind.to_string().to_lowercase()).cloned()
+        let name = kind.to_string().to_lowercase();
+        std::iter::successors(Some(name.as_str()), |name| Some(name.rsplit_once('/')?.0))
+            .find_map(|name| versions.get(name).cloned())
     }
 
+    fn learn(&self, namespace: &str, provider: &Provider) {
+        let mut versions = self.0.write().unwrap_or_else(PoisonError::into_inner);
+        for ListedType { resource_type, api_versions } in &provider.resource_types {
+            if let Some(version) = best(api_versions.iter().flatten().map(String::as_str)) {
+                let name = format!("{namespace}/{resource_type}").to_lowercase();
+                versions.entry(name).or_insert_with(|| version.to_owned());
+            }
+        }
+    }
+
+    /// Notes a version that has worked.
     pub(crate) fn remember(&self, kind: &ResourceType, version: &str) {
         let mut versions = self.0.write().unwrap_or_else(PoisonError::into_inner);
         versions.insert(kind.to_string().to_lowercase(), version.to_owned());
@@ -57,24 +71,13 @@ pub(crate) async fn discover(
         Err(error) if error.code == ErrorCode::Forbidden => return Ok(RESOURCES_VERSION.into()),
         outcome => outcome?,
     };
-    let of_chain = |chain: &str| ResourceType { chain: chain.to_owned(), ..kind.clone() };
-    for listed in &provider.resource_types {
-        let listed_kind = of_chain(&listed.resource_type);
-        if let Some(version) = best(listed.api_versions.iter().flatten().map(String::as_str))
-            && versions.known(&listed_kind).is_none()
-        {
-            versions.remember(&listed_kind, version);
-        }
-    }
-    // Many nested types are unlisted, and take their parent's versions.
-    std::iter::successors(Some(kind.chain.as_str()), |chain| Some(chain.rsplit_once('/')?.0))
-        .find_map(|chain| versions.known(&of_chain(chain)))
-        .ok_or_else(|| {
-            let others = provider.resource_types.iter().map(|listed| &listed.resource_type);
-            let others = others.filter(|other| !other.eq_ignore_ascii_case(&kind.chain));
-            let hint = unknown("resource type", &kind.chain, others);
-            ToolError::invalid_arguments(format!("Azure lists no api-version for {kind}. {hint}"))
-        })
+    versions.learn(&kind.namespace, &provider);
+    versions.known(kind).ok_or_else(|| {
+        let others = provider.resource_types.iter().map(|listed| &listed.resource_type);
+        let others = others.filter(|other| !other.eq_ignore_ascii_case(&kind.chain));
+        let hint = unknown("resource type", &kind.chain, others);
+        ToolError::invalid_arguments(format!("Azure lists no api-version for {kind}. {hint}"))
+    })
 }
 
 /// The version that a refusal of `tried` offers. New ones are listed before every region has them.

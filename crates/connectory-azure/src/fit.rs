@@ -1,36 +1,40 @@
 //! Results that fit the reply limit by themselves: whole items are left out, and they say so.
 
-use connectory_toolkit::{Content, Reply, ToolError};
-use serde::Deserialize;
+use connectory_toolkit::{Reply, ToolError};
+use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value, json};
 
 /// The reply limit unless a caller sets another.
 pub(crate) const DEFAULT_REPLY_LIMIT: usize = 64 * 1024;
 
-/// The fullest of `render(0..=most)` that is within `limit` bytes.
+/// `render(count)` is a result with at most the first `count` items of each of `lists`. This is
+/// the fullest one within `limit` bytes.
 pub(crate) fn fit(
     limit: usize,
-    most: usize,
+    lists: impl IntoIterator<Item = impl IntoIterator<Item = impl Serialize>>,
     render: impl Fn(usize) -> Value,
 ) -> Result<Reply, ToolError> {
     let within = |count| {
         let result = render(count);
-        let json = result.to_string();
-        (json.len() <= limit).then(|| reply(&result, json))
+        (size(&result) <= limit).then(|| reply(&result))
     };
-    if let Some(whole) = within(most) {
+    // What each further item of every list adds, with its comma.
+    let mut steps: Vec<usize> = Vec::new();
+    for (position, item) in lists.into_iter().flat_map(|list| list.into_iter().enumerate()) {
+        steps.resize(steps.len().max(position + 1), 0);
+        steps[position] += size(&item) + 1;
+    }
+    let taking = |mut room: usize| {
+        steps.iter().map_while(|step| room.checked_sub(*step).map(|left| room = left)).count()
+    };
+    if taking(limit) == steps.len()
+        && let Some(whole) = within(steps.len())
+    {
         return Ok(whole);
     }
-    let (mut best, mut low, mut high) = (None, 0, most);
-    while low < high {
-        // Climbing from below keeps each trial near the limit, however long the list is.
-        let count = low.midpoint(high).min(low * 4);
-        match within(count) {
-            Some(reply) => (best, low) = (Some(reply), count + 1),
-            None => high = count,
-        }
-    }
-    best.ok_or_else(|| {
+    // Counts gain digits as items are added, so the estimate may be an item or two over.
+    let estimate = taking(limit.saturating_sub(size(&render(0))));
+    (0..=estimate).rev().find_map(within).ok_or_else(|| {
         ToolError::upstream(format!(
             "Even an outline of the result is over the reply limit of {limit} bytes. Ask for \
              less, or have `max_reply_bytes` raised."
@@ -38,13 +42,17 @@ pub(crate) fn fit(
     })
 }
 
+fn size(value: &impl Serialize) -> usize {
+    serde_json::to_vec(value).map_or(0, |json| json.len())
+}
+
 /// The caveats are repeated as notes, which outlast any selection of the result's fields.
-fn reply(result: &Value, json: String) -> Reply {
+pub(crate) fn reply(result: &Value) -> Reply {
     let caveats = ["truncated", "partial", "warning"].into_iter().filter_map(|name| {
         let caveat = result.get(name).filter(|caveat| **caveat != false)?;
         Some((name.to_owned(), caveat.clone()))
     });
-    Reply { notes: caveats.collect(), ..Reply::of(Content::Json(json)) }
+    Reply { notes: caveats.collect(), ..Reply::json(result) }
 }
 
 /// An object without its null members.
@@ -89,7 +97,7 @@ impl Listing<'_> {
         let wanted = page.value.iter().take(self.top.unwrap_or(usize::MAX));
         let items: Vec<Value> = wanted.map(|item| project(item, self.fields)).collect();
         let has_link = page.next_link.as_ref().is_some_and(|link| !link.is_empty());
-        fit(limit, items.len(), |count| {
+        fit(limit, [&items], |count| {
             let mut result = compact(self.preface.clone());
             result["count"] = json!(count);
             result["truncated"] = json!(has_link || count < page.value.len());

@@ -131,7 +131,8 @@ impl Operation for ListResources {
     }
 
     fn call(&self, arm: &Arm) -> Call {
-        let path = format!("{}/resources", self.scope.path());
+        // Spelt as Microsoft's SDK spells this route.
+        let path = self.scope.path().replace("/resourceGroups/", "/resourcegroups/") + "/resources";
         let permission = Permission::reader(format!("{}/resources/read", self.scope.type_chain()));
         let call = Call::get(arm, &path, RESOURCES_VERSION, permission);
         // ARM refuses a tag filter beside any other, so the others then apply to its whole page.

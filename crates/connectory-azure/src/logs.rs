@@ -100,14 +100,15 @@ impl Operation for QueryLogs {
     async fn run(&self, client: Client<'_>) -> Result<Reply, ToolError> {
         let limit = client.reply_limit();
         let response = client.send(&self.call(client.arm)).await?;
-        if response.status() == StatusCode::NO_CONTENT {
-            return fit(limit, 0, |_| self.result(&[], None, 0));
-        }
         // Twice the limit allows for a reply that is indented.
         let bytes = limit.saturating_mul(2);
         let mesh =
             Mesh { member: r#""rows":"#, depth: 3, keep: Keep::First, items: self.rows, bytes };
-        let Outcome { tables, error } = sift(response.into_body(), mesh).await?;
+        let Outcome { tables, error } = match response.status() {
+            // The workspace has never held data.
+            StatusCode::NO_CONTENT => Outcome { tables: Some(Vec::new()), error: None },
+            _ => sift(response.into_body(), mesh).await?,
+        };
         let fault = error.as_ref().map(Fault::of);
         let Some(tables) = tables else {
             return Err(fault.map_or_else(
@@ -117,8 +118,8 @@ impl Operation for QueryLogs {
                 },
             ));
         };
-        let most = tables.iter().map(|table| table.rows.items.len()).max().unwrap_or(0);
-        fit(limit, most, |rows| self.result(&tables, fault.as_ref(), rows))
+        let lists = tables.iter().map(|table| &table.rows.items);
+        fit(limit, lists, |rows| self.result(&tables, fault.as_ref(), rows))
     }
 }
 

@@ -93,7 +93,7 @@ fn fitted(mut resource: Map<String, Value>, limit: usize) -> Result<Reply, ToolE
     let properties = properties.map(std::mem::take).unwrap_or_default();
     let mut by_size: Vec<_> = properties.iter().enumerate().collect();
     by_size.sort_by_cached_key(|(_, (_, value))| value.to_string().len());
-    fit(limit, by_size.len(), |count| {
+    fit(limit, [by_size.iter().map(|(_, property)| property)], |count| {
         let (kept, omitted) = by_size.split_at(count);
         let mut kept = kept.to_vec();
         kept.sort_by_key(|(position, _)| *position);

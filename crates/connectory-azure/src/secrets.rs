@@ -4,11 +4,12 @@ use connectory_toolkit::MASK;
 use serde_json::{Map, Value};
 
 /// How the name of a secret ends, in lower case and without punctuation, digits or a plural `s`.
-const SECRET_ENDINGS: [&str; 36] = [
+const SECRET_ENDINGS: &[&str] = &[
     "accesskey",
     "accountkey",
     "adminkey",
     "apikey",
+    "appsetting",
     "authkey",
     "authorizationkey",
     "clientkey",
@@ -29,6 +30,7 @@ const SECRET_ENDINGS: [&str; 36] = [
     "privatekey",
     "protectedsetting",
     "pwd",
+    "saskey",
     "sasuri",
     "sasurl",
     "secondarykey",
@@ -37,14 +39,16 @@ const SECRET_ENDINGS: [&str; 36] = [
     "securevalue",
     "servicekey",
     "sharedkey",
+    "signingkey",
     "storagekey",
+    "subscriptionkey",
     "token",
     "userdata",
     "workspacekey",
 ];
 
 /// What gives away a connection string or a signed URL, whatever it is called.
-const SECRET_MARKS: [&str; 9] = [
+const SECRET_MARKS: &[&str] = &[
     "accountkey=",
     "accesskey=",
     "instrumentationkey=",
@@ -57,7 +61,8 @@ const SECRET_MARKS: [&str; 9] = [
 ];
 
 /// Within a group of secrets, these say which secret it is and not what it holds.
-const LABELS: [&str; 5] = ["id", "name", "type", "keyVaultUrl", "certificateUrl"];
+const LABELS: &[&str] =
+    &["id", "name", "type", "certificateUrl", "keyUrl", "keyVaultUrl", "secretUrl"];
 
 #[derive(Clone, Copy, PartialEq)]
 enum Secrecy {
@@ -93,10 +98,11 @@ fn mask_value(value: &mut Value, secrecy: Secrecy) {
 }
 
 fn names_a_secret(name: &str) -> bool {
-    let letters: String = name.to_lowercase().chars().filter(char::is_ascii_lowercase).collect();
+    let lower = name.to_lowercase();
+    let letters: String = lower.chars().filter(char::is_ascii_lowercase).collect();
     let singular = letters.strip_suffix('s').unwrap_or(&letters);
     SECRET_ENDINGS.iter().any(|ending| singular.ends_with(ending))
-        || name.to_lowercase().ends_with("_key")
+        || ["_key", "key1", "key2"].iter().any(|ending| lower.ends_with(ending))
 }
 
 fn holds_a_secret(text: &str) -> bool {

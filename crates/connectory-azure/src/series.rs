@@ -65,8 +65,8 @@ impl Measurements {
             let message = "Azure's reply left this metric out.";
             json!({"name": name, "error": {"code": "NotReturned", "message": message}})
         });
-        let most = self.value.iter().map(|metric| metric.points().0.len()).max().unwrap_or(0);
-        fit(limit, most, |points| {
+        let newest_first = self.value.iter().map(|metric| metric.points().0.iter().rev());
+        fit(limit, newest_first, |points| {
             let answered = self.value.iter().map(|metric| metric.to_json(points));
             let metrics: Vec<Value> = answered.chain(unanswered.clone()).collect();
             compact(json!({

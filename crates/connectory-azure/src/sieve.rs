@@ -37,7 +37,7 @@ pub(crate) enum Keep {
 }
 
 /// What stands in the place of a thinned array.
-#[derive(Default, Deserialize)]
+#[derive(Deserialize)]
 pub(crate) struct Thinned {
     pub(crate) total: usize,
     pub(crate) items: Vec<Value>,

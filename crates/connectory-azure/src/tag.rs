@@ -10,7 +10,7 @@ use serde_json::json;
 use crate::arguments::{Given, invalid, text};
 use crate::call::{Call, Client, RESOURCES_VERSION, document};
 use crate::failure::Permission;
-use crate::fit::{compact, fit};
+use crate::fit::{compact, fit, reply};
 use crate::operation::{Description, Operation};
 use crate::progress::{Progress, follow};
 use crate::{Arm, ResourceId};
@@ -111,7 +111,7 @@ impl Operation for TagResource {
             }
         };
         let total = all.as_ref().map_or(0, Tags::len);
-        let result = fit(client.reply_limit(), total, |count| {
+        let result = fit(client.reply_limit(), &all, |count| {
             compact(json!({
                 "status": status,
                 "resourceId": self.id.as_str(),
@@ -120,7 +120,7 @@ impl Operation for TagResource {
             }))
         });
         // No limit may turn a write that happened into an error.
-        Ok(result.unwrap_or_else(|_| Reply::json(&json!({"status": status, "truncated": true}))))
+        Ok(result.unwrap_or_else(|_| reply(&json!({"status": status, "truncated": true}))))
     }
 }
 
