@@ -1,0 +1,450 @@
+//! A connector's definition, indexed. Schemas are built only for the actions that are compiled.
+
+use std::collections::{HashMap, HashSet};
+use std::sync::OnceLock;
+
+use connectory_toolkit::{AuthScheme, Effect, Field, Tool};
+use http::Method;
+use indexmap::IndexSet;
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+use sha2::{Digest, Sha256};
+
+use crate::binding::{Binding, Bound};
+use crate::error::{BindError, DefinitionError, Obstacle, PlanError};
+use crate::lenient::{Lenient, plain};
+use crate::operation::{self, Operation, Role};
+use crate::payload::Payload;
+use crate::plan::{Context, Plan};
+use crate::policy::{Policy, Rule};
+use crate::reply::FailureRule;
+use crate::security::{self, Scheme};
+use crate::server::{Audience, Server};
+use crate::settings::Settings;
+use crate::{connection_parameters, effect, excerpt, input, prose, shape};
+
+const TITLE_BYTES: usize = 120;
+const SUMMARY_BYTES: usize = 240;
+const DESCRIPTION_BYTES: usize = 880;
+
+/// A connector's files, parsed.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Source {
+    pub definition: Value,
+    /// Power Platform's `apiProperties.json`.
+    pub properties: Option<Value>,
+    /// Whether a C# script lies beside the definition.
+    pub scripted: bool,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct About {
+    pub title: String,
+    pub description: String,
+    /// Empty when the definition names none.
+    pub publisher: String,
+    /// Who runs the service, where that is not the publisher.
+    pub stack_owner: Option<String>,
+    /// As `#rrggbb`.
+    pub brand_color: Option<String>,
+    /// `None` if it is missing, a placeholder, or the manager's to set.
+    pub base_url: Option<String>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct ActionSummary {
+    /// The operation id, or a name made for it that is unique in its definition.
+    pub name: String,
+    pub title: String,
+    pub description: String,
+    pub effect: Effect,
+    /// Whether its request is built as the definition's author meant.
+    pub runnable: bool,
+    pub reason: Option<String>,
+    pub method: String,
+    pub path: String,
+}
+
+pub struct Definition {
+    source: Source,
+    about: About,
+    auth: Vec<AuthScheme>,
+    pub(crate) schemes: Vec<Scheme>,
+    /// The definition's `security` entries, or else its operations'.
+    pub(crate) requirements: Vec<Value>,
+    pub(crate) policies: Vec<Policy>,
+    /// Those that some operation uses, and never none.
+    pub(crate) servers: Vec<Server>,
+    pub(crate) audience: Audience,
+    pub(crate) operations: Vec<Operation>,
+    by_name: HashMap<String, usize>,
+    /// In lower case. Finding them takes a walk of the whole document, so it waits for a need.
+    lookup_ids: OnceLock<HashSet<String>>,
+}
+
+impl Source {
+    fn properties(&self) -> &Value {
+        self.properties
+            .as_ref()
+            .map_or(&Value::Null, |file| file.present("properties").unwrap_or(file))
+    }
+}
+
+impl Definition {
+    pub fn new(source: Source) -> Result<Self, DefinitionError> {
+        let (root, properties) = (&source.definition, source.properties());
+        check_version(root)?;
+        let mut operations = operation::index(root)?;
+        let policies = Policy::all(properties);
+        let (servers, variables) = assign_servers(root, &policies, &mut operations);
+        let audience =
+            if source.properties.is_some() { Audience::Everyone } else { Audience::Unknown };
+
+        let requirements = requirements(root, &operations);
+        let declared = security::declared(root, &requirements);
+        let choices = &security::choices(&declared, &requirements);
+        let context =
+            connection_parameters::Context { declared: &declared, choices, policies: &policies };
+        let mut schemes = connection_parameters::schemes(properties, &context);
+        for scheme in &mut schemes {
+            variables.iter().for_each(|variable| scheme.add_setting(variable.clone()));
+        }
+
+        let defaults =
+            Settings::defaults(schemes.first().map_or(&[], |scheme| &scheme.public.settings));
+        let base_url = servers.first().and_then(|server| server.url(&defaults, audience).ok());
+        Ok(Self {
+            about: About::new(&source, base_url),
+            auth: schemes.iter().map(|scheme| scheme.public.clone()).collect(),
+            by_name: (operations.iter().enumerate())
+                .filter(|(_, operation)| operation.identity.role != Role::Origin)
+                .map(|(index, operation)| (operation.identity.name.clone(), index))
+                .collect(),
+            lookup_ids: OnceLock::new(),
+            source,
+            schemes,
+            requirements,
+            policies,
+            servers,
+            audience,
+            operations,
+        })
+    }
+
+    pub fn source(&self) -> &Source {
+        &self.source
+    }
+
+    pub fn about(&self) -> &About {
+        &self.about
+    }
+
+    /// The ways to authenticate, preferred first. There is always one.
+    pub fn auth(&self) -> &[AuthScheme] {
+        &self.auth
+    }
+
+    /// Every operation but triggers and internal ones.
+    pub fn actions(&self) -> Vec<ActionSummary> {
+        self.summaries(|operation| operation.identity.role == Role::Action)
+    }
+
+    /// The internal operations that list some argument's valid values.
+    pub fn lookups(&self) -> Vec<ActionSummary> {
+        self.summaries(|operation| self.role(operation) == Role::Lookup)
+    }
+
+    /// A small source that gives these actions the same names, tools, requests, auth and origins.
+    pub fn excerpt(&self, actions: &[&str]) -> Source {
+        let definition = excerpt::of(self, actions);
+        Source {
+            definition,
+            properties: self.source.properties.clone(),
+            scripted: self.source.scripted,
+        }
+    }
+
+    /// A digest that changes exactly when the action's tool or request would. It is not stable
+    /// across versions of this crate.
+    pub fn fingerprint(&self, action: &str) -> Option<String> {
+        let operation = self.operation(action)?;
+        let mut digest = Sha256::new();
+        for scheme in &self.schemes {
+            let settings = Settings::samples(&scheme.public.settings);
+            let context = self.unbound(operation, scheme, &settings);
+            digest.update(match self.tool(operation, context) {
+                Ok((Plan { recipe, host, .. }, tool)) => {
+                    let server = &self.servers[operation.server];
+                    let url = server.url(&settings, Audience::Unknown).ok();
+                    format!(
+                        "{:?}",
+                        (tool, recipe, host, &server.head, url, self.failure_rule(operation))
+                    )
+                }
+                Err(error) => error.to_string(),
+            });
+        }
+        Some(hex::encode(&digest.finalize()[..16]))
+    }
+
+    pub fn bind(&self, binding: &Binding) -> Result<Bound<'_>, BindError> {
+        Bound::new(self, binding)
+    }
+
+    pub(crate) fn operation(&self, name: &str) -> Option<&Operation> {
+        self.by_name.get(name).map(|index| &self.operations[*index])
+    }
+
+    pub(crate) fn role(&self, operation: &Operation) -> Role {
+        let lookup_ids = || {
+            let mut ids = HashSet::new();
+            collect_lookups(&self.source.definition, &mut ids);
+            ids
+        };
+        match operation.identity.role {
+            Role::Internal
+                if self
+                    .lookup_ids
+                    .get_or_init(lookup_ids)
+                    .contains(&operation.id.to_lowercase()) =>
+            {
+                Role::Lookup
+            }
+            role => role,
+        }
+    }
+
+    pub(crate) fn failure_rule(&self, operation: &Operation) -> Option<FailureRule> {
+        let declared = operation.declared(&self.source.definition);
+        FailureRule::of(
+            [declared.operation, declared.root].iter().find_map(|v| v.present("x-failure-when"))?,
+        )
+    }
+
+    /// The whole plan, and the tool that goes with it.
+    pub(crate) fn tool(
+        &self,
+        operation: &Operation,
+        context: Context<'_>,
+    ) -> Result<(Plan<'_>, Tool), PlanError> {
+        let mut plan = self.plan(operation, context)?;
+        plan.recipe.payload =
+            plan.body.as_ref().map(|body| Payload::new(body, &plan.withheld)).transpose()?;
+        let declared = operation.declared(&self.source.definition).operation;
+        let summary = prose::description(declared.text("summary").unwrap_or_default(), TITLE_BYTES);
+        let details =
+            prose::description(declared.text("description").unwrap_or_default(), DESCRIPTION_BYTES);
+        let description = match prose::joined(&summary, &details) {
+            none if none.is_empty() => format!(
+                "{} {}",
+                plan.recipe.method,
+                prose::line(operation.bare_path(), TITLE_BYTES)
+            ),
+            text => text,
+        };
+        let tool = Tool {
+            name: operation.identity.tool.clone(),
+            title: title(operation, declared),
+            description: if declared.is("deprecated") {
+                prose::joined("Deprecated.", &description)
+            } else {
+                description
+            },
+            effect: self.effect(operation, &plan.recipe.method),
+            input_schema: input::schema(&plan),
+        };
+        Ok((plan, tool))
+    }
+
+    fn plan(&self, operation: &Operation, context: Context<'_>) -> Result<Plan<'_>, PlanError> {
+        let declared = operation.declared(&self.source.definition);
+        let mut scripted = self.source.properties().texts("scriptOperations").peekable();
+        let is_scripted = match scripted.peek() {
+            Some(_) => scripted.any(|id| id.trim().eq_ignore_ascii_case(&operation.id)),
+            None => self.source.scripted,
+        };
+        if is_scripted {
+            return Err(Obstacle::new(
+                "it is handled by a C# script, which Connectory does not run",
+            )
+            .into());
+        }
+        if !declared.operation.is_object() {
+            return Err(Obstacle::new("its declaration is not an object").into());
+        }
+        Plan::new(operation, declared, context)
+    }
+
+    fn unbound<'a>(
+        &'a self,
+        operation: &Operation,
+        scheme: &'a Scheme,
+        settings: &'a Settings,
+    ) -> Context<'a> {
+        let server = Some(&self.servers[operation.server]);
+        Context { policies: &self.policies, scheme, settings, server, slashes: &[] }
+    }
+
+    fn effect(&self, operation: &Operation, method: &Method) -> Effect {
+        let declared = operation.declared(&self.source.definition).operation;
+        let summary = declared.text("summary").unwrap_or_default();
+        let names = effect::Names { id: &operation.id, summary, path: operation.bare_path() };
+        Effect::deserialize(declared.field("x-effect")).unwrap_or_else(|_| {
+            match operation.identity.role {
+                Role::Action => effect::of(method, &names),
+                _ => effect::of_lookup(method, &names),
+            }
+        })
+    }
+
+    fn summaries(&self, wanted: impl Fn(&Operation) -> bool) -> Vec<ActionSummary> {
+        let samples: Vec<_> =
+            self.schemes.iter().map(|s| (s, Settings::samples(&s.public.settings))).collect();
+        let summary = |operation: &Operation| {
+            let outcomes = samples.iter().map(|(scheme, settings)| {
+                let plan = self.plan(operation, self.unbound(operation, scheme, settings))?;
+                plan.body.as_ref().map(|body| Payload::outline(body, &[])).transpose()?;
+                Ok::<_, PlanError>(())
+            });
+            let reason = outcomes
+                .map(Result::err)
+                .collect::<Option<Vec<_>>>()
+                .and_then(|all| all.into_iter().next());
+            let routes = self.policies.iter().filter(|policy| policy.applies_to(&operation.id));
+            let method = routes.filter_map(Policy::method).next_back().unwrap_or(&operation.method);
+            let declared = operation.declared(&self.source.definition).operation;
+            let description = declared.text("description").or_else(|| declared.text("summary"));
+            ActionSummary {
+                name: operation.identity.name.clone(),
+                title: title(operation, declared),
+                description: prose::description(description.unwrap_or_default(), SUMMARY_BYTES),
+                effect: self.effect(operation, method),
+                runnable: reason.is_none(),
+                reason: reason.map(|error| error.to_string()),
+                method: method.to_string(),
+                path: prose::printable(operation.bare_path()),
+            }
+        };
+        self.operations.iter().filter(|operation| wanted(operation)).map(summary).collect()
+    }
+}
+
+impl About {
+    fn new(source: &Source, base_url: Option<String>) -> Self {
+        let (info, properties) = (source.definition.field("info"), source.properties());
+        let publisher = (properties.text("publisher"))
+            .or_else(|| info.text("x-publisher"))
+            .or_else(|| info.field("contact").text("name"));
+        let color = properties.text("iconBrandColor").or_else(|| info.text("x-brand-color"));
+        Self {
+            title: prose::line(&info.present("title").map(plain).unwrap_or_default(), TITLE_BYTES),
+            description: prose::description(
+                info.text("description").unwrap_or_default(),
+                DESCRIPTION_BYTES,
+            ),
+            publisher: prose::line(publisher.unwrap_or_default(), TITLE_BYTES),
+            stack_owner: properties.text("stackOwner").map(|owner| prose::line(owner, TITLE_BYTES)),
+            brand_color: color.and_then(brand_color),
+            base_url: base_url.map(|url| prose::printable(url.trim_end_matches('/'))),
+        }
+    }
+}
+
+fn brand_color(text: &str) -> Option<String> {
+    let digits =
+        text.strip_prefix('#').filter(|d| d.chars().all(|c| c.is_ascii_hexdigit()))?.to_lowercase();
+    match digits.len() {
+        6 => Some(format!("#{digits}")),
+        3 => Some(std::iter::once('#').chain(digits.chars().flat_map(|c| [c, c])).collect()),
+        _ => None,
+    }
+}
+
+fn title(operation: &Operation, declared: &Value) -> String {
+    prose::line(declared.text("summary").unwrap_or(&operation.identity.name), TITLE_BYTES)
+}
+
+fn check_version(root: &Value) -> Result<(), DefinitionError> {
+    let Some(key) = ["openapi", "swagger"].into_iter().find(|key| root.present(key).is_some())
+    else {
+        let problem =
+            "This is not a Swagger or OpenAPI definition: it has no `swagger` or `openapi` version";
+        return Err(DefinitionError::at("/openapi", problem));
+    };
+    let version = plain(root.field(key));
+    if !matches!(version.trim().split('.').next(), Some("2" | "3")) {
+        let version = prose::line(&version, 20);
+        let problem =
+            format!("Version `{version}` is not supported; Swagger 2.0 and OpenAPI 3 are");
+        return Err(DefinitionError::at(&format!("/{key}"), &problem));
+    }
+    match root.field("paths") {
+        Value::Object(_) => Ok(()),
+        Value::Null if version.starts_with("3.1") || root.present("x-ms-paths").is_some() => Ok(()),
+        _ => Err(DefinitionError::at("/paths", "`paths` must be an object of paths")),
+    }
+}
+
+/// Points each operation at its server. Returns those in use, the definition's own first, and
+/// their variables.
+fn assign_servers(
+    root: &Value,
+    policies: &[Policy],
+    operations: &mut [Operation],
+) -> (Vec<Server>, Vec<Field>) {
+    let listed = |owner: &Value| Server::of_list(owner.list("servers"));
+    let (default, mut variables) =
+        listed(root).unwrap_or_else(|| (Server::of_swagger(root), Vec::new()));
+    let mut assigned = Vec::new();
+    for operation in operations.iter_mut().filter(|o| o.identity.role != Role::Trigger) {
+        let applying = policies.iter().filter(|policy| policy.applies_to(&operation.id));
+        let by_policy = applying.rev().find_map(|policy| match &policy.rule {
+            Rule::Host(url) => Some((Server::of_policy(url, root), Vec::new())),
+            _ => None,
+        });
+        let declared = operation.declared(root);
+        let own =
+            by_policy.or_else(|| listed(declared.operation)).or_else(|| listed(declared.item));
+        assigned.push((operation, own));
+    }
+    let mut servers = IndexSet::new();
+    if assigned.is_empty() || assigned.iter().any(|(_, own)| own.is_none()) {
+        servers.insert(default);
+    }
+    for (operation, own) in assigned {
+        if let Some((server, own_variables)) = own {
+            let is_new;
+            (operation.server, is_new) = servers.insert_full(server);
+            variables.extend(own_variables.into_iter().filter(|_| is_new));
+        }
+    }
+    (servers.into_iter().collect(), variables)
+}
+
+fn requirements(root: &Value, operations: &[Operation]) -> Vec<Value> {
+    match root.list("security") {
+        [] => {
+            let own = operations.iter().flat_map(|o| o.declared(root).operation.list("security"));
+            // Scopes differ from one operation to the next, and play no part here.
+            let names = |entry: &Value| {
+                entry
+                    .as_object()
+                    .into_iter()
+                    .flat_map(|e| e.keys())
+                    .map(|name| (name.clone(), Value::Array(Vec::new())))
+                    .collect::<Value>()
+            };
+            own.map(names).collect::<IndexSet<_>>().into_iter().collect()
+        }
+        entries => entries.to_vec(),
+    }
+}
+
+fn collect_lookups(value: &Value, ids: &mut HashSet<String>) {
+    ids.extend(shape::lookup(value).map(str::to_lowercase));
+    match value {
+        Value::Array(items) => items.iter().for_each(|item| collect_lookups(item, ids)),
+        Value::Object(fields) => fields.values().for_each(|field| collect_lookups(field, ids)),
+        _ => {}
+    }
+}

@@ -1,0 +1,84 @@
+//! What an operation does to the world, from its final method and its names. In doubt, it writes.
+
+use connectory_toolkit::Effect;
+use heck::ToSnakeCase;
+use http::Method;
+
+const READS: &str = "get list search find fetch read retrieve lookup query check count describe \
+    download show view info history status";
+const DESTROYS: &str = "delete remove revoke destroy purge erase wipe drop truncate terminate \
+    uninstall";
+/// Verbs that are seldom nouns, so that they tell even at the end of a path.
+const CHANGES: &str = "create add send resend cancel approve reject accept decline activate \
+    deactivate enable disable subscribe unsubscribe logout reset restart reboot publish unpublish \
+    assign unassign insert upsert modify rename submit execute regenerate unlock toggle unarchive";
+const MAY_CHANGE: &str = "update set run start stop trigger edit move copy upload import invite \
+    share push open close lock mark save write register restore refresh rotate pause resume clear \
+    void confirm turn archive merge transfer pay refund launch invoke connect disconnect";
+
+/// What an operation is called, in each place that may hold its verb.
+pub(crate) struct Names<'a> {
+    pub id: &'a str,
+    pub summary: &'a str,
+    pub path: &'a str,
+}
+
+pub(crate) fn of(method: &Method, names: &Names<'_>) -> Effect {
+    match *method {
+        Method::DELETE => Effect::Destructive,
+        Method::GET | Method::HEAD | Method::OPTIONS => by_names(names),
+        _ => by_names(names).max(Effect::Write),
+    }
+}
+
+/// A lookup fills a list of choices, so it reads even by POST, unless its names say otherwise.
+pub(crate) fn of_lookup(method: &Method, names: &Names<'_>) -> Effect {
+    of(if method == Method::POST { &Method::GET } else { method }, names)
+}
+
+fn by_names(names: &Names<'_>) -> Effect {
+    let by_id = by_id(&names.id.to_snake_case());
+    let opening = names.summary.split_whitespace().next().unwrap_or_default().to_lowercase();
+    let by_summary = match by_id {
+        // "Run history" and "Open issues" are titles of reads, once the id has said so.
+        Some(Effect::Read) => plain_verb(&opening),
+        _ => verb(&opening).or_else(|| plain_verb(opening.strip_suffix('s')?)),
+    };
+    let ending = names.path.rsplit(['/', '.', ':']).find(|s| !s.is_empty() && !s.contains('{'));
+    let by_path = ending.and_then(|segment| plain_verb(segment.to_snake_case().split('_').next()?));
+    [by_id, by_summary, by_path].into_iter().flatten().max().unwrap_or(Effect::Read)
+}
+
+/// The first verb decides, unless the id has the form noun-verb: `IncidentUpdateGet`.
+fn by_id(id: &str) -> Option<Effect> {
+    let words: Vec<_> = id.split('_').collect();
+    let first = words.iter().position(|word| verb(word).is_some())?;
+    let is_noun = plain_verb(words[first]).is_none()
+        && (id.ends_with("_get") || (first > 0 && words.last().is_some_and(|w| has(READS, w))));
+    if is_noun {
+        return Some(Effect::Read);
+    }
+    // `GetOrCreate`, `FindAndDelete`, and `StatusUpdate`, where the noun looks like a read.
+    let second = words.windows(2).filter(|pair| matches!(pair[0], "and" | "or"));
+    let last = words.last().filter(|_| !matches!(words[first], "get" | "list"));
+    let others = second.map(|pair| &pair[1]).chain(last).filter_map(|word| plain_verb(word));
+    others.chain(verb(words[first])).max()
+}
+
+fn verb(word: &str) -> Option<Effect> {
+    plain_verb(word)
+        .or_else(|| has(MAY_CHANGE, word).then_some(Effect::Write))
+        .or_else(|| has(READS, word).then_some(Effect::Read))
+}
+
+fn plain_verb(word: &str) -> Option<Effect> {
+    if has(DESTROYS, word) {
+        Some(Effect::Destructive)
+    } else {
+        has(CHANGES, word).then_some(Effect::Write)
+    }
+}
+
+fn has(verbs: &str, word: &str) -> bool {
+    !word.is_empty() && verbs.contains(word) && verbs.split(' ').any(|verb| verb == word)
+}

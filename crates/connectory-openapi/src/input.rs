@@ -1,0 +1,76 @@
+//! A tool's input schema: its arguments and its body, in as much detail as the budget allows.
+
+use serde_json::{Map, Value, json};
+
+use crate::body::Body;
+use crate::hidden;
+use crate::media::{self, Media};
+use crate::parameter::BODY;
+use crate::payload::Payload;
+use crate::plan::Plan;
+use crate::prose;
+use crate::schema::{self, Builder, Detail, MAX_SCHEMA_BYTES, OverBudget, Position};
+
+pub(crate) fn schema(plan: &Plan<'_>) -> Value {
+    let fitting = Detail::FALLING.into_iter().find_map(|detail| {
+        let schema = build(plan, &mut Builder::new(detail, MAX_SCHEMA_BYTES)).ok()?;
+        (schema.to_string().len() <= MAX_SCHEMA_BYTES).then_some(schema)
+    });
+    // Hundreds of parameters outgrow the budget with their names alone, and none may be lost.
+    let least = || build(plan, &mut Builder::new(Detail::LEAST, usize::MAX)).ok();
+    fitting.or_else(least).unwrap_or_default()
+}
+
+fn build(plan: &Plan<'_>, builder: &mut Builder) -> Result<Value, OverBudget> {
+    let (mut properties, mut required) = (Map::new(), Vec::new());
+    for parameter in &plan.arguments {
+        let at = Position { in_choice: true, ..Position::default() };
+        let schema = builder.build(&parameter.shape, parameter.declared, at)?;
+        properties.insert(parameter.argument.clone(), schema);
+        required.extend(parameter.required.then_some(parameter.argument.as_str()));
+    }
+    if let Some(body) = &plan.body
+        && body.fixed().is_none()
+        && !hidden::supplies_all(&body.shape())
+    {
+        let schema = body_schema(body, &plan.withheld, builder)?;
+        let has_fallback = plan.recipe.payload.as_ref().is_some_and(Payload::has_fallback);
+        let is_needed = if has_fallback { schema.get("required").is_some() } else { body.required };
+        required.extend(is_needed.then_some(BODY));
+        properties.insert(BODY.to_owned(), schema);
+    }
+    let mut schema = json!({"type": "object", "properties": properties});
+    if !required.is_empty() {
+        schema["required"] = json!(required);
+    }
+    schema["additionalProperties"] = false.into();
+    Ok(schema)
+}
+
+fn body_schema(
+    body: &Body<'_>,
+    withheld: &[String],
+    builder: &mut Builder,
+) -> Result<Value, OverBudget> {
+    let shape = body.shape();
+    let description = builder.description(&shape, body.declared);
+    let files_at = (body.written_as == Media::Multipart).then_some(1);
+    let mut schema = match body.written_as {
+        Media::Binary => return Ok(schema::file(&description, &[])),
+        Media::Text if !shape.is_a("string") => {
+            let form = format!("Text, as {}.", prose::line(media::essence(&body.media_type), 100));
+            return Ok(
+                json!({"type": "string", "description": prose::joined(&description, &form)}),
+            );
+        }
+        _ => builder.build(
+            &shape,
+            body.declared,
+            Position { files_at, withheld, ..Position::default() },
+        )?,
+    };
+    if schema.get("type").is_none() && (body.has_fields() || shape.is_dynamic()) {
+        schema["type"] = "object".into();
+    }
+    Ok(schema)
+}

@@ -1,0 +1,81 @@
+//! What a definition says about an operation's successful reply. No schema of it is published:
+//! it serves the `Accept` header and search.
+
+use std::collections::VecDeque;
+
+use indexmap::IndexSet;
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+use crate::lenient::Lenient;
+use crate::media::{self, Media};
+use crate::operation::{Declared, EXCERPT};
+use crate::reference;
+use crate::shape::Shape;
+
+const MAX_FIELDS: usize = 300;
+const MAX_VISITS: usize = 1_000;
+const MAX_DEPTH: usize = 3;
+
+/// The outline of a reply. An excerpt keeps this in place of the schemas, which can be most of a
+/// definition.
+#[derive(Default, Serialize, Deserialize)]
+pub(crate) struct Outline {
+    pub types: Vec<String>,
+    pub fields: Vec<String>,
+}
+
+/// `application/json`, where a service could otherwise answer in another format.
+pub(crate) fn accept(declared: Declared<'_>) -> Option<String> {
+    if let Some(kept) = declared.operation.get(EXCERPT) {
+        return kept.text("accept").map(str::to_owned);
+    }
+    let reply = success(declared);
+    let has_own = declared.operation.texts("produces").next().is_some();
+    let mut offered = (if has_own { declared.operation } else { declared.root })
+        .texts("produces")
+        .chain(reply.entries("content").map(|(media_type, _)| media_type));
+    let is_json = offered.any(|name| media::essence(name).eq_ignore_ascii_case(media::JSON));
+    let shape = Shape::of(declared.root, schema(reply));
+    (is_json && shape.is_structured()).then(|| media::JSON.to_owned())
+}
+
+pub(crate) fn outline(declared: Declared<'_>) -> Outline {
+    if let Some(kept) = declared.operation.get(EXCERPT) {
+        return Outline::deserialize(kept.field("reply")).unwrap_or_default();
+    }
+    let (mut types, mut fields) = (IndexSet::new(), IndexSet::new());
+    let mut pending =
+        VecDeque::from([(String::new(), 0, Shape::of(declared.root, schema(success(declared))))]);
+    for _ in 0..MAX_VISITS {
+        let Some((path, depth, shape)) = pending.pop_front() else { break };
+        types.extend(shape.names().map(str::to_owned));
+        let same_place = shape.inner("items").into_iter().chain(shape.alternatives().take(8));
+        pending.extend(same_place.map(|inner| (path.clone(), depth, inner)));
+        for (name, field) in shape.properties() {
+            if depth == MAX_DEPTH || fields.len() == MAX_FIELDS {
+                break;
+            }
+            let path = if path.is_empty() { name.to_owned() } else { format!("{path}.{name}") };
+            if fields.insert(path.clone()) {
+                pending.push_back((path, depth + 1, field));
+            }
+        }
+    }
+    Outline { types: types.into_iter().collect(), fields: fields.into_iter().collect() }
+}
+
+fn success(declared: Declared<'_>) -> &Value {
+    let replies = || declared.operation.entries("responses");
+    let reply = replies().find(|(status, _)| status.starts_with('2'));
+    let reply = reply.or_else(|| replies().find(|(status, _)| *status == "default"));
+    reply
+        .and_then(|(_, reply)| reference::resolve(declared.root, reply).ok())
+        .unwrap_or(&Value::Null)
+}
+
+fn schema(reply: &Value) -> &Value {
+    let json =
+        reply.entries("content").find(|(media_type, _)| Media::of(media_type) == Media::Json);
+    json.map_or(reply, |(_, content)| content).field("schema")
+}

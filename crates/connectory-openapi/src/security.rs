@@ -1,0 +1,248 @@
+//! The ways to authenticate that Swagger and OpenAPI declare, and where each puts its secrets.
+
+use connectory_toolkit::{
+    AuthKind, AuthScheme, ClientAuth, Credential, Field, OauthEndpoint, OauthProvider,
+};
+use serde_json::Value;
+
+use crate::error::Obstacle;
+use crate::expression::{Expression, Secret};
+use crate::lenient::Lenient;
+use crate::parameter::Place;
+use crate::{prose, reference, settings};
+
+/// An [`AuthScheme`], with what only a request needs to know.
+#[derive(Clone)]
+pub(crate) struct Scheme {
+    pub public: AuthScheme,
+    pub placements: Vec<Placement>,
+    /// Why this scheme's credential cannot be sent.
+    pub obstacle: Option<Obstacle>,
+}
+
+#[derive(Clone)]
+pub(crate) struct Placement {
+    pub place: Place,
+    pub name: String,
+    pub proof: Proof,
+}
+
+#[derive(Clone)]
+pub(crate) enum Proof {
+    Secret { name: String, prefix: String },
+    Basic,
+}
+
+impl Placement {
+    pub(crate) fn authorization(proof: Proof) -> Self {
+        Self { place: Place::Header, name: "Authorization".to_owned(), proof }
+    }
+
+    pub(crate) fn bearer() -> Self {
+        Self::authorization(Proof::secret(Credential::TOKEN, "Bearer "))
+    }
+
+    pub(crate) fn is_at(&self, place: Place, name: &str) -> bool {
+        self.place == place && self.name.eq_ignore_ascii_case(name)
+    }
+}
+
+impl Proof {
+    pub(crate) fn secret(name: &str, prefix: &str) -> Self {
+        Self::Secret { name: name.to_owned(), prefix: prefix.to_owned() }
+    }
+}
+
+impl Scheme {
+    /// An API key has no usual place, so that kind comes without one.
+    pub(crate) fn plain(kind: AuthKind) -> Self {
+        let placement = match kind {
+            AuthKind::None | AuthKind::ApiKey => None,
+            AuthKind::Basic => Some(Placement::authorization(Proof::Basic)),
+            _ => Some(Placement::bearer()),
+        };
+        let placements = placement.into_iter().collect();
+        Self { public: AuthScheme::plain(kind), placements, obstacle: None }
+    }
+
+    fn named(name: &str, kind: AuthKind) -> Self {
+        let mut scheme = Self::plain(kind);
+        scheme.public.name = prose::printable(name);
+        scheme
+    }
+
+    pub(crate) fn sends_token(&self) -> bool {
+        self.public.kind == AuthKind::Bearer || self.public.kind.is_oauth()
+    }
+
+    /// The secret that `name` stands for under this scheme, if it stands for one.
+    pub(crate) fn secret(&self, name: &str) -> Option<Secret> {
+        let secrets = &self.public.secrets;
+        if self.sends_token() && name.eq_ignore_ascii_case(Credential::TOKEN) {
+            return Some(Secret::required(Credential::TOKEN));
+        }
+        let field = secrets.iter().find(|field| field.name.eq_ignore_ascii_case(name))?;
+        Some(Secret {
+            required: field.required,
+            alone: secrets.len() == 1,
+            ..Secret::required(&field.name)
+        })
+    }
+
+    pub(crate) fn expression(&self, proof: &Proof) -> Expression {
+        let secret = |name| self.secret(name).unwrap_or_else(|| Secret::required(name));
+        match proof {
+            Proof::Secret { name, prefix } => {
+                Expression::Secret(Secret { prefix: prefix.clone(), ..secret(name) })
+            }
+            Proof::Basic => Expression::Basic {
+                user: secret(Credential::USERNAME),
+                password: secret(Credential::PASSWORD),
+            },
+        }
+    }
+
+    pub(crate) fn add_setting(&mut self, field: Field) {
+        if settings::find(&self.public.settings, &field.name).is_none() {
+            self.public.settings.push(field);
+        }
+    }
+
+    /// Adds another scheme's key to this one, for a service that wants both at once.
+    fn require_too(&mut self, other: &Self) {
+        let name = &other.public.name;
+        let secrets = other.public.secrets.iter().cloned();
+        self.public.secrets.extend(secrets.map(|field| Field { name: name.clone(), ..field }));
+        for placement in &other.placements {
+            let Proof::Secret { prefix, .. } = &placement.proof else { continue };
+            self.placements
+                .push(Placement { proof: Proof::secret(name, prefix), ..placement.clone() });
+        }
+    }
+}
+
+/// Each scheme that a definition declares, on its own, preferred first.
+///
+/// `requirements` are the definition's `security` entries.
+pub(crate) fn declared(root: &Value, requirements: &[Value]) -> Vec<Scheme> {
+    let mut declarations: Vec<_> = (root.entries("securityDefinitions"))
+        .chain(root.field("components").entries("securitySchemes"))
+        .filter_map(|(name, value)| Some((name, reference::resolve(root, value).ok()?)))
+        .collect();
+    declarations.sort_by_key(|(name, _)| {
+        requirements.iter().position(|entry| entry.get(name).is_some()).unwrap_or(usize::MAX)
+    });
+    let mut schemes: Vec<_> =
+        declarations.into_iter().flat_map(|(name, value)| schemes_of(name, value)).collect();
+    // Of several places for a key, a header stays out of logs, and `Authorization` is the usual one.
+    let is_key = |scheme: &Scheme| scheme.public.kind == AuthKind::ApiKey;
+    let mut keys: Vec<_> = schemes.iter().filter(|scheme| is_key(scheme)).cloned().collect();
+    keys.sort_by_key(|key| {
+        let is_usual = key.placements.iter().any(|p| p.is_at(Place::Header, "authorization"));
+        (is_modifier(key), !is_usual, key.placements.iter().any(|p| p.place != Place::Header))
+    });
+    for (scheme, key) in schemes.iter_mut().filter(|scheme| is_key(scheme)).zip(keys) {
+        *scheme = key;
+    }
+    schemes.sort_by_key(|scheme| scheme.obstacle.is_some());
+    schemes
+}
+
+/// The choices that a manager has: schemes that are required together become one.
+pub(crate) fn choices(declared: &[Scheme], requirements: &[Value]) -> Vec<Scheme> {
+    let is_key = |scheme: &Scheme| scheme.public.kind == AuthKind::ApiKey;
+    let mut choices = Vec::new();
+    for scheme in declared.iter().filter(|scheme| declared.len() == 1 || !is_modifier(scheme)) {
+        let entries = requirements.iter().filter_map(Value::as_object);
+        let entry = entries.filter(|e| e.contains_key(&scheme.public.name)).min_by_key(|e| e.len());
+        let together: Vec<_> = (entry.into_iter().flat_map(|entry| entry.keys()))
+            .filter_map(|name| declared.iter().find(|other| other.public.name == *name))
+            .collect();
+        let leader = together.iter().find(|other| !is_key(other)).or(together.first());
+        if is_key(scheme) && leader.is_some_and(|leader| leader.public.name != scheme.public.name) {
+            continue;
+        }
+        let mut choice = scheme.clone();
+        for other in together.iter().filter(|o| is_key(o) && o.public.name != scheme.public.name) {
+            choice.require_too(other);
+        }
+        choices.push(choice);
+    }
+    if choices.iter().any(|scheme| scheme.obstacle.is_none()) {
+        choices.retain(|scheme| scheme.obstacle.is_none());
+    }
+    if choices.is_empty() { vec![Scheme::plain(AuthKind::None)] } else { choices }
+}
+
+/// Declared as a key, but it only qualifies one: a user to act as, or a one-time code.
+fn is_modifier(scheme: &Scheme) -> bool {
+    let mut words = scheme.placements.iter().flat_map(|placement| placement.name.split(['-', '_']));
+    words.any(|word| ["sudo", "otp", "totp"].iter().any(|known| word.eq_ignore_ascii_case(known)))
+}
+
+fn schemes_of(name: &str, declaration: &Value) -> Vec<Scheme> {
+    let kind = declaration.text("type").unwrap_or_default().to_ascii_lowercase();
+    let word = declaration.text("scheme").filter(|_| kind == "http").map(str::to_ascii_lowercase);
+    let mut scheme = match word.as_deref().unwrap_or(&kind) {
+        "oauth2" => return flows(name, declaration),
+        "openidconnect" => Scheme::named(name, AuthKind::Oauth2),
+        "basic" => Scheme::named(name, AuthKind::Basic),
+        "bearer" => Scheme::named(name, AuthKind::Bearer),
+        "apikey" => api_key(name, declaration),
+        other => Scheme {
+            obstacle: Some(Obstacle::new(format!("`{other}` authentication is not supported"))),
+            ..Scheme::named(name, AuthKind::None)
+        },
+    };
+    if let Some(secret) = scheme.public.secrets.first_mut() {
+        secret.help = prose::description(declaration.text("description").unwrap_or_default(), 400);
+    }
+    vec![scheme]
+}
+
+fn api_key(name: &str, declaration: &Value) -> Scheme {
+    let mut scheme = Scheme::named(name, AuthKind::ApiKey);
+    let place = declaration.text("in").and_then(Place::named).filter(|place| *place != Place::Path);
+    let prefix = declaration.field("x-prefix").as_str().unwrap_or_default();
+    match place.zip(declaration.text("name")) {
+        Some((place, name)) => scheme.placements.push(Placement {
+            place,
+            name: name.to_owned(),
+            proof: Proof::secret(Credential::API_KEY, prefix),
+        }),
+        None => scheme.obstacle = Some(unplaced(name)),
+    }
+    scheme
+}
+
+pub(crate) fn unplaced(secret: &str) -> Obstacle {
+    Obstacle::new(format!("the connector does not say where the secret `{secret}` goes"))
+}
+
+fn flows(name: &str, declaration: &Value) -> Vec<Scheme> {
+    let swagger = declaration.text("flow").map(|flow| (flow, declaration));
+    let mut schemes = Vec::new();
+    for (flow, urls) in declaration.entries("flows").chain(swagger) {
+        let kind = match flow.to_ascii_lowercase().as_str() {
+            "authorizationcode" | "accesscode" => AuthKind::Oauth2,
+            "clientcredentials" | "application" => AuthKind::ClientCredentials,
+            _ => continue,
+        };
+        let endpoint = |key| urls.text(key).map(prose::printable).map(OauthEndpoint::standard);
+        let is_basic = declaration.says("x-client-auth", "basic");
+        let mut scheme = Scheme::named(name, kind);
+        scheme.public.oauth = Some(OauthProvider {
+            authorize: endpoint("authorizationUrl").unwrap_or_default(),
+            token: endpoint("tokenUrl").unwrap_or_default(),
+            refresh: endpoint("refreshUrl").unwrap_or_default(),
+            scopes: declaration.texts("x-default-scopes").map(prose::printable).collect(),
+            scope_separator: declaration.text("x-scope-separator").map(prose::printable),
+            client_auth: if is_basic { ClientAuth::Basic } else { ClientAuth::Body },
+            parameters: Vec::new(),
+        });
+        schemes.push(scheme);
+    }
+    schemes.sort_by_key(|scheme| scheme.public.kind);
+    // The implicit and password flows are not run, but their tokens are bearer tokens.
+    if schemes.is_empty() { vec![Scheme::named(name, AuthKind::Bearer)] } else { schemes }
+}

@@ -1,0 +1,132 @@
+//! YAML as JSON values. The library reads a decimal as a float, so its digits come from the text.
+
+use std::fmt;
+
+use serde::de::{Deserialize, Deserializer, MapAccess, SeqAccess, Visitor};
+use serde_json::{Number, Value};
+use serde_saphyr::{Budget, DuplicateKeyPolicy, NonFiniteFloatPolicy, Options, Spanned};
+
+use crate::document::{Fault, MAX_BYTES, MAX_DEPTH};
+
+const MAX_NODES: usize = 4_000_000;
+/// How much aliases may add to a document in all, counted in parser events.
+const MAX_ALIASED: usize = 1_000_000;
+
+pub(crate) fn parse(text: &str) -> Result<Value, Fault> {
+    match serde_saphyr::from_str_with_options(text, options()) {
+        Ok(node) => Ok(value(node, text)),
+        Err(error) => {
+            let position = error.location().map(|place| (place.line(), place.column()));
+            let message = error.without_snippet().to_string();
+            let problem = message.split(" at line ").next().unwrap_or_default().to_owned();
+            Err(Fault { position, problem })
+        }
+    }
+}
+
+fn options() -> Options {
+    let mut budget = Budget::default();
+    budget.max_depth = MAX_DEPTH;
+    budget.max_nodes = MAX_NODES;
+    budget.max_events = 2 * MAX_NODES;
+    budget.max_total_scalar_bytes = MAX_BYTES;
+    budget.max_aliases = MAX_ALIASED;
+    budget.max_merge_keys = MAX_ALIASED;
+    // One anchor used by every operation is ordinary.
+    budget.enforce_alias_anchor_ratio = false;
+
+    let mut options = Options::default();
+    options.budget = Some(budget);
+    options.alias_limits.max_total_replayed_events = MAX_ALIASED;
+    options.duplicate_keys = DuplicateKeyPolicy::LastWins;
+    // As YAML 1.2 and JSON have it: `NO`, `007` and `1_000` are text.
+    options.strict_booleans = true;
+    options.leading_zero_numbers_as_strings = true;
+    options.allow_numeric_underscores = false;
+    options.non_finite_float_policy = NonFiniteFloatPolicy::AsString;
+    options.with_snippet = false;
+    options
+}
+
+enum Node {
+    Exact(Value),
+    Float(f64),
+    List(Vec<Spanned<Node>>),
+    Map(Vec<(String, Spanned<Node>)>),
+}
+
+fn value(node: Spanned<Node>, text: &str) -> Value {
+    match node.value {
+        Node::Exact(value) => value,
+        Node::Float(float) => digits(&node, text)
+            .filter(|number| number.as_f64() == Some(float))
+            .map_or_else(|| float.into(), Value::Number),
+        Node::List(items) => items.into_iter().map(|item| value(item, text)).collect(),
+        Node::Map(fields) => {
+            fields.into_iter().map(|(key, field)| (key, value(field, text))).collect()
+        }
+    }
+}
+
+fn digits(node: &Spanned<Node>, text: &str) -> Option<Number> {
+    let span = node.defined.span();
+    let start = usize::try_from(span.byte_offset()?).ok()?;
+    let length = usize::try_from(span.byte_len()?).ok()?;
+    text.get(start..start + length)?.parse().ok()
+}
+
+impl<'de> Deserialize<'de> for Node {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        deserializer.deserialize_any(NodeVisitor)
+    }
+}
+
+struct NodeVisitor;
+
+impl<'de> Visitor<'de> for NodeVisitor {
+    type Value = Node;
+
+    fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("a value that JSON can hold")
+    }
+
+    fn visit_unit<E>(self) -> Result<Node, E> {
+        Ok(Node::Exact(Value::Null))
+    }
+
+    fn visit_none<E>(self) -> Result<Node, E> {
+        Ok(Node::Exact(Value::Null))
+    }
+
+    fn visit_bool<E>(self, value: bool) -> Result<Node, E> {
+        Ok(Node::Exact(value.into()))
+    }
+
+    fn visit_i64<E>(self, value: i64) -> Result<Node, E> {
+        Ok(Node::Exact(value.into()))
+    }
+
+    fn visit_u64<E>(self, value: u64) -> Result<Node, E> {
+        Ok(Node::Exact(value.into()))
+    }
+
+    fn visit_f64<E>(self, value: f64) -> Result<Node, E> {
+        Ok(Node::Float(value))
+    }
+
+    fn visit_str<E>(self, value: &str) -> Result<Node, E> {
+        Ok(Node::Exact(value.into()))
+    }
+
+    fn visit_seq<A: SeqAccess<'de>>(self, mut items: A) -> Result<Node, A::Error> {
+        std::iter::from_fn(|| items.next_element().transpose())
+            .collect::<Result<_, _>>()
+            .map(Node::List)
+    }
+
+    fn visit_map<A: MapAccess<'de>>(self, mut fields: A) -> Result<Node, A::Error> {
+        std::iter::from_fn(|| fields.next_entry().transpose())
+            .collect::<Result<_, _>>()
+            .map(Node::Map)
+    }
+}
