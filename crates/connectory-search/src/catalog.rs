@@ -7,9 +7,9 @@ use rust_stemmers::{Algorithm, Stemmer};
 
 use crate::words::{folded, parts, runs, squeezed};
 
-const QUERY_CHARACTERS: usize = 256;
+const QUERY_BYTES: usize = 256;
 const QUERY_WORDS: usize = 12;
-const FIELD_CHARACTERS: usize = 2000;
+const FIELD_BYTES: usize = 2000;
 
 pub struct ConnectorText<'a> {
     pub name: &'a str,
@@ -71,7 +71,7 @@ impl CatalogIndex {
                 (connector.publisher, Field::Publisher),
                 (connector.description, Field::Description),
             ] {
-                let text = folded(text, FIELD_CHARACTERS);
+                let text = folded(text, FIELD_BYTES);
                 for word in runs(&text).flat_map(|run| parts(run).chain([run])) {
                     let uses = uses.entry(word.to_ascii_lowercase()).or_default();
                     if uses.last().is_none_or(|&(last, _)| last != position) {
@@ -100,7 +100,7 @@ impl CatalogIndex {
         }
         let mut matched = vec![0_u8; self.connectors.len()];
         let mut scores = vec![0_u32; self.connectors.len()];
-        let typed = folded(text, QUERY_CHARACTERS).to_ascii_lowercase();
+        let typed = folded(text, QUERY_BYTES).to_ascii_lowercase();
         for word in runs(&typed).take(QUERY_WORDS) {
             for (position, score) in self.scores(word).into_iter().enumerate() {
                 matched[position] += u8::from(score > 0);

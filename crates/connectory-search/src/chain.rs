@@ -5,9 +5,9 @@
 
 use std::collections::BTreeMap;
 
+use crate::chance::{best, keep_highest, raise, share_out};
 use crate::links::{Linked, Links, Need};
 use crate::outline::Subject;
-use crate::relevance::{odds, raise};
 use crate::request::Request;
 use crate::vocabulary::{Role, Term, Vocabulary};
 
@@ -23,6 +23,7 @@ const PICKED: f32 = 0.7;
 // Factors on a supplier's claim to a need.
 const AS_SOURCE: f32 = 8.0;
 const SEARCH_FOR_NAME: f32 = 6.0;
+const LIST_FOR_NAME: f32 = 0.6;
 const OWN_THINGS: f32 = 3.0;
 const FURTHER_NEED: f32 = 0.4;
 /// A supplier's own words count, but less than those of a tool that is asked for.
@@ -58,7 +59,8 @@ impl<'a> Chain<'a> {
         scores: &[f32],
         vocabulary: &Vocabulary,
     ) -> Self {
-        let fitness = odds(scores.iter().map(|score| Some(score * WORDS_POWER)));
+        let top = scores.iter().copied().fold(0.0, f32::max);
+        let fitness = scores.iter().map(|score| ((score - top) * WORDS_POWER).exp()).collect();
         Self { links, request, fitness, mentioned: mentioned(links, request, vocabulary) }
     }
 
@@ -111,16 +113,17 @@ impl<'a> Chain<'a> {
         let suppliers = resources.iter().filter_map(|resource| self.links.suppliers.get(resource));
         let mut claims: Vec<_> = suppliers.flatten().copied().collect();
         claims.extend(source.map(|tool| (tool, AS_SOURCE)));
-        claims.sort_unstable_by(|a, b| a.0.cmp(&b.0).then(b.1.total_cmp(&a.1)));
-        claims.dedup_by_key(|(tool, _)| *tool);
+        keep_highest(&mut claims);
+        let is_findable = claims.iter().any(|&(tool, _)| self.links.tools[tool].search_reach > 0);
         for (tool, claim) in &mut claims {
-            *claim *= self.fitness[*tool] * self.convenience(&self.links.tools[*tool], at_hand);
+            *claim *= self.fitness[*tool]
+                * self.convenience(&self.links.tools[*tool], at_hand, is_findable);
         }
         claims
     }
 
     /// How well a supplier suits what the request gives to start from.
-    fn convenience(&self, supplier: &Linked, at_hand: &[Need]) -> f32 {
+    fn convenience(&self, supplier: &Linked, at_hand: &[Need], is_findable: bool) -> f32 {
         let Request { naming, personal, .. } = *self.request;
         let is_given = |resource: &Term| {
             self.mentioned.contains_key(resource)
@@ -129,7 +132,13 @@ impl<'a> Chain<'a> {
         let is_met =
             |need: &Need| need.findable && naming > 0.5 || need.resources.iter().any(is_given);
         let unmet = supplier.needs.iter().filter(|need| need.is_required() && !is_met(need));
-        let search = if supplier.search_reach > 0 { 1.0 + SEARCH_FOR_NAME * naming } else { 1.0 };
+        let is_general_list = supplier.needs.is_empty() && supplier.subject == Subject::Anything;
+        let search = match (supplier.search_reach > 0, is_general_list) {
+            (true, _) => 1.0 + SEARCH_FOR_NAME * naming,
+            // What is popular or new is no way to a named thing, if that can be searched for.
+            (false, true) if is_findable => 1.0 - LIST_FOR_NAME * naming,
+            (false, _) => 1.0,
+        };
         let subject = match (supplier.subject, personal) {
             (Subject::Belongings | Subject::Caller, true) => OWN_THINGS,
             (Subject::Belongings, false) => 1.0 / OWN_THINGS,
@@ -160,25 +169,4 @@ fn mentioned(links: &Links, request: &Request, vocabulary: &Vocabulary) -> BTree
         }
     }
     mentioned
-}
-
-fn share_out(chances: &mut [f32], demand: f32, claims: &[(usize, f32)]) {
-    let total: f32 = claims.iter().map(|(_, claim)| claim).sum();
-    if total.is_normal() {
-        for &(tool, claim) in claims {
-            raise(&mut chances[tool], demand * claim / total);
-        }
-    }
-}
-
-/// The positions of at most `limit` positive values, highest first and otherwise in order.
-pub(crate) fn best(values: &[f32], limit: usize) -> Vec<usize> {
-    let order = |a: &usize, b: &usize| values[*b].total_cmp(&values[*a]).then(a.cmp(b));
-    let mut best: Vec<_> = (0..values.len()).filter(|&at| values[at] > 0.0).collect();
-    if limit < best.len() {
-        best.select_nth_unstable_by(limit, order);
-        best.truncate(limit);
-    }
-    best.sort_unstable_by(order);
-    best
 }

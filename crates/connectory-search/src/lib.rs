@@ -5,6 +5,7 @@
 
 mod catalog;
 mod chain;
+mod chance;
 mod links;
 mod outline;
 mod relevance;

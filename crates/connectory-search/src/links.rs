@@ -102,6 +102,7 @@ impl Links {
         for suppliers in suppliers.values_mut() {
             suppliers.sort_by(|(_, a), (_, b)| b.total_cmp(a));
             suppliers.truncate(SUPPLIERS);
+            suppliers.sort_by_key(|&(tool, _)| tool);
         }
         Self { tools, suppliers }
     }

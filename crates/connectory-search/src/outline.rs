@@ -4,12 +4,12 @@ use connectory_toolkit::Effect;
 use serde_json::Value;
 
 use crate::tools::ToolText;
-use crate::vocabulary::{Intent, Role, Term, Vocabulary, is_among};
+use crate::vocabulary::{Intent, Intents, Role, Term, Vocabulary, is_among};
 use crate::words::folded;
 
 // A description says what a tool does first, and then goes into conditions.
-const DESCRIPTION_CHARACTERS: usize = 400;
-const OPENING_CHARACTERS: usize = 150;
+const DESCRIPTION_BYTES: usize = 400;
+const OPENING_BYTES: usize = 150;
 const ARGUMENTS: usize = 64;
 const CHOICES: usize = 12;
 const PATH_SEGMENTS: usize = 32;
@@ -21,7 +21,9 @@ pub(crate) struct Outline<'a> {
     pub(crate) path: &'a str,
     pub(crate) lookups: &'a [String],
     pub(crate) manner: Manner,
-    /// The title's terms, or the action's where there is no path to say more.
+    /// What it acts on: the last noun of its path, or else of its title.
+    pub(crate) object: Option<Term>,
+    /// With the operation id's terms, where there is no path to say more.
     pub(crate) title: Vec<Term>,
     pub(crate) name: Vec<Term>,
     pub(crate) tags: Vec<Term>,
@@ -33,11 +35,11 @@ pub(crate) struct Outline<'a> {
 }
 
 /// What kind of thing a tool does, and for whom.
-#[derive(Clone)]
+#[derive(Clone, Copy)]
 pub(crate) struct Manner {
-    pub(crate) intents: Vec<Intent>,
+    pub(crate) intents: Intents,
     /// The words by which an order would call a write: `merge`, `pause`.
-    pub(crate) verbs: Vec<Term>,
+    pub(crate) verbs: [Option<Term>; 2],
     pub(crate) searches: bool,
     pub(crate) subject: Subject,
 }
@@ -88,12 +90,15 @@ impl<'a> Outline<'a> {
     pub(crate) fn new(text: &ToolText<'a>, vocabulary: &mut Vocabulary) -> Self {
         let ToolText { action, tool, hints, .. } = *text;
         let name = vocabulary.terms(action);
-        let mut title = vocabulary.terms(&tool.title);
+        let first_sentence = tool.title.split(". ").next().unwrap_or_default();
+        let mut title = vocabulary.terms(first_sentence);
         if hints.path.is_empty() || title.is_empty() {
             title.extend(&name);
         }
         let route = Route::new(&hints.path, vocabulary);
         let arguments = arguments(&tool.input_schema, vocabulary);
+        let nouns = if route.terms.is_empty() { &title } else { &route.terms };
+        let object = nouns.iter().copied().rfind(|&term| vocabulary.intents(term).is_empty());
         let manner = Manner::new(text, &title, &route, &arguments, vocabulary);
         // Nobody writes in order to see the reply.
         let (types, fields) =
@@ -105,10 +110,11 @@ impl<'a> Outline<'a> {
             path: &hints.path,
             lookups: &hints.lookups,
             tags: hints.tags.iter().flat_map(|tag| vocabulary.terms(tag)).collect(),
-            description: vocabulary.prose(&tool.description, DESCRIPTION_CHARACTERS),
+            description: vocabulary.prose(&tool.description, DESCRIPTION_BYTES),
             reply_types: types.map(|name| vocabulary.terms(name)).collect(),
             reply_fields: fields.filter_map(|path| ReplyField::new(path, vocabulary)).collect(),
             manner,
+            object,
             title,
             name,
             route,
@@ -129,12 +135,12 @@ impl Manner {
         let said = verb.map(|verb| vocabulary.intents(verb)).unwrap_or_default();
         // A remote tool counts as a write until it is accepted, so its verb is believed too.
         let intents = match text.tool.effect {
-            Effect::Read => vec![Intent::Read],
+            Effect::Read => Intents::of(&[Intent::Read]),
             _ if !said.is_empty() => said,
-            Effect::Destructive => vec![Intent::Delete],
-            Effect::Write => vec![Intent::Create, Intent::Update],
+            Effect::Destructive => Intents::of(&[Intent::Delete]),
+            Effect::Write => Intents::of(&[Intent::Create, Intent::Update]),
         };
-        let reads = intents == [Intent::Read];
+        let reads = intents.is_only(Intent::Read);
         let takes_query = arguments.iter().any(|argument| {
             argument.required
                 && matches!(argument.name[..], [name] if vocabulary.plays(name, Role::Query))
@@ -145,19 +151,19 @@ impl Manner {
             Subject::Caller if !reads => Subject::Belongings,
             subject => subject,
         };
-        let verbs = verb.into_iter().chain(route.tail.last().copied()).filter(|_| !reads).collect();
+        let verbs = if reads { [None; 2] } else { [verb, route.tail.last().copied()] };
         Self { intents, verbs, searches: reads && (takes_query || says_search), subject }
     }
 
     pub(crate) fn reads(&self) -> bool {
-        self.intents == [Intent::Read]
+        self.intents.is_only(Intent::Read)
     }
 }
 
 impl Subject {
     fn of(ToolText { action, tool, hints, .. }: &ToolText) -> Self {
         let opening = [&tool.title, &tool.description]
-            .map(|text| folded(text, OPENING_CHARACTERS).to_ascii_lowercase());
+            .map(|text| folded(text, OPENING_BYTES).to_ascii_lowercase());
         let says_so = ["current user", "authenticated user", "signed-in user"]
             .iter()
             .any(|phrase| opening.iter().any(|text| text.contains(phrase)));
@@ -221,7 +227,7 @@ fn arguments(schema: &Value, vocabulary: &mut Vocabulary) -> Vec<Argument> {
             Argument {
                 name: vocabulary.terms(name),
                 required: required.iter().any(|required| required == name),
-                description: vocabulary.prose(description, OPENING_CHARACTERS),
+                description: vocabulary.prose(description, OPENING_BYTES),
                 choices: choices.flat_map(|choice| vocabulary.terms(choice)).collect(),
             }
         })

@@ -5,6 +5,7 @@
 
 use std::collections::{BTreeMap, HashMap};
 
+use crate::chance::{keep_highest, share_out};
 use crate::outline::{Manner, Outline, Subject};
 use crate::request::{Clause, Request, Word};
 use crate::vocabulary::{Intent, Role, Term, Vocabulary};
@@ -19,6 +20,8 @@ const IN_REPLY: f32 = 0.3;
 const IN_NESTED_REPLY: f32 = 0.1;
 const USUAL_DESCRIPTION_TERMS: f32 = 12.0;
 const SATURATION: f32 = 0.5;
+/// How much of a heading its object makes up, however common a word it is.
+const OBJECT_SHARE: f32 = 0.35;
 
 // What a word of the request is worth, where it is not taken as it stands.
 const AS_SYNONYM: f32 = 0.7;
@@ -28,15 +31,19 @@ const FROM_OTHER_CLAUSE: f32 = 0.3;
 
 // Scores are logarithms of odds. The rarest word, in a heading, adds `RAREST_WORD`.
 const RAREST_WORD: f32 = 3.0;
-const WHOLE_HEADING: f32 = 3.0;
+const WHOLE_HEADING: f32 = 4.0;
 const PERSONAL: f32 = 0.6;
 const RIGHT_WRITE: f32 = 0.6;
 const WRONG_WRITE: f32 = -1.4;
 const UNASKED_DELETE: f32 = -0.7;
 
 const VOTE: f32 = 0.9;
+const GOOD_MATCH: f32 = 0.5;
 /// Common verbs and words like "first" are accounted for by the clause's own vote.
 const MINOR_VOTE: f32 = 0.3;
+
+/// Tools, and how well each matches.
+type Matches = Vec<(usize, f32)>;
 
 pub(crate) struct Relevance {
     postings: HashMap<Term, Postings>,
@@ -81,8 +88,8 @@ impl Relevance {
                 uses.push(Use { tool, weight, heading_share: 0.0 });
             }
             heading.retain(|&term| !vocabulary.plays(term, Role::Verb(Intent::Read)));
-            headings.push(heading);
-            manners.push(outline.manner.clone());
+            headings.push((heading, outline.object));
+            manners.push(outline.manner);
         }
         let idf = |uses: f32| (manners.len() as f32 / (uses + 0.5)).ln_1p();
         for Postings { rarity, uses } in postings.values_mut() {
@@ -91,11 +98,16 @@ impl Relevance {
         }
         let totals: Vec<f32> = headings
             .iter()
-            .map(|heading| heading.iter().map(|term| postings[term].rarity).sum())
+            .map(|(heading, _)| heading.iter().map(|term| postings[term].rarity).sum())
             .collect();
         for (term, Postings { rarity, uses }) in &mut postings {
-            for used in uses.iter_mut().filter(|used| headings[used.tool as usize].contains(term)) {
-                used.heading_share = *rarity / totals[used.tool as usize];
+            for used in uses {
+                let (heading, object) = &headings[used.tool as usize];
+                if heading.contains(term) {
+                    used.heading_share = (1.0 - OBJECT_SHARE) * *rarity
+                        / totals[used.tool as usize]
+                        + OBJECT_SHARE * f32::from(*object == Some(*term));
+                }
             }
         }
         Self { postings, manners }
@@ -114,29 +126,33 @@ impl Relevance {
                 *prior += PERSONAL;
             }
         }
-        let matches: BTreeMap<Term, Vec<f32>> =
+        let matches: BTreeMap<Term, Matches> =
             request.words().map(|word| (word.term, self.matches(word, vocabulary))).collect();
         let whole = self.total(matches.values());
         let mut chances = vec![0.0; self.manners.len()];
         for clause in &request.clauses {
-            let own = self.total(clause.words.iter().map(|word| &matches[&word.term]));
-            let odds = odds((0..own.len()).map(|tool| {
-                let words = own[tool] + FROM_OTHER_CLAUSE * (whole[tool] - own[tool]);
-                let manner = agreement(clause, &self.manners[tool]);
-                (own[tool] > 0.0).then_some(RAREST_WORD * words + priors[tool] + manner)
-            }));
-            let obeying = odds.iter().zip(&self.manners);
-            let obeying = obeying.map(|(odds, manner)| odds * f32::from(obeys(clause, manner)));
-            if !vote(&mut chances, VOTE, obeying) {
-                vote(&mut chances, VOTE, odds.iter().copied());
+            // The clause's own words count in full, the others' in part.
+            let mut odds = self.total(clause.words.iter().map(|word| &matches[&word.term]));
+            let tools: Vec<_> = (0..odds.len()).filter(|&tool| odds[tool] > 0.0).collect();
+            for &tool in &tools {
+                let words = odds[tool] + FROM_OTHER_CLAUSE * (whole[tool] - odds[tool]);
+                odds[tool] =
+                    RAREST_WORD * words + priors[tool] + agreement(clause, &self.manners[tool]);
             }
+            // Against the best, so that nothing overflows.
+            let top = tools.iter().map(|&tool| odds[tool]).fold(0.0, f32::max);
+            tools.iter().for_each(|&tool| odds[tool] = (odds[tool] - top).exp());
+
+            let (obeying, others): (Matches, Matches) = tools
+                .iter()
+                .map(|&tool| (tool, odds[tool]))
+                .partition(|&(tool, _)| obeys(clause, &self.manners[tool]));
+            share_out(&mut chances, VOTE, if obeying.is_empty() { &others } else { &obeying });
             for &Word { term, .. } in &clause.words {
                 let matches = &matches[&term];
-                let best = matches.iter().copied().fold(0.0, f32::max);
-                let is_minor =
-                    vocabulary.plays(term, Role::Picks) || !vocabulary.intents(term).is_empty();
-                let size = (2.0 * best).min(1.0) * if is_minor { MINOR_VOTE } else { VOTE };
-                vote(&mut chances, size, odds.iter().zip(matches).map(|(odds, fit)| odds * fit));
+                let claims: Matches =
+                    matches.iter().map(|&(tool, fit)| (tool, fit * odds[tool])).collect();
+                share_out(&mut chances, vote(term, matches, vocabulary), &claims);
             }
         }
         let scores = whole.iter().zip(priors).map(|(words, prior)| RAREST_WORD * words + prior);
@@ -157,59 +173,38 @@ impl Relevance {
         }
     }
 
-    /// How well each tool matches one word.
-    fn matches(&self, word: Word, vocabulary: &Vocabulary) -> Vec<f32> {
-        let mut matches = vec![0.0_f32; self.manners.len()];
+    fn matches(&self, word: Word, vocabulary: &Vocabulary) -> Matches {
+        let mut matches = Vec::new();
         // A rare synonym of a common word is no better evidence than the word.
         let ceiling = self.postings.get(&word.term).map_or(1.0, |own| own.rarity);
         for (term, worth) in meanings(word, vocabulary) {
             let Some(Postings { rarity, uses }) = self.postings.get(&term) else { continue };
-            for used in uses {
-                let best = &mut matches[used.tool as usize];
-                *best = best.max(used.weight * worth * rarity.min(ceiling));
-            }
+            let worth = worth * rarity.min(ceiling);
+            matches.extend(uses.iter().map(|used| (used.tool as usize, used.weight * worth)));
         }
+        keep_highest(&mut matches);
         matches
     }
 
-    fn total<'a>(&self, matches: impl Iterator<Item = &'a Vec<f32>>) -> Vec<f32> {
+    fn total<'a>(&self, matches: impl Iterator<Item = &'a Matches>) -> Vec<f32> {
         let mut total = vec![0.0; self.manners.len()];
-        for matches in matches {
-            total.iter_mut().zip(matches).for_each(|(total, fit)| *total += fit);
-        }
+        matches.flatten().for_each(|&(tool, fit)| total[tool] += fit);
         total
     }
 }
 
-/// Shares a vote of `size` in proportion to `claims`, and says whether there was any claim.
-fn vote(chances: &mut [f32], size: f32, claims: impl Iterator<Item = f32> + Clone) -> bool {
-    let total: f32 = claims.clone().sum();
-    if total.is_normal() {
-        for (chance, claim) in chances.iter_mut().zip(claims) {
-            raise(chance, size * claim / total);
-        }
-    }
-    total.is_normal()
-}
-
-/// Adds an independent reason to a chance.
-pub(crate) fn raise(chance: &mut f32, reason: f32) {
-    *chance += (1.0 - *chance) * reason;
-}
-
-/// Turns scores into odds against the best of them, which cannot overflow.
-pub(crate) fn odds(scores: impl Iterator<Item = Option<f32>>) -> Vec<f32> {
-    let mut odds: Vec<f32> = scores.map(|score| score.unwrap_or(f32::NEG_INFINITY)).collect();
-    let best = odds.iter().copied().fold(0.0, f32::max);
-    odds.iter_mut().for_each(|score| *score = (*score - best).exp());
-    odds
+/// The size of a word's vote, which is small if no tool matches the word well.
+fn vote(term: Term, matches: &Matches, vocabulary: &Vocabulary) -> f32 {
+    let best = matches.iter().map(|&(_, fit)| fit).fold(0.0, f32::max);
+    let is_minor = vocabulary.plays(term, Role::Picks) || !vocabulary.intents(term).is_empty();
+    (best / GOOD_MATCH).min(1.0) * if is_minor { MINOR_VOTE } else { VOTE }
 }
 
 fn obeys(clause: &Clause, manner: &Manner) -> bool {
     if clause.intents.is_empty() {
-        clause.verb.is_some_and(|verb| manner.verbs.contains(&verb))
+        clause.verb.is_some() && manner.verbs.contains(&clause.verb)
     } else {
-        clause.intents.iter().any(|intent| manner.intents.contains(intent))
+        clause.intents.meets(manner.intents)
     }
 }
 
@@ -221,7 +216,7 @@ fn agreement(clause: &Clause, manner: &Manner) -> f32 {
         RIGHT_WRITE
     } else if !clause.intents.is_empty() {
         WRONG_WRITE
-    } else if manner.intents == [Intent::Delete] {
+    } else if manner.intents.is_only(Intent::Delete) {
         UNASKED_DELETE
     } else {
         0.0

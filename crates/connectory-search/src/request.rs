@@ -2,11 +2,11 @@
 
 use std::collections::HashSet;
 
-use crate::vocabulary::{Intent, Role, Term, Vocabulary, is_among, is_filler};
+use crate::vocabulary::{Intent, Intents, Role, Term, Vocabulary, is_among, is_filler};
 use crate::words::{folded, parts, runs};
 
 // Whatever lies past these limits is ignored, which bounds the cost of a search.
-pub(crate) const QUERY_CHARACTERS: usize = 2000;
+pub(crate) const QUERY_BYTES: usize = 1000;
 const WORDS: usize = 32;
 const CLAUSES: usize = 8;
 
@@ -32,7 +32,7 @@ pub(crate) struct Clause {
     /// Its first word, which in an order is the verb.
     pub(crate) verb: Option<Term>,
     /// Empty if its verb is no common one.
-    pub(crate) intents: Vec<Intent>,
+    pub(crate) intents: Intents,
 }
 
 #[derive(Clone, Copy)]
@@ -58,7 +58,7 @@ enum Opening {
 impl Request {
     /// The names of `connections` are not things to look up.
     pub(crate) fn read(query: &str, vocabulary: &Vocabulary, connections: &HashSet<Term>) -> Self {
-        let query = folded(query, QUERY_CHARACTERS);
+        let query = folded(query, QUERY_BYTES);
         let tokens = tokens(&query, vocabulary);
         // Capitals mean nothing in a heading such as "List Pull Requests".
         let is_heading = tokens.iter().all(|token| {
@@ -72,7 +72,10 @@ impl Request {
             if token.opens.is_some() && request.clauses.len() + 1 < CLAUSES {
                 request.close(&mut clause);
             }
-            let term = vocabulary.find(token.text);
+            // In an order, "a new album" is one to create.
+            let creates =
+                token.text == "new" && clause.intents.meets(Intents::of(&[Intent::Create]));
+            let term = vocabulary.find(if creates { "create" } else { token.text });
             let in_name = (token.quoted || !is_heading && token.is_capitalised())
                 && !term.is_some_and(|term| connections.contains(&term));
             let is_unknown = term.is_none() && !is_filler(token.text);
@@ -83,12 +86,17 @@ impl Request {
                 (false, true) => UNKNOWN_WORD,
                 (false, false) => 0.0,
             });
-            let leads = !in_name && clause.verb.is_none() && clause.intents.is_empty();
+            let leads = !in_name
+                && clause.verb.is_none()
+                && clause.intents.is_empty()
+                && clause.words.iter().all(|word| word.in_name);
             if leads && is_among(token.text, QUESTIONS) {
-                clause.intents = vec![Intent::Read];
+                clause.intents = Intents::of(&[Intent::Read]);
                 continue;
             }
             let Some(term) = term else { continue };
+            let is_plural = token.text.ends_with('s') && !token.text.ends_with("ss");
+            let leads = leads && !is_plural;
             if leads {
                 clause.verb = Some(term);
                 clause.intents = vocabulary.intents(term);

@@ -9,11 +9,12 @@ use std::ops::Range;
 use connectory_toolkit::{Hints, Tool};
 use indexmap::IndexMap;
 
-use crate::chain::{Chain, best, prior};
+use crate::chain::{Chain, prior};
+use crate::chance::best;
 use crate::links::Links;
 use crate::outline::Outline;
 use crate::relevance::{Reading, Relevance};
-use crate::request::{QUERY_CHARACTERS, Request};
+use crate::request::{QUERY_BYTES, Request};
 use crate::vocabulary::{Term, Vocabulary};
 use crate::words::{folded, runs, squeezed};
 
@@ -121,7 +122,7 @@ impl ToolIndex {
 
     /// How much of each connection's name the query says, from 0 to 1.
     fn named_connections(&self, query: &str) -> Vec<f32> {
-        let said: HashSet<_> = spelled(&folded(query, QUERY_CHARACTERS)).collect();
+        let said: HashSet<_> = spelled(&folded(query, QUERY_BYTES)).collect();
         let share = |name: &Vec<String>| {
             name.iter().filter(|word| said.contains(*word)).count() as f32
                 / name.len().max(1) as f32

@@ -1,10 +1,11 @@
 //! Words as numbered stems, with the little English that tool search knows about them.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
+use std::sync::LazyLock;
 
 use rust_stemmers::{Algorithm, Stemmer};
 
-use crate::words::{NAME_CHARACTERS, folded, parts, runs};
+use crate::words::{NAME_BYTES, folded, parts, runs};
 
 /// One group of words that may stand for each other on each line.
 const THESAURUS: &str = include_str!("thesaurus.txt");
@@ -66,6 +67,28 @@ pub(crate) enum Intent {
     Delete,
 }
 
+/// A set of intents: "make" may create or update.
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+pub(crate) struct Intents([bool; 4]);
+
+impl Intents {
+    pub(crate) fn of(intents: &[Intent]) -> Self {
+        Self(std::array::from_fn(|at| intents.iter().any(|&intent| intent as usize == at)))
+    }
+
+    pub(crate) fn is_empty(self) -> bool {
+        self == Self::default()
+    }
+
+    pub(crate) fn is_only(self, intent: Intent) -> bool {
+        self == Self::of(&[intent])
+    }
+
+    pub(crate) fn meets(self, other: Self) -> bool {
+        self.0.into_iter().zip(other.0).any(|(own, other)| own && other)
+    }
+}
+
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Role {
     Verb(Intent),
@@ -117,13 +140,13 @@ impl Vocabulary {
 
     /// The terms of a name, a title or a path, in order. New ones join the vocabulary.
     pub(crate) fn terms(&mut self, text: &str) -> Vec<Term> {
-        let text = folded(text, NAME_CHARACTERS);
+        let text = folded(text, NAME_BYTES);
         runs(&text).flat_map(parts).filter_map(|word| self.learn(word)).collect()
     }
 
     /// The terms of the start of some sentences, where `OneDrive` is also one word.
-    pub(crate) fn prose(&mut self, text: &str, characters: usize) -> Vec<Term> {
-        let text = folded(text, characters);
+    pub(crate) fn prose(&mut self, text: &str, bytes: usize) -> Vec<Term> {
+        let text = folded(text, bytes);
         let words = runs(&text)
             .flat_map(|run| parts(run).filter(|part| part.len() < run.len()).chain([run]));
         words.filter_map(|word| self.learn(word)).collect()
@@ -138,9 +161,9 @@ impl Vocabulary {
     }
 
     /// What a verb may ask for: nothing, if the term is no common verb.
-    pub(crate) fn intents(&self, term: Term) -> Vec<Intent> {
-        let intent = |role: &Role| if let Role::Verb(intent) = role { Some(*intent) } else { None };
-        self.roles(term).iter().filter_map(intent).collect()
+    pub(crate) fn intents(&self, term: Term) -> Intents {
+        let all = [Intent::Read, Intent::Create, Intent::Update, Intent::Delete];
+        Intents(all.map(|intent| self.plays(term, Role::Verb(intent))))
     }
 
     pub(crate) fn synonyms(&self, term: Term) -> &[Term] {
@@ -173,7 +196,9 @@ impl Vocabulary {
 
 /// Whether a word says nothing about which tool is meant.
 pub(crate) fn is_filler(word: &str) -> bool {
-    word.bytes().all(|byte| byte.is_ascii_digit()) || is_among(word, FILLERS)
+    static SET: LazyLock<HashSet<&str>> = LazyLock::new(|| FILLERS.split(' ').collect());
+    word.bytes().all(|byte| byte.is_ascii_digit())
+        || SET.contains(word.to_ascii_lowercase().as_str())
 }
 
 pub(crate) fn is_among(word: &str, words: &str) -> bool {

@@ -5,11 +5,11 @@ use std::borrow::Cow;
 /// Longer runs of letters are encoded data, not words.
 const LONGEST_WORD: usize = 64;
 /// What is read of a name, a title or a path.
-pub(crate) const NAME_CHARACTERS: usize = 300;
+pub(crate) const NAME_BYTES: usize = 300;
 
-/// The first `characters` of a text in ASCII, so that `Café` and `Cafe` are one word.
-pub(crate) fn folded(text: &str, characters: usize) -> Cow<'_, str> {
-    let end = text.char_indices().nth(characters).map_or(text.len(), |(at, _)| at);
+/// The first `bytes` of a text in ASCII, so that `Café` and `Cafe` are one word.
+pub(crate) fn folded(text: &str, bytes: usize) -> Cow<'_, str> {
+    let end = text.floor_char_boundary(bytes);
     deunicode::deunicode_with_tofu_cow(&text[..end], " ")
 }
 
@@ -44,5 +44,5 @@ fn starts_part(run: &[u8], at: usize) -> bool {
 
 /// A text as one word, so that `Google Drive` and `google-drive` are the same name.
 pub(crate) fn squeezed(text: &str) -> Box<str> {
-    runs(&folded(text, NAME_CHARACTERS)).collect::<String>().to_ascii_lowercase().into()
+    runs(&folded(text, NAME_BYTES)).collect::<String>().to_ascii_lowercase().into()
 }
