@@ -15,7 +15,7 @@ use serde::{Deserialize, Serialize};
 use url::Url;
 
 use super::challenge::bearer_parameter;
-use super::{CLIENT, RemoteError, http_url, quote, uri_of};
+use super::{CLIENT, RemoteError, http_url, moved_to, quote, uri_of};
 
 const MAX_DOCUMENT_BYTES: usize = 256 * 1024;
 /// For a whole discovery, or a whole registration.
@@ -77,7 +77,7 @@ impl Discovery<'_> {
         match head.status.as_u16() {
             401 | 403 => Ok(Some(head.headers)),
             429 | 500.. => Err(failed(format!("the server answered {}", head.status))),
-            _ => Ok(None),
+            _ => moved_to(head.status, &head.headers).map(RemoteError::Moved).map_or(Ok(None), Err),
         }
     }
 

@@ -8,11 +8,11 @@ use connectory_mcp::code;
 use connectory_toolkit::{
     Answer, Body, Effect, ErrorCode, Exchange, ToolError, Upstream, receive, retry_after,
 };
-use http::{HeaderMap, Response, StatusCode, header};
+use http::{HeaderMap, Response, StatusCode};
 use http_body_util::BodyExt;
 use serde_json::value::RawValue;
 
-use super::{CLIENT, Server, quote};
+use super::{CLIENT, Server, moved_to, quote};
 
 /// How often a server may interrupt one answer with a request of its own, or by closing the stream.
 const MAX_INTERRUPTIONS: usize = 100;
@@ -184,11 +184,9 @@ fn status_error(response: &Response<Bytes>, effect: Effect) -> ToolError {
     if effect != Effect::Read && matches!(status.as_u16(), 502 | 504) {
         return ToolError::outcome_unknown(format_args!("a gateway answered {status}"));
     }
-    let detail = match (rpc_error(response), response.headers().get(header::LOCATION)) {
+    let detail = match (rpc_error(response), moved_to(status, response.headers())) {
         (Some(error), _) => quote(&error.to_string()),
-        (None, Some(location)) if status.is_redirection() => {
-            let location = String::from_utf8_lossy(location.as_bytes());
-            let place = quote(location.split('?').next().unwrap_or_default());
+        (None, Some(place)) => {
             format!("If it has moved to {place}, a manager must make that the `base_url`.")
         }
         _ if matches!(status.as_u16(), 404 | 405) => {

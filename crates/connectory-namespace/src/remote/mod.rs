@@ -22,7 +22,7 @@ pub use tool::RemoteTool;
 
 use connectory_mcp::Implementation;
 use connectory_toolkit::TransportError;
-use http::Uri;
+use http::{HeaderMap, StatusCode, Uri, header};
 use url::Url;
 
 const CLIENT: Implementation<'static> =
@@ -38,6 +38,8 @@ pub enum RemoteError {
          password, such as https://example.com/mcp."
     )]
     Endpoint,
+    #[error("The MCP server redirects to {0}. If it has moved there, make that the `base_url`.")]
+    Moved(String),
     #[error("`{0}` cannot be the header that carries an API key.")]
     KeyHeader(String),
     #[error("The MCP server or its authorization server could not be asked: {0}.")]
@@ -64,6 +66,12 @@ fn http_url(url: &str) -> Option<Url> {
 
 fn uri_of(url: &Url) -> Result<Uri, RemoteError> {
     url.as_str().parse().map_err(|_| RemoteError::Endpoint)
+}
+
+/// Where a redirect leads, without its query. No redirect of a POST is followed.
+fn moved_to(status: StatusCode, headers: &HeaderMap) -> Option<String> {
+    let location = headers.get(header::LOCATION).filter(|_| status.is_redirection())?;
+    String::from_utf8_lossy(location.as_bytes()).split('?').next().map(quote)
 }
 
 /// A server's words, on one line and of bounded length.

@@ -92,7 +92,7 @@ impl Server {
                     Ok(tool) if names.insert(tool.name.clone()) => tools.push(tool),
                     Ok(_repeated) => {}
                     Err(why) => {
-                        tracing::warn!(origin = %self.origin, why, "left out a remote tool")
+                        tracing::warn!(origin = %self.origin, why, "left out a remote tool");
                     }
                 }
             }

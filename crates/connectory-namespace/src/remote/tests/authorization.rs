@@ -57,6 +57,8 @@ async fn usual() -> Discovered {
 async fn an_open_server_needs_nothing_and_a_failing_one_is_not_taken_for_open() {
     assert_eq!(discover(ENDPOINT, &Script::new(|sent| answer(sent, &json!({})))).await, Ok(None));
     assert!(discover(ENDPOINT, &Script::new(|_| status(503, ""))).await.is_err());
+    let redirected = discover(ENDPOINT, &Script::new(moved)).await;
+    assert_eq!(redirected, Err(RemoteError::Moved("/v1/mcp/".into())));
 }
 
 #[tokio::test]

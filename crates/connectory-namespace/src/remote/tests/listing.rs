@@ -76,11 +76,6 @@ async fn a_server_that_hangs_times_out() {
 
 #[tokio::test]
 async fn what_is_not_an_mcp_server_is_named_as_such() {
-    let moved = |_: &Sent| {
-        let mut response = status(307, "");
-        response.headers_mut().insert("location", "/v1/mcp/?key=k".parse().unwrap());
-        response
-    };
     let future = |sent: &Sent| answer(sent, &json!({ "protocolVersion": "2099-01-01" }));
     for (script, code, words) in [
         (Script::new(|_| status(200, "<html>")), ErrorCode::UpstreamError, "JSON-RPC"),

@@ -123,8 +123,14 @@ fn token(token: &str) -> Arc<Credential> {
     Arc::new(Credential::bearer(token))
 }
 
-fn status(status: u16, text: impl ToString) -> Response<Body> {
+fn status(status: u16, text: impl std::fmt::Display) -> Response<Body> {
     Response::builder().status(status).body(body(text.to_string())).unwrap()
+}
+
+fn moved(_: &Sent) -> Response<Body> {
+    let mut response = status(307, "");
+    response.headers_mut().insert("location", "/v1/mcp/?key=k".parse().unwrap());
+    response
 }
 
 fn result(sent: &Sent, result: &Value) -> Value {
