@@ -228,8 +228,11 @@ impl Definition {
         context: Context<'_>,
     ) -> Result<(Plan<'_>, Tool), PlanError> {
         let mut plan = self.plan(operation, context)?;
-        plan.recipe.payload =
-            plan.body.as_ref().map(|body| Payload::new(body, &plan.withheld)).transpose()?;
+        plan.recipe.payload = plan
+            .body
+            .as_ref()
+            .map(|body| Payload::new(body, &plan.withheld, &plan.recipe.query))
+            .transpose()?;
         let declared = operation.declared(&self.source.definition).operation;
         let summary = prose::description(declared.text("summary").unwrap_or_default(), TITLE_BYTES);
         let details =
@@ -303,7 +306,7 @@ impl Definition {
         let summary = |operation: &Operation| {
             let outcomes = samples.iter().map(|(scheme, settings)| {
                 let plan = self.plan(operation, self.unbound(operation, scheme, settings))?;
-                plan.body.as_ref().map(|body| Payload::outline(body, &[])).transpose()?;
+                plan.body.as_ref().map(Payload::outline).transpose()?;
                 Ok::<_, PlanError>(())
             });
             let reason = outcomes

@@ -49,5 +49,5 @@ pub use binding::{ActionOptions, Binding, Bound, KeyPlace};
 pub use definition::{About, ActionSummary, Definition, Source};
 pub use document::DocumentError;
 pub use error::{BindError, CompileError, DefinitionError};
-pub use names::tool_name;
-pub use schema::MAX_SCHEMA_BYTES;
+pub use names::{argument_name, numbered, tool_name};
+pub use schema::{MAX_SCHEMA_BYTES, portable_schema};

@@ -16,12 +16,13 @@ pub(crate) fn distinct_tool_name(operation_id: &str) -> String {
     marked(&tool_name(operation_id), operation_id, LONGEST_TOOL)
 }
 
-pub(crate) fn argument_name(declared: &str) -> String {
+/// The declared name itself if every model API accepts it. Any other is cleaned and shortened.
+pub fn argument_name(declared: &str) -> String {
     cleaned(declared, &['_'], LONGEST_ARGUMENT, "argument")
 }
 
 /// `name`, or else the first of `name_2`, `name_3`, … that is free, counting on from `number`.
-pub(crate) fn numbered(name: &str, number: &mut usize, taken: impl Fn(&str) -> bool) -> String {
+pub fn numbered(name: &str, number: &mut usize, taken: impl Fn(&str) -> bool) -> String {
     let mut candidate = name.to_owned();
     while taken(&candidate) {
         *number += 1;
@@ -39,6 +40,11 @@ pub(crate) fn derived(method: &str, path: &str) -> String {
 /// For comparing names that differ only in case and punctuation: `API Key` and `api_key`.
 pub(crate) fn folded(name: &str) -> String {
     name.chars().filter(char::is_ascii_alphanumeric).map(|c| c.to_ascii_lowercase()).collect()
+}
+
+/// In any letter case.
+pub(crate) fn is_among(names: &[impl AsRef<str>], name: &str) -> bool {
+    names.iter().any(|known| known.as_ref().eq_ignore_ascii_case(name))
 }
 
 fn cleaned(name: &str, punctuation: &[char], limit: usize, fallback: &str) -> String {

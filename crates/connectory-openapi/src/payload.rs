@@ -17,7 +17,9 @@ use crate::hidden::Hidden;
 use crate::lenient::{Lenient, plain};
 use crate::media::{self, Media};
 use crate::multipart::{self, Part};
+use crate::names::is_among;
 use crate::parameter::BODY;
+use crate::request::Entry;
 use crate::style::{Pairs, Style};
 
 const BASE64: GeneralPurpose = GeneralPurpose::new(
@@ -37,6 +39,8 @@ pub(crate) struct Payload {
     /// A form's fields, in the order in which they are sent.
     fields: Vec<Field>,
     withheld: Vec<String>,
+    /// Many servers read a form and a query as one, so an undeclared field may not take these names.
+    query_names: Vec<String>,
 }
 
 #[derive(Clone, Debug, Default)]
@@ -49,7 +53,7 @@ struct Field {
 
 impl Payload {
     /// Without the hidden defaults, which take a search of the whole schema.
-    pub(crate) fn outline(body: &Body<'_>, withheld: &[String]) -> Result<Self, Obstacle> {
+    pub(crate) fn outline(body: &Body<'_>) -> Result<Self, Obstacle> {
         let fields = if body.has_fields() { body.fields() } else { Vec::new() };
         let field = |(name, shape): (&str, _)| {
             let encoding = body.encoding(name);
@@ -77,12 +81,18 @@ impl Payload {
             required: body.required,
             hidden: Hidden::default(),
             fields: fields.into_iter().map(field).collect::<Result<_, _>>()?,
-            withheld: withheld.to_vec(),
+            withheld: Vec::new(),
+            query_names: Vec::new(),
         })
     }
 
-    pub(crate) fn new(body: &Body<'_>, withheld: &[String]) -> Result<Self, Obstacle> {
-        let mut payload = Self::outline(body, withheld)?;
+    pub(crate) fn new(
+        body: &Body<'_>,
+        withheld: &[String],
+        query: &[Entry],
+    ) -> Result<Self, Obstacle> {
+        let query_names = query.iter().map(|entry| entry.name.clone()).collect();
+        let mut payload = Self { withheld: withheld.to_vec(), query_names, ..Self::outline(body)? };
         if body.written_as < Media::Text {
             payload.hidden = Hidden::of(&body.shape());
         }
@@ -147,8 +157,10 @@ impl Payload {
         for (name, value) in object {
             let position = self.fields.iter().position(|field| field.name == *name);
             let root = name.split('[').next().unwrap_or(name).trim();
-            if self.withheld.iter().any(|withheld| withheld.eq_ignore_ascii_case(root)) {
-                return Err(invalid(&format!("{BODY}.{name}"), "is the connection's to supply"));
+            if is_among(&self.withheld, root)
+                || (position.is_none() && is_among(&self.query_names, root))
+            {
+                return Err(invalid(&format!("{BODY}.{name}"), "cannot be set in the body"));
             }
             // Such a name would reach into another field, which a manager may have pinned.
             let is_another = |other: &String| other != name && other.eq_ignore_ascii_case(root);
@@ -179,7 +191,8 @@ impl Payload {
         style.pairs(name, value, &mut |key, value, style| {
             let is_taken = || {
                 body.present(key).is_some()
-                    || self.withheld.iter().any(|w| w.eq_ignore_ascii_case(key))
+                    || is_among(&self.withheld, key)
+                    || is_among(&self.query_names, key)
             };
             if key != name && is_taken() {
                 return Err(invalid(

@@ -13,6 +13,7 @@ use crate::body::Body;
 use crate::error::{Obstacle, PlanError};
 use crate::expression::{Expression, Slot};
 use crate::lenient::{Lenient, plain};
+use crate::names::is_among;
 use crate::operation::{Declared, Operation};
 use crate::parameter::{self, Parameter, Parameters, Place};
 use crate::policy::{Existing, Policy, Rule};
@@ -129,10 +130,6 @@ fn is_runtime_prefix(declared: Declared<'_>) -> bool {
         && !declared.operation.list("parameters").iter().any(|parameter| {
             parameter.says("name", "connectionId") && !parameter.says("x-ms-visibility", "internal")
         })
-}
-
-fn is_among(names: &[&str], name: &str) -> bool {
-    names.iter().any(|known| known.eq_ignore_ascii_case(name))
 }
 
 impl<'a> Planner<'a, '_> {

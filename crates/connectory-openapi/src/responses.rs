@@ -13,7 +13,7 @@ use crate::operation::{Declared, EXCERPT};
 use crate::reference;
 use crate::shape::Shape;
 
-const MAX_FIELDS: usize = 300;
+const MAX_FIELDS: usize = 150;
 const MAX_VISITS: usize = 1_000;
 const MAX_DEPTH: usize = 3;
 
@@ -36,7 +36,7 @@ pub(crate) fn accept(declared: Declared<'_>) -> Option<String> {
         .texts("produces")
         .chain(reply.entries("content").map(|(media_type, _)| media_type));
     let is_json = offered.any(|name| media::essence(name).eq_ignore_ascii_case(media::JSON));
-    let shape = Shape::of(declared.root, schema(reply));
+    let shape = Shape::of(declared.root, content(reply).field("schema"));
     (is_json && shape.is_structured()).then(|| media::JSON.to_owned())
 }
 
@@ -45,8 +45,11 @@ pub(crate) fn outline(declared: Declared<'_>) -> Outline {
         return Outline::deserialize(kept.field("reply")).unwrap_or_default();
     }
     let (mut types, mut fields) = (IndexSet::new(), IndexSet::new());
-    let mut pending =
-        VecDeque::from([(String::new(), 0, Shape::of(declared.root, schema(success(declared))))]);
+    let mut pending = VecDeque::from([(
+        String::new(),
+        0,
+        Shape::of(declared.root, content(success(declared)).field("schema")),
+    )]);
     for _ in 0..MAX_VISITS {
         let Some((path, depth, shape)) = pending.pop_front() else { break };
         types.extend(shape.names().map(str::to_owned));
@@ -56,13 +59,40 @@ pub(crate) fn outline(declared: Declared<'_>) -> Outline {
             if depth == MAX_DEPTH || fields.len() == MAX_FIELDS {
                 break;
             }
-            let path = if path.is_empty() { name.to_owned() } else { format!("{path}.{name}") };
+            let path = dotted(&path, name);
             if fields.insert(path.clone()) {
                 pending.push_back((path, depth + 1, field));
             }
         }
     }
+    let fields = if fields.is_empty() { example_fields(declared) } else { fields };
     Outline { types: types.into_iter().collect(), fields: fields.into_iter().collect() }
+}
+
+/// For a reply that has an example and no schema.
+fn example_fields(declared: Declared<'_>) -> IndexSet<String> {
+    let content = content(success(declared));
+    let named = content.entries("examples").next().map(|(_, example)| {
+        let example = reference::resolve(declared.root, example).unwrap_or(example);
+        if declared.is_swagger() { example } else { example.field("value") }
+    });
+    let example =
+        content.present("example").or(content.field("schema").present("example")).or(named);
+    let mut fields = IndexSet::new();
+    let mut pending = VecDeque::from_iter(example.map(|example| (String::new(), 0, example)));
+    while let Some((path, depth, value)) = pending.pop_front() {
+        pending.extend(value.get(0).map(|item| (path.clone(), depth, item)));
+        let inner = value.as_object().into_iter().flatten().filter(|_| depth < MAX_DEPTH);
+        for (name, field) in inner.take(MAX_FIELDS - fields.len()) {
+            fields.insert(dotted(&path, name));
+            pending.push_back((dotted(&path, name), depth + 1, field));
+        }
+    }
+    fields
+}
+
+fn dotted(path: &str, name: &str) -> String {
+    if path.is_empty() { name.to_owned() } else { format!("{path}.{name}") }
 }
 
 fn success(declared: Declared<'_>) -> &Value {
@@ -74,8 +104,9 @@ fn success(declared: Declared<'_>) -> &Value {
         .unwrap_or(&Value::Null)
 }
 
-fn schema(reply: &Value) -> &Value {
+/// Where a reply declares its JSON.
+fn content(reply: &Value) -> &Value {
     let json =
         reply.entries("content").find(|(media_type, _)| Media::of(media_type) == Media::Json);
-    json.map_or(reply, |(_, content)| content).field("schema")
+    json.map_or(reply, |(_, content)| content)
 }

@@ -268,7 +268,15 @@ impl Builder {
     }
 }
 
-/// The design's one shape for a file.
+/// A JSON Schema that is its own `$ref` root, such as a remote MCP tool's, in the same form.
+pub fn portable_schema(root: &Value) -> Value {
+    let (shape, at) = (Shape::of(root, root), Position { in_choice: true, ..Position::default() });
+    let build =
+        |detail| Builder::new(detail, MAX_SCHEMA_BYTES).build(&shape, &Value::Null, at).ok();
+    Detail::FALLING.into_iter().find_map(build).unwrap_or_else(|| json!({}))
+}
+
+/// The one shape in which an agent gives a file.
 pub(crate) fn file(description: &str, required: &[&str]) -> Value {
     let mut schema = json!({
         "type": "object",
