@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use async_trait::async_trait;
 use connectory_mcp::client::{CallResult, ContentItem, Method, Mirrored, Session};
+use connectory_openapi::tool_name;
 use connectory_toolkit::{
     Action, Arguments, Content, Credential, Effect, Hints, Reply, Request, Tool, ToolError,
     Upstream,
@@ -33,7 +34,7 @@ impl RemoteAction {
         let title = saved.title.clone().unwrap_or_else(|| saved.name.clone());
         let description = if saved.description.is_empty() { &title } else { &saved.description };
         let tool = Tool {
-            name: schema::tool_name(&saved.name),
+            name: tool_name(&saved.name),
             description: description.clone(),
             title,
             effect: if saved.destructive_hint { Effect::Destructive } else { Effect::Write },
@@ -70,7 +71,7 @@ impl Action for RemoteAction {
         arguments: &Arguments,
         credential: &Credential,
     ) -> Result<Request, ToolError> {
-        let arguments = self.renames.restore(arguments);
+        let arguments = self.renames.restore(arguments)?;
         self.server
             .address(Session::default().request(CLIENT, 1, self.call(&arguments)), credential)
     }
@@ -82,7 +83,7 @@ impl Action for RemoteAction {
     ) -> Result<Reply, ToolError> {
         // A result often comes twice, as escaped text and as `structuredContent`.
         let max_bytes = upstream.max_read_bytes.saturating_mul(3).saturating_add(OVERHEAD_BYTES);
-        let arguments = self.renames.restore(arguments);
+        let arguments = self.renames.restore(arguments)?;
         let call = self.call(&arguments);
         let answered = self.server.ask(upstream, upstream.effect, max_bytes, call).await?;
         match CallResult::read(&answered.result) {

@@ -3,6 +3,7 @@
 mod authorization;
 mod calls;
 mod listing;
+mod schemas;
 
 use std::sync::{Arc, Mutex};
 
