@@ -14,6 +14,7 @@ use crate::vocabulary::{Role, Term, Vocabulary};
 const STEPS: usize = 2;
 const FOLLOWED_TOOLS: usize = 20;
 const FOLLOWED_NEEDS: usize = 6;
+const NEGLIGIBLE: f32 = 0.02;
 const PASSED_ON: f32 = 0.8;
 
 // How likely it is that a resource must be fetched because the request speaks of it.
@@ -72,7 +73,7 @@ impl<'a> Chain<'a> {
             for tool in best(&wanted, FOLLOWED_TOOLS) {
                 let needs = &self.links.tools[tool].needs;
                 let needs = &needs[..needs.len().min(FOLLOWED_NEEDS)];
-                for need in needs {
+                for need in needs.iter().filter(|need| wanted[tool] * need.weight > NEGLIGIBLE) {
                     let claims = self.claims(&need.resources, need.source, needs);
                     share_out(&mut supplying, PASSED_ON * wanted[tool] * need.weight, &claims);
                 }

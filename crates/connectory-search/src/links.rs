@@ -25,7 +25,7 @@ const IN_REPLY: f32 = 0.5;
 /// A tool that takes an artist and yields artists is a poor way to the first one.
 const ALSO_TAKEN: f32 = 0.3;
 
-const SUPPLIERS: usize = 200;
+const SUPPLIERS: usize = 128;
 const LOOKUPS: usize = 8;
 /// A field that more resources than this have tells nothing about an object.
 const TELLING_FIELD: usize = 8;

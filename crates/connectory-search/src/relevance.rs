@@ -5,7 +5,7 @@
 
 use std::collections::{BTreeMap, HashMap};
 
-use crate::chance::{keep_highest, share_out};
+use crate::chance::{best, keep_highest, share_out};
 use crate::outline::{Manner, Outline, Subject};
 use crate::request::{Clause, Request, Word};
 use crate::vocabulary::{Intent, Role, Term, Vocabulary};
@@ -37,6 +37,7 @@ const RIGHT_WRITE: f32 = 0.6;
 const WRONG_WRITE: f32 = -1.4;
 const UNASKED_DELETE: f32 = -0.7;
 
+const CONTENDERS: usize = 5;
 const VOTE: f32 = 0.9;
 const GOOD_MATCH: f32 = 0.5;
 /// Common verbs and words like "first" are accounted for by the clause's own vote.
@@ -64,7 +65,7 @@ struct Use {
     heading_share: f32,
 }
 
-/// Both by tool.
+/// What a request's words say of each tool.
 pub(crate) struct Reading {
     /// How well the tool fits the request as a whole.
     pub(crate) scores: Vec<f32>,
@@ -157,6 +158,14 @@ impl Relevance {
         }
         let scores = whole.iter().zip(priors).map(|(words, prior)| RAREST_WORD * words + prior);
         Reading { scores: scores.collect(), chances }
+    }
+
+    /// The likeliest tool that does what the request first asks, or failing that the likeliest.
+    pub(crate) fn best_match(&self, request: &Request, chances: &[f32]) -> Option<usize> {
+        let clause = request.clauses.first()?;
+        let likely = best(chances, CONTENDERS);
+        let obeying = likely.iter().find(|&&tool| obeys(clause, &self.manners[tool]));
+        obeying.or(likely.first()).copied()
     }
 
     /// Favours the tools whose title and path say nothing that the request does not.

@@ -111,10 +111,10 @@ impl ToolIndex {
         });
         let Reading { scores, mut chances } =
             self.relevance.read(&request, priors.collect(), &self.vocabulary);
-        let best_match = best(&chances, 1);
+        let best_match = self.relevance.best_match(&request, &chances);
         self.follow_chains(&request, &scores, &mut chances);
         // No chance passes 1, so these come first.
-        for &tool in self.names.get(&squeezed(query)).unwrap_or(&best_match) {
+        for &tool in self.names.get(&squeezed(query)).map_or(best_match.as_slice(), Vec::as_slice) {
             chances[tool] += 1.0;
         }
         self.choose_copies(&chances, &named, limit)

@@ -1,0 +1,115 @@
+//! What tool search does, one behaviour at a time.
+
+use crate::toolbox::{Entry, Toolbox};
+
+fn tracker() -> Toolbox {
+    Toolbox(vec![
+        Entry::remote("list_projects", "Lists the projects.", &[]),
+        Entry::remote("search_users", "Finds people.", &["query"]),
+        Entry::remote("list_tickets", "Lists a project's tickets.", &["project_id"]),
+        Entry::remote("create_ticket", "Opens a ticket.", &["project_id", "title"]),
+        Entry::remote("delete_ticket", "Deletes a ticket.", &["ticket_id"]),
+        Entry::remote("assign", "Hands work over.", &["ticket_id", "user_id"]),
+        Entry::remote("exportReportCSV", "Writes a résumé to OneDrive.", &[]),
+        Entry::remote("get_weather", "The forecast.", &["city"]),
+    ])
+}
+
+fn actions(toolbox: &Toolbox, query: &str, limit: usize) -> Vec<String> {
+    toolbox.find(query, limit).iter().map(|entry| entry.action.clone()).collect()
+}
+
+#[test]
+fn the_tool_that_is_asked_for_comes_first() {
+    for (query, action) in [
+        ("create a ticket", "create_ticket"),
+        ("Create Ticket", "create_ticket"),
+        ("remove the bug", "delete_ticket"),
+        ("which tickets are there?", "list_tickets"),
+        ("exporting reports", "exportReportCSV"),
+        ("exportReportCSV", "exportReportCSV"),
+        ("RESUME", "exportReportCSV"),
+        ("onedrive", "exportReportCSV"),
+        ("tickets/delete", "delete_ticket"),
+        ("\u{feff} forecast\r\n", "get_weather"),
+    ] {
+        assert_eq!(actions(&tracker(), query, 1), [action], "{query}");
+    }
+}
+
+#[test]
+fn ids_are_traced_back_two_steps_without_hints() {
+    let mut found = actions(&tracker(), "assign it to Ada Lovelace", 10);
+    assert_eq!(found.remove(0), "assign");
+    found.sort();
+    assert_eq!(found, ["list_projects", "list_tickets", "search_users"]);
+}
+
+#[test]
+fn each_clause_gets_its_tool() {
+    let found = actions(&tracker(), "create a ticket, delete a ticket and get the forecast", 4);
+    for action in ["create_ticket", "delete_ticket", "get_weather"] {
+        assert!(found.iter().any(|found| found == action), "{found:?}");
+    }
+}
+
+#[test]
+fn a_lookup_that_the_definition_names_is_followed() {
+    let mut toolbox = tracker();
+    assert_eq!(actions(&toolbox, "forecast", 10), ["get_weather"]);
+    toolbox.0[7].hints.lookups.push("list_projects".into());
+    assert_eq!(actions(&toolbox, "forecast", 10), ["get_weather", "list_projects"]);
+}
+
+#[test]
+fn a_pinned_id_needs_no_supplier() {
+    let mut toolbox = tracker();
+    assert!(actions(&toolbox, "assign", 10).contains(&"search_users".into()));
+    toolbox.0[5] = Entry::remote("assign", "Hands work over.", &["ticket_id"]);
+    assert!(!actions(&toolbox, "assign", 10).contains(&"search_users".into()));
+}
+
+#[test]
+fn ids_do_not_pass_between_apis() {
+    let other = Toolbox(vec![Entry::remote("list_users", "Lists the gym's users.", &[])]);
+    let toolbox: Toolbox = [other.renamed("gym"), tracker()].into_iter().collect();
+    assert!(toolbox.find("assign", 10).iter().all(|entry| entry.connection == "remote"));
+}
+
+#[test]
+fn copies_do_not_crowd_out_other_steps() {
+    let toolbox: Toolbox = (0..30).map(|n| tracker().renamed(&format!("site{n}"))).collect();
+    let found = actions(&toolbox, "assign it to Ada Lovelace", 10);
+    for action in ["assign", "search_users", "list_tickets", "list_projects"] {
+        assert!(found.iter().any(|found| found == action), "{found:?}");
+    }
+    assert_eq!(actions(&toolbox, "forecast", 100).len(), 30);
+}
+
+#[test]
+fn a_named_connection_is_preferred() {
+    for (names, query) in [
+        (["tracker-home", "tracker-work"], "create a ticket in the work tracker"),
+        (["tracker-1", "tracker-2"], "create a ticket in tracker-2"),
+    ] {
+        let toolbox: Toolbox = names.iter().map(|name| tracker().renamed(name)).collect();
+        let found = toolbox.find(query, 2);
+        assert_eq!(found[0].action, "create_ticket");
+        assert!(found.iter().all(|entry| entry.connection == names[1]), "{query}");
+    }
+}
+
+#[test]
+fn nothing_asked_finds_nothing() {
+    for query in ["", " \n", "?!", "the of a"] {
+        assert_eq!(actions(&tracker(), query, 10), [""; 0], "{query:?}");
+    }
+    assert!(tracker().find("ticket", 0).is_empty());
+    assert!(Toolbox::default().find("Find Ada", 10).is_empty());
+}
+
+#[test]
+fn only_the_start_of_a_long_query_is_read() {
+    let query = format!("forecast {} delete a ticket", "the ".repeat(1 << 18));
+    assert_eq!(actions(&tracker(), &query, usize::MAX), ["get_weather"]);
+}
