@@ -26,8 +26,8 @@ fn swagger(title: &str) -> Value {
     })
 }
 
-fn file(path: &str, content: impl ToString) -> Files {
-    vec![(path.to_owned(), content.to_string().into_bytes())]
+fn file(path: &str, content: impl std::fmt::Display) -> Files {
+    vec![(path.to_owned(), format!("{content}").into_bytes())]
 }
 
 fn connector_with(folder: &str, definition: &Value, properties: &Value) -> Files {
@@ -438,7 +438,8 @@ fn every_connector_of_the_public_archive_is_found() {
             Err(error) => broken.push(error.to_string()),
         }
     }
-    assert!(broken.len() <= 11 && broken.iter().all(|why| why.contains(", line ")), "{broken:#?}");
+    println!("{broken:#?}");
+    assert!(broken.len() <= 11 && broken.iter().all(|why| why.contains(", line ")));
     for (name, tier) in [
         ("azureiotcentral", Tier::FirstParty),
         ("jira", Tier::FirstPartyExternal),

@@ -208,7 +208,7 @@ fn sources(cases: &[Case]) -> BTreeMap<String, Source> {
         entry.read_to_end(&mut bytes).unwrap();
         match name {
             "apiDefinition.swagger.json" => {
-                source.definition = document::read(name, &bytes).unwrap()
+                source.definition = document::read(name, &bytes).unwrap();
             }
             "apiProperties.json" => source.properties = document::read(name, &bytes).ok(),
             _ => source.scripted |= name.contains(".cs"),
