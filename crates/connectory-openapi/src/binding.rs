@@ -118,9 +118,7 @@ impl<'a> Bound<'a> {
 
         let mut names: Vec<_> =
             plan.arguments.iter().map(|p| (p.name.clone(), p.argument.clone())).collect();
-        if let Some(body) =
-            plan.body.as_ref().filter(|_| tool.input_schema["properties"].get(BODY).is_some())
-        {
+        if let Some(body) = plan.body.as_ref().filter(|body| body.is_argument()) {
             names.push((body.declared.text("name").unwrap_or(BODY).to_owned(), BODY.to_owned()));
         }
         Ok(HttpAction {

@@ -9,8 +9,8 @@ use crate::lenient::Lenient;
 use crate::media::{self, Media};
 use crate::operation::Declared;
 use crate::parameter::Parameters;
-use crate::reference;
 use crate::shape::Shape;
+use crate::{hidden, reference};
 
 pub(crate) struct Body<'a> {
     root: &'a Value,
@@ -124,11 +124,19 @@ impl<'a> Body<'a> {
         self.encoding.is_none()
     }
 
+    fn is_internal(&self) -> bool {
+        self.declared.says("x-ms-visibility", "internal") || self.shape().is_internal()
+    }
+
     /// The value of a body that is internal as a whole.
     pub(crate) fn fixed(&self) -> Option<Value> {
-        let shape = self.shape();
-        let is_internal = self.declared.says("x-ms-visibility", "internal") || shape.is_internal();
-        is_internal.then(|| shape.default()).flatten()
+        self.is_internal().then(|| self.shape().default()).flatten()
+    }
+
+    /// Whether an agent has anything to say about it.
+    pub(crate) fn is_argument(&self) -> bool {
+        let is_concealed = self.is_internal() && (!self.required || self.fixed().is_some());
+        !is_concealed && !hidden::supplies_all(&self.shape())
     }
 }
 

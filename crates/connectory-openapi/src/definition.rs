@@ -263,7 +263,7 @@ impl Definition {
         let declared = operation.declared(&self.source.definition);
         let mut scripted = self.source.properties().texts("scriptOperations").peekable();
         let is_scripted = match scripted.peek() {
-            Some(_) => scripted.any(|id| id.trim().eq_ignore_ascii_case(&operation.id)),
+            Some(_) => scripted.any(|id| id.eq_ignore_ascii_case(&operation.id)),
             None => self.source.scripted,
         };
         if is_scripted {

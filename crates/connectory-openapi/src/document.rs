@@ -1,7 +1,8 @@
 //! JSON and YAML files as people save them, read into one kind of value.
 
-use std::fmt;
+use std::{fmt, thread};
 
+use jsonc_parser::errors::{ParseError, ParseErrorKind};
 use jsonc_parser::{CollectOptions, ParseOptions};
 use serde_json::Value;
 
@@ -11,6 +12,7 @@ use crate::{prose, yaml};
 pub const MAX_BYTES: usize = 64 * 1024 * 1024;
 /// How deep objects and arrays may nest.
 pub const MAX_DEPTH: usize = 100;
+const PARSER_STACK_BYTES: usize = 16 * 1024 * 1024;
 
 /// Why a file could not be read, and where.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
@@ -42,7 +44,7 @@ impl Fault {
         Self { position: None, problem: problem.into() }
     }
 
-    fn too_deep() -> Self {
+    pub(crate) fn too_deep() -> Self {
         Self::of_file(format!("nesting goes past the limit of {MAX_DEPTH} levels"))
     }
 }
@@ -66,8 +68,8 @@ fn parse(file_name: &str, bytes: &[u8]) -> Result<Value, Fault> {
     let (text, ..) = encoding_rs::UTF_8.decode(bytes);
     let value = match serde_json::from_str(&text) {
         Ok(value) => value,
-        Err(_) if is_json(file_name, &text) => relaxed_json(&text)?,
-        Err(_) => yaml::parse(&text)?,
+        Err(_) if is_json(file_name, &text) => on_deep_stack(|| relaxed_json(&text))?,
+        Err(_) => on_deep_stack(|| yaml::parse(&text))?,
     };
     if value.is_null() {
         Err(Fault::of_file("the file is empty"))
@@ -76,6 +78,17 @@ fn parse(file_name: &str, bytes: &[u8]) -> Result<Value, Fault> {
     } else {
         Err(Fault::too_deep())
     }
+}
+
+/// These parsers recurse in large frames, and the caller's stack may not last to [`MAX_DEPTH`].
+fn on_deep_stack(parse: impl FnOnce() -> Result<Value, Fault> + Send) -> Result<Value, Fault> {
+    thread::scope(|scope| {
+        let parser =
+            thread::Builder::new().stack_size(PARSER_STACK_BYTES).spawn_scoped(scope, parse);
+        let parser =
+            parser.map_err(|error| Fault::of_file(format!("it could not be read: {error}")))?;
+        parser.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
+    })
 }
 
 fn is_json(file_name: &str, text: &str) -> bool {
@@ -102,16 +115,21 @@ fn relaxed_json(text: &str) -> Result<Value, Fault> {
     };
     match jsonc_parser::parse_to_ast(text, &CollectOptions::default(), &options) {
         Ok(parsed) => Ok(parsed.value.map_or(Value::Null, Value::from)),
-        Err(error) => Err(Fault {
-            position: Some((error.line_display() as u64, error.column_display() as u64)),
-            problem: match error.kind() {
-                jsonc_parser::errors::ParseErrorKind::NestingDepthExceeded => {
-                    Fault::too_deep().problem
-                }
-                kind => kind.to_string(),
-            },
-        }),
+        Err(error) => Err(json_fault(&error, text)),
     }
+}
+
+fn json_fault(error: &ParseError, text: &str) -> Fault {
+    let (line, column) = match error.kind() {
+        ParseErrorKind::NestingDepthExceeded => return Fault::too_deep(),
+        // The library points at the opening bracket, which is mostly the file's first character.
+        ParseErrorKind::UnterminatedObject | ParseErrorKind::UnterminatedArray => {
+            let last = text.trim_end().lines().enumerate().last().unwrap_or_default();
+            (last.0 + 1, last.1.chars().count() + 1)
+        }
+        _ => (error.line_display(), error.column_display()),
+    };
+    Fault { position: Some((line as u64, column as u64)), problem: error.kind().to_string() }
 }
 
 fn nests_within(value: &Value, levels: usize) -> bool {

@@ -14,7 +14,7 @@ use crate::operation::{EXCERPT, Identity, Operation, Role};
 use crate::{reference, responses};
 
 const PARTS: &str = "x-parts";
-const ROOT_KEYS: [&str; 11] = [
+const ROOT_KEYS: [&str; 10] = [
     "swagger",
     "openapi",
     "info",
@@ -25,7 +25,6 @@ const ROOT_KEYS: [&str; 11] = [
     "servers",
     "securityDefinitions",
     "x-failure-when",
-    "x-ms-connector-metadata",
 ];
 const OPERATION_KEYS: [&str; 11] = [
     "operationId",

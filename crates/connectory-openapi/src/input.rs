@@ -3,7 +3,7 @@
 use serde_json::{Map, Value, json};
 
 use crate::body::Body;
-use crate::hidden;
+
 use crate::media::{self, Media};
 use crate::parameter::BODY;
 use crate::payload::Payload;
@@ -29,10 +29,7 @@ fn build(plan: &Plan<'_>, builder: &mut Builder) -> Result<Value, OverBudget> {
         properties.insert(parameter.argument.clone(), schema);
         required.extend(parameter.required.then_some(parameter.argument.as_str()));
     }
-    if let Some(body) = &plan.body
-        && body.fixed().is_none()
-        && !hidden::supplies_all(&body.shape())
-    {
+    if let Some(body) = plan.body.as_ref().filter(|body| body.is_argument()) {
         let schema = body_schema(body, &plan.withheld, builder)?;
         let has_fallback = plan.recipe.payload.as_ref().is_some_and(Payload::has_fallback);
         let is_needed = if has_fallback { schema.get("required").is_some() } else { body.required };

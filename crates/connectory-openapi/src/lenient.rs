@@ -39,7 +39,7 @@ pub(crate) trait Lenient {
 
     /// The strings of a list. A lone string is a list of one.
     fn texts(&self, key: &str) -> impl Iterator<Item = &str> {
-        self.list(key).iter().filter_map(Value::as_str).chain(self.text(key))
+        self.list(key).iter().filter_map(Value::as_str).map(str::trim).chain(self.text(key))
     }
 
     fn entries(&self, key: &str) -> impl Iterator<Item = (&str, &Value)> {

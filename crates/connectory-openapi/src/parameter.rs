@@ -113,6 +113,8 @@ impl<'a> Parameters<'a> {
 impl<'a> Parameter<'a> {
     fn new(within: Declared<'a>, place: Place, declared: &'a Value) -> Result<Self, Obstacle> {
         let name = declared.text("name").unwrap_or_default();
+        // Copied from a raw request, as in `Content-Type:`.
+        let name = if place == Place::Header { name.trim_end_matches(':') } else { name };
         let content = declared.entries("content").next();
         let own = content.map_or(declared, |(_, media)| media);
         let schema = own.present("schema").filter(|_| own.present("type").is_none()).unwrap_or(own);

@@ -81,11 +81,6 @@ impl<'a> Plan<'a> {
             return Err(obstacle.clone().into());
         }
         let key = operation.path.split('#').next().unwrap_or_default();
-        // Power Platform's runtime takes this prefix for itself.
-        let key = key
-            .strip_prefix("/{connectionId}")
-            .filter(|_| is_runtime_prefix(declared))
-            .unwrap_or(key);
         let mut route = template::variables(key);
         let variables: Vec<_> = route.iter().filter_map(variable).collect();
         let mut parameters = Parameters::of(declared, &variables)?;
@@ -125,18 +120,11 @@ fn variable(part: &Part) -> Option<&str> {
     if let Part::Variable(name) = part { Some(name) } else { None }
 }
 
-fn is_runtime_prefix(declared: Declared<'_>) -> bool {
-    declared.root.present("x-ms-connector-metadata").is_some()
-        && !declared.operation.list("parameters").iter().any(|parameter| {
-            parameter.says("name", "connectionId") && !parameter.says("x-ms-visibility", "internal")
-        })
-}
-
 impl<'a> Planner<'a, '_> {
     fn place_parameters(&mut self, declared: Declared<'_>) {
         for parameter in &self.parameters {
             let name = &parameter.name;
-            // OpenAPI says to ignore the first; the others would override the credential.
+            // Only Swagger can insist on such a header, and then a manager must pin it.
             let is_credential = parameter.place == Place::Header
                 && is_among(&CREDENTIAL_HEADERS, name)
                 && !parameter.is_internal()
@@ -145,7 +133,12 @@ impl<'a> Planner<'a, '_> {
                 && parameter.place != Place::Path
                 && (name == "access_token"
                     || parameter::stands_for_token(name, parameter.declared.text("description")));
-            if let Some(slot) = self.slot(parameter).filter(|_| !is_credential && !is_token) {
+            let is_unsendable = parameter.place == Place::Header
+                && !parameter.required
+                && HeaderName::from_bytes(name.as_bytes()).is_err();
+            if let Some(slot) =
+                self.slot(parameter).filter(|_| !(is_credential || is_token || is_unsendable))
+            {
                 let entry = Entry { name: name.clone(), value: Expression::Slot(Arc::new(slot)) };
                 self.entries.push((parameter.place, entry));
             }

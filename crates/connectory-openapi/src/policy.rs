@@ -37,7 +37,7 @@ impl Policy {
             let kind = instance.text("templateId").unwrap_or_default();
             let operations = parameters.texts("x-ms-apimTemplate-operationName");
             Some(Self {
-                operations: operations.map(|id| id.trim().to_owned()).collect(),
+                operations: operations.map(str::to_owned).collect(),
                 rule: Rule::of(kind, parameters).unwrap_or_else(|o| Some(Rule::Unsupported(o)))?,
             })
         };

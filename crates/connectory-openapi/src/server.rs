@@ -88,11 +88,13 @@ impl Server {
 
     /// Swagger's `schemes`, `host` and `basePath`.
     pub(crate) fn of_swagger(root: &Value) -> Self {
-        let Some(host) = root.text("host") else { return Self::default() };
+        let Some((host, path)) = root.text("host").zip(base_path(root)) else {
+            return Self::default();
+        };
         let offers = |scheme: &str| root.texts("schemes").any(|s| s.eq_ignore_ascii_case(scheme));
         let scheme = if offers("http") && !offers("https") { "http" } else { "https" };
         let host = host.rsplit("://").next().unwrap_or(host).trim_end_matches('/');
-        Self::new(&[Part::Text(format!("{scheme}://{host}{}", base_path(root)))])
+        Self::new(&[Part::Text(format!("{scheme}://{host}{path}"))])
     }
 
     /// The first of OpenAPI's `servers` that is encrypted, or else the first; and its variables.
@@ -116,7 +118,7 @@ impl Server {
     pub(crate) fn of_policy(template: &[Part], root: &Value) -> Self {
         let mut server = Self::new(template);
         if matches!(template, [Part::Text(scheme), Part::Setting { .. }] if scheme == "https://") {
-            push_text(&mut server.tail, &base_path(root));
+            push_text(&mut server.tail, &base_path(root).unwrap_or_default());
         }
         server
     }
@@ -132,7 +134,8 @@ impl Server {
         chosen: impl IntoIterator<Item = Filling<'a>>,
         audience: Audience,
     ) -> Result<Address, BindError> {
-        let no_host = || BindError::MissingBaseUrl("the definition names no host".to_owned());
+        let no_host =
+            || BindError::MissingBaseUrl("the definition names no usable host".to_owned());
         let mut chosen = chosen.into_iter();
         let mut url = String::new();
         let (mut written, mut scheme_written) = (None, false);
@@ -233,11 +236,8 @@ fn fitted<'a>(
     let value = value.strip_prefix(before).filter(|_| before.ends_with("://")).unwrap_or(value);
     if !before.is_empty() && value.contains("://") {
         Err(BindError::invalid(name, "must not have a scheme; to change that, set `base_url`"))
-    } else if leaves_path(value) || value.contains(['@', ' ']) {
-        Err(BindError::invalid(
-            name,
-            "goes in a URL, so it cannot hold `@`, `?`, `#`, `..` or a space",
-        ))
+    } else if leaves_path(value) || value.contains(' ') {
+        Err(BindError::invalid(name, "goes in a URL, so it cannot hold `?`, `#`, `..` or a space"))
     } else {
         Ok(value)
     }
@@ -285,8 +285,10 @@ fn is_placeholder(url: &Url, audience: Audience) -> bool {
         || (audience == Audience::Everyone && is_private())
 }
 
-fn base_path(root: &Value) -> String {
-    format!("/{}", root.text("basePath").unwrap_or_default().trim_start_matches('/'))
+/// `None` if it is a placeholder.
+fn base_path(root: &Value) -> Option<String> {
+    let path = root.text("basePath").unwrap_or_default().trim_start_matches('/');
+    (!path.contains(['{', '<', '['])).then(|| format!("/{path}"))
 }
 
 fn variable(name: &str, declared: &Value) -> Field {

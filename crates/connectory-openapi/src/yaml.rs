@@ -4,7 +4,8 @@ use std::fmt;
 
 use serde::de::{Deserialize, Deserializer, MapAccess, SeqAccess, Visitor};
 use serde_json::{Number, Value};
-use serde_saphyr::{Budget, DuplicateKeyPolicy, NonFiniteFloatPolicy, Options, Spanned};
+use serde_saphyr::budget::BudgetBreach;
+use serde_saphyr::{Budget, DuplicateKeyPolicy, Error, NonFiniteFloatPolicy, Options, Spanned};
 
 use crate::document::{Fault, MAX_BYTES, MAX_DEPTH};
 
@@ -17,8 +18,12 @@ pub(crate) fn parse(text: &str) -> Result<Value, Fault> {
         Ok(node) => Ok(value(node, text)),
         Err(error) => {
             let position = error.location().map(|place| (place.line(), place.column()));
-            let message = error.without_snippet().to_string();
-            let problem = message.split(" at line ").next().unwrap_or_default().to_owned();
+            let problem = match error.without_snippet() {
+                Error::Budget { breach: BudgetBreach::Depth { .. }, .. } => {
+                    Fault::too_deep().problem
+                }
+                other => other.to_string().split(" at line ").next().unwrap_or_default().to_owned(),
+            };
             Err(Fault { position, problem })
         }
     }

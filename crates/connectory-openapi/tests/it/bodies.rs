@@ -1,0 +1,137 @@
+//! Request bodies of every media type.
+
+use serde_json::json;
+
+use crate::bench::Bench;
+
+fn with(media_type: &str, content: &str) -> Bench {
+    Bench::operation(&format!("requestBody: {{content: {{'{media_type}': {{{content}}}}}}}"))
+}
+
+/// A multipart body, with `|` for its boundary and plain line ends.
+fn parts(bench: &Bench, arguments: &str) -> String {
+    let request = bench.request(arguments);
+    let boundary = request.headers()["content-type"]
+        .to_str()
+        .unwrap()
+        .strip_prefix("multipart/form-data; boundary=")
+        .unwrap();
+    let text = bench.body(arguments).replace(&format!("--{boundary}"), "|").replace("\r\n", "\n");
+    text.replace("Content-Disposition: form-data; ", "")
+}
+
+#[test]
+fn composed_array_and_scalar_bodies_are_sent_intact() {
+    let cases = [
+        (
+            "{allOf: [{properties: {a: {type: number}}}, {properties: {b: {}}, required: [b]}]}",
+            r#"{"b":null,"a":1.10,"extra":12345678901234567890123}"#,
+        ),
+        ("{oneOf: [{properties: {a: {}}}, {properties: {b: {}}}]}", r#"{"a":1,"b":2}"#),
+        ("{type: array}", r#"[{"op":"add"},1]"#),
+        ("{type: string}", r#""text""#),
+        ("{type: boolean}", "false"),
+    ];
+    for (schema, body) in cases {
+        let bench = with("application/json-patch+json", &format!("schema: {schema}"));
+        assert_eq!(bench.body(&format!("body: {body}")), body);
+        assert_eq!(
+            bench.request(&format!("body: {body}")).headers()["content-type"],
+            "application/json-patch+json"
+        );
+    }
+}
+
+#[test]
+fn an_id_in_both_path_and_body_goes_to_each() {
+    let bench = Bench::swagger("paths: {'/x/{id}': {delete: {operationId: op, parameters: [
+        {name: id, in: path, type: string}, {name: item, in: body, schema: {properties: {id: {type: integer}}}}]}}}");
+    let arguments = "{id: a, body: {id: 2}}";
+    assert_eq!(
+        (bench.target(arguments), bench.body(arguments)),
+        ("/x/a".into(), r#"{"id":2}"#.into())
+    );
+    assert_eq!(bench.compile("op").unwrap().argument_for("item"), Some("body"));
+}
+
+#[test]
+fn an_omitted_body_is_not_sent() {
+    let request = with("application/json", "").request("{}");
+    assert!(request.body().is_empty() && !request.headers().contains_key("content-type"));
+    assert_eq!(request.headers()["content-length"], "0");
+}
+
+#[test]
+fn forms_nest_with_brackets() {
+    let bench = with(
+        "application/x-www-form-urlencoded",
+        "schema: {properties: {a: {}, tags: {}, expand: {}, csv: {}, json: {}}},
+         encoding: {expand: {style: deepObject}, csv: {explode: false}, json: {contentType: application/json}}",
+    );
+    let body = bench.body("body: {a: {b: [c], d: 'e&f'}, tags: [x, y], expand: [z], csv: [1, 2], json: {k: 1}, rows: [{n: 1.10}]}");
+    let readable = body.replace("%5B", "[").replace("%5D", "]");
+    assert_eq!(
+        readable,
+        "a[b][0]=c&a[d]=e%26f&tags=x&tags=y&expand[0]=z&csv=1,2&json=%7B%22k%22%3A1%7D&rows[0][n]=1.10"
+    );
+    bench.refusal("body: {a: {b: 1}, 'a[b]': 2}");
+    bench.refusal("body: {a: {'b][c': 1}}");
+}
+
+#[test]
+fn swagger_fields_are_a_form_until_one_is_a_file() {
+    let form = |field: &str| {
+        Bench::swagger(&format!(
+        "paths: {{/x: {{post: {{operationId: op, consumes: [application/x-www-form-urlencoded], parameters: [
+           {{name: tags, in: formData, type: array}}, {{name: f, in: formData, type: {field}}}]}}}}}}"
+    ))
+    };
+    assert_eq!(form("string").body("body: {tags: [a, b], f: é}"), "tags=a,b&f=%C3%A9");
+    assert_eq!(
+        parts(&form("file"), "body: {tags: [a, b], f: {filename: a.txt, text: hi}}"),
+        "|\nname=\"tags\"\n\na,b\n|\nname=\"f\"; filename=\"a.txt\"\nContent-Type: application/octet-stream\n\nhi\n|--\n"
+    );
+}
+
+#[test]
+fn multipart_has_json_parts_and_files_in_the_declared_order() {
+    let bench = with(
+        "multipart/form-data",
+        "schema: {properties: {meta: {type: object}, files: {type: array, items: {type: string, format: binary}}}}",
+    );
+    assert_eq!(
+        parts(
+            &bench,
+            r#"body: {files: [{filename: "a\"\r\n.png", content_type: image/png, base64: aGk}], meta: {a: 1}}"#
+        ),
+        "|\nname=\"meta\"\nContent-Type: application/json\n\n{\"a\":1}\n|\nname=\"files\"; filename=\"a%22%0D%0A.png\"\nContent-Type: image/png\n\nhi\n|--\n"
+    );
+    for file in [
+        "{filename: a}",
+        "{filename: a, text: b, base64: Yg}",
+        "{filename: a, base64: '!'}",
+        r#"{filename: a, text: b, content_type: "c\r\nd: e"}"#,
+    ] {
+        bench.refusal(&format!("body: {{files: [{file}]}}"));
+    }
+}
+
+#[test]
+fn text_and_bytes_are_sent_as_they_are() {
+    assert_eq!(
+        with("text/markdown", "schema: {type: string}").body("body: '# \"Hi\"'"),
+        "# \"Hi\""
+    );
+    assert_eq!(with("text/plain; charset=iso-8859-1", "").request("body: é").body()[..], [0xe9]);
+    let xml = with("application/xml", "schema: {properties: {a: {}}}");
+    assert_eq!(
+        (&xml.schema()["properties"]["body"]["type"], xml.body("body: <a/>")),
+        (&json!("string"), "<a/>".into())
+    );
+    let request = with("*/*", "schema: {type: string, format: binary}")
+        .request("body: {base64: AP8=, content_type: image/png}");
+    assert_eq!(
+        (&request.body()[..], request.headers()["content-type"].to_str().unwrap()),
+        (&[0, 255][..], "image/png")
+    );
+}

@@ -1,0 +1,397 @@
+//! Every action of 837 Power Platform connectors and of five vendors' documents.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::io::Read;
+use std::path::Path;
+use std::sync::LazyLock;
+
+use connectory_openapi::{
+    ActionSummary, BindError, CompileError, Definition, HttpAction, Source, document,
+};
+use connectory_toolkit::{Action, AuthKind, AuthScheme, Credential, Request};
+use flate2::read::GzDecoder;
+use serde_json::{Value, json};
+
+use crate::bench::{Bench, written};
+use crate::examples::{Fill, example};
+use crate::portability;
+
+/// By the corpus's census, which counts connectors whose properties cannot be read too.
+const ACTIONS: usize = 11_646;
+const VENDORS: [(&str, usize); 5] =
+    [("github", 1234), ("box", 296), ("stripe", 452), ("slack", 174), ("notion", 24)];
+/// The actions whose own policy sets their key to nothing.
+const KEYLESS: [&str; 2] = ["GetZones", "AccessTokenGet"];
+const MANAGERS_URL: &str = "https://managed.shop.dev";
+/// What an argument would hold to steer a request elsewhere. No request is sent.
+const STEERING: [&str; 3] =
+    ["@other.invalid/", "https://other.invalid/../..", ".other.invalid#?x=\\"];
+
+fn unzipped(name: &str) -> impl Read + use<> {
+    let path = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../../shared/data").join(name);
+    GzDecoder::new(std::fs::File::open(path).unwrap())
+}
+
+/// Each connector by its folder, or why it cannot be read.
+static CONNECTORS: LazyLock<BTreeMap<String, Result<Source, String>>> = LazyLock::new(|| {
+    let mut folders = BTreeMap::<_, Vec<_>>::new();
+    for entry in tar::Archive::new(unzipped("power-platform-connectors.tar.gz")).entries().unwrap()
+    {
+        let (mut entry, mut bytes) = (entry.unwrap(), Vec::new());
+        entry.read_to_end(&mut bytes).unwrap();
+        let path = entry.path().unwrap().to_string_lossy().into_owned();
+        if let Some((folder, name)) =
+            path.split_once('/').and_then(|(_, path)| path.rsplit_once('/'))
+        {
+            folders.entry(folder.to_owned()).or_default().push((name.to_lowercase(), bytes));
+        }
+    }
+    let source = |files: &[(String, Vec<u8>)]| {
+        let read = |ending| {
+            let (name, bytes) = files.iter().find(|(name, _)| name.ends_with(ending))?;
+            Some(document::read(name, bytes).map_err(|error| error.to_string()))
+        };
+        let scripted =
+            files.iter().any(|(name, _)| name.ends_with(".csx") || name.ends_with(".cs"));
+        Some(read("swagger.json")?.and_then(|definition| {
+            Ok(Source { definition, properties: read("properties.json").transpose()?, scripted })
+        }))
+    };
+    folders.into_iter().filter_map(|(folder, files)| Some((folder, source(&files)?))).collect()
+});
+
+fn connectors() -> impl Iterator<Item = (&'static str, Bench)> {
+    CONNECTORS
+        .iter()
+        .filter_map(|(folder, source)| Some((folder.as_str(), Bench::new(source.clone().ok()?))))
+}
+
+fn vendor(name: &str) -> Bench {
+    let mut bytes = Vec::new();
+    unzipped(&format!("openapi/{name}.json.gz")).read_to_end(&mut bytes).unwrap();
+    let definition = document::read("vendor.json", &bytes).unwrap();
+    Bench::new(Source { definition, properties: None, scripted: false })
+}
+
+fn runnable(definition: &Definition) -> Vec<ActionSummary> {
+    definition.actions().into_iter().chain(definition.lookups()).filter(|a| a.runnable).collect()
+}
+
+/// Compiles `action` as a manager would: by supplying whatever each error asks for.
+fn settle(bench: &mut Bench, action: &str) -> Result<HttpAction, CompileError> {
+    bench.options.choices.clear();
+    for _ in 0..10 {
+        match bench.compile(action) {
+            Err(CompileError::Binding(BindError::MissingSettings(names))) => {
+                for name in names {
+                    let field = bench
+                        .binding
+                        .scheme
+                        .settings
+                        .iter()
+                        .find(|f| f.name.eq_ignore_ascii_case(&name));
+                    let value = field
+                        .and_then(|field| field.allowed.first())
+                        .map_or("acme", String::as_str);
+                    bench.binding.settings.insert(name, value.to_owned());
+                }
+            }
+            Err(CompileError::Binding(BindError::MissingBaseUrl(_))) => {
+                bench.binding.base_url = Some(MANAGERS_URL.to_owned())
+            }
+            Err(CompileError::NeedsPin { arguments, .. }) => {
+                bench
+                    .options
+                    .choices
+                    .extend(arguments.into_iter().map(|name| (name, vec![json!("acme")])));
+            }
+            settled => return settled,
+        }
+    }
+    bench.compile(action)
+}
+
+fn build(
+    bench: &Bench,
+    action: &HttpAction,
+    fill: Fill,
+    text: &str,
+    credential: &Credential,
+) -> Result<Request, String> {
+    let mut arguments = example(&action.tool().input_schema, fill, text);
+    for (name, values) in &bench.options.choices {
+        arguments[name] = values[0].clone();
+    }
+    action.request(arguments.as_object().unwrap(), credential).map_err(|error| error.message)
+}
+
+fn request_faults(bench: &Bench, action: &HttpAction, fill: Fill) -> Vec<String> {
+    let request = match build(bench, action, fill, "x1", &bench.credential()) {
+        Ok(request) => request,
+        Err(refusal) => return vec![refusal],
+    };
+    let mut faults = Vec::new();
+    let text = written(&request);
+    let head = text.split("\n\n").next().unwrap().to_lowercase();
+    let url = format!("{}{}", request.uri().host().unwrap(), request.uri().path()).to_lowercase();
+    let in_url = ["{", "%7b", "your", "contoso", "example.", "localhost"];
+    let in_head = ["connectionparameters", "@headers", "queryparameters(", "%40headers", "@body"];
+    if in_url.iter().any(|mark| url.contains(mark))
+        || in_head.iter().any(|mark| head.contains(mark))
+    {
+        faults.push(format!("unresolved: {head}"));
+    }
+    // A policy may put a pinned argument in the credential's place, or blank it.
+    let is_replaced =
+        !bench.options.choices.is_empty() || KEYLESS.contains(&action.tool().name.as_str());
+    if bench.binding.scheme.kind != AuthKind::None
+        && !is_replaced
+        && build(bench, action, fill, "x1", &Credential::default()).is_ok()
+    {
+        faults.push("builds with no credential".to_owned());
+    }
+    let masked = build(bench, action, fill, "x1", &Credential::masked()).unwrap();
+    for (name, value) in masked.headers() {
+        if String::from_utf8_lossy(value.as_bytes()).contains("REDACTED") && !value.is_sensitive() {
+            faults.push(format!("{name} is not marked sensitive"));
+        }
+    }
+    faults
+}
+
+/// Runs `check` on every runnable action under every scheme, and returns the faults.
+fn survey(
+    label: &str,
+    mut bench: Bench,
+    check: impl Fn(&Bench, &str, &HttpAction) -> Vec<String>,
+) -> Vec<String> {
+    let mut faults = Vec::new();
+    let actions = runnable(&bench.definition);
+    let schemes: Vec<AuthScheme> = bench.definition.auth().to_vec();
+    for scheme in schemes {
+        (bench.binding.scheme, bench.binding.base_url) = (scheme, None);
+        bench.binding.settings.clear();
+        for ActionSummary { name, .. } in &actions {
+            let found = match settle(&mut bench, name) {
+                Ok(action) => check(&bench, name, &action),
+                Err(error) => vec![error.to_string()],
+            };
+            faults.extend(found.into_iter().map(|fault| format!("{label}, {name}: {fault}")));
+        }
+    }
+    faults
+}
+
+fn builds_cleanly(bench: &Bench, _: &str, action: &HttpAction) -> Vec<String> {
+    let mut faults = portability::faults(&action.tool().input_schema);
+    faults.extend(
+        (!portability::is_name(&action.tool().name, "_-", 48))
+            .then(|| "an invalid name".to_owned()),
+    );
+    faults.extend(
+        [Fill::Required, Fill::Everything]
+            .into_iter()
+            .flat_map(|fill| request_faults(bench, action, fill)),
+    );
+    faults
+}
+
+fn assert_none(faults: impl IntoIterator<Item = String>) {
+    let faults: Vec<_> = faults.into_iter().collect();
+    assert!(faults.is_empty(), "{} faults:\n{}", faults.len(), faults.join("\n"));
+}
+
+#[test]
+#[ignore = "needs ../shared"]
+fn coverage_is_at_least_92_percent() {
+    let mut reasons = BTreeMap::<_, usize>::new();
+    let mut runnable = 0;
+    for (_, bench) in connectors() {
+        for action in bench.definition.actions() {
+            match action.reason {
+                Some(reason) => *reasons.entry(reason).or_default() += 1,
+                None => runnable += 1,
+            }
+        }
+    }
+    for (folder, error) in
+        CONNECTORS.iter().filter_map(|(folder, source)| Some((folder, source.as_ref().err()?)))
+    {
+        println!("not read: {folder}/{error}");
+    }
+    reasons.iter().for_each(|(reason, count)| println!("{count:5} not runnable: {reason}"));
+    let share = 100.0 * runnable as f64 / ACTIONS as f64;
+    println!(
+        "{runnable} of {ACTIONS} actions in {} connectors are runnable: {share:.1}%",
+        CONNECTORS.len()
+    );
+    assert_eq!(CONNECTORS.len(), 837);
+    assert!(share >= 92.0);
+}
+
+#[test]
+#[ignore = "needs ../shared"]
+fn every_runnable_action_has_a_portable_schema_and_a_whole_request() {
+    assert_none(connectors().flat_map(|(folder, bench)| survey(folder, bench, builds_cleanly)));
+}
+
+#[test]
+#[ignore = "needs ../shared"]
+fn every_operation_of_the_vendors_compiles() {
+    for (name, count) in VENDORS {
+        let bench = vendor(name);
+        assert_none(
+            bench
+                .definition
+                .actions()
+                .into_iter()
+                .filter_map(|action| Some(action.name + &action.reason?)),
+        );
+        assert_eq!(runnable(&bench.definition).len(), count, "{name}");
+        let tools: BTreeSet<_> = runnable(&bench.definition)
+            .iter()
+            .map(|a| connectory_openapi::tool_name(&a.name))
+            .collect();
+        assert_eq!(tools.len(), count, "{name}");
+        assert_none(survey(name, bench, builds_cleanly));
+    }
+}
+
+#[test]
+#[ignore = "needs ../shared"]
+fn no_argument_chooses_where_a_credential_goes() {
+    let check = |bench: &Bench, _: &str, action: &HttpAction| {
+        let credential = bench.credential();
+        let guarded = |request: &Request| {
+            let secrets = request
+                .headers()
+                .iter()
+                .filter(|(name, value)| value.is_sensitive() || *name == "host");
+            format!(
+                "{:?} {:?}",
+                request.uri().authority(),
+                secrets.map(|(_, value)| value.as_bytes()).collect::<Vec<_>>()
+            )
+        };
+        let usual = build(bench, action, Fill::Everything, "x1", &credential).unwrap();
+        assert!(action.origins().iter().any(|origin| origin.holds(usual.uri())));
+        let mut faults = Vec::new();
+        for text in STEERING {
+            let steered = build(bench, action, Fill::Everything, text, &credential).ok();
+            // The same again, with the manager's pins ignored.
+            let Value::Object(unpinned) =
+                example(&action.tool().input_schema, Fill::Everything, text)
+            else {
+                unreachable!()
+            };
+            for request in steered.into_iter().chain(action.request(&unpinned, &credential).ok()) {
+                if guarded(&request) != guarded(&usual)
+                    || request.uri().path().split('/').any(|s| s == "..")
+                {
+                    faults.push(written(&request));
+                }
+            }
+        }
+        faults
+    };
+    assert_none(connectors().flat_map(|(folder, bench)| survey(folder, bench, check)));
+}
+
+#[test]
+#[ignore = "needs ../shared"]
+fn an_excerpt_behaves_as_its_definition() {
+    let check = |bench: &Bench, name: &str, action: &HttpAction| {
+        // An even quarter of them, since each takes a definition of its own.
+        if !name.len().is_multiple_of(4) {
+            return Vec::new();
+        }
+        let stored = serde_json::to_string(&bench.definition.excerpt(&[name])).unwrap();
+        let definition = Definition::new(serde_json::from_str(&stored).unwrap()).unwrap();
+        let excerpt =
+            Bench { definition, binding: bench.binding.clone(), options: bench.options.clone() };
+        let facts = |bench: &Bench, action: &HttpAction| {
+            let request = build(bench, action, Fill::Everything, "x1", &bench.credential())
+                .map(|r| written(&r));
+            let (definition, bound) =
+                (&bench.definition, bench.definition.bind(&bench.binding).unwrap());
+            let of_connection =
+                (definition.about(), definition.auth(), bound.origins(), bound.oauth());
+            format!(
+                "{:?}",
+                (
+                    action.tool(),
+                    action.hints(),
+                    request,
+                    of_connection,
+                    definition.fingerprint(name)
+                )
+            )
+        };
+        let differs = facts(bench, action) != facts(&excerpt, &excerpt.compile(name).unwrap());
+        Vec::from_iter(differs.then(|| "its excerpt differs".to_owned()))
+    };
+    let vendors = ["box", "slack", "notion"].map(|name| (name, vendor(name)));
+    assert_none(connectors().chain(vendors).flat_map(|(label, bench)| survey(label, bench, check)));
+}
+
+#[test]
+#[ignore = "scratch"]
+fn scratch() {
+    let t = std::time::Instant::now();
+    LazyLock::force(&CONNECTORS);
+    println!("read {:?}", t.elapsed());
+    let all: Vec<_> = CONNECTORS.iter().filter_map(|(f, s)| Some((f, s.clone().ok()?))).collect();
+    let t = std::time::Instant::now();
+    let all: Vec<_> =
+        all.into_iter().map(|(f, s)| (f.rsplit('/').next().unwrap(), Bench::new(s))).collect();
+    println!("new {:?}", t.elapsed());
+    let t = std::time::Instant::now();
+    let acts: Vec<_> = all.iter().map(|b| b.1.definition.actions()).collect();
+    println!("actions {:?}", t.elapsed());
+    let t = std::time::Instant::now();
+    let g = vendor("github");
+    println!("gh read {:?}", t.elapsed());
+    let t = std::time::Instant::now();
+    let ga = g.definition.actions();
+    println!("gh actions {:?}", t.elapsed());
+    for a in
+        acts.into_iter().flatten().chain(ga).chain(
+            ["box", "slack", "stripe"].into_iter().flat_map(|v| vendor(v).definition.actions()),
+        )
+    {
+        if a.method == "GET" && a.effect != connectory_toolkit::Effect::Read {
+            print!(
+                "{}[{}]={} ",
+                a.name,
+                &a.title.chars().take(22).collect::<String>(),
+                &a.effect.as_str()[..1]
+            );
+        }
+    }
+    println!();
+    for (f, mut b) in all {
+        let Some(a) = runnable(&b.definition).into_iter().next() else { continue };
+        let _ = settle(&mut b, &a.name);
+        if b.binding.base_url.is_some() {
+            println!("BASE {f} {}", b.definition.source().definition["host"]);
+        }
+        if let Some(o) = b.definition.bind(&b.binding).unwrap().oauth() {
+            let t = json!(o).to_string();
+            if o.token.url.is_none()
+                || (o.authorize.url.is_none() && b.binding.scheme.kind == AuthKind::Oauth2)
+            {
+                println!("NOURL {f}");
+            } else if !o.token.form.is_empty() {
+                println!(
+                    "GEN {f} {:?} {} {:?} {:?}",
+                    b.binding.settings.keys(),
+                    o.token.url.as_ref().unwrap(),
+                    o.token.form.iter().map(|p| &p.1).collect::<Vec<_>>(),
+                    b.binding.scheme.secrets.iter().map(|s| &s.name).collect::<Vec<_>>()
+                );
+            } else if t.contains("<") || t.contains("[[") && o.parameters.is_empty() {
+                println!("ODD {f} {t}");
+            }
+        }
+    }
+}
