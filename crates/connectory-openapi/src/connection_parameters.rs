@@ -68,25 +68,33 @@ impl Context<'_> {
             return self.without_secrets(&settings);
         }
         let has = |name| secrets.iter().any(|field| field.name == name);
-        let kind = match oauth {
-            Some(oauth) => identity_provider::kind(oauth),
-            None if has(Credential::USERNAME) && has(Credential::PASSWORD) => AuthKind::Basic,
-            None if has(Credential::USERNAME) && self.declares(AuthKind::Basic) => AuthKind::Basic,
-            None => AuthKind::ApiKey,
+        let is_login = has(Credential::USERNAME)
+            && (has(Credential::PASSWORD) || self.declares(AuthKind::Basic));
+        let kinds = match oauth {
+            Some(oauth) => identity_provider::kinds(oauth, parameters),
+            None if is_login => vec![AuthKind::Basic],
+            None => vec![AuthKind::ApiKey],
         };
-        let mut scheme = Scheme::plain(kind);
-        scheme.public.name = prose::printable(name.unwrap_or(kind.as_str()));
-        (scheme.public.settings, scheme.public.secrets) = (settings, secrets);
-        if let Some(oauth) = oauth {
-            identity_provider::describe(&mut scheme, oauth, self.declared);
-        }
+        let scheme = |kind: AuthKind| {
+            let mut scheme = Scheme::named(name.unwrap_or(kind.as_str()), kind);
+            (scheme.public.settings, scheme.public.secrets) = (settings.clone(), secrets.clone());
+            if let Some(oauth) = oauth {
+                identity_provider::describe(&mut scheme, oauth, self.declared);
+            }
+            self.place_secrets(&mut scheme);
+            scheme
+        };
+        kinds.into_iter().map(scheme).collect()
+    }
+
+    fn place_secrets(&self, scheme: &mut Scheme) {
+        let kind = scheme.public.kind;
         let travels_by_policy =
             self.reads(Credential::USERNAME) || self.reads(Credential::PASSWORD);
         if kind == AuthKind::Basic && travels_by_policy && !self.declares(kind) {
             scheme.placements.clear();
         }
-        self.place_keys(&mut scheme);
-        vec![scheme]
+        self.place_keys(scheme);
     }
 
     /// The properties ask for no secret, so the definition's schemes stand, unless a policy

@@ -3,7 +3,7 @@
 use std::{fmt, thread};
 
 use jsonc_parser::errors::{ParseError, ParseErrorKind};
-use jsonc_parser::{CollectOptions, ParseOptions};
+use jsonc_parser::{CollectOptions, ParseOptions, ParseStringErrorKind};
 use serde_json::Value;
 
 use crate::{prose, yaml};
@@ -12,6 +12,7 @@ use crate::{prose, yaml};
 pub const MAX_BYTES: usize = 64 * 1024 * 1024;
 /// How deep objects and arrays may nest.
 pub const MAX_DEPTH: usize = 100;
+const MAX_RAW_CONTROLS: usize = 32;
 const PARSER_STACK_BYTES: usize = 16 * 1024 * 1024;
 
 /// Why a file could not be read, and where.
@@ -113,10 +114,31 @@ fn relaxed_json(text: &str) -> Result<Value, Fault> {
         allow_non_finite_numbers: false,
         allow_extended_string_escapes: false,
     };
-    match jsonc_parser::parse_to_ast(text, &CollectOptions::default(), &options) {
-        Ok(parsed) => Ok(parsed.value.map_or(Value::Null, Value::from)),
-        Err(error) => Err(json_fault(&error, text)),
+    let parse = |text: &str| {
+        let parsed = jsonc_parser::parse_to_ast(text, &CollectOptions::default(), &options)?;
+        Ok(parsed.value.map_or(Value::Null, Value::from))
+    };
+    parse(text)
+        .or_else(|error| with_controls_escaped(text, parse).ok_or_else(|| json_fault(&error, text)))
+}
+
+/// A raw tab or line break in a string can only mean itself, but the library has no such option.
+fn with_controls_escaped(
+    text: &str,
+    parse: impl Fn(&str) -> Result<Value, ParseError>,
+) -> Option<Value> {
+    const CONTROL: ParseErrorKind =
+        ParseErrorKind::String(ParseStringErrorKind::UnexpectedControlCharacter);
+    let mut text = text.to_owned();
+    for _ in 0..=MAX_RAW_CONTROLS {
+        let at = match parse(&text) {
+            Ok(value) => return Some(value),
+            Err(error) => (*error.kind() == CONTROL).then(|| error.range().start)?,
+        };
+        let control = text.as_bytes().get(at).copied().filter(u8::is_ascii_control)?;
+        text.replace_range(at..=at, &format!("\\u{control:04x}"));
     }
+    None
 }
 
 fn json_fault(error: &ParseError, text: &str) -> Fault {

@@ -37,8 +37,8 @@ pub(crate) fn of_lookup(method: &Method, names: &Names<'_>) -> Effect {
 }
 
 fn by_names(names: &Names<'_>) -> Effect {
-    let by_id = by_id(&names.id.to_snake_case());
     let opening = names.summary.split_whitespace().next().unwrap_or_default().to_lowercase();
+    let by_id = by_id(&names.id.to_snake_case(), matches!(opening.as_str(), "get" | "list"));
     let by_summary = match by_id {
         // "Run history" and "Open issues" are titles of reads, once the id has said so.
         Some(Effect::Read) => plain_verb(&opening),
@@ -49,13 +49,14 @@ fn by_names(names: &Names<'_>) -> Effect {
     [by_id, by_summary, by_path].into_iter().flatten().max().unwrap_or(Effect::Read)
 }
 
-/// The first verb decides, unless the id has the form noun-verb: `IncidentUpdateGet`.
-fn by_id(id: &str) -> Option<Effect> {
+/// The first verb decides, unless it can be a noun and a read follows it, as in
+/// `IncidentUpdateGet`, or the summary says that it reads.
+fn by_id(id: &str, said_to_read: bool) -> Option<Effect> {
     let words: Vec<_> = id.split('_').collect();
     let first = words.iter().position(|word| verb(word).is_some())?;
-    let is_noun = plain_verb(words[first]).is_none()
-        && (id.ends_with("_get") || (first > 0 && words.last().is_some_and(|w| has(READS, w))));
-    if is_noun {
+    let read_follows =
+        id.ends_with("_get") || (first > 0 && words.last().is_some_and(|w| has(READS, w)));
+    if has(MAY_CHANGE, words[first]) && (read_follows || said_to_read) {
         return Some(Effect::Read);
     }
     // `GetOrCreate`, `FindAndDelete`, and `StatusUpdate`, where the noun looks like a read.

@@ -15,11 +15,20 @@ use crate::{names, prose};
 /// What whoever runs the flow fills in.
 const FLOW_VALUES: [&str; 7] =
     ["ClientId", "ClientSecret", "RedirectUrl", "Scopes", "State", "Code", "RefreshToken"];
+/// What Power Platform's designer writes for any provider's token URL. No secret belongs there.
+const FILLER: &str = "https://login.windows.net/common/oauth2/authorize";
 const ENTRA: &str = "https://login.microsoftonline.com";
 
-pub(crate) fn kind(oauth: &Value) -> AuthKind {
-    let is_service = custom(oauth, "grantType") == Some("client_credentials");
-    if is_service { AuthKind::ClientCredentials } else { AuthKind::Oauth2 }
+/// The flows that `oauth` offers. A choice of grant type among its `parameters` adds a service's.
+pub(crate) fn kinds(oauth: &Value, parameters: &Value) -> Vec<AuthKind> {
+    const SERVICE: &str = "client_credentials";
+    if custom(oauth, "grantType") == Some(SERVICE) {
+        vec![AuthKind::ClientCredentials]
+    } else if parameters.field("token:grantType").to_string().contains(SERVICE) {
+        vec![AuthKind::Oauth2, AuthKind::ClientCredentials]
+    } else {
+        vec![AuthKind::Oauth2]
+    }
 }
 
 /// Gives `scheme` the provider that `oauth` describes, and the settings that it needs.
@@ -27,17 +36,26 @@ pub(crate) fn describe(scheme: &mut Scheme, oauth: &Value, declared: &[Scheme]) 
     let name = oauth.text("identityProvider").unwrap_or_default().to_ascii_lowercase();
     let mut provider = match name.as_str() {
         "aad" | "aadcertificate" => entra(scheme, oauth),
+        // Its templates hold one region's values or another's, by rules that are not run here.
+        _ if has_conditions(oauth) => OauthProvider::default(),
         _ if custom(oauth, "tokenUrlTemplate").is_some() => generic(scheme, oauth),
         _ => standard(oauth, declared),
     };
     let scopes = oauth.texts("scopes").flat_map(str::split_whitespace);
     provider.scopes = scopes.map(prose::printable).collect();
     provider.scope_separator = custom(oauth, "scopeListDelimiter").map(prose::printable);
-    // The connection's `auth.client_id` serves for these.
-    for field in scheme.public.settings.iter_mut().filter(|field| is_client_id(&field.name)) {
+    // The connection's `auth` says these.
+    let is_said = |name: &str| is_client_id(name) || name.eq_ignore_ascii_case("token:grantType");
+    for field in scheme.public.settings.iter_mut().filter(|field| is_said(&field.name)) {
         field.required = false;
     }
     scheme.public.oauth = Some(provider);
+}
+
+fn has_conditions(oauth: &Value) -> bool {
+    oauth
+        .entries("additionalParameters")
+        .any(|(_, parameter)| parameter.present("applicableWhen").is_some())
 }
 
 fn custom<'a>(oauth: &'a Value, name: &str) -> Option<&'a str> {
@@ -54,7 +72,7 @@ fn standard(oauth: &Value, declared: &[Scheme]) -> OauthProvider {
         declared.iter().find_map(|scheme| scheme.public.oauth.clone()).unwrap_or_default();
     let endpoint = |name, fallback: OauthEndpoint| OauthEndpoint {
         url: (custom(oauth, name).map(prose::printable).into_iter().chain(fallback.url))
-            .find(|url| server::is_real(url, Audience::Everyone)),
+            .find(|url| server::is_real(url, Audience::Everyone) && url != FILLER),
         ..OauthEndpoint::default()
     };
     OauthProvider {

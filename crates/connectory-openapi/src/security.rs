@@ -65,7 +65,7 @@ impl Scheme {
         Self { public: AuthScheme::plain(kind), placements, obstacle: None }
     }
 
-    fn named(name: &str, kind: AuthKind) -> Self {
+    pub(crate) fn named(name: &str, kind: AuthKind) -> Self {
         let mut scheme = Self::plain(kind);
         scheme.public.name = prose::printable(name);
         scheme

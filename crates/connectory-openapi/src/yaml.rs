@@ -14,18 +14,24 @@ const MAX_NODES: usize = 4_000_000;
 const MAX_ALIASED: usize = 1_000_000;
 
 pub(crate) fn parse(text: &str) -> Result<Value, Fault> {
-    match serde_saphyr::from_str_with_options(text, options()) {
-        Ok(node) => Ok(value(node, text)),
-        Err(error) => {
-            let position = error.location().map(|place| (place.line(), place.column()));
-            let problem = match error.without_snippet() {
-                Error::Budget { breach: BudgetBreach::Depth { .. }, .. } => {
-                    Fault::too_deep().problem
-                }
-                other => other.to_string().split(" at line ").next().unwrap_or_default().to_owned(),
-            };
-            Err(Fault { position, problem })
-        }
+    serde_saphyr::from_str_with_options(text, options()).map(|node| value(node, text)).map_err(
+        |error| Fault {
+            position: error.location().map(|place| (place.line(), place.column())),
+            problem: problem(&error),
+        },
+    )
+}
+
+fn problem(error: &Error) -> String {
+    let message = error.to_string();
+    match error {
+        Error::AliasError { error, .. } => problem(error),
+        Error::Budget { breach: BudgetBreach::Depth { .. }, .. } => Fault::too_deep().problem,
+        _ if message.contains("recursion limit") => Fault::too_deep().problem,
+        Error::Budget { .. } | Error::AliasReplayLimitExceeded { .. } => format!(
+            "it is past the limit of {MAX_NODES} values, of which aliases may repeat {MAX_ALIASED}"
+        ),
+        _ => message.split(" at line ").next().unwrap_or_default().to_owned(),
     }
 }
 
@@ -112,6 +118,14 @@ impl<'de> Visitor<'de> for NodeVisitor {
     }
 
     fn visit_u64<E>(self, value: u64) -> Result<Node, E> {
+        Ok(Node::Exact(value.into()))
+    }
+
+    fn visit_i128<E>(self, value: i128) -> Result<Node, E> {
+        Ok(Node::Exact(value.into()))
+    }
+
+    fn visit_u128<E>(self, value: u128) -> Result<Node, E> {
         Ok(Node::Exact(value.into()))
     }
 

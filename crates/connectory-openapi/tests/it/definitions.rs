@@ -62,6 +62,7 @@ fn effects_come_from_the_method_and_the_names() {
         ("get /x", "operationId: actions/get-workflow-run, summary: Run details", Read),
         ("get /x", "operationId: IncidentUpdateGet", Read),
         ("get /x", "operationId: AddressByNumber", Read),
+        ("get /x", "operationId: OpenSourceIndicators, summary: Get indicators", Read),
         ("get /x", "operationId: DeleteEnvelope", Destructive),
         ("get /x", "operationId: DeleteList", Destructive),
         ("get /x", "operationId: auth_revoke", Destructive),

@@ -323,3 +323,29 @@ fn generic_templates_keep_only_the_flows_placeholders() {
                      {url: 'https://shop.dev/eu/token', query: [], form: [[code, '{Code}'], [secret, '{ClientSecret}'], [in, eu]]}]";
     assert_eq!(json!([provider.authorize, provider.token]), yaml(expected));
 }
+
+#[test]
+fn endpoints_that_are_filler_or_conditional_are_the_managers_to_supply() {
+    let filler = "{identityProvider: oauth2, customParameters: {tokenUrl: {value: 'https://login.windows.net/common/oauth2/authorize'}}}";
+    let conditional = "{identityProvider: oauth2generic, additionalParameters: {eu: {applicableWhen: []}},
+        customParameters: {tokenUrlTemplate: {value: 'https://{us}{eu}/token'}, us: {value: a.dev}, eu: {value: b.dev}}}";
+    for oauth in [filler, conditional] {
+        assert_eq!(provider(oauth, ("region", "")).token.url, None);
+    }
+}
+
+#[test]
+fn a_choice_of_grant_type_offers_a_service_principal() {
+    let bench = Bench::connector(
+        DEFINITION,
+        "connectionParameters: {token: {type: oauthSetting, oAuthSettings: {identityProvider: aad}},
+           'token:clientSecret': {type: securestring}, 'token:grantType': {allowedValues: [{value: code}, {value: client_credentials}]}}",
+    );
+    let offered: Vec<_> =
+        bench.definition.auth().iter().map(|scheme| (scheme.kind, scheme.secrets.len())).collect();
+    assert_eq!(offered, [(AuthKind::Oauth2, 0), (AuthKind::ClientCredentials, 0)]);
+    assert_eq!(
+        bench.kind(AuthKind::ClientCredentials).bind_error(),
+        BindError::MissingSettings(vec!["token:TenantId".into()])
+    );
+}
