@@ -12,7 +12,7 @@ use crate::definition::Definition;
 use crate::error::{BindError, CompileError, PlanError};
 use crate::expression::{Call, Expression};
 use crate::lenient::Lenient;
-use crate::operation::{Operation, Role};
+use crate::operation::Operation;
 use crate::parameter::{BODY, Place};
 use crate::plan::{Context, Plan};
 use crate::policy::Rule;
@@ -262,21 +262,6 @@ impl<'a> Bound<'a> {
             reply_types: reply.types,
             reply_fields: reply.fields,
             lookups: lookups.into_iter().map(prose::printable).collect(),
-        }
-    }
-}
-
-impl Definition {
-    fn selectable(&self, action: &str) -> Result<&Operation, CompileError> {
-        let Some(operation) = self.operation(action) else {
-            let actions = self.operations.iter().filter(|o| o.identity.role == Role::Action);
-            let message = unknown("action", action, actions.map(|o| &o.identity.name));
-            return Err(CompileError::UnknownAction(prose::printable(&message)));
-        };
-        match self.role(operation) {
-            Role::Action | Role::Lookup => Ok(operation),
-            Role::Trigger => Err(CompileError::Trigger(action.to_owned())),
-            Role::Internal | Role::Origin => Err(CompileError::Internal(action.to_owned())),
         }
     }
 }

@@ -3,29 +3,27 @@
 use std::collections::{HashMap, HashSet};
 use std::sync::OnceLock;
 
-use connectory_toolkit::{AuthScheme, Effect, Field, Tool};
+use connectory_toolkit::{AuthScheme, Effect, Field, Tool, unknown};
 use http::Method;
 use indexmap::IndexSet;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use sha2::{Digest, Sha256};
 
+use crate::about::About;
 use crate::binding::{Binding, Bound};
-use crate::error::{BindError, DefinitionError, Obstacle, PlanError};
+use crate::error::{BindError, CompileError, DefinitionError, Obstacle, PlanError};
 use crate::lenient::{Lenient, plain};
 use crate::operation::{self, Operation, Role};
 use crate::payload::Payload;
 use crate::plan::{Context, Plan};
 use crate::policy::{Policy, Rule};
+use crate::prose::{DESCRIPTION_BYTES, SUMMARY_BYTES, TITLE_BYTES};
 use crate::reply::FailureRule;
 use crate::security::{self, Scheme};
 use crate::server::{Audience, Server};
 use crate::settings::Settings;
 use crate::{connection_parameters, effect, excerpt, input, prose, shape};
-
-const TITLE_BYTES: usize = 120;
-const SUMMARY_BYTES: usize = 240;
-const DESCRIPTION_BYTES: usize = 880;
 
 /// A connector's files, parsed.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -35,20 +33,6 @@ pub struct Source {
     pub properties: Option<Value>,
     /// Whether a C# script lies beside the definition.
     pub scripted: bool,
-}
-
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub struct About {
-    pub title: String,
-    pub description: String,
-    /// Empty when the definition names none.
-    pub publisher: String,
-    /// Who runs the service, where that is not the publisher.
-    pub stack_owner: Option<String>,
-    /// As `#rrggbb`.
-    pub brand_color: Option<String>,
-    /// `None` if it is missing, a placeholder, or the manager's to set.
-    pub base_url: Option<String>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -70,7 +54,7 @@ pub struct Definition {
     about: About,
     auth: Vec<AuthScheme>,
     pub(crate) schemes: Vec<Scheme>,
-    /// The definition's `security` entries, or else its operations'.
+
     pub(crate) requirements: Vec<Value>,
     pub(crate) policies: Vec<Policy>,
     /// Those that some operation uses, and never none.
@@ -83,7 +67,7 @@ pub struct Definition {
 }
 
 impl Source {
-    fn properties(&self) -> &Value {
+    pub(crate) fn properties(&self) -> &Value {
         self.properties
             .as_ref()
             .map_or(&Value::Null, |file| file.present("properties").unwrap_or(file))
@@ -100,7 +84,7 @@ impl Definition {
         let audience =
             if source.properties.is_some() { Audience::Everyone } else { Audience::Unknown };
 
-        let requirements = requirements(root, &operations);
+        let requirements = security::requirements(root, &operations);
         let declared = security::declared(root, &requirements);
         let choices = &security::choices(&declared, &requirements);
         let context =
@@ -191,7 +175,20 @@ impl Definition {
         Bound::new(self, binding)
     }
 
-    pub(crate) fn operation(&self, name: &str) -> Option<&Operation> {
+    pub(crate) fn selectable(&self, action: &str) -> Result<&Operation, CompileError> {
+        let Some(operation) = self.operation(action) else {
+            let actions = self.operations.iter().filter(|o| o.identity.role == Role::Action);
+            let message = unknown("action", action, actions.map(|o| &o.identity.name));
+            return Err(CompileError::UnknownAction(prose::printable(&message)));
+        };
+        match self.role(operation) {
+            Role::Action | Role::Lookup => Ok(operation),
+            Role::Trigger => Err(CompileError::Trigger(action.to_owned())),
+            Role::Internal | Role::Origin => Err(CompileError::Internal(action.to_owned())),
+        }
+    }
+
+    fn operation(&self, name: &str) -> Option<&Operation> {
         self.by_name.get(name).map(|index| &self.operations[*index])
     }
 
@@ -332,37 +329,6 @@ impl Definition {
     }
 }
 
-impl About {
-    fn new(source: &Source, base_url: Option<String>) -> Self {
-        let (info, properties) = (source.definition.field("info"), source.properties());
-        let publisher = (properties.text("publisher"))
-            .or_else(|| info.text("x-publisher"))
-            .or_else(|| info.field("contact").text("name"));
-        let color = properties.text("iconBrandColor").or_else(|| info.text("x-brand-color"));
-        Self {
-            title: prose::line(&info.present("title").map(plain).unwrap_or_default(), TITLE_BYTES),
-            description: prose::description(
-                info.text("description").unwrap_or_default(),
-                DESCRIPTION_BYTES,
-            ),
-            publisher: prose::line(publisher.unwrap_or_default(), TITLE_BYTES),
-            stack_owner: properties.text("stackOwner").map(|owner| prose::line(owner, TITLE_BYTES)),
-            brand_color: color.and_then(brand_color),
-            base_url: base_url.map(|url| prose::printable(url.trim_end_matches('/'))),
-        }
-    }
-}
-
-fn brand_color(text: &str) -> Option<String> {
-    let digits =
-        text.strip_prefix('#').filter(|d| d.chars().all(|c| c.is_ascii_hexdigit()))?.to_lowercase();
-    match digits.len() {
-        6 => Some(format!("#{digits}")),
-        3 => Some(std::iter::once('#').chain(digits.chars().flat_map(|c| [c, c])).collect()),
-        _ => None,
-    }
-}
-
 fn title(operation: &Operation, declared: &Value) -> String {
     prose::line(declared.text("summary").unwrap_or(&operation.identity.name), TITLE_BYTES)
 }
@@ -422,25 +388,6 @@ fn assign_servers(
         }
     }
     (servers.into_iter().collect(), variables)
-}
-
-fn requirements(root: &Value, operations: &[Operation]) -> Vec<Value> {
-    match root.list("security") {
-        [] => {
-            let own = operations.iter().flat_map(|o| o.declared(root).operation.list("security"));
-            // Scopes differ from one operation to the next, and play no part here.
-            let names = |entry: &Value| {
-                entry
-                    .as_object()
-                    .into_iter()
-                    .flat_map(|e| e.keys())
-                    .map(|name| (name.clone(), Value::Array(Vec::new())))
-                    .collect::<Value>()
-            };
-            own.map(names).collect::<IndexSet<_>>().into_iter().collect()
-        }
-        entries => entries.to_vec(),
-    }
 }
 
 fn collect_lookups(value: &Value, ids: &mut HashSet<String>) {

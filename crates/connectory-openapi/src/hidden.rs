@@ -88,7 +88,7 @@ impl Hidden {
     pub(crate) fn apply(&self, value: &mut Value) {
         match (value, &self.items) {
             (Value::Array(items), Some(hidden)) => {
-                items.iter_mut().for_each(|item| hidden.apply(item))
+                items.iter_mut().for_each(|item| hidden.apply(item));
             }
             (Value::Object(fields), _) => {
                 for (name, default) in &self.fixed {

@@ -8,6 +8,7 @@
 //!    into a plan.
 //! 4. [`HttpAction`] fills that plan with a call's arguments, and reads the reply.
 
+mod about;
 mod action;
 mod binding;
 mod body;
@@ -44,9 +45,10 @@ mod style;
 mod template;
 mod yaml;
 
+pub use about::About;
 pub use action::HttpAction;
 pub use binding::{ActionOptions, Binding, Bound, KeyPlace};
-pub use definition::{About, ActionSummary, Definition, Source};
+pub use definition::{ActionSummary, Definition, Source};
 pub use document::DocumentError;
 pub use error::{BindError, CompileError, DefinitionError};
 pub use names::{argument_name, numbered, tool_name};

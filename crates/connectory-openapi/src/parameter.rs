@@ -84,7 +84,7 @@ impl<'a> Parameters<'a> {
         for ((place, name, _), parameter) in merged {
             match (place.as_str(), Place::named(&place)) {
                 (_, Some(place)) => {
-                    parameters.plain.push(Parameter::new(declared, place, parameter)?)
+                    parameters.plain.push(Parameter::new(declared, place, parameter)?);
                 }
                 ("body", _) => parameters.body = Some(parameter),
                 ("formdata", _) => parameters.form.push(parameter),

@@ -20,7 +20,7 @@ use crate::multipart::{self, Part};
 use crate::names::is_among;
 use crate::parameter::BODY;
 use crate::request::Entry;
-use crate::style::{Pairs, Style};
+use crate::style::{Layout, Pairs, Style};
 
 const BASE64: GeneralPurpose = GeneralPurpose::new(
     &base64::alphabet::STANDARD,
@@ -50,6 +50,9 @@ struct Field {
     content_type: Option<String>,
     holds_files: bool,
 }
+
+/// A field's name, its value, and its declaration if it has one.
+type Given<'a> = (&'a str, &'a Value, Option<&'a Field>);
 
 impl Payload {
     /// Without the hidden defaults, which take a search of the whole schema.
@@ -146,11 +149,8 @@ impl Payload {
         }
     }
 
-    /// Gives `emit` each pair of a form, declared fields first and in their order.
-    fn pairs<'a>(
-        &'a self,
-        body: &'a Value,
-    ) -> Result<Vec<(&'a str, &'a Value, Option<&'a Field>)>, ToolError> {
+    /// A form's fields, the declared ones first and in their order.
+    fn pairs<'a>(&'a self, body: &'a Value) -> Result<Vec<Given<'a>>, ToolError> {
         let object =
             body.as_object().ok_or_else(|| invalid(BODY, "must be an object of form fields"))?;
         let mut pairs = Vec::with_capacity(object.len());
@@ -164,13 +164,8 @@ impl Payload {
             }
             // Such a name would reach into another field, which a manager may have pinned.
             let is_another = |other: &String| other != name && other.eq_ignore_ascii_case(root);
-            if (position.is_none() && root != name && object.keys().any(is_another))
-                || has_brackets(value)
-            {
-                return Err(invalid(
-                    &format!("{BODY}.{name}"),
-                    "has brackets in a name; nest objects instead",
-                ));
+            if position.is_none() && root != name && object.keys().any(is_another) {
+                return Err(bracketed(name));
             }
             pairs.push((position.unwrap_or(usize::MAX), name.as_str(), value));
         }
@@ -188,6 +183,9 @@ impl Payload {
         body: &Value,
         mut emit: impl FnMut(&str, &Value, Style),
     ) -> Result<(), ToolError> {
+        if style.layout == Layout::Deep && has_brackets(value) {
+            return Err(bracketed(name));
+        }
         style.pairs(name, value, &mut |key, value, style| {
             let is_taken = || {
                 body.present(key).is_some()
@@ -221,7 +219,7 @@ impl Payload {
                 _ => Style::DEEP,
             };
             self.spread((name, value, style), body, |name, value, style| {
-                pairs.value(name, value, style)
+                pairs.value(name, value, style);
             })?;
         }
         Ok(text)
@@ -278,6 +276,10 @@ fn has_brackets(value: &Value) -> bool {
         }
         _ => false,
     }
+}
+
+fn bracketed(field: &str) -> ToolError {
+    invalid(&format!("{BODY}.{field}"), "has brackets in a name; nest objects instead")
 }
 
 /// Reads `{filename, content_type?, text | base64}`.

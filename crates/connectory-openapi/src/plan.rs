@@ -82,7 +82,7 @@ impl<'a> Plan<'a> {
         }
         let key = operation.path.split('#').next().unwrap_or_default();
         let mut route = template::variables(key);
-        let variables: Vec<_> = route.iter().filter_map(variable).collect();
+        let variables: Vec<_> = route.iter().filter_map(Part::variable).collect();
         let mut parameters = Parameters::of(declared, &variables)?;
         let plain = std::mem::take(&mut parameters.plain);
         let mut planner = Planner { context, parameters: plain, entries: Vec::new() };
@@ -116,32 +116,36 @@ impl<'a> Plan<'a> {
     }
 }
 
-fn variable(part: &Part) -> Option<&str> {
-    if let Part::Variable(name) = part { Some(name) } else { None }
-}
-
 impl<'a> Planner<'a, '_> {
     fn place_parameters(&mut self, declared: Declared<'_>) {
         for parameter in &self.parameters {
-            let name = &parameter.name;
-            // Only Swagger can insist on such a header, and then a manager must pin it.
-            let is_credential = parameter.place == Place::Header
-                && is_among(&CREDENTIAL_HEADERS, name)
-                && !parameter.is_internal()
-                && !(declared.is_swagger() && parameter.required);
-            let is_token = self.context.scheme.sends_token()
-                && parameter.place != Place::Path
-                && (name == "access_token"
-                    || parameter::stands_for_token(name, parameter.declared.text("description")));
-            let is_unsendable = parameter.place == Place::Header
-                && !parameter.required
-                && HeaderName::from_bytes(name.as_bytes()).is_err();
-            if let Some(slot) =
-                self.slot(parameter).filter(|_| !(is_credential || is_token || is_unsendable))
+            if let Some(slot) = self.slot(parameter).filter(|_| !self.ignores(parameter, declared))
             {
-                let entry = Entry { name: name.clone(), value: Expression::Slot(Arc::new(slot)) };
+                let entry =
+                    Entry { name: slot.name.clone(), value: Expression::Slot(Arc::new(slot)) };
                 self.entries.push((parameter.place, entry));
             }
+        }
+    }
+
+    /// Whether a parameter only restates what the connection or the body decides.
+    fn ignores(&self, parameter: &Parameter<'_>, declared: Declared<'_>) -> bool {
+        let Parameter { name, place, required, .. } = parameter;
+        let is_token = name == "access_token"
+            || parameter::stands_for_token(name, parameter.declared.text("description"));
+        let is_deliberate =
+            parameter.is_internal() || parameter.declared.present("x-name").is_some();
+        match place {
+            Place::Path => false,
+            _ if is_token => self.context.scheme.sends_token(),
+            Place::Query | Place::Cookie => false,
+            Place::Header if is_deliberate => false,
+            // Only Swagger can insist on such a header, and then a manager must pin it.
+            Place::Header if is_among(&CREDENTIAL_HEADERS, name) => {
+                !(declared.is_swagger() && *required)
+            }
+            Place::Header if is_among(&["accept", CONTENT_TYPE], name) => !declared.is_swagger(),
+            Place::Header => !required && HeaderName::from_bytes(name.as_bytes()).is_err(),
         }
     }
 

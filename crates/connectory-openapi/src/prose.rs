@@ -1,5 +1,10 @@
 //! A definition's text, made fit for a terminal and short enough for a model.
 
+pub(crate) const TITLE_BYTES: usize = 120;
+pub(crate) const SUMMARY_BYTES: usize = 240;
+/// With a title before it, this stays under the 1,024 that some model APIs allow a tool.
+pub(crate) const DESCRIPTION_BYTES: usize = 880;
+
 /// Control characters, and those that hide text or change its direction.
 fn is_unseen(c: char) -> bool {
     c.is_control()

@@ -8,6 +8,7 @@ use percent_encoding::{AsciiSet, utf8_percent_encode};
 use serde_json::Value;
 
 use crate::expression::{self, Call, Expression, Slot};
+use crate::media::Media;
 use crate::payload::Payload;
 use crate::style::{COMPONENT, Layout, Pairs};
 
@@ -80,6 +81,7 @@ impl Recipe {
         let written = self.payload.as_ref().map(|payload| payload.write(call.arguments));
         let body = match written.transpose()?.flatten() {
             Some((content_type, body)) => {
+                check_relabelling(headers.get(CONTENT_TYPE), &content_type)?;
                 headers.entry(CONTENT_TYPE).or_insert(content_type);
                 body
             }
@@ -141,7 +143,9 @@ impl Recipe {
                     })?;
                 }
                 other => {
-                    other.text(call)?.into_iter().for_each(|text| pairs.text(&entry.name, &text))
+                    if let Some(text) = other.text(call)? {
+                        pairs.text(&entry.name, &text);
+                    }
                 }
             }
         }
@@ -211,6 +215,19 @@ fn write_slot(slot: &Slot, call: Call<'_>, url: &mut String) -> Result<(), ToolE
     if slot.encoded_twice {
         let once = url.split_off(start);
         url.push_str(&once.replace('%', "%25"));
+    }
+    Ok(())
+}
+
+/// JSON that an argument labels as a form would be read as other fields than those checked.
+fn check_relabelling(label: Option<&HeaderValue>, own: &HeaderValue) -> Result<(), ToolError> {
+    let media = |value: &HeaderValue| Media::of(value.to_str().unwrap_or_default());
+    if label.is_some_and(|label| {
+        matches!(media(label), Media::Form | Media::Multipart) && media(own) == Media::Json
+    }) {
+        return Err(ToolError::invalid_arguments(
+            "The body is JSON, so `Content-Type` cannot name a form.",
+        ));
     }
     Ok(())
 }

@@ -3,11 +3,13 @@
 use connectory_toolkit::{
     AuthKind, AuthScheme, ClientAuth, Credential, Field, OauthEndpoint, OauthProvider,
 };
+use indexmap::IndexSet;
 use serde_json::Value;
 
 use crate::error::Obstacle;
 use crate::expression::{Expression, Secret};
 use crate::lenient::Lenient;
+use crate::operation::Operation;
 use crate::parameter::Place;
 use crate::{prose, reference, settings};
 
@@ -121,9 +123,27 @@ impl Scheme {
     }
 }
 
+/// The definition's `security` entries, or else its operations'.
+pub(crate) fn requirements(root: &Value, operations: &[Operation]) -> Vec<Value> {
+    match root.list("security") {
+        [] => {
+            let own = operations.iter().flat_map(|o| o.declared(root).operation.list("security"));
+            // Scopes differ from one operation to the next, and play no part here.
+            let names = |entry: &Value| {
+                entry
+                    .as_object()
+                    .into_iter()
+                    .flat_map(|e| e.keys())
+                    .map(|name| (name.clone(), Value::Array(Vec::new())))
+                    .collect::<Value>()
+            };
+            own.map(names).collect::<IndexSet<_>>().into_iter().collect()
+        }
+        entries => entries.to_vec(),
+    }
+}
+
 /// Each scheme that a definition declares, on its own, preferred first.
-///
-/// `requirements` are the definition's `security` entries.
 pub(crate) fn declared(root: &Value, requirements: &[Value]) -> Vec<Scheme> {
     let mut declarations: Vec<_> = (root.entries("securityDefinitions"))
         .chain(root.field("components").entries("securitySchemes"))

@@ -153,8 +153,8 @@ impl Server {
                 },
                 _ => chosen.next().ok_or_else(no_host)?,
             };
-            let text_follows = self.head[index..].iter().any(|p| matches!(p, Part::Text(_)));
-            let value = fitted(&filling, &url, text_follows)?;
+            let after = self.head[index..].iter().find_map(Part::text);
+            let value = fitted(&filling, &url, after)?;
             if filling.by_manager {
                 written = Some(filling.name);
                 scheme_written |= url.is_empty();
@@ -221,14 +221,15 @@ pub(crate) fn is_real(url: &str, audience: Audience) -> bool {
     Url::parse(url).is_ok_and(|url| is_http(&url) && !is_placeholder(&url, audience))
 }
 
-/// The value as it goes after `before`, provided that it stays in its place.
+/// The value as it goes between `before` and `after`, provided that it stays in its place.
 fn fitted<'a>(
     filling: &Filling<'a>,
     before: &str,
-    text_follows: bool,
+    after: Option<&str>,
 ) -> Result<&'a str, BindError> {
     let Filling { name, value, .. } = *filling;
-    if text_follows {
+    let is_whole_url = before.is_empty() && value.contains("://");
+    if after.is_some_and(|after| !is_whole_url || after.starts_with(['.', '-'])) {
         let is_label = value.chars().all(|c| c.is_ascii_alphanumeric() || "-._".contains(c));
         let problem = "is part of a host name, so it can hold only letters, digits, `-` and `.`";
         return if is_label { Ok(value) } else { Err(BindError::invalid(name, problem)) };

@@ -124,7 +124,7 @@ impl Style {
         };
         match value {
             Value::Array(items) => {
-                items.iter().filter(|v| !v.is_null()).for_each(|v| item(None, v))
+                items.iter().filter(|v| !v.is_null()).for_each(|v| item(None, v));
             }
             Value::Object(fields) => {
                 fields.iter().filter(|(_, v)| !v.is_null()).for_each(|(k, v)| item(Some(k), v));

@@ -22,6 +22,16 @@ pub(crate) enum Part {
     Variable(String),
 }
 
+impl Part {
+    pub(crate) fn text(&self) -> Option<&str> {
+        if let Self::Text(text) = self { Some(text) } else { None }
+    }
+
+    pub(crate) fn variable(&self) -> Option<&str> {
+        if let Self::Variable(name) = self { Some(name) } else { None }
+    }
+}
+
 pub(crate) type Template = Vec<Part>;
 
 /// Splits `text` at each `{name}`. Other braces are text.

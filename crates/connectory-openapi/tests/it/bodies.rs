@@ -135,3 +135,16 @@ fn text_and_bytes_are_sent_as_they_are() {
         (&[0, 255][..], "image/png")
     );
 }
+
+#[test]
+fn a_content_type_argument_cannot_turn_json_into_a_form() {
+    let bench = Bench::swagger(
+        "paths: {/x: {post: {operationId: op, parameters: [
+           {name: 'Content-Type:', in: header}, {name: b, in: body, schema: {type: object}}]}}}",
+    );
+    assert_eq!(
+        bench.request("{Content_Type: text/json, body: {}}").headers()["content-type"],
+        "text/json"
+    );
+    bench.refusal("{Content_Type: application/x-www-form-urlencoded, body: {a: '&owner=b&'}}");
+}

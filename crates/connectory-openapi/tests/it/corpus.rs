@@ -97,7 +97,7 @@ fn settle(bench: &mut Bench, action: &str) -> Result<HttpAction, CompileError> {
                 }
             }
             Err(CompileError::Binding(BindError::MissingBaseUrl(_))) => {
-                bench.binding.base_url = Some(MANAGERS_URL.to_owned())
+                bench.binding.base_url = Some(MANAGERS_URL.to_owned());
             }
             Err(CompileError::NeedsPin { arguments, .. }) => {
                 bench

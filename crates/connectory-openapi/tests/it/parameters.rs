@@ -211,8 +211,15 @@ fn a_value_can_be_renamed_mapped_and_fixed() {
 
 #[test]
 fn arguments_set_no_header_of_the_transport_or_the_credential() {
-    let names =
-        ["Host", "Authorization", "Cookie", "Content-Length", "Transfer-Encoding", "X-Note"];
+    let names = [
+        "Host",
+        "Accept",
+        "Authorization",
+        "Cookie",
+        "Content-Length",
+        "Transfer-Encoding",
+        "X-Note",
+    ];
     let parameters = names.map(|name| format!("{{name: {name}, in: header}}")).join(", ");
     let bench = Bench::operation(&format!("parameters: [{parameters}]"));
     assert_eq!(bench.arguments(), ["X_Note"]);

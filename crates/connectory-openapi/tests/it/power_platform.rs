@@ -63,6 +63,12 @@ fn a_host_policy_replaces_the_host_and_the_base_path() {
             "https://acme.dev:8443/a/",
             "https://acme.dev:8443/a/v2/x/1",
         ),
+        ("@connectionParameters('site')api/v1", "https://acme.dev/", "https://acme.dev/api/v1/x/1"),
+        (
+            "@connectionParameters('site')@connectionParameters('team', 'a')",
+            "https://acme.dev/@",
+            "https://acme.dev/@a/x/1",
+        ),
         ("@connectionParameters('site')", "acme.dev", "https://acme.dev/x/1"),
         ("https://@connectionParameters('site')", "https://acme.dev", "https://acme.dev/base/x/1"),
         ("https://shop.dev/@connectionParameters('site')", "a b", "https://shop.dev/a%20b/x/1"),
