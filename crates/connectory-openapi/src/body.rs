@@ -59,7 +59,7 @@ impl<'a> Body<'a> {
         if is_empty && !body.is("required") && shape.alternatives().next().is_none() {
             return Ok(None);
         }
-        let (media_type, written_as) = writing(content_type.unwrap_or(media_type), &shape)?;
+        let (media_type, written_as) = writing(content_type.unwrap_or(media_type).trim(), &shape)?;
         Ok(Some(Self {
             root: declared.root,
             declared: body,

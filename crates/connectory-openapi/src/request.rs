@@ -178,8 +178,8 @@ impl Recipe {
             let Some(text) = value.text(call)?.filter(|text| !text.trim().is_empty()) else {
                 continue;
             };
-            let mut text = HeaderValue::from_str(text.trim_matches(' '))
-                .map_err(|_| unsendable(name, value))?;
+            let mut text =
+                HeaderValue::from_str(text.trim()).map_err(|_| unsendable(name, value))?;
             text.set_sensitive(*sensitive);
             headers.append(name, text);
         }

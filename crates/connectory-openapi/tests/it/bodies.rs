@@ -140,7 +140,7 @@ fn text_and_bytes_are_sent_as_they_are() {
 fn a_content_type_argument_cannot_turn_json_into_a_form() {
     let bench = Bench::swagger(
         "paths: {/x: {post: {operationId: op, parameters: [
-           {name: 'Content-Type:', in: header}, {name: b, in: body, schema: {type: object}}]}}}",
+           {name: 'Content-Type:', in: header, default: \"application/json\\r\"}, {name: b, in: body, schema: {type: object}}]}}}",
     );
     assert_eq!(
         bench.request("{Content_Type: text/json, body: {}}").headers()["content-type"],
