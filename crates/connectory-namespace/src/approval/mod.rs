@@ -1,0 +1,301 @@
+//! Approvals: a person's yes or no to one exact call.
+
+mod gate;
+mod shown_request;
+mod webhook;
+
+use std::time::Duration;
+
+use connectory_toolkit::Effect;
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+use sqlx::AssertSqlSafe;
+use utoipa::{IntoParams, ToSchema};
+
+pub(crate) use self::gate::GatedCall;
+pub use self::shown_request::ShownRequest;
+pub use self::webhook::{Webhook, WebhookDocument};
+use crate::audit::{Kind, Record};
+use crate::identity::check_project;
+use crate::store::{Db, Store, from_json, from_word};
+use crate::{Error, Namespace, Person, Result, Role, clock};
+
+const HISTORY_PAGE: u32 = 100;
+const LONGEST_REASON: usize = 2000;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum ApprovalState {
+    Pending,
+    /// The agent has yet to repeat its call.
+    Approved,
+    Denied,
+    Used,
+    /// It ran out, or its connection changed, before it was used.
+    Expired,
+}
+
+impl ApprovalState {
+    pub fn as_str(self) -> &'static str {
+        match self {
+            Self::Pending => "pending",
+            Self::Approved => "approved",
+            Self::Denied => "denied",
+            Self::Used => "used",
+            Self::Expired => "expired",
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Decision {
+    Approve,
+    Deny,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
+pub struct Approval {
+    pub id: String,
+    pub project: String,
+    /// Whose agent asks.
+    pub user: String,
+    pub state: ApprovalState,
+    #[serde(flatten)]
+    pub call: AskedCall,
+    pub created_at: Timestamp,
+    pub expires_at: Timestamp,
+    pub decided_by: Option<String>,
+    pub reason: Option<String>,
+    pub url: String,
+    /// Whether whoever asked for this view may approve it now.
+    pub may_approve: bool,
+    pub may_deny: bool,
+}
+
+/// The call as it was when approval was asked for.
+#[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
+pub struct AskedCall {
+    pub connection: String,
+    pub connector: String,
+    pub publisher: String,
+    pub tool: String,
+    pub title: String,
+    pub effect: Effect,
+    /// As the agent sent them. `request` has the pins too.
+    pub arguments: Value,
+    pub request: ShownRequest,
+    /// What the connector thinks an approver should know.
+    pub consequences: Vec<String>,
+    /// When the very same call was last sent.
+    pub already_ran_at: Option<Timestamp>,
+    pub uses_own_grant: bool,
+    pub needs_second_person: bool,
+}
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize, IntoParams)]
+#[serde(deny_unknown_fields)]
+#[into_params(parameter_in = Query)]
+pub struct ApprovalFilter {
+    /// Without it, every project in which one may see approvals.
+    pub project: Option<String>,
+    /// The newest hundred in any state, in place of all that are pending.
+    #[serde(default)]
+    pub history: bool,
+}
+
+#[derive(sqlx::FromRow)]
+struct Row {
+    id: String,
+    project: String,
+    user_name: String,
+    state: String,
+    created_at: i64,
+    expires_at: i64,
+    decided_by: Option<String>,
+    reason: Option<String>,
+    call: String,
+}
+
+impl Namespace {
+    /// Newest first. A member sees only their own.
+    pub async fn approvals(
+        &self,
+        person: &Person,
+        filter: &ApprovalFilter,
+    ) -> Result<Vec<Approval>> {
+        let mut db = self.store.reader().await?;
+        if let Some(project) = &filter.project {
+            person.require(Role::Member, project)?;
+            check_project(&mut db, project).await?;
+        }
+        let newest = |condition: &str| {
+            let sql = format!(
+                "SELECT * FROM approvals {condition} ORDER BY serial DESC LIMIT {HISTORY_PAGE}"
+            );
+            sqlx::query_as(AssertSqlSafe(sql))
+        };
+        let query = match &filter.project {
+            // Few are pending at any time, so those are narrowed below and not by the query.
+            _ if !filter.history => sqlx::query_as(
+                "SELECT * FROM approvals WHERE state = 'pending' AND expires_at > $1",
+            )
+            .bind(clock::now()),
+            Some(project) if person.has(Role::Approver, project) => {
+                newest("WHERE project = $1").bind(project)
+            }
+            None if person.is_admin() => newest(""),
+            _ => newest("WHERE user_name = $1").bind(person.user()),
+        };
+        let mut rows: Vec<Row> = query.fetch_all(&mut *db).await?;
+        rows.retain(|row| row.is_visible_to(person));
+        rows.retain(|row| filter.project.as_ref().is_none_or(|project| row.project == *project));
+        rows.sort_by_key(|row| std::cmp::Reverse(row.created_at));
+        rows.into_iter().map(|row| self.approval_view(person, row)).collect()
+    }
+
+    pub async fn approval(&self, person: &Person, id: &str) -> Result<Approval> {
+        let row = Row::load(&mut *self.store.reader().await?, person, id).await?;
+        self.approval_view(person, row)
+    }
+
+    pub async fn decide(
+        &self,
+        person: &Person,
+        id: &str,
+        decision: Decision,
+        reason: Option<&str>,
+    ) -> Result<Approval> {
+        let reason = reason.map(str::trim).filter(|reason| !reason.is_empty());
+        if reason.is_some_and(|reason| reason.len() > LONGEST_REASON || reason.contains('\0')) {
+            return Err(Error::in_field(
+                "reason",
+                format!("Give at most {LONGEST_REASON} bytes of text."),
+            ));
+        }
+        let mut edit = self.edit(person).await?;
+        let approval = self.approval_view(person, Row::load(edit.db(), person, id).await?)?;
+        check_decision(person, &approval, decision)?;
+        let (state, action) = match decision {
+            Decision::Approve => (ApprovalState::Approved, "approval.approve"),
+            Decision::Deny => (ApprovalState::Denied, "approval.deny"),
+        };
+        sqlx::query(
+            "UPDATE approvals SET state = $2, decided_by = $3, reason = $4, expires_at = $5
+             WHERE id = $1",
+        )
+        .bind(id)
+        .bind(state.as_str())
+        .bind(person.user())
+        .bind(reason)
+        .bind(clock::after(self.config.approval_lifetime))
+        .execute(edit.db())
+        .await?;
+        let Approval { project, user, call, .. } = approval;
+        let detail = serde_json::json!({ "approval": id, "user": user, "tool": call.tool, "reason": reason });
+        let record = Record::new(person, Kind::Decision, project, action, call.connection);
+        edit.record(record.with_detail(&detail)).await?;
+        edit.commit().await?;
+        self.approval(person, id).await
+    }
+
+    fn approval_url(&self, id: &str) -> String {
+        format!("{}/approvals/{id}", self.public_url())
+    }
+
+    fn approval_view(&self, person: &Person, row: Row) -> Result<Approval> {
+        let state = match from_word(&row.state)? {
+            ApprovalState::Pending | ApprovalState::Approved if row.expires_at <= clock::now() => {
+                ApprovalState::Expired
+            }
+            state => state,
+        };
+        let mut approval = Approval {
+            url: self.approval_url(&row.id),
+            id: row.id,
+            project: row.project,
+            user: row.user_name,
+            state,
+            call: from_json(row.call)?,
+            created_at: clock::timestamp(row.created_at),
+            expires_at: clock::timestamp(row.expires_at),
+            decided_by: row.decided_by,
+            reason: row.reason,
+            may_approve: false,
+            may_deny: false,
+        };
+        approval.may_approve = check_decision(person, &approval, Decision::Approve).is_ok();
+        approval.may_deny = check_decision(person, &approval, Decision::Deny).is_ok();
+        Ok(approval)
+    }
+}
+
+impl Row {
+    async fn load(db: &mut Db, person: &Person, id: &str) -> Result<Self> {
+        let row: Option<Self> = sqlx::query_as("SELECT * FROM approvals WHERE id = $1")
+            .bind(id)
+            .fetch_optional(db)
+            .await?;
+        let unknown =
+            || Error::NotFound("There is no such approval, or it is not yours to see.".into());
+        row.filter(|row| row.is_visible_to(person)).ok_or_else(unknown)
+    }
+
+    fn is_visible_to(&self, person: &Person) -> bool {
+        let role = if self.user_name == person.user() { Role::Member } else { Role::Approver };
+        person.has(role, &self.project)
+    }
+}
+
+/// A yes can be taken back until it is used, and anyone may refuse their own agent's call.
+fn check_decision(person: &Person, approval: &Approval, decision: Decision) -> Result<()> {
+    let is_own = approval.user == person.user();
+    match (approval.state, decision) {
+        (ApprovalState::Pending, _) | (ApprovalState::Approved, Decision::Deny) => {}
+        (state, _) => {
+            return Err(Error::Conflict(format!("This approval is already {}.", state.as_str())));
+        }
+    }
+    match decision {
+        Decision::Deny if is_own => Ok(()),
+        Decision::Approve if is_own && approval.call.needs_second_person => Err(Error::Forbidden(
+            "This connection needs a second person: you cannot approve your own call.".into(),
+        )),
+        Decision::Approve if is_own && approval.call.uses_own_grant => Ok(()),
+        _ => person.require(Role::Approver, &approval.project),
+    }
+}
+
+pub(crate) async fn void_for_connection(db: &mut Db, connection_id: &str) -> Result<()> {
+    void(db, "connection_id", connection_id).await
+}
+
+pub(crate) async fn void_for_user(db: &mut Db, user: &str) -> Result<()> {
+    void(db, "user_name", user).await
+}
+
+async fn void(db: &mut Db, column: &'static str, value: &str) -> Result<()> {
+    let sql = format!(
+        "UPDATE approvals SET expires_at = $2
+         WHERE state IN ('pending', 'approved') AND expires_at > $2 AND {column} = $1"
+    );
+    sqlx::query(AssertSqlSafe(sql)).bind(value).bind(clock::now()).execute(db).await?;
+    Ok(())
+}
+
+/// A later project of the same name must not show this one's calls.
+pub(crate) async fn forget_project(db: &mut Db, project: &str) -> Result<()> {
+    sqlx::query("DELETE FROM approvals WHERE project = $1").bind(project).execute(db).await?;
+    Ok(())
+}
+
+pub(crate) async fn sweep(store: &Store, retention: Duration) -> Result<()> {
+    sqlx::query(
+        "DELETE FROM approvals
+         WHERE state IN ('pending', 'approved', 'denied', 'used') AND expires_at < $1",
+    )
+    .bind(clock::before(retention))
+    .execute(store.writers())
+    .await?;
+    Ok(())
+}

@@ -1,0 +1,11 @@
+//! The record of every call, decision, consent and change of configuration.
+
+mod log;
+mod query;
+mod record;
+
+pub(crate) use log::{AuditLog, Slot};
+pub use query::{AuditEntry, AuditFilter, LARGEST_AUDIT_PAGE};
+pub(crate) use query::{outcome_of, sweep};
+pub use record::Kind;
+pub(crate) use record::{OK, Record, insert_all};

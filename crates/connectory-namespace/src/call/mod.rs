@@ -1,0 +1,191 @@
+//! A tool call, whatever its connector and whichever way it came in.
+//!
+//! ```text
+//! identify caller → find tool → check arguments → apply pins → find grant
+//!   → approval → audit → send → shape reply
+//! ```
+//!
+//! The order is the point. Arguments are checked before anyone is asked for anything. The grant is
+//! found before approval, so that a person never approves a call that cannot be made. The audit
+//! comes last before sending, so that whatever was sent is in it.
+
+mod trail;
+
+use std::sync::Arc;
+
+use connectory_toolkit::{Effect, ErrorCode, Reply, ToolError, Upstream};
+use serde_json::Value;
+use tokio::sync::SemaphorePermit;
+
+use self::trail::Trail;
+use crate::approval::GatedCall;
+use crate::connection::Snapshot;
+use crate::server::Served;
+use crate::shape::{mask_error, shape};
+use crate::toolbox::Step;
+use crate::{Caller, Error, Namespace, Person, Result, Server, ShownRequest, arguments, token};
+
+/// A reply that will be cut is still read this far, to cut it well and to say how large it was.
+const LEAST_READ_BYTES: usize = 1 << 20;
+/// `select` can make a small result of a large reply.
+const SELECT_READ_BYTES: usize = 32 << 20;
+
+#[derive(Debug)]
+pub enum CallError {
+    /// A sentence that suggests the nearest name. MCP makes this a protocol error.
+    UnknownTool(String),
+    Failed(ToolError),
+}
+
+impl From<ToolError> for CallError {
+    fn from(error: ToolError) -> Self {
+        Self::Failed(error)
+    }
+}
+
+impl Namespace {
+    /// `arguments` is a JSON object, as the agent sent it.
+    pub async fn call_tool(
+        &self,
+        caller: &Caller,
+        server: &Arc<Server>,
+        name: &str,
+        arguments: Option<&str>,
+    ) -> Result<Reply, CallError> {
+        let mut trail = Trail::start(self, caller, server, name)?;
+        if !caller.admit(self.config.calls_per_second, trail.started) {
+            return Err(trail.refuse(too_fast(self.config.calls_per_second).into()));
+        }
+        let step = match server.route(name, arguments::parse(arguments)) {
+            Ok(step) => step,
+            Err(error) => return Err(trail.refuse(error)),
+        };
+        let (position, arguments) = match step {
+            Step::Call { position, arguments } => (position, arguments),
+            Step::Answer(reply) => return Ok(trail.finish(Ok(reply))?),
+        };
+        let served = &server.tools[position];
+        trail.aim(served);
+        if !served.is_recorded_first() {
+            let outcome = self.pipeline(caller, served, arguments, &mut trail).await;
+            return Ok(trail.finish(outcome)?);
+        }
+        // An agent that hangs up must not leave a write half done, or its outcome unrecorded.
+        let (namespace, caller, server) = (self.clone(), caller.clone(), server.clone());
+        let write = Box::pin(async move {
+            let served = &server.tools[position];
+            let outcome = namespace.pipeline(&caller, served, arguments, &mut trail).await;
+            trail.finish(outcome)
+        });
+        Ok(self.detached(write).await?)
+    }
+
+    async fn pipeline(
+        &self,
+        caller: &Caller,
+        served: &Served,
+        sent: Value,
+        trail: &mut Trail,
+    ) -> Result<Reply, ToolError> {
+        let Served { snapshot, selected, .. } = served;
+        let _slot = snapshot.admit()?;
+
+        selected.check(&sent)?;
+        let unpinned = served.is_recorded_first().then(|| sent.clone());
+        let arguments = selected.pinned(sent);
+
+        let access = self.access(caller, snapshot).await?;
+        let transport = self.egress.to(&snapshot.origins);
+        let least_read =
+            if selected.selection.is_some() { SELECT_READ_BYTES } else { LEAST_READ_BYTES };
+        let upstream = Upstream {
+            transport: &transport,
+            resolver: &access,
+            refresher: Some(&access),
+            effect: selected.tool.effect,
+            max_reply_bytes: snapshot.max_reply_bytes,
+            max_read_bytes: least_read.max(2 * snapshot.max_reply_bytes),
+        };
+
+        if let Some(sent) = &unpinned {
+            let (pinned, access, upstream) = (&arguments, &access, &upstream);
+            let call = GatedCall { caller, snapshot, selected, sent, pinned, access, upstream };
+            Box::pin(self.clear_to_send(served, &call, trail)).await?;
+        }
+
+        match selected.action.run(&arguments, &upstream).await {
+            Ok(reply) => {
+                let (selection, limit) = (selected.selection.as_ref(), snapshot.max_reply_bytes);
+                Ok(access.with_masks(|masks| shape(reply, selection, limit, masks)))
+            }
+            Err(error) => {
+                let error = access.with_masks(|masks| mask_error(error, masks));
+                Err(Box::pin(access.with_remedy(error)).await)
+            }
+        }
+    }
+
+    /// Returns only once the call's record is durable.
+    async fn clear_to_send(
+        &self,
+        served: &Served,
+        call: &GatedCall<'_>,
+        trail: &mut Trail,
+    ) -> Result<(), ToolError> {
+        let record = trail.with_arguments(call.sent);
+        if served.needs_approval {
+            return self.pass_gate(call, record).await;
+        }
+        self.feed.check_reachable()?;
+        let call_id = token::new_id();
+        self.audit.write_durably(record.about_to_send(&call_id)).await?;
+        record.call_id = Some(call_id);
+        Ok(())
+    }
+
+    /// The request that a call would send. Not for agents, since it shows the pins.
+    pub fn dry_run(
+        &self,
+        _: &Person,
+        server: &Server,
+        name: &str,
+        arguments: Option<&str>,
+    ) -> Result<ShownRequest> {
+        let invalid = |error: ToolError| Error::invalid(error.message);
+        let (position, arguments) = match server.route(name, arguments::parse(arguments)) {
+            Ok(Step::Call { position, arguments }) => (position, arguments),
+            Ok(Step::Answer(_)) => return Err(Error::invalid("This tool sends no request.")),
+            Err(CallError::UnknownTool(message)) => return Err(Error::NotFound(message)),
+            Err(CallError::Failed(error)) => return Err(invalid(error)),
+        };
+        let selected = &server.tools[position].selected;
+        selected.check(&arguments).map_err(invalid)?;
+        ShownRequest::of(&*selected.action, &selected.pinned(arguments)).map_err(invalid)
+    }
+}
+
+impl Served {
+    fn is_recorded_first(&self) -> bool {
+        self.needs_approval || self.selected.tool.effect != Effect::Read
+    }
+}
+
+impl Snapshot {
+    fn admit(&self) -> Result<SemaphorePermit<'_>, ToolError> {
+        if let Some(reason) = &self.stopped {
+            return Err(ToolError::new(ErrorCode::Forbidden, reason));
+        }
+        self.call_slots.try_acquire().map_err(|_| {
+            let (name, limit) = (&self.identity.name, self.max_concurrent_calls);
+            let message =
+                format!("`{name}` is at its limit of {limit} calls at once. Try again shortly.");
+            ToolError::new(ErrorCode::Throttled, message).with_retry_after(Some(1))
+        })
+    }
+}
+
+fn too_fast(limit: u64) -> ToolError {
+    let message =
+        format!("This key is over its limit of {limit} calls a second. Wait, and try again.");
+    ToolError::new(ErrorCode::Throttled, message).with_retry_after(Some(1))
+}

@@ -1,0 +1,95 @@
+//! A call's audit record, which is handed in however the call ends, even by being dropped.
+
+use std::sync::Arc;
+use std::time::Instant;
+
+use connectory_toolkit::{ErrorCode, Reply, ToolError};
+use serde_json::{Value, json};
+
+use super::CallError;
+use crate::audit::{Kind, OK, Record, Slot};
+use crate::server::Served;
+use crate::{Caller, Namespace, Server, ServerKind, visible};
+
+const LONGEST_NAME: usize = 128;
+const LONGEST_ARGUMENTS: usize = 8 * 1024;
+/// The agent hung up before a read was answered.
+const CANCELLED: &str = "cancelled";
+
+pub(super) struct Trail {
+    pub(super) started: Instant,
+    /// Taken when the trail is dropped.
+    entry: Option<(Slot, Record)>,
+    toolbox: Option<Arc<str>>,
+}
+
+impl Trail {
+    pub(super) fn start(
+        namespace: &Namespace,
+        caller: &Caller,
+        server: &Server,
+        name: &str,
+    ) -> Result<Self, ToolError> {
+        let slot = namespace.audit.reserve()?;
+        let (project, target) = server.labels();
+        let action = match server.tools.get(name) {
+            Some(served) => served.selected.name.clone(),
+            None => visible(&name[..name.floor_char_boundary(LONGEST_NAME)]).into(),
+        };
+        let toolbox = (server.name.kind != ServerKind::Connection).then(|| target.clone());
+        let mut record = Record::new(caller, Kind::Call, project, action, target);
+        record.outcome = CANCELLED;
+        Ok(Self { started: Instant::now(), entry: Some((slot, record)), toolbox })
+    }
+
+    /// A call through a toolbox is recorded as a call of its connection's tool.
+    pub(super) fn aim(&mut self, served: &Served) {
+        if let Some(toolbox) = self.toolbox.clone() {
+            let record = self.record();
+            record.target = served.snapshot.identity.name.clone();
+            record.action = served.selected.name.clone();
+            record.detail = Some(json!({ "toolbox": toolbox }).to_string());
+        }
+    }
+
+    /// What a write did is worth its room in the audit; what a read asked for is not.
+    pub(super) fn with_arguments(&mut self, arguments: &Value) -> &mut Record {
+        let text = arguments.to_string();
+        let mut detail = match text.floor_char_boundary(LONGEST_ARGUMENTS) {
+            end if end < text.len() => json!({ "arguments": text[..end], "truncated": true }),
+            _ => json!({ "arguments": arguments }),
+        };
+        if let Some(toolbox) = &self.toolbox {
+            detail["toolbox"] = json!(toolbox);
+        }
+        let record = self.record();
+        record.detail = Some(detail.to_string());
+        record
+    }
+
+    pub(super) fn finish(mut self, outcome: Result<Reply, ToolError>) -> Result<Reply, ToolError> {
+        self.record().outcome = outcome.as_ref().map_or_else(|error| error.code.as_str(), |_| OK);
+        outcome
+    }
+
+    pub(super) fn refuse(mut self, error: CallError) -> CallError {
+        self.record().outcome = match &error {
+            CallError::UnknownTool(_) => ErrorCode::NotFound.as_str(),
+            CallError::Failed(error) => error.code.as_str(),
+        };
+        error
+    }
+
+    fn record(&mut self) -> &mut Record {
+        &mut self.entry.as_mut().expect("the entry stays until the trail is dropped").1
+    }
+}
+
+impl Drop for Trail {
+    fn drop(&mut self) {
+        if let Some((slot, mut record)) = self.entry.take() {
+            record.duration = self.started.elapsed();
+            slot.fill(record);
+        }
+    }
+}

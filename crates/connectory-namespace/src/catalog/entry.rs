@@ -1,0 +1,168 @@
+//! A connector's rows in the store.
+
+use std::io::{Read, Write};
+
+use flate2::Compression;
+use flate2::read::GzDecoder;
+use flate2::write::GzEncoder;
+
+use super::ConnectorSummary;
+use crate::changes::Change;
+use crate::connector::Connector;
+use crate::edit::Edit;
+use crate::namespace::off_thread;
+use crate::source::{self, Tier};
+use crate::store::{Db, from_json, to_json};
+use crate::{Error, Namespace, Result, token};
+
+const LONGEST_DESCRIPTION: usize = 600;
+
+/// A connector made ready to store, which takes far less memory than its parsed definition.
+pub(super) struct Entry {
+    pub(super) summary: ConnectorSummary,
+    pub(super) digest: String,
+    pub(super) source: Vec<u8>,
+    auth: String,
+    actions: String,
+    lookups: String,
+    icon: Option<Vec<u8>>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Provenance {
+    BuiltIn,
+    Added,
+}
+
+/// What a connector says about itself.
+pub(super) struct Label<'a> {
+    pub(super) name: &'a str,
+    pub(super) title: &'a str,
+    pub(super) description: &'a str,
+    pub(super) publisher: &'a str,
+    pub(super) tier: Tier,
+}
+
+impl Entry {
+    pub(super) fn of_definition(name: &str, found: source::Connector) -> Self {
+        let about = found.definition.about().clone();
+        let label = Label {
+            name,
+            title: &about.title,
+            description: &about.description,
+            publisher: &about.publisher,
+            tier: found.tier,
+        };
+        let mut entry = Self::new(&label, &Connector::Definition(found.definition.into()));
+        entry.summary.base_url = about.base_url;
+        entry.summary.brand_color = about.brand_color;
+        entry.summary.has_icon = found.icon.is_some();
+        Self { icon: found.icon, ..entry }
+    }
+
+    pub(super) fn new(label: &Label<'_>, connector: &Connector) -> Self {
+        let (schemes, actions) = (connector.auth(), connector.actions());
+        let kinds: indexmap::IndexSet<_> = schemes.iter().map(|scheme| scheme.kind).collect();
+        let source = to_json(&connector.whole());
+        let publisher = if label.publisher.is_empty() { label.title } else { label.publisher };
+        let summary = ConnectorSummary {
+            name: label.name.to_owned(),
+            title: label.title.to_owned(),
+            description: shortened(label.description),
+            publisher: publisher.to_owned(),
+            tier: label.tier,
+            auth: kinds.into_iter().collect(),
+            action_count: actions.len(),
+            runnable_count: actions.iter().filter(|action| action.runnable).count(),
+            base_url: None,
+            brand_color: None,
+            has_icon: false,
+        };
+        Self {
+            summary,
+            digest: token::digest(&[&source]),
+            source: compress(&source),
+            auth: to_json(&schemes),
+            actions: to_json(&actions),
+            lookups: to_json(&connector.lookups()),
+            icon: None,
+        }
+    }
+}
+
+impl Edit<'_> {
+    pub(super) async fn put_entry(&mut self, entry: &Entry, provenance: Provenance) -> Result<()> {
+        let name = &entry.summary.name;
+        sqlx::query(
+            "INSERT INTO definitions (digest, auth, actions, lookups, source)
+             VALUES ($1, $2, $3, $4, $5)
+             ON CONFLICT (digest) DO UPDATE SET auth = $2, actions = $3, lookups = $4",
+        )
+        .bind(&entry.digest)
+        .bind(&entry.auth)
+        .bind(&entry.actions)
+        .bind(&entry.lookups)
+        .bind(&entry.source)
+        .execute(self.db())
+        .await?;
+        sqlx::query(
+            "INSERT INTO connectors (name, digest, built_in, summary) VALUES ($1, $2, $3, $4)
+             ON CONFLICT (name) DO UPDATE SET digest = $2, built_in = $3, summary = $4",
+        )
+        .bind(name)
+        .bind(&entry.digest)
+        .bind(i64::from(provenance == Provenance::BuiltIn))
+        .bind(to_json(&entry.summary))
+        .execute(self.db())
+        .await?;
+        if let Some(png) = &entry.icon {
+            sqlx::query(
+                "INSERT INTO icons (connector, png) VALUES ($1, $2)
+                 ON CONFLICT (connector) DO UPDATE SET png = $2",
+            )
+            .bind(name)
+            .bind(png)
+            .execute(self.db())
+            .await?;
+        }
+        self.changed(Change::Catalog);
+        Ok(())
+    }
+}
+
+impl Namespace {
+    /// The whole of a stored connector, parsed.
+    pub(crate) async fn definition(&self, db: &mut Db, digest: &str) -> Result<Connector> {
+        let load = move || async move {
+            let source = stored_source(db, digest).await?;
+            off_thread(move || parse(&source)).await
+        };
+        self.definitions.get_or_load(&digest.to_owned(), load).await
+    }
+}
+
+pub(super) async fn stored_source(db: &mut Db, digest: &str) -> Result<Vec<u8>> {
+    let source = sqlx::query_scalar("SELECT source FROM definitions WHERE digest = $1");
+    Ok(source.bind(digest).fetch_one(db).await?)
+}
+
+pub(super) fn parse(compressed: &[u8]) -> Result<Connector> {
+    let mut source = Vec::new();
+    GzDecoder::new(compressed)
+        .read_to_end(&mut source)
+        .map_err(|error| Error::Corrupt(format!("a stored definition is damaged: {error}")))?;
+    Connector::from_basis(from_json(source)?)
+}
+
+fn compress(source: &str) -> Vec<u8> {
+    let mut encoder = GzEncoder::new(Vec::new(), Compression::fast());
+    let written = encoder.write_all(source.as_bytes()).and_then(|()| encoder.finish());
+    written.expect("writing to memory cannot fail")
+}
+
+fn shortened(description: &str) -> String {
+    match description.floor_char_boundary(LONGEST_DESCRIPTION) {
+        end if end < description.len() => format!("{}…", &description[..end]),
+        _ => description.to_owned(),
+    }
+}

@@ -1,0 +1,231 @@
+//! Adding a source's connectors to the catalog. One bad connector never stops the rest.
+
+use std::collections::BTreeMap;
+use std::num::NonZero;
+
+use bytes::Bytes;
+use futures_util::StreamExt;
+use serde::{Deserialize, Serialize};
+use utoipa::{IntoParams, ToSchema};
+
+use super::entry::{self, Entry, Provenance};
+use super::{ConnectorSummary, drop_unused_definitions};
+use crate::audit::{Kind, Record};
+use crate::changes::Change;
+use crate::connector::{AZURE, Connector, REMOTE};
+use crate::edit::Edit;
+use crate::namespace::off_thread;
+use crate::source::{self, Found, Tier};
+use crate::store::from_json;
+use crate::{Error, Namespace, Person, Result};
+
+pub enum Import {
+    /// A definition or an archive.
+    File {
+        name: String,
+        bytes: Bytes,
+    },
+    Url(String),
+}
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize, IntoParams)]
+#[into_params(parameter_in = Query)]
+pub struct ImportOptions {
+    /// The connector's name, for a source that holds only one.
+    pub name: Option<String>,
+    /// In place of the tier that the source implies.
+    pub tier: Option<Tier>,
+}
+
+#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize, ToSchema)]
+pub struct ImportProgress {
+    pub done: usize,
+    pub total: usize,
+}
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize, ToSchema)]
+pub struct ImportReport {
+    pub added: Vec<Imported>,
+    pub updated: Vec<Updated>,
+    pub unchanged: Vec<String>,
+    pub failed: Vec<Failure>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
+pub struct Imported {
+    pub name: String,
+    pub action_count: usize,
+    pub runnable_count: usize,
+}
+
+/// Existing connections keep their tools until a manager accepts the update.
+#[derive(Clone, Debug, Default, Serialize, Deserialize, ToSchema)]
+pub struct Updated {
+    pub name: String,
+    pub added_actions: Vec<String>,
+    pub removed_actions: Vec<String>,
+    pub changed_actions: Vec<String>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
+pub struct Failure {
+    pub name: String,
+    pub reason: String,
+}
+
+/// A source that has been read, and not yet stored.
+pub(crate) struct Prepared {
+    entries: Vec<Entry>,
+    pub(crate) failed: Vec<Failure>,
+}
+
+impl Namespace {
+    /// Fails only if the source holds no connector that can be read.
+    pub async fn import(
+        &self,
+        person: &Person,
+        import: Import,
+        options: &ImportOptions,
+        progress: impl Fn(ImportProgress) + Send + Sync,
+    ) -> Result<ImportReport> {
+        person.require_admin()?;
+        let prepared = self.prepare_import(import, options, progress).await?;
+        let mut edit = self.edit(person).await?;
+        let report = edit.store_import(prepared).await?;
+        edit.commit().await?;
+        Ok(report)
+    }
+
+    pub(crate) async fn prepare_import(
+        &self,
+        import: Import,
+        options: &ImportOptions,
+        progress: impl Fn(ImportProgress) + Send + Sync,
+    ) -> Result<Prepared> {
+        let (file_name, bytes) = match import {
+            Import::File { name, bytes } => (name, bytes),
+            Import::Url(url) => self.download(&url).await?,
+        };
+        let found = off_thread(move || source::find(&file_name, bytes)).await;
+        let mut found = found.map_err(|error| Error::invalid(error.to_string()))?;
+        if let Some(name) = &options.name {
+            rename(&mut found, name)?;
+        }
+
+        let (total, tier) = (found.len(), options.tier);
+        let cores = std::thread::available_parallelism().map_or(1, NonZero::get);
+        let reads = found.into_iter().map(|found| off_thread(move || read(found, tier)));
+        let mut reads =
+            futures_util::stream::iter(Vec::from_iter(reads)).buffer_unordered(cores + 1);
+        let mut prepared = Prepared { entries: Vec::new(), failed: Vec::new() };
+        while let Some(outcome) = reads.next().await {
+            match outcome {
+                Ok(entry) => prepared.entries.push(entry),
+                Err(failure) => prepared.failed.push(failure),
+            }
+            progress(ImportProgress {
+                done: prepared.entries.len() + prepared.failed.len(),
+                total,
+            });
+        }
+        prepared.entries.sort_by(|a, b| a.summary.name.cmp(&b.summary.name));
+        prepared.failed.sort_by(|a, b| a.name.cmp(&b.name));
+        if prepared.entries.is_empty() {
+            let reasons: Vec<_> = prepared.failed.into_iter().map(|it| it.reason).collect();
+            return Err(Error::invalid(reasons.join("\n")));
+        }
+        Ok(prepared)
+    }
+}
+
+impl Edit<'_> {
+    pub(crate) async fn store_import(&mut self, prepared: Prepared) -> Result<ImportReport> {
+        let rows: Vec<(String, String, String)> =
+            sqlx::query_as("SELECT name, digest, summary FROM connectors")
+                .fetch_all(self.db())
+                .await?;
+        let known: BTreeMap<_, _> =
+            rows.into_iter().map(|(name, digest, summary)| (name, (digest, summary))).collect();
+
+        let mut report = ImportReport { failed: prepared.failed, ..ImportReport::default() };
+        for entry in prepared.entries {
+            let ConnectorSummary { name, action_count, runnable_count, .. } = entry.summary.clone();
+            let Some((digest, summary)) = known.get(&name) else {
+                self.put_entry(&entry, Provenance::Added).await?;
+                report.added.push(Imported { name, action_count, runnable_count });
+                continue;
+            };
+            if *digest == entry.digest && entry.summary == from_json(summary)? {
+                report.unchanged.push(name);
+                continue;
+            }
+            let old = entry::stored_source(self.db(), digest).await?;
+            self.put_entry(&entry, Provenance::Added).await?;
+            report.updated.push(off_thread(move || compare(name, &old, &entry.source)).await?);
+        }
+
+        if !report.updated.is_empty() {
+            drop_unused_definitions(self.db()).await?;
+            // A connection's publisher and tier are the catalog's present ones.
+            self.changed(Change::Everything);
+        }
+        let added = report.added.iter().map(|it| ("connector.add", &it.name));
+        let updated = report.updated.iter().map(|it| ("connector.update", &it.name));
+        let records: Vec<_> = added
+            .chain(updated)
+            .map(|(action, name)| Record::new(self.author, Kind::Change, "", action, name.as_str()))
+            .collect();
+        crate::audit::insert_all(self.db(), &records).await?;
+        Ok(report)
+    }
+}
+
+fn rename(found: &mut [Found], name: &str) -> Result<()> {
+    source::check_name(name).map_err(|error| Error::in_field("name", error))?;
+    match found {
+        _ if [AZURE, REMOTE].contains(&name) => {
+            Err(Error::in_field("name", format!("`{name}` is a native connector's name.")))
+        }
+        [only] => {
+            name.clone_into(&mut only.name);
+            Ok(())
+        }
+        many => Err(Error::in_field(
+            "name",
+            format!("A name is for one connector, and this source holds {}.", many.len()),
+        )),
+    }
+}
+
+fn read(found: Found, tier: Option<Tier>) -> Result<Entry, Failure> {
+    let name = found.name.clone();
+    match found.read() {
+        Ok(found) => {
+            let tier = tier.unwrap_or(found.tier);
+            Ok(Entry::of_definition(&name, source::Connector { tier, ..found }))
+        }
+        Err(error) => Err(Failure { name, reason: error.to_string() }),
+    }
+}
+
+fn compare(name: String, old: &[u8], new: &[u8]) -> Result<Updated> {
+    let (old, new) = (fingerprints(old)?, fingerprints(new)?);
+    let mut updated = Updated { name, ..Updated::default() };
+    for (action, fingerprint) in &new {
+        match old.get(action) {
+            None => updated.added_actions.push(action.clone()),
+            Some(before) if before != fingerprint => updated.changed_actions.push(action.clone()),
+            Some(_) => {}
+        }
+    }
+    updated.removed_actions = old.into_keys().filter(|action| !new.contains_key(action)).collect();
+    Ok(updated)
+}
+
+fn fingerprints(source: &[u8]) -> Result<BTreeMap<String, Option<String>>> {
+    let Connector::Definition(definition) = entry::parse(source)? else {
+        return Ok(BTreeMap::new());
+    };
+    let names = definition.actions().into_iter().map(|action| action.name);
+    Ok(names.map(|name| (name.clone(), definition.fingerprint(&name))).collect())
+}

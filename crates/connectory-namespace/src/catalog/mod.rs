@@ -1,0 +1,208 @@
+//! The connectors that a manager can choose from.
+//!
+//! Only a short summary of each is in memory, and only once someone has browsed. Definitions stay
+//! compressed in the store until a connection is made from one.
+
+mod built_in;
+mod download;
+mod entry;
+mod import;
+mod inputs;
+
+use std::sync::Arc;
+
+use connectory_openapi::ActionSummary;
+use connectory_search::{CatalogIndex, ConnectorText};
+use connectory_toolkit::{AuthKind, AuthScheme, unknown};
+use serde::{Deserialize, Serialize};
+use utoipa::{IntoParams, ToSchema};
+
+pub use self::download::PUBLIC_CATALOG_URL;
+pub use self::import::{
+    Failure, Import, ImportOptions, ImportProgress, ImportReport, Imported, Updated,
+};
+pub use self::inputs::ActionInputs;
+use crate::changes::Change;
+use crate::source::{self, Tier};
+use crate::store::{Db, from_json};
+use crate::{Error, Namespace, Person, Result};
+
+const LONGEST_QUERY: usize = 1000;
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
+pub struct ConnectorSummary {
+    pub name: String,
+    pub title: String,
+    pub description: String,
+    pub publisher: String,
+    pub tier: Tier,
+    /// The kinds that the connector declares, the preferred one first.
+    pub auth: Vec<AuthKind>,
+    pub action_count: usize,
+    pub runnable_count: usize,
+    /// Absent when a manager must say where the service is.
+    pub base_url: Option<String>,
+    pub brand_color: Option<String>,
+    pub has_icon: bool,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
+pub struct ConnectorDetail {
+    #[serde(flatten)]
+    pub summary: ConnectorSummary,
+    /// Where data goes with a connector of this tier.
+    pub data_notice: String,
+    pub schemes: Vec<AuthScheme>,
+    /// Internal operations that list an argument's valid values. They can be selected as reads.
+    #[schema(value_type = Vec<Object>)]
+    pub lookups: Vec<ActionSummary>,
+}
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize, IntoParams)]
+#[serde(deny_unknown_fields)]
+#[into_params(parameter_in = Query)]
+pub struct CatalogFilter {
+    /// Words to search for. With them the best match comes first; without, the order is by name.
+    pub q: Option<String>,
+    pub tier: Option<Tier>,
+    pub auth: Option<AuthKind>,
+}
+
+pub(crate) struct Catalog {
+    connectors: Vec<Arc<ConnectorSummary>>,
+    index: CatalogIndex,
+}
+
+/// A catalog entry, and which definition it has now.
+pub(crate) struct Listed {
+    pub(crate) summary: ConnectorSummary,
+    pub(crate) digest: String,
+}
+
+impl Namespace {
+    pub async fn connectors(
+        &self,
+        _: &Person,
+        filter: &CatalogFilter,
+    ) -> Result<Vec<Arc<ConnectorSummary>>> {
+        let catalog = self.catalog.get_or_load(&(), || self.load_catalog()).await?;
+        let positions = match filter.q.as_deref().map(str::trim) {
+            None | Some("") => (0..catalog.connectors.len()).collect(),
+            Some(words) if words.len() <= LONGEST_QUERY => catalog.index.search(words),
+            Some(_) => {
+                return Err(Error::in_field(
+                    "q",
+                    format!("Search for at most {LONGEST_QUERY} bytes."),
+                ));
+            }
+        };
+        let found = positions.into_iter().map(|position| &catalog.connectors[position]);
+        Ok(found
+            .filter(|connector| filter.tier.is_none_or(|tier| connector.tier == tier))
+            .filter(|connector| filter.auth.is_none_or(|kind| connector.auth.contains(&kind)))
+            .cloned()
+            .collect())
+    }
+
+    pub async fn connector(&self, _: &Person, name: &str) -> Result<ConnectorDetail> {
+        let mut db = self.store.reader().await?;
+        let Listed { summary, digest } = listed(&mut db, name).await?;
+        let (schemes, lookups): (String, String) =
+            sqlx::query_as("SELECT auth, lookups FROM definitions WHERE digest = $1")
+                .bind(digest)
+                .fetch_one(&mut *db)
+                .await?;
+        let data_notice = summary.tier.data_notice().to_owned();
+        let (schemes, lookups) = (from_json(schemes)?, from_json(lookups)?);
+        Ok(ConnectorDetail { summary, data_notice, schemes, lookups })
+    }
+
+    pub async fn connector_actions(&self, _: &Person, name: &str) -> Result<Vec<ActionSummary>> {
+        let mut db = self.store.reader().await?;
+        let digest = listed(&mut db, name).await?.digest;
+        actions(&mut db, &digest).await
+    }
+
+    /// A PNG.
+    pub async fn connector_icon(&self, _: &Person, name: &str) -> Result<Vec<u8>> {
+        sqlx::query_scalar("SELECT png FROM icons WHERE connector = $1")
+            .bind(name)
+            .fetch_optional(self.store.readers())
+            .await?
+            .ok_or_else(|| Error::NotFound("This connector has no icon.".into()))
+    }
+
+    /// Removing a definition that replaced a built-in connector brings the built-in one back.
+    pub async fn remove_connector(&self, person: &Person, name: &str) -> Result<()> {
+        person.require_admin()?;
+        let mut edit = self.edit(person).await?;
+        listed(edit.db(), name).await?;
+        let user: Option<(String, String)> =
+            sqlx::query_as("SELECT project, name FROM connections WHERE connector = $1 LIMIT 1")
+                .bind(name)
+                .fetch_optional(edit.db())
+                .await?;
+        if let Some((project, connection)) = user {
+            return Err(Error::Conflict(format!(
+                "The connection `{connection}` in `{project}` is made from `{name}`. Delete it first."
+            )));
+        }
+        let removed = sqlx::query("DELETE FROM connectors WHERE name = $1 AND built_in = 0");
+        if removed.bind(name).execute(edit.db()).await?.rows_affected() == 0 {
+            return Err(Error::Conflict(format!("`{name}` is built in, and cannot be removed.")));
+        }
+        if source::is_reserved(name) {
+            edit.install_built_in_connectors().await?;
+        }
+        drop_unused_definitions(edit.db()).await?;
+        edit.changed(Change::Catalog);
+        edit.audit("", "connector.remove", name).await?;
+        edit.commit().await
+    }
+
+    async fn load_catalog(&self) -> Result<Arc<Catalog>> {
+        let rows: Vec<String> = sqlx::query_scalar("SELECT summary FROM connectors")
+            .fetch_all(self.store.readers())
+            .await?;
+        let mut connectors: Vec<Arc<ConnectorSummary>> =
+            rows.into_iter().map(from_json).collect::<Result<_>>()?;
+        connectors.sort_by(|a, b| a.name.cmp(&b.name));
+        let index = CatalogIndex::new(connectors.iter().map(|connector| ConnectorText {
+            name: &connector.name,
+            title: &connector.title,
+            publisher: &connector.publisher,
+            description: &connector.description,
+        }));
+        Ok(Arc::new(Catalog { connectors, index }))
+    }
+}
+
+pub(crate) async fn listed(db: &mut Db, name: &str) -> Result<Listed> {
+    let row: Option<(String, String)> =
+        sqlx::query_as("SELECT summary, digest FROM connectors WHERE name = $1")
+            .bind(name)
+            .fetch_optional(&mut *db)
+            .await?;
+    let Some((summary, digest)) = row else {
+        let known: Vec<String> =
+            sqlx::query_scalar("SELECT name FROM connectors ORDER BY name").fetch_all(db).await?;
+        return Err(Error::NotFound(unknown("connector", name, known)));
+    };
+    Ok(Listed { summary: from_json(summary)?, digest })
+}
+
+pub(crate) async fn actions(db: &mut Db, digest: &str) -> Result<Vec<ActionSummary>> {
+    let actions =
+        sqlx::query_scalar::<_, String>("SELECT actions FROM definitions WHERE digest = $1");
+    from_json(actions.bind(digest).fetch_one(db).await?)
+}
+
+pub(crate) async fn drop_unused_definitions(db: &mut Db) -> Result<()> {
+    sqlx::query(
+        "DELETE FROM definitions WHERE digest NOT IN (SELECT digest FROM connectors)
+         AND NOT EXISTS (SELECT 1 FROM connections WHERE connections.digest = definitions.digest)",
+    )
+    .execute(db)
+    .await?;
+    Ok(())
+}

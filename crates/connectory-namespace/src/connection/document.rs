@@ -1,0 +1,204 @@
+//! The connection document: one type for the REST API, `--from-file` and `apply`.
+//!
+//! Serialising one leaves its secrets out, so the same type is what is stored and shown.
+
+use std::collections::BTreeMap;
+
+use connectory_toolkit::{AuthKind, ClientAuth, Effect};
+use indexmap::IndexMap;
+use serde::de::{self, value::MapAccessDeserializer};
+use serde::{Deserialize, Deserializer, Serialize, Serializer};
+use serde_json::Value;
+use utoipa::ToSchema;
+
+use crate::document::{Secret, Text, is_default, or_empty};
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+pub struct ConnectionDocument {
+    /// A name from the catalog.
+    pub connector: String,
+    /// Told to agents when they connect.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub description: Option<String>,
+    /// Replaces the definition's. For a remote MCP server, its endpoint.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub base_url: Option<String>,
+    /// The connector's non-secret parameters.
+    #[serde(default, deserialize_with = "or_empty", skip_serializing_if = "is_default")]
+    pub settings: BTreeMap<String, Text>,
+    #[serde(default, deserialize_with = "or_empty")]
+    pub auth: AuthDocument,
+    /// The shared credential. An update that leaves it out keeps the stored one.
+    #[serde(default, deserialize_with = "or_empty", skip_serializing)]
+    #[schema(value_type = BTreeMap<String, Secret>)]
+    pub secrets: BTreeMap<String, Secret>,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub require_approval: RequireApproval,
+    /// Whether the approver must be someone other than the user who asks.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub second_person: bool,
+    /// Stops every call, and keeps the grants.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub disabled: bool,
+    /// 65,536 unless given.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub max_reply_bytes: Option<usize>,
+    /// Per replica. 10,000 unless given.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub max_concurrent_calls: Option<usize>,
+    /// Values that are fixed and hidden, in every action that has the argument.
+    #[serde(default, deserialize_with = "or_empty", skip_serializing_if = "is_default")]
+    pub pin: IndexMap<String, Value>,
+    /// An update replaces this list whole.
+    #[serde(default, deserialize_with = "or_empty")]
+    pub actions: Vec<ActionEntry>,
+}
+
+/// Each field defaults to what the connector declares.
+#[derive(Clone, Debug, Default, Serialize, Deserialize, ToSchema)]
+#[serde(default, deny_unknown_fields)]
+pub struct AuthDocument {
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub kind: Option<AuthKind>,
+    /// Picks among a connector's several schemes or parameter sets.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub scheme: Option<String>,
+    /// True for `oauth2` and false otherwise, unless given.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub per_user: Option<bool>,
+    /// The header that carries an API key.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub header: Option<String>,
+    /// The query parameter that carries an API key.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub query: Option<String>,
+    /// Without it, the namespace's OAuth app for the connector is used.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub client_id: Option<Text>,
+    /// An update that leaves it out keeps the stored one.
+    #[serde(skip_serializing)]
+    pub client_secret: Option<Secret>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub client_auth: Option<ClientAuth>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub authorize_url: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub token_url: Option<String>,
+    /// The `iss` that the provider sends, where that is not on the origin of `authorize_url`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub issuer: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub scopes: Option<Vec<String>>,
+    /// Added to every request to the provider, such as `audience` or `prompt`.
+    #[serde(deserialize_with = "or_empty", skip_serializing_if = "is_default")]
+    pub parameters: BTreeMap<String, Text>,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum RequireApproval {
+    #[default]
+    Writes,
+    Always,
+    Never,
+}
+
+/// A selected action. One with nothing but a name may be written as that name.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, ToSchema)]
+#[serde(remote = "Self", deny_unknown_fields)]
+pub struct ActionEntry {
+    /// An operation id, or a glob that is expanded when the connection is saved.
+    pub name: String,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub tool_name: Option<String>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub description: Option<String>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub effect: Option<Effect>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub require_approval: Option<RequireApproval>,
+    /// The only arguments that the agent may set. All of them unless given.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub arguments: Option<Vec<String>>,
+    /// Fixed and hidden values, by argument or by dotted path in the body.
+    #[serde(default, deserialize_with = "or_empty", skip_serializing_if = "is_default")]
+    pub pin: IndexMap<String, Value>,
+    #[serde(default, deserialize_with = "or_empty", skip_serializing_if = "is_default")]
+    pub allow: IndexMap<String, Vec<Value>>,
+    #[serde(default, deserialize_with = "or_empty", skip_serializing_if = "is_default")]
+    pub deny: IndexMap<String, Vec<Value>>,
+    /// The dotted fields of the reply to keep.
+    #[serde(default, deserialize_with = "or_empty", skip_serializing_if = "is_default")]
+    pub select: Vec<String>,
+    /// The path arguments that may span segments.
+    #[serde(default, deserialize_with = "or_empty", skip_serializing_if = "is_default")]
+    pub slashes: Vec<String>,
+}
+
+impl ConnectionDocument {
+    pub fn of(connector: &str) -> Self {
+        Self { connector: connector.to_owned(), ..Self::default() }
+    }
+
+    /// A stored document always has one.
+    pub fn auth_kind(&self) -> AuthKind {
+        self.auth.kind.unwrap_or(AuthKind::None)
+    }
+
+    pub fn is_per_user(&self) -> bool {
+        let kind = self.auth_kind();
+        kind != AuthKind::None && self.auth.per_user.unwrap_or(kind == AuthKind::Oauth2)
+    }
+}
+
+impl RequireApproval {
+    pub(crate) fn covers(self, effect: Effect) -> bool {
+        match self {
+            Self::Writes => effect != Effect::Read,
+            Self::Always => true,
+            Self::Never => false,
+        }
+    }
+}
+
+impl ActionEntry {
+    pub fn named(name: impl Into<String>) -> Self {
+        Self { name: name.into(), ..Self::default() }
+    }
+}
+
+impl Serialize for ActionEntry {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        if *self == Self::named(&self.name) {
+            serializer.serialize_str(&self.name)
+        } else {
+            Self::serialize(self, serializer)
+        }
+    }
+}
+
+/// By hand, because an untagged enum would hide which field was misspelt.
+impl<'de> Deserialize<'de> for ActionEntry {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        struct NameOrMap;
+
+        impl<'de> de::Visitor<'de> for NameOrMap {
+            type Value = ActionEntry;
+
+            fn expecting(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+                f.write_str("an action's name, or a map with `name`")
+            }
+
+            fn visit_str<E: de::Error>(self, name: &str) -> Result<ActionEntry, E> {
+                Ok(ActionEntry::named(name))
+            }
+
+            fn visit_map<A: de::MapAccess<'de>>(self, map: A) -> Result<ActionEntry, A::Error> {
+                ActionEntry::deserialize(MapAccessDeserializer::new(map))
+            }
+        }
+
+        deserializer.deserialize_any(NameOrMap)
+    }
+}

@@ -1,0 +1,305 @@
+//! Saving a connection. All the checking and compiling happens on a draft, outside any
+//! transaction; storing it is then quick, and a failure at any point changes nothing.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use connectory_toolkit::{AuthKind, Origin};
+
+use super::row::{Around, Row};
+use super::snapshot::{Compiled, Sealed, Surroundings, tier_refusal};
+use super::{ConnectionDocument, Snapshot, Trust, auth, selection};
+use crate::audit::{Kind, Record};
+use crate::changes::Change;
+use crate::connector::{Connector, REMOTE};
+use crate::document::Secret;
+use crate::edit::Edit;
+use crate::grant::{GrantId, Secrets, typed_secrets};
+use crate::identity::{check_project, holds_own_key};
+use crate::namespace::off_thread;
+use crate::store::{Db, from_json, to_json};
+use crate::vault::Table;
+use crate::{Caller, Error, Namespace, Result, approval, catalog, names, token};
+
+/// Which state of the connector an existing connection is saved against.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum ConnectorVersion {
+    /// The one that it was made from, so that no tool changes unasked.
+    #[default]
+    Kept,
+    /// The catalog's, or the remote server's, as it is now.
+    Latest,
+}
+
+/// All that a draft needs from the store.
+pub(crate) struct Inputs {
+    project: String,
+    name: String,
+    document: ConnectionDocument,
+    version: ConnectorVersion,
+    previous: Option<Row>,
+    around: Around,
+    digest: String,
+    connector: Connector,
+}
+
+/// The connection as it stands, where it is of the same connector.
+pub(super) struct Previous {
+    pub(super) row: Row,
+    pub(super) document: ConnectionDocument,
+    pub(super) trust: Trust,
+    pub(super) sealed: Sealed,
+}
+
+pub(crate) struct Draft {
+    pub(crate) snapshot: Arc<Snapshot>,
+    row: Row,
+    previous: Option<Row>,
+    is_changed: bool,
+    shared_grant: Option<Secrets>,
+}
+
+impl Inputs {
+    pub(crate) async fn load(
+        namespace: &Namespace,
+        db: &mut Db,
+        (project, name): (&str, &str),
+        document: ConnectionDocument,
+        version: ConnectorVersion,
+    ) -> Result<Self> {
+        names::check_name("connection", name)?;
+        check_project(db, project).await?;
+        let previous = Row::find(db, project, name).await?;
+        let around =
+            Around::load(db, project, &document.connector).await.map_err(|it| match it {
+                Error::NotFound(message) => Error::in_field("connector", message),
+                other => other,
+            })?;
+        let kept = previous.as_ref().filter(|row| row.connector == document.connector);
+        let kept = kept.filter(|_| version == ConnectorVersion::Kept);
+        let digest = kept.map_or(&around.listed.digest, |row| &row.digest).clone();
+        let connector = namespace.definition(db, &digest).await?;
+        let (project, name) = (project.to_owned(), name.to_owned());
+        Ok(Self { project, name, document, version, previous, around, digest, connector })
+    }
+
+    pub(crate) fn exists(&self) -> bool {
+        self.previous.is_some()
+    }
+
+    /// `author`'s grant is the one that asks a remote server for its tools.
+    pub(crate) async fn draft(self, namespace: &Namespace, author: &Caller) -> Result<Draft> {
+        let Self { project, name, mut document, version, previous, around, digest, mut connector } =
+            self;
+        let is_outdated = digest != around.listed.digest;
+        let surroundings = around.open(&namespace.vault).await?;
+        if !surroundings.is_permitted {
+            return Err(Error::Forbidden(tier_refusal(&project, &surroundings.connector)));
+        }
+        let id = previous.as_ref().map_or_else(token::new_id, |row| row.id.clone());
+        let same = previous.clone().filter(|row| row.connector == document.connector);
+        let same = Previous::open(same, namespace).await?;
+
+        let mut registered_secret = None;
+        if document.connector == REMOTE {
+            let survey =
+                namespace.survey(author, &id, &mut document, same.as_ref(), version).await?;
+            (connector, registered_secret) = (survey.connector, survey.client_secret);
+        } else {
+            auth::settle(&connector, &mut document, same.as_ref().map(|it| &it.document))?;
+        }
+        if let Some(app) = &surroundings.app {
+            app.lend_defaults(&mut document);
+        }
+        let (callback, connection_id) = (namespace.redirect_uri(), id.clone());
+        let compiling =
+            off_thread(move || compile(&connector, document, &callback, &connection_id));
+        let (document, compiled, basis) =
+            compiling.await.map_err(|error| with_update_hint(error, is_outdated))?;
+        check_safe(namespace, &document, &compiled.trust, &surroundings)?;
+
+        let kept = same.filter(|same| same.trust.carries_over_to(&compiled.trust));
+        let kept_secrets = kept.as_ref().map(|kept| &kept.sealed);
+        let sealed = own_secrets(&document, &compiled, kept_secrets, registered_secret)?;
+        let shared_grant = shared_grant(&document, &compiled)?;
+        let row = Row {
+            sealed: namespace.vault.seal(Table::Connections, &id, &sealed).await?,
+            id,
+            project,
+            name,
+            revision: previous.as_ref().map_or(1, |row| row.revision + 1),
+            connector: document.connector.clone(),
+            digest,
+            trust_id: kept.as_ref().map_or_else(token::new_id, |it| it.row.trust_id.clone()),
+            trust: to_json(&compiled.trust),
+            tools: to_json(&Vec::from_iter(compiled.tools.values().map(|it| &it.name))),
+            document: to_json(&document),
+            basis,
+        };
+        let is_changed = kept.is_none_or(|Previous { row: old, sealed: old_secrets, .. }| {
+            (old.digest, old.document, old.basis)
+                != (row.digest.clone(), row.document.clone(), row.basis.clone())
+                || old_secrets != sealed
+        });
+        let snapshot =
+            compiled.into_snapshot(row.identity(), &document, sealed, surroundings).into();
+        Ok(Draft { snapshot, row, previous, is_changed, shared_grant })
+    }
+}
+
+impl Previous {
+    async fn open(row: Option<Row>, namespace: &Namespace) -> Result<Option<Self>> {
+        let Some(row) = row else { return Ok(None) };
+        let sealed = row.open(&namespace.vault).await?;
+        Ok(Some(Self { document: row.document()?, trust: from_json(&row.trust)?, sealed, row }))
+    }
+}
+
+impl Draft {
+    /// The `trust_id` whose grants storing this draft would drop.
+    pub(crate) fn outdated_trust(&self) -> Option<&str> {
+        let previous = self.previous.as_ref()?.trust_id.as_str();
+        (previous != self.row.trust_id).then_some(previous)
+    }
+}
+
+impl Edit<'_> {
+    /// Whether anything changed.
+    pub(crate) async fn put_connection(&mut self, draft: &Draft) -> Result<bool> {
+        let row = &draft.row;
+        let version = |row: &Row| (row.id.clone(), row.revision);
+        let current = Row::find(self.db(), &row.project, &row.name).await?;
+        if current.as_ref().map(version) != draft.previous.as_ref().map(version) {
+            let message =
+                format!("Someone else has just saved `{}`. Look, and try again.", row.name);
+            return Err(Error::Conflict(message));
+        }
+        let shared = GrantId::new(&draft.snapshot, None);
+        let mut new_grant = None;
+        if let Some(secrets) = &draft.shared_grant
+            && !self.holds_grant(&shared, secrets).await?
+        {
+            new_grant = Some(secrets);
+        }
+        if !draft.is_changed && new_grant.is_none() {
+            return Ok(false);
+        }
+
+        if let Some(trust_id) = draft.outdated_trust() {
+            self.drop_trust(trust_id).await?;
+        }
+        row.write(self.db()).await?;
+        if let Some(secrets) = new_grant {
+            self.put_grant(&draft.snapshot, &shared, secrets).await?;
+        }
+        if let Some(previous) = &draft.previous {
+            approval::void_for_connection(self.db(), &row.id).await?;
+            if previous.digest != row.digest {
+                catalog::drop_unused_definitions(self.db()).await?;
+            }
+        }
+        self.changed(Change::Connection { project: row.project.clone(), name: row.name.clone() });
+        let action =
+            if draft.previous.is_some() { "connection.update" } else { "connection.create" };
+        let mut record = Record::new(self.author, Kind::Change, &*row.project, action, &*row.name);
+        record.detail = Some(row.document.clone());
+        self.record(record).await?;
+        Ok(true)
+    }
+}
+
+/// Gives the document with its globs expanded, what it compiles to, and the basis to store.
+fn compile(
+    connector: &Connector,
+    mut document: ConnectionDocument,
+    callback: &str,
+    id: &str,
+) -> Result<(ConnectionDocument, Compiled, String)> {
+    if connector.knows_its_actions() {
+        document.actions = selection::expand(&document.actions, &connector.actions())?;
+    }
+    let compiled = Compiled::new(connector, &document, callback, id)?;
+    let actions: Vec<&str> = compiled.tools.keys().map(String::as_str).collect();
+    let basis = to_json(&connector.excerpt(&actions));
+    Ok((document, compiled, basis))
+}
+
+fn with_update_hint(error: Error, is_outdated: bool) -> Error {
+    match error {
+        Error::Invalid { field, message } if is_outdated => {
+            let hint = "The catalog has a newer definition, which --accept-update would use.";
+            Error::Invalid { field, message: format!("{message} {hint}") }
+        }
+        other => other,
+    }
+}
+
+fn check_safe(
+    namespace: &Namespace,
+    document: &ConnectionDocument,
+    trust: &Trust,
+    surroundings: &Surroundings,
+) -> Result<()> {
+    let is_own_origin =
+        Origin::of(namespace.public_url()).is_some_and(|it| trust.origins.contains(&it));
+    if is_own_origin || holds_own_key(&to_json(document)) {
+        let message = "A connection cannot lead to Connectory itself, or hold one of its api keys: \
+                       its agents could approve their own calls.";
+        return Err(Error::in_field("base_url", message));
+    }
+    let uses_app = trust.kind == AuthKind::Oauth2 && document.auth.client_id.is_none();
+    if uses_app && surroundings.app.as_ref().is_some_and(|app| !app.serves(trust)) {
+        let message = format!(
+            "The namespace's OAuth app for `{}` serves other hosts than this connection's. Give \
+             the connection a client of its own.",
+            document.connector
+        );
+        return Err(Error::in_field("auth.client_id", message));
+    }
+    Ok(())
+}
+
+/// With OAuth, the document's secrets belong to the connection and not to any one grant.
+fn own_secrets(
+    document: &ConnectionDocument,
+    compiled: &Compiled,
+    kept: Option<&Sealed>,
+    registered_secret: Option<String>,
+) -> Result<Sealed> {
+    let scheme = &compiled.binding.scheme;
+    let mut sealed = kept.cloned().unwrap_or_default();
+    if scheme.kind.is_oauth() && (kept.is_none() || !document.secrets.is_empty()) {
+        sealed.secrets = typed_secrets(&scheme.secrets, scheme.kind, &document.secrets)?;
+    }
+    if scheme.kind == AuthKind::Oauth2 {
+        let given = document.auth.client_secret.as_ref().map(|secret| secret.expose().to_owned());
+        sealed.client_secret = given.or(registered_secret).or(sealed.client_secret);
+    }
+    Ok(sealed)
+}
+
+pub(super) fn shared_grant(
+    document: &ConnectionDocument,
+    compiled: &Compiled,
+) -> Result<Option<Secrets>> {
+    let scheme = &compiled.binding.scheme;
+    let (field, typed): (_, BTreeMap<String, Secret>) = match scheme.kind {
+        AuthKind::Oauth2 => return Ok(None),
+        AuthKind::ClientCredentials => {
+            let secret = document.auth.client_secret.clone();
+            (
+                "auth.client_secret",
+                secret.map(|it| (auth::CLIENT_SECRET.into(), it)).into_iter().collect(),
+            )
+        }
+        _ => ("secrets", document.secrets.clone()),
+    };
+    if typed.is_empty() {
+        return Ok(None);
+    }
+    if compiled.trust.per_user {
+        let message = "With `per_user`, each user types their own when they consent.";
+        return Err(Error::in_field(field, message));
+    }
+    Secrets::typed(&auth::grant_fields(scheme, document), scheme.kind, &typed).map(Some)
+}

@@ -1,0 +1,158 @@
+//! Connections: a connector, its settings and its selected actions, as one managed MCP server.
+
+mod auth;
+mod document;
+mod draft;
+mod inspect;
+mod row;
+mod selected;
+mod selection;
+mod snapshot;
+mod survey;
+mod trust;
+mod view;
+
+use std::sync::Arc;
+
+pub(crate) use auth::{CLIENT_ID, CLIENT_SECRET, binding, field_for};
+pub use document::{ActionEntry, AuthDocument, ConnectionDocument, RequireApproval};
+pub use draft::ConnectorVersion;
+pub(crate) use draft::Inputs;
+pub use inspect::{ConnectionTest, ConnectorUpdate};
+pub(crate) use row::{Stored, exists, names};
+pub(crate) use selected::Selected;
+pub(crate) use snapshot::Snapshot;
+pub(crate) use trust::{Trust, trust_of};
+pub use view::{Connection, ConnectionDetail, Status};
+
+use self::row::Row;
+use crate::changes::Change;
+use crate::connector::Connector;
+use crate::edit::Edit;
+use crate::store::from_json;
+use crate::{Caller, Error, Namespace, Person, Result, Role, Saving, Server, ServerName};
+use crate::{approval, catalog, toolbox};
+
+/// Whether to delete a connection that a toolbox uses.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Deleting {
+    IfUnused,
+    Force,
+}
+
+impl Namespace {
+    pub async fn save_connection(
+        &self,
+        person: &Person,
+        (project, name): (&str, &str),
+        document: ConnectionDocument,
+        saving: Saving,
+        version: ConnectorVersion,
+    ) -> Result<ConnectionDetail> {
+        person.require(Role::Manager, project)?;
+        self.save(person, (project, name), document, saving, version).await?;
+        self.connection(person, project, name).await
+    }
+
+    pub async fn delete_connection(
+        &self,
+        person: &Person,
+        project: &str,
+        name: &str,
+        deleting: Deleting,
+    ) -> Result<()> {
+        person.require(Role::Manager, project)?;
+        let mut edit = self.edit(person).await?;
+        edit.delete_connection(project, name, deleting).await?;
+        edit.commit().await
+    }
+
+    pub(crate) async fn connection_server(&self, name: &ServerName) -> Result<Arc<Server>> {
+        let load = || async {
+            let stored =
+                Stored::load(&mut *self.store.reader().await?, &name.project, &name.name).await?;
+            Ok(Arc::new(Server::of_connection(stored.compile(self).await?)))
+        };
+        self.connections.get_or_load(name, load).await
+    }
+
+    pub(crate) async fn snapshot(&self, project: &str, name: &str) -> Result<Arc<Snapshot>> {
+        let server = self.connection_server(&ServerName::connection(project, name)).await?;
+        Ok(server.connections()[0].clone())
+    }
+
+    /// Completes the selection of a remote server's tools that was waiting for a first grant.
+    pub(crate) async fn finish_selection(
+        &self,
+        caller: &Caller,
+        snapshot: &Snapshot,
+    ) -> Result<()> {
+        if !snapshot.tools.is_empty() {
+            return Ok(());
+        }
+        let place = (&*snapshot.identity.project, &*snapshot.identity.name);
+        let row = Row::load(&mut *self.store.reader().await?, place.0, place.1).await?;
+        if Connector::from_basis(from_json(&row.basis)?)?.knows_its_actions() {
+            return Ok(());
+        }
+        let saved =
+            self.save(caller, place, row.document()?, Saving::Update, ConnectorVersion::Kept);
+        let failure = saved.await.err().map(|error| error.to_string());
+        self.note_failure(&row.id, failure.as_deref()).await
+    }
+
+    /// What went wrong when the connection was last tried, if anything.
+    async fn note_failure(&self, id: &str, failure: Option<&str>) -> Result<()> {
+        let noted = sqlx::query("UPDATE connections SET failure = $2 WHERE id = $1");
+        noted.bind(id).bind(failure).execute(self.store.writers()).await?;
+        Ok(())
+    }
+
+    async fn save(
+        &self,
+        author: &Caller,
+        (project, name): (&str, &str),
+        document: ConnectionDocument,
+        saving: Saving,
+        version: ConnectorVersion,
+    ) -> Result<()> {
+        let mut db = self.store.reader().await?;
+        if saving == Saving::Update {
+            Row::load(&mut db, project, name).await?;
+        }
+        let inputs = Inputs::load(self, &mut db, (project, name), document, version).await?;
+        drop(db);
+        saving.check("connection", name, inputs.exists())?;
+        let draft = inputs.draft(self, author).await?;
+        let mut edit = self.edit(author).await?;
+        edit.put_connection(&draft).await?;
+        edit.commit().await
+    }
+}
+
+impl Edit<'_> {
+    pub(crate) async fn delete_connection(
+        &mut self,
+        project: &str,
+        name: &str,
+        deleting: Deleting,
+    ) -> Result<()> {
+        let row = Row::load(self.db(), project, name).await?;
+        let toolboxes = toolbox::using(self.db(), &row.id).await?;
+        if deleting == Deleting::IfUnused && !toolboxes.is_empty() {
+            return Err(Error::Conflict(format!(
+                "`{name}` is used by the toolbox `{}`. Use --force to delete it, and its tools \
+                 from every version.",
+                toolboxes.join("`, `")
+            )));
+        }
+        sqlx::query("DELETE FROM connections WHERE id = $1")
+            .bind(&row.id)
+            .execute(self.db())
+            .await?;
+        approval::void_for_connection(self.db(), &row.id).await?;
+        catalog::drop_unused_definitions(self.db()).await?;
+        self.changed(Change::Connection { project: row.project, name: row.name });
+        self.audit(project, "connection.delete", name).await
+    }
+}

@@ -1,0 +1,145 @@
+//! One selected action with the manager's rules compiled in.
+
+use std::collections::BTreeSet;
+use std::sync::{Arc, OnceLock};
+
+use connectory_openapi::{ActionOptions, tool_name};
+use connectory_toolkit::{Action, Arguments, Effect, Origin, Tool, ToolError, unknown};
+use serde_json::Value;
+
+use super::{ActionEntry, ConnectionDocument, RequireApproval};
+use crate::arguments::{SchemaError, Validator};
+use crate::connector::Bound;
+use crate::pins::{Pins, Rules, has_path};
+use crate::shape::Selection;
+
+pub(crate) struct Selected {
+    /// The operation id.
+    pub(crate) operation: String,
+    pub(crate) action: Arc<dyn Action>,
+    /// The action's tool after pins and overrides.
+    pub(crate) tool: Arc<Tool>,
+    /// The tool's name again, for records to share.
+    pub(crate) name: Arc<str>,
+    pins: Pins,
+    pub(crate) selection: Option<Selection>,
+    require_approval: RequireApproval,
+    /// Built at the first call: most of a large toolbox is never called.
+    validator: OnceLock<Result<Validator, SchemaError>>,
+}
+
+impl Selected {
+    /// Also gives the origins that the manager's pins choose for the action.
+    pub(super) fn compile(
+        bound: &Bound<'_>,
+        document: &ConnectionDocument,
+        entry: &ActionEntry,
+    ) -> Result<(Self, BTreeSet<Origin>), String> {
+        let (action, origins) = bound.action(&entry.name, &options(document, entry))?;
+        let mut tool = action.tool().clone();
+        if let Some(name) = &entry.tool_name {
+            if tool_name(name) != *name {
+                return Err("A `tool_name` is 1 to 48 letters, digits, `_` or `-`.".into());
+            }
+            name.clone_into(&mut tool.name);
+        }
+        tool.description = entry.description.clone().unwrap_or(tool.description);
+        let floor = if action.always_needs_approval() { tool.effect } else { Effect::Read };
+        tool.effect = entry.effect.unwrap_or(tool.effect).max(floor);
+
+        let rules = rules(document, entry, &tool.input_schema);
+        let mut pins =
+            Pins::compile(&rules, &mut tool.input_schema).map_err(|it| it.to_string())?;
+        if tool.effect == Effect::Read {
+            // A filter that is left out would return what `allow` is there to keep back.
+            pins = pins.filling_omitted(&mut tool.input_schema);
+        }
+        if let Some(offered) = &entry.arguments {
+            offer_only(offered, &mut tool.input_schema)?;
+        }
+        let selection = (!entry.select.is_empty()).then(|| Selection::new(&entry.select));
+        let selected = Self {
+            operation: entry.name.clone(),
+            action,
+            name: tool.name.as_str().into(),
+            tool: Arc::new(tool),
+            pins,
+            selection: selection.transpose().map_err(|error| error.to_string())?,
+            require_approval: entry.require_approval.unwrap_or(document.require_approval),
+            validator: OnceLock::new(),
+        };
+        Ok((selected, origins))
+    }
+
+    /// `setting` is a toolbox's, in place of the connection's.
+    pub(crate) fn needs_approval(&self, setting: Option<RequireApproval>) -> bool {
+        self.action.always_needs_approval()
+            || setting.unwrap_or(self.require_approval).covers(self.tool.effect)
+    }
+
+    /// Takes out of an older schema what the agent may no longer set.
+    pub(crate) fn hide_from(&self, schema: &mut Value) {
+        self.pins.hide(schema);
+    }
+
+    pub(crate) fn check(&self, arguments: &Value) -> Result<(), ToolError> {
+        // Pins first, so that a pinned argument is refused as that and not as unknown.
+        self.pins.check(arguments)?;
+        match self.validator.get_or_init(|| Validator::new(&self.tool.input_schema)) {
+            Ok(validator) => validator.check(arguments),
+            Err(error) => Err(ToolError::upstream(format!(
+                "This tool's arguments cannot be checked, so nothing was sent: {error}"
+            ))),
+        }
+    }
+
+    pub(crate) fn pinned(&self, mut arguments: Value) -> Arguments {
+        self.pins.apply(&mut arguments);
+        match arguments {
+            Value::Object(arguments) => arguments,
+            _ => Arguments::new(),
+        }
+    }
+}
+
+fn options(document: &ConnectionDocument, entry: &ActionEntry) -> ActionOptions {
+    let allowed = entry.allow.iter().map(|(name, values)| (name.clone(), values.clone()));
+    let pins = document.pin.iter().chain(&entry.pin);
+    let pinned = pins.map(|(name, value)| (name.clone(), vec![value.clone()]));
+    ActionOptions { slashes: entry.slashes.clone(), choices: allowed.chain(pinned).collect() }
+}
+
+fn rules<'a>(
+    document: &'a ConnectionDocument,
+    entry: &'a ActionEntry,
+    schema: &Value,
+) -> Rules<'a> {
+    let inherited = document
+        .pin
+        .iter()
+        .filter(|(path, _)| !entry.pin.contains_key(*path) && has_path(schema, path));
+    let lists = |lists: &'a indexmap::IndexMap<String, Vec<Value>>| {
+        lists.iter().map(|(path, values)| (path.as_str(), values.as_slice())).collect()
+    };
+    Rules {
+        pin: inherited.chain(&entry.pin).map(|(path, value)| (path.as_str(), value)).collect(),
+        allow: lists(&entry.allow),
+        deny: lists(&entry.deny),
+    }
+}
+
+fn offer_only(offered: &[String], schema: &mut Value) -> Result<(), String> {
+    let required = schema["required"].as_array().into_iter().flatten().filter_map(Value::as_str);
+    if let Some(name) = required.into_iter().find(|name| !offered.iter().any(|it| it == name)) {
+        return Err(format!("`{name}` is required, so offer it to the agent or pin it."));
+    }
+    let mut none = Arguments::new();
+    let properties =
+        schema.get_mut("properties").and_then(Value::as_object_mut).unwrap_or(&mut none);
+    if let Some(name) = offered.iter().find(|name| !properties.contains_key(*name)) {
+        return Err(unknown("argument", name, properties.keys()));
+    }
+    properties.retain(|name, _| offered.contains(name));
+    schema["additionalProperties"] = false.into();
+    Ok(())
+}

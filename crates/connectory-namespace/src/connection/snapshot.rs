@@ -1,0 +1,231 @@
+//! A connection compiled into all that a call needs. It never changes; a save makes a new one.
+
+use std::collections::{BTreeMap, HashSet};
+use std::ops::RangeInclusive;
+use std::sync::Arc;
+
+use connectory_openapi::Binding;
+use connectory_toolkit::{AuthKind, Credential, Field, Origin, unknown};
+use indexmap::IndexMap;
+use serde::{Deserialize, Serialize};
+use tokio::sync::Semaphore;
+
+use super::{ConnectionDocument, Selected, Trust, auth, trust_of};
+use crate::catalog::ConnectorSummary;
+use crate::connector::{Bound, Connector};
+use crate::oauth::{App, Client, Provider};
+use crate::pins::has_path;
+use crate::shape::Mask;
+use crate::{Error, Result};
+
+const USUAL_REPLY_BYTES: usize = 65_536;
+const REPLY_BYTES: RangeInclusive<usize> = 64..=64 << 20;
+const USUAL_CONCURRENT_CALLS: usize = 10_000;
+const CONCURRENT_CALLS: RangeInclusive<usize> = 1..=1_000_000;
+
+pub(crate) struct Snapshot {
+    pub(crate) identity: Identity,
+    pub(crate) connector: ConnectorSummary,
+    pub(crate) description: Option<String>,
+    pub(crate) trust: Trust,
+    /// The trusted origins, as egress takes them.
+    pub(crate) origins: Vec<Origin>,
+    /// What a person types to make a grant.
+    pub(crate) grant_fields: Vec<Field>,
+    pub(crate) provider: Option<Provider>,
+    /// For the authorization code flow: the connection's own, or the namespace's app.
+    pub(crate) client: Option<Client>,
+    /// Secrets that go with every grant of an OAuth connection.
+    pub(crate) secrets: BTreeMap<String, String>,
+    pub(crate) mask: Mask,
+    /// By operation id.
+    pub(crate) tools: IndexMap<String, Arc<Selected>>,
+    /// Why no call may be made now.
+    pub(crate) stopped: Option<String>,
+    pub(crate) second_person: bool,
+    pub(crate) max_reply_bytes: usize,
+    pub(crate) max_concurrent_calls: usize,
+    pub(crate) call_slots: Semaphore,
+}
+
+#[derive(Clone)]
+pub(crate) struct Identity {
+    pub(crate) id: String,
+    pub(crate) project: Arc<str>,
+    pub(crate) name: Arc<str>,
+    pub(crate) revision: i64,
+    pub(crate) trust_id: Arc<str>,
+}
+
+/// A connection's own sealed secrets, as opposed to its grants'.
+#[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
+pub(super) struct Sealed {
+    pub(super) client_secret: Option<String>,
+    pub(super) secrets: BTreeMap<String, String>,
+}
+
+/// What follows from a connector and a document alone.
+pub(super) struct Compiled {
+    pub(super) binding: Binding,
+    pub(super) trust: Trust,
+    pub(super) tools: IndexMap<String, Arc<Selected>>,
+    pub(super) provider: Option<Provider>,
+    registered_client_id: Option<String>,
+}
+
+/// What the namespace has to say about a connection.
+pub(super) struct Surroundings {
+    pub(super) connector: ConnectorSummary,
+    pub(super) is_permitted: bool,
+    pub(super) app: Option<App>,
+}
+
+impl Compiled {
+    /// `callback` is the namespace's redirect URI, and `id` the connection's.
+    pub(super) fn new(
+        connector: &Connector,
+        document: &ConnectionDocument,
+        callback: &str,
+        id: &str,
+    ) -> Result<Self> {
+        check_limit("max_reply_bytes", document.max_reply_bytes, &REPLY_BYTES)?;
+        check_limit("max_concurrent_calls", document.max_concurrent_calls, &CONCURRENT_CALLS)?;
+        let binding = auth::binding(connector, document)?;
+        let bound = connector.bind(&binding)?;
+        let mut trust = trust_of(&bound, document)?;
+
+        let mut tools = IndexMap::new();
+        for entry in document.actions.iter().filter(|_| connector.knows_its_actions()) {
+            let (selected, origins) = Selected::compile(&bound, document, entry)
+                .map_err(|problem| Error::in_field(format!("actions.{}", entry.name), problem))?;
+            trust.origins.extend(origins);
+            tools.insert(entry.name.clone(), Arc::new(selected));
+        }
+        check_tool_names(&tools)?;
+        check_pins_are_used(document, &tools)?;
+
+        let provider = provider(&bound, document, &trust, callback, id);
+        let registered_client_id = match connector {
+            Connector::Remote(remote) => remote.client_id.clone(),
+            _ => None,
+        };
+        Ok(Self { binding, trust, tools, provider, registered_client_id })
+    }
+
+    pub(super) fn into_snapshot(
+        self,
+        identity: Identity,
+        document: &ConnectionDocument,
+        sealed: Sealed,
+        surroundings: Surroundings,
+    ) -> Snapshot {
+        let Surroundings { connector, is_permitted, app } = surroundings;
+        let own_id = document.auth.client_id.clone().map(|id| id.0).or(self.registered_client_id);
+        let client = match own_id {
+            _ if self.trust.kind != AuthKind::Oauth2 => None,
+            Some(id) => Some(Client { id, secret: sealed.client_secret }),
+            None => app.filter(|app| app.serves(&self.trust)).map(|app| app.client),
+        };
+        let client_secret = client.as_ref().and_then(|client| client.secret.as_deref());
+        let hidden = Credential::default().with("client_secret", client_secret.unwrap_or_default());
+        let hidden = sealed.secrets.iter().fold(hidden, |all, (name, it)| all.with(name, &**it));
+        let stopped = if document.disabled {
+            Some(format!(
+                "The connection `{}` is disabled. A manager can enable it.",
+                identity.name
+            ))
+        } else {
+            (!is_permitted).then(|| tier_refusal(&identity.project, &connector))
+        };
+        let max_concurrent_calls = document.max_concurrent_calls.unwrap_or(USUAL_CONCURRENT_CALLS);
+        Snapshot {
+            identity,
+            connector,
+            description: document.description.clone(),
+            origins: self.trust.origins.iter().cloned().collect(),
+            trust: self.trust,
+            grant_fields: auth::grant_fields(&self.binding.scheme, document),
+            provider: self.provider.map(|it| Provider { secrets: sealed.secrets.clone(), ..it }),
+            client,
+            secrets: sealed.secrets,
+            mask: Mask::new(&hidden),
+            tools: self.tools,
+            stopped,
+            second_person: document.second_person,
+            max_reply_bytes: document.max_reply_bytes.unwrap_or(USUAL_REPLY_BYTES),
+            max_concurrent_calls,
+            call_slots: Semaphore::new(max_concurrent_calls),
+        }
+    }
+}
+
+/// A provider that was discovered has a redirect URI of its own, so that it cannot pass another
+/// provider's reply off as its own.
+pub(super) fn discovered_callback(callback: &str, id: &str) -> String {
+    format!("{callback}/{id}")
+}
+
+pub(super) fn tier_refusal(project: &str, connector: &ConnectorSummary) -> String {
+    let ConnectorSummary { name, tier, .. } = connector;
+    format!(
+        "The project `{project}` may not use connectors of the tier `{tier}`, such as `{name}`."
+    )
+}
+
+fn provider(
+    bound: &Bound<'_>,
+    document: &ConnectionDocument,
+    trust: &Trust,
+    callback: &str,
+    id: &str,
+) -> Option<Provider> {
+    let (auth, discovered) = (&document.auth, bound.discovered());
+    let mut declared = bound.oauth().cloned().unwrap_or_default();
+    declared.scopes = auth.scopes.clone().unwrap_or(declared.scopes);
+    declared.client_auth = auth.client_auth.unwrap_or(declared.client_auth);
+    declared.parameters.retain(|(name, _)| !auth.parameters.contains_key(name));
+    declared
+        .parameters
+        .extend(auth.parameters.iter().map(|(name, it)| (name.clone(), it.0.clone())));
+    Some(Provider {
+        endpoints: trust.endpoints.clone()?,
+        declared,
+        redirect_uri: discovered.map_or(callback.to_owned(), |_| discovered_callback(callback, id)),
+        issuer: auth.issuer.clone().or_else(|| Some(discovered?.issuer.clone())),
+        sends_iss: discovered.is_some_and(|discovered| discovered.sends_iss),
+        secrets: BTreeMap::new(),
+    })
+}
+
+fn check_limit(field: &str, value: Option<usize>, range: &RangeInclusive<usize>) -> Result<()> {
+    if value.is_none_or(|value| range.contains(&value)) {
+        return Ok(());
+    }
+    Err(Error::in_field(field, format!("Give a number from {} to {}.", range.start(), range.end())))
+}
+
+fn check_tool_names(tools: &IndexMap<String, Arc<Selected>>) -> Result<()> {
+    let mut names = HashSet::new();
+    match tools.values().find(|selected| !names.insert(&selected.name)) {
+        Some(twin) => Err(Error::in_field(
+            format!("actions.{}", twin.operation),
+            format!("Another tool is named `{}`. Give this one its own `tool_name`.", twin.name),
+        )),
+        None => Ok(()),
+    }
+}
+
+/// A misspelt pin would leave the argument open to the agent.
+fn check_pins_are_used(
+    document: &ConnectionDocument,
+    tools: &IndexMap<String, Arc<Selected>>,
+) -> Result<()> {
+    let schemas = || tools.values().map(|selected| &selected.action.tool().input_schema);
+    let mut paths = document.pin.keys().filter(|_| !tools.is_empty());
+    let Some(unused) = paths.find(|path| !schemas().any(|schema| has_path(schema, path))) else {
+        return Ok(());
+    };
+    let arguments = schemas().filter_map(|schema| schema["properties"].as_object());
+    let hint = unknown("argument", unused, arguments.flat_map(|properties| properties.keys()));
+    Err(Error::in_field(format!("pin.{unused}"), format!("No selected action has this. {hint}")))
+}

@@ -1,0 +1,95 @@
+//! Where a connection's credentials go. People consent to this, so changing it drops their grants.
+
+use std::collections::BTreeSet;
+
+use connectory_toolkit::{AuthKind, OauthProvider, Origin};
+use serde::{Deserialize, Serialize};
+use url::Url;
+
+use super::ConnectionDocument;
+use crate::connector::Bound;
+use crate::oauth::Endpoints;
+use crate::{Error, Result};
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Trust {
+    pub(crate) origins: BTreeSet<Origin>,
+    pub(crate) endpoints: Option<Endpoints>,
+    pub(crate) kind: AuthKind,
+    pub(crate) per_user: bool,
+    scheme: Option<String>,
+    client_id: Option<String>,
+}
+
+impl Trust {
+    /// Whether the secrets that were given under `self` may be used under `new`.
+    pub(crate) fn carries_over_to(&self, new: &Self) -> bool {
+        new.origins.is_subset(&self.origins)
+            && *new == Self { origins: new.origins.clone(), ..self.clone() }
+    }
+
+    pub(crate) fn needs_grant(&self) -> bool {
+        self.kind != AuthKind::None
+    }
+}
+
+pub(crate) fn trust_of(bound: &Bound<'_>, document: &ConnectionDocument) -> Result<Trust> {
+    let kind = document.auth_kind();
+    let declared = bound.oauth().cloned().unwrap_or_default();
+    Ok(Trust {
+        origins: bound.origins(),
+        endpoints: kind.is_oauth().then(|| endpoints(&declared, document)).transpose()?,
+        kind,
+        per_user: document.is_per_user(),
+        scheme: document.auth.scheme.clone(),
+        client_id: document.auth.client_id.as_ref().map(|id| id.0.clone()),
+    })
+}
+
+fn endpoints(declared: &OauthProvider, document: &ConnectionDocument) -> Result<Endpoints> {
+    let auth = &document.auth;
+    let url = |field, written: &Option<String>, declared: &Option<String>| {
+        endpoint(field, written.as_deref(), declared.as_deref(), document.base_url.as_deref())
+    };
+    let authorize = (document.auth_kind() == AuthKind::Oauth2)
+        .then(|| url("auth.authorize_url", &auth.authorize_url, &declared.authorize.url));
+    let refresh = declared.refresh.url.clone().or_else(|| declared.token.url.clone());
+    Ok(Endpoints {
+        authorize: authorize.transpose()?,
+        token: url("auth.token_url", &auth.token_url, &declared.token.url)?,
+        refresh: url("auth.token_url", &auth.token_url, &refresh)?,
+    })
+}
+
+fn endpoint(
+    field: &str,
+    written: Option<&str>,
+    declared: Option<&str>,
+    base_url: Option<&str>,
+) -> Result<Url> {
+    let missing = || Error::in_field(field, "The connector does not declare this, so give it.");
+    let text = written.or(declared).ok_or_else(missing)?;
+    let origin = Origin::of(text);
+    let url = Url::parse(text)
+        .ok()
+        .filter(|url| origin.is_some() && url.username().is_empty() && url.password().is_none());
+    let mut url = url.ok_or_else(|| {
+        Error::in_field(field, "Give an http or https URL without a user name or password.")
+    })?;
+    // Secrets travel unencrypted only where a manager has said so, or never leave the machine.
+    let is_chosen = written.is_some() || origin == base_url.and_then(Origin::of);
+    if url.scheme() == "http" && !is_chosen && !is_loopback(&url) {
+        let message = format!("The connector's {url} is not encrypted. To use it, write it here.");
+        return Err(Error::in_field(field, message));
+    }
+    url.set_fragment(None);
+    Ok(url)
+}
+
+fn is_loopback(url: &Url) -> bool {
+    match url.host() {
+        Some(url::Host::Ipv4(address)) => address.is_loopback(),
+        Some(url::Host::Ipv6(address)) => address.is_loopback(),
+        host => host == Some(url::Host::Domain("localhost")),
+    }
+}

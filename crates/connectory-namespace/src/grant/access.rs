@@ -1,0 +1,126 @@
+//! One call's hold on its caller's grant. A missing grant is `consent_required`, never an
+//! anonymous call and never another user's grant.
+
+use std::sync::{Arc, LazyLock, OnceLock};
+
+use async_trait::async_trait;
+use connectory_toolkit::{
+    Credential, CredentialRefresher, CredentialResolver, ErrorCode, ToolError,
+};
+
+use super::refresh::Setback;
+use super::{Grant, GrantId};
+use crate::connection::Snapshot;
+use crate::shape::Mask;
+use crate::{Caller, Namespace};
+
+/// For a connection whose auth kind is `none`.
+static ANONYMOUS: LazyLock<Arc<Grant>> = LazyLock::new(Arc::default);
+
+pub(crate) struct Access<'a> {
+    namespace: &'a Namespace,
+    caller: &'a Caller,
+    snapshot: &'a Arc<Snapshot>,
+    found: Arc<Grant>,
+    /// A call renews its grant after a rejection at most once.
+    renewed: OnceLock<Arc<Grant>>,
+}
+
+impl Namespace {
+    /// Finds the grant, and renews it first if it is about to expire.
+    pub(crate) async fn access<'a>(
+        &'a self,
+        caller: &'a Caller,
+        snapshot: &'a Arc<Snapshot>,
+    ) -> Result<Access<'a>, ToolError> {
+        let found = if snapshot.trust.needs_grant() {
+            self.find_grant(&GrantId::new(snapshot, Some(caller))).await?
+        } else {
+            Some(ANONYMOUS.clone())
+        };
+        let found = match found {
+            Some(grant) if !grant.is_due() => grant,
+            other => Box::pin(self.renewed_ahead(caller, snapshot, other)).await?,
+        };
+        Ok(Access { namespace: self, caller, snapshot, found, renewed: OnceLock::new() })
+    }
+
+    async fn renewed_ahead(
+        &self,
+        caller: &Caller,
+        snapshot: &Arc<Snapshot>,
+        grant: Option<Arc<Grant>>,
+    ) -> Result<Arc<Grant>, ToolError> {
+        let Some(grant) = grant else { return Err(self.consent_required(caller, snapshot).await) };
+        match self.renew(caller, snapshot, &grant).await {
+            Ok(renewed) => Ok(renewed),
+            Err(Setback::Failed(_) | Setback::NotRenewable) if !grant.has_expired() => Ok(grant),
+            Err(setback) => Err(self.explain(caller, snapshot, setback).await),
+        }
+    }
+
+    async fn explain(&self, caller: &Caller, snapshot: &Snapshot, setback: Setback) -> ToolError {
+        match setback {
+            Setback::Gone | Setback::NotRenewable => self.consent_required(caller, snapshot).await,
+            Setback::Failed(error) => error,
+        }
+    }
+}
+
+impl Access<'_> {
+    /// Tells this grant from one that is given later, perhaps for another account.
+    pub(crate) fn granted_at(&self) -> i64 {
+        self.found.created_at
+    }
+
+    /// The masks for every secret that this call can have sent.
+    pub(crate) fn with_masks<T>(&self, hide: impl FnOnce(&[&Mask]) -> T) -> T {
+        match self.renewed.get() {
+            Some(renewed) => hide(&[&self.found.mask, &renewed.mask, &self.snapshot.mask]),
+            None => hide(&[&self.found.mask, &self.snapshot.mask]),
+        }
+    }
+
+    /// Says who can replace a credential that the service has turned down.
+    pub(crate) async fn with_remedy(&self, mut error: ToolError) -> ToolError {
+        if error.code != ErrorCode::Unauthorized || !self.snapshot.trust.needs_grant() {
+            return error;
+        }
+        let consent = self.namespace.consent_required(self.caller, self.snapshot).await;
+        match &consent.url {
+            Some(url) => error.message += &format!(" To replace the credential, open {url}"),
+            None => error.message += " A manager must replace the connection's credential.",
+        }
+        ToolError { url: consent.url, ..error }
+    }
+
+    fn credential(&self, grant: &Grant) -> Arc<Credential> {
+        if self.snapshot.secrets.is_empty() {
+            return grant.credential.clone();
+        }
+        let own = Credential::clone(&grant.credential);
+        Arc::new(self.snapshot.secrets.iter().fold(own, |all, (name, it)| all.with(name, &**it)))
+    }
+}
+
+#[async_trait]
+impl CredentialResolver for Access<'_> {
+    async fn resolve(&self) -> Result<Arc<Credential>, ToolError> {
+        Ok(self.credential(self.renewed.get().unwrap_or(&self.found)))
+    }
+}
+
+#[async_trait]
+impl CredentialRefresher for Access<'_> {
+    async fn refresh(&self, _: &Arc<Credential>) -> Result<Option<Arc<Credential>>, ToolError> {
+        let Self { namespace, caller, snapshot, .. } = *self;
+
+        if !snapshot.trust.kind.is_oauth() || self.renewed.get().is_some() {
+            return Ok(None);
+        }
+        match namespace.renew(caller, snapshot, &self.found).await {
+            Ok(renewed) => Ok(Some(self.credential(self.renewed.get_or_init(|| renewed)))),
+            Err(setback) => Err(namespace.explain(caller, snapshot, setback).await),
+        }
+    }
+}

@@ -1,0 +1,264 @@
+//! Grants: a sealed credential for one connection, one user's or shared.
+
+mod access;
+mod refresh;
+mod secrets;
+
+use std::sync::Arc;
+
+use connectory_toolkit::Credential;
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
+use tokio::sync::Mutex;
+use utoipa::ToSchema;
+
+pub(crate) use self::access::Access;
+pub(crate) use self::refresh::release_leases;
+use self::secrets::Expiry;
+pub(crate) use self::secrets::{Secrets, typed_secrets};
+use crate::audit::{Kind, Record};
+use crate::changes::Change;
+use crate::connection::Snapshot;
+use crate::edit::Edit;
+use crate::shape::Mask;
+use crate::store::Db;
+use crate::vault::Table;
+use crate::{Caller, Error, Namespace, Person, Result, Role, clock, token};
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub(crate) struct GrantId {
+    trust: Arc<str>,
+    /// `None` for a shared grant.
+    user: Option<Arc<str>>,
+}
+
+/// A grant in memory, ready to use. Its refresh token is not kept here.
+#[derive(Default)]
+pub(crate) struct Grant {
+    credential: Arc<Credential>,
+    mask: Mask,
+    version: String,
+    created_at: i64,
+    expiry: Option<Expiry>,
+    is_renewable: bool,
+    /// Held while this version is being renewed, and then tells those who waited how it went.
+    renewal: Mutex<Option<refresh::Renewal>>,
+}
+
+/// That a grant exists, and nothing of what it holds.
+#[derive(Debug, Serialize, Deserialize, ToSchema)]
+pub struct GrantSummary {
+    pub project: String,
+    pub connection: String,
+    pub connector: String,
+    pub created_at: Timestamp,
+}
+
+#[derive(sqlx::FromRow)]
+struct Row {
+    version: String,
+    created_at: i64,
+    leased_until: i64,
+    sealed: Vec<u8>,
+}
+
+impl GrantId {
+    /// The grant that `caller` would use on this connection.
+    pub(crate) fn new(snapshot: &Snapshot, caller: Option<&Caller>) -> Self {
+        let user = caller.filter(|_| snapshot.trust.per_user).map(Caller::shared_user);
+        Self { trust: snapshot.identity.trust_id.clone(), user }
+    }
+
+    pub(crate) fn user(&self) -> Option<&str> {
+        self.user.as_deref()
+    }
+
+    fn stored(&self) -> String {
+        format!("{}/{}", self.trust, self.user().unwrap_or_default())
+    }
+}
+
+impl Grant {
+    fn new(row: &Row, secrets: &Secrets) -> Arc<Self> {
+        Arc::new(Self {
+            credential: secrets.credential().into(),
+            mask: secrets.mask(),
+            version: row.version.clone(),
+            created_at: row.created_at,
+            expiry: secrets.expiry,
+            is_renewable: secrets.is_renewable(),
+            renewal: Mutex::default(),
+        })
+    }
+
+    fn is_due(&self) -> bool {
+        self.expiry.is_some_and(|expiry| expiry.renew_at <= clock::now())
+    }
+
+    fn has_expired(&self) -> bool {
+        self.expiry.is_some_and(|expiry| expiry.expires_at <= clock::now())
+    }
+}
+
+impl Row {
+    async fn find(db: &mut Db, id: &GrantId) -> Result<Option<Self>> {
+        let row = sqlx::query_as("SELECT * FROM grants WHERE id = $1").bind(id.stored());
+        Ok(row.fetch_optional(db).await?)
+    }
+}
+
+impl Namespace {
+    /// `person`'s own grants.
+    pub async fn grants(&self, person: &Person) -> Result<Vec<GrantSummary>> {
+        let rows: Vec<(String, String, String, i64)> = sqlx::query_as(
+            "SELECT project, name, connector, created_at FROM grants JOIN connections USING (trust_id)
+             WHERE user_name = $1 ORDER BY project, name",
+        )
+        .bind(person.user())
+        .fetch_all(self.store.readers())
+        .await?;
+        let summary = |(project, connection, connector, created_at)| GrantSummary {
+            project,
+            connection,
+            connector,
+            created_at: clock::timestamp(created_at),
+        };
+        Ok(rows.into_iter().map(summary).collect())
+    }
+
+    /// Drops `user`'s grant, or else `person`'s own, or the shared one of a connection that has one.
+    pub async fn revoke_grant(
+        &self,
+        person: &Person,
+        (project, name): (&str, &str),
+        user: Option<&str>,
+    ) -> Result<()> {
+        person.require(Role::Member, project)?;
+        let snapshot = self.snapshot(project, name).await?;
+        let mut id = GrantId::new(&snapshot, Some(person));
+        if let Some(user) = user {
+            if id.user.is_none() {
+                return Err(Error::in_field("user", format!("`{name}` has no grants per user.")));
+            }
+            id.user = Some(user.into());
+        }
+        if id.user() != Some(person.user()) {
+            person.require(Role::Manager, project)?;
+        }
+        let mut edit = self.edit(person).await?;
+        if !edit.drop_grant(&snapshot, &id, None, "grant.revoke").await? {
+            return Err(Error::NotFound(format!("There is no such grant for `{name}`.")));
+        }
+        edit.commit().await
+    }
+
+    pub(crate) async fn find_grant(&self, id: &GrantId) -> Result<Option<Arc<Grant>>> {
+        // A missing grant travels as an error so that it is not cached.
+        let load = || async {
+            let (row, secrets) = self.read_grant(id).await.map_err(Some)?.ok_or(None)?;
+            Ok::<_, Option<Error>>(Grant::new(&row, &secrets))
+        };
+        match self.grants.get_or_load(id, load).await {
+            Ok(grant) => Ok(Some(grant)),
+            Err(failure) => failure.map_or(Ok(None), Err),
+        }
+    }
+
+    async fn read_grant(&self, id: &GrantId) -> Result<Option<(Row, Secrets)>> {
+        self.feed.check_reachable()?;
+        let row = Row::find(&mut *self.store.reader().await?, id).await?;
+        let Some(row) = row else { return Ok(None) };
+        let secrets = self.vault.unseal(Table::Grants, &id.stored(), &row.sealed).await?;
+        Ok(Some((row, secrets)))
+    }
+}
+
+impl Edit<'_> {
+    pub(crate) async fn put_grant(
+        &mut self,
+        snapshot: &Snapshot,
+        id: &GrantId,
+        secrets: &Secrets,
+    ) -> Result<()> {
+        let still_trusted =
+            sqlx::query("UPDATE connections SET failure = NULL WHERE trust_id = $1");
+        if still_trusted.bind(&*id.trust).execute(self.db()).await?.rows_affected() == 0 {
+            return Err(crate::consent::connection_changed());
+        }
+        let sealed = self.namespace.vault.seal(Table::Grants, &id.stored(), secrets).await?;
+        sqlx::query(
+            "INSERT INTO grants (id, trust_id, user_name, version, created_at, leased_until, sealed)
+             VALUES ($1, $2, $3, $4, $5, 0, $6)
+             ON CONFLICT (id) DO UPDATE SET version = $4, created_at = $5, leased_until = 0,
+               sealed = $6",
+        )
+        .bind(id.stored())
+        .bind(&*id.trust)
+        .bind(id.user())
+        .bind(token::new_id())
+        .bind(clock::now())
+        .bind(sealed)
+        .execute(self.db())
+        .await?;
+        self.grant_changed(snapshot, id, "grant.create").await
+    }
+
+    pub(crate) async fn holds_grant(&mut self, id: &GrantId, typed: &Secrets) -> Result<bool> {
+        let Some(row) = Row::find(self.db(), id).await? else { return Ok(false) };
+        let held = self.namespace.vault.unseal(Table::Grants, &id.stored(), &row.sealed).await?;
+        Ok(typed.is_typed_as(&held))
+    }
+
+    /// Drops every grant, and every consent under way, that was given for this trust.
+    pub(crate) async fn drop_trust(&mut self, trust_id: &str) -> Result<()> {
+        for dependants in [
+            "DELETE FROM grants WHERE trust_id = $1",
+            "DELETE FROM consent_attempts WHERE trust_id = $1",
+        ] {
+            sqlx::query(dependants).bind(trust_id).execute(self.db()).await?;
+        }
+        Ok(())
+    }
+
+    pub(crate) async fn drop_grants_in_project(&mut self, project: &str, user: &str) -> Result<()> {
+        sqlx::query(
+            "DELETE FROM grants WHERE user_name = $2
+             AND trust_id IN (SELECT trust_id FROM connections WHERE project = $1)",
+        )
+        .bind(project)
+        .bind(user)
+        .execute(self.db())
+        .await?;
+        Ok(())
+    }
+
+    /// With a `version`, a grant that has been replaced since is left alone.
+    async fn drop_grant(
+        &mut self,
+        snapshot: &Snapshot,
+        id: &GrantId,
+        version: Option<&str>,
+        action: &str,
+    ) -> Result<bool> {
+        let dropped =
+            sqlx::query("DELETE FROM grants WHERE id = $1 AND version = COALESCE($2, version)");
+        if dropped.bind(id.stored()).bind(version).execute(self.db()).await?.rows_affected() == 0 {
+            return Ok(false);
+        }
+        self.grant_changed(snapshot, id, action).await?;
+        Ok(true)
+    }
+
+    async fn grant_changed(
+        &mut self,
+        snapshot: &Snapshot,
+        id: &GrantId,
+        action: &str,
+    ) -> Result<()> {
+        self.changed(Change::Grant(id.clone()));
+        let (project, name) = (&*snapshot.identity.project, &*snapshot.identity.name);
+        let record = Record::new(self.author, Kind::Consent, project, action, name);
+        let detail = serde_json::json!({ "user": id.user(), "shared": id.user.is_none() });
+        self.record(record.with_detail(&detail)).await
+    }
+}

@@ -1,0 +1,17 @@
+//! Who is asking, and what they may do.
+
+mod caller;
+mod key;
+mod project;
+mod rate;
+mod sign_in;
+mod user;
+
+pub use caller::{Caller, Person, Role};
+pub(crate) use key::holds_own_key;
+pub use key::{IssuedKey, Key, KeyKind, NewKey};
+pub use project::{DEFAULT_PROJECT, Member, Project, ProjectDocument};
+pub(crate) use project::{check_project, permitted_tiers};
+pub(crate) use sign_in::sweep;
+pub use sign_in::{Link, SIGN_IN_LIFETIME};
+pub use user::{FIRST_ADMIN, NewUser, User};

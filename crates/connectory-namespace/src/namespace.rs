@@ -1,0 +1,190 @@
+//! Starting and stopping a namespace, and what all its parts share.
+
+use std::ops::Deref;
+use std::path::PathBuf;
+use std::sync::Arc;
+use std::time::Duration;
+
+use tokio_util::sync::CancellationToken;
+use tokio_util::task::TaskTracker;
+
+use crate::audit::AuditLog;
+use crate::cache::Cache;
+use crate::catalog::Catalog;
+use crate::changes::Feed;
+use crate::connector::Connector;
+use crate::egress::{Egress, EgressConfig, EgressError};
+use crate::grant::{Grant, GrantId};
+use crate::store::{Database, Store};
+use crate::token::HashedToken;
+use crate::vault::Vault;
+use crate::{
+    Caller, Error, Result, Server, ServerName, approval, audit, changes, consent, grant, identity,
+};
+
+const SWEEP_EVERY: Duration = Duration::from_secs(60);
+
+#[derive(Clone)]
+pub struct Config {
+    pub database: Database,
+    /// Created when both it and the store are new.
+    pub master_key_file: PathBuf,
+    /// Where browsers and agents reach this namespace, without a final slash.
+    pub public_url: String,
+    pub egress: EgressConfig,
+    /// Per key and replica. Zero sets no limit.
+    pub calls_per_second: u64,
+    /// How long a person has to decide, and then the agent to repeat its call.
+    pub approval_lifetime: Duration,
+    /// `None` keeps the audit for ever.
+    pub audit_retention: Option<Duration>,
+}
+
+#[derive(Debug, thiserror::Error)]
+pub enum StartError {
+    #[error("Cannot use the database ({0}); check --database-url and the data directory.")]
+    Database(#[from] sqlx::Error),
+    #[error(
+        "This store has format {found} and this Connectory knows formats up to {known}, so it was \
+         left untouched; run a newer Connectory."
+    )]
+    NewerStore { found: i64, known: i64 },
+    #[error(
+        "Cannot use the master key {} ({cause}); put the store's master key there, or name its \
+         file with --master-key-file.", path.display()
+    )]
+    MasterKeyFile { path: PathBuf, cause: std::io::Error },
+    #[error(
+        "The master key in {} is shorter than {shortest} bytes; use the store's own key, or for a \
+         new store the output of `openssl rand -hex 32`.", path.display()
+    )]
+    ShortMasterKey { path: PathBuf, shortest: usize },
+    #[error(
+        "The master key in {} is not the one that sealed this store; restore the right file, or \
+         name it with --master-key-file.", .0.display()
+    )]
+    WrongMasterKey(PathBuf),
+    #[error(transparent)]
+    Egress(#[from] EgressError),
+    #[error(transparent)]
+    Namespace(#[from] Error),
+}
+
+/// One deployment: its catalog, users and projects. Cheap to clone.
+#[derive(Clone)]
+pub struct Namespace(Arc<Parts>);
+
+pub struct Parts {
+    pub(crate) config: Config,
+    pub(crate) store: Store,
+    pub(crate) vault: Vault,
+    pub(crate) egress: Egress,
+    pub(crate) feed: Feed,
+    pub(crate) audit: AuditLog,
+    pub(crate) callers: Cache<HashedToken, Caller>,
+    pub(crate) connections: Cache<ServerName, Arc<Server>>,
+    pub(crate) toolboxes: Cache<ServerName, Arc<Server>>,
+    pub(crate) grants: Cache<GrantId, Arc<Grant>>,
+    pub(crate) catalog: Cache<(), Arc<Catalog>>,
+    /// Parsed definitions by digest. They are large, and wanted only while someone is connecting.
+    pub(crate) definitions: Cache<String, Connector>,
+    /// Work that must finish even if whoever asked for it goes away.
+    pub(crate) tasks: TaskTracker,
+    pub(crate) stopping: CancellationToken,
+}
+
+impl Deref for Namespace {
+    type Target = Parts;
+
+    fn deref(&self) -> &Parts {
+        &self.0
+    }
+}
+
+impl Namespace {
+    pub async fn open(config: Config) -> Result<Self, StartError> {
+        let egress = Egress::new(config.egress.clone())?;
+        let store = Store::open(&config.database).await?;
+        let namespace = Self(Arc::new(Parts {
+            vault: Vault::open(&store, &config.master_key_file).await?,
+            feed: Feed::open(&store).await?,
+            audit: AuditLog::start(store.clone()),
+            callers: Cache::new(200_000),
+            connections: Cache::new(20_000),
+            toolboxes: Cache::new(2_000),
+            grants: Cache::new(200_000),
+            catalog: Cache::new(8),
+            definitions: Cache::new(8),
+            tasks: TaskTracker::new(),
+            stopping: CancellationToken::new(),
+            config,
+            store,
+            egress,
+        }));
+        grant::release_leases(&namespace.store).await?;
+        namespace.found().await?;
+        namespace.install_built_in_connectors().await?;
+        namespace.in_background(namespace.clone().follow_changes());
+        namespace.in_background(namespace.clone().keep_tidy());
+        Ok(namespace)
+    }
+
+    /// Lets writes and refreshes finish, then flushes the audit.
+    pub async fn close(&self) {
+        self.stopping.cancel();
+        self.tasks.close();
+        self.tasks.wait().await;
+        if let Err(error) = self.audit.flush().await {
+            error.log();
+        }
+        self.store.close().await;
+    }
+
+    pub fn public_url(&self) -> &str {
+        &self.config.public_url
+    }
+
+    /// Runs `work` until it ends or the namespace closes.
+    pub(crate) fn in_background(&self, work: impl Future<Output = ()> + Send + 'static) {
+        self.tasks.spawn(self.stopping.clone().run_until_cancelled_owned(work));
+    }
+
+    /// Runs `work` to its end, even if the caller stops waiting.
+    pub(crate) async fn detached<T: Send + 'static>(
+        &self,
+        work: impl Future<Output = T> + Send + 'static,
+    ) -> T {
+        joined(self.tasks.spawn(work).await)
+    }
+
+    async fn keep_tidy(self) {
+        loop {
+            if let Err(error) = self.sweep().await {
+                error.log();
+            }
+            tokio::time::sleep(SWEEP_EVERY).await;
+        }
+    }
+
+    async fn sweep(&self) -> Result<()> {
+        self.definitions.forget_all();
+        changes::sweep(&self.store).await?;
+        identity::sweep(&self.store).await?;
+        consent::sweep(&self.store).await?;
+        if let Some(retention) = self.config.audit_retention {
+            approval::sweep(&self.store, retention).await?;
+            audit::sweep(&self.store, retention).await?;
+        }
+        Ok(())
+    }
+}
+
+/// Runs heavy computation where it holds up no call.
+pub(crate) async fn off_thread<T: Send + 'static>(work: impl FnOnce() -> T + Send + 'static) -> T {
+    joined(tokio::task::spawn_blocking(work).await)
+}
+
+/// None of our tasks is ever aborted, so one that did not finish has panicked.
+fn joined<T>(outcome: Result<T, tokio::task::JoinError>) -> T {
+    outcome.unwrap_or_else(|error| std::panic::resume_unwind(error.into_panic()))
+}

@@ -1,0 +1,293 @@
+//! What stands behind one MCP URL: a connection or a version of a toolbox, compiled and immutable.
+
+use std::sync::{Arc, OnceLock};
+
+use connectory_mcp::server::{Annotations, ListedTool, ToolList};
+use connectory_toolkit::{Effect, Tool, unknown};
+use indexmap::IndexMap;
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+use utoipa::ToSchema;
+
+use crate::connection::{self, Selected, Snapshot};
+use crate::identity::check_project;
+use crate::toolbox::{self, ToolSearch};
+use crate::{Caller, Error, Namespace, Result, Role};
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct ServerName {
+    pub project: String,
+    pub name: String,
+    pub kind: ServerKind,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum ServerKind {
+    Connection,
+    /// Without a version, the promoted one.
+    Toolbox {
+        version: Option<i64>,
+    },
+}
+
+pub struct Server {
+    pub(crate) name: ServerName,
+    description: Option<String>,
+    connections: Vec<Arc<Snapshot>>,
+    /// By the name that agents use.
+    pub(crate) tools: IndexMap<String, Served>,
+    pub(crate) search: Option<ToolSearch>,
+    listing: OnceLock<ToolList>,
+    /// The project's name and the server's again, for records to share.
+    labels: (Arc<str>, Arc<str>),
+}
+
+/// A selected action as one server offers it.
+pub(crate) struct Served {
+    pub(crate) snapshot: Arc<Snapshot>,
+    pub(crate) selected: Arc<Selected>,
+    /// A toolbox fixes its name, schema and description. Its effect is always the connection's.
+    pub(crate) tool: Arc<Tool>,
+    pub(crate) needs_approval: bool,
+}
+
+/// A tool with what governs it.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct ToolView {
+    pub name: String,
+    pub title: String,
+    pub description: String,
+    pub input_schema: Value,
+    pub effect: Effect,
+    pub needs_approval: bool,
+    pub connection: String,
+    /// The operation id.
+    pub action: String,
+    /// Such as `GET /repos/{owner}/{repo}`.
+    pub request: String,
+}
+
+impl ServerName {
+    pub fn connection(project: &str, name: &str) -> Self {
+        Self { project: project.into(), name: name.into(), kind: ServerKind::Connection }
+    }
+
+    pub fn toolbox(project: &str, name: &str, version: Option<i64>) -> Self {
+        Self { project: project.into(), name: name.into(), kind: ServerKind::Toolbox { version } }
+    }
+
+    pub fn path(&self) -> String {
+        let Self { project, name, kind } = self;
+        match kind {
+            ServerKind::Connection => format!("/projects/{project}/connections/{name}/mcp"),
+            ServerKind::Toolbox { version: None } => {
+                format!("/projects/{project}/toolboxes/{name}/mcp")
+            }
+            ServerKind::Toolbox { version: Some(version) } => {
+                format!("/projects/{project}/toolboxes/{name}/versions/{version}/mcp")
+            }
+        }
+    }
+
+    /// The inverse of [`Self::path`].
+    pub fn from_path(path: &str) -> Option<Self> {
+        let mut parts = path.strip_prefix("/projects/")?.strip_suffix("/mcp")?.split('/');
+        let parts: [Option<&str>; 6] = std::array::from_fn(|_| parts.next());
+        match parts {
+            [Some(project), Some("connections"), Some(name), None, ..] => {
+                Some(Self::connection(project, name))
+            }
+            [Some(project), Some("toolboxes"), Some(name), None, ..] => {
+                Some(Self::toolbox(project, name, None))
+            }
+            [
+                Some(project),
+                Some("toolboxes"),
+                Some(name),
+                Some("versions"),
+                Some(version),
+                None,
+            ] => Some(Self::toolbox(project, name, Some(version.parse().ok()?))),
+            _ => None,
+        }
+    }
+}
+
+impl Server {
+    pub(crate) fn new(
+        name: ServerName,
+        description: Option<String>,
+        connections: Vec<Arc<Snapshot>>,
+        tools: impl IntoIterator<Item = Served>,
+    ) -> Self {
+        let tools = tools.into_iter().map(|served| (served.tool.name.clone(), served)).collect();
+        let labels = (name.project.as_str().into(), name.name.as_str().into());
+        Self {
+            name,
+            description,
+            connections,
+            tools,
+            search: None,
+            listing: OnceLock::new(),
+            labels,
+        }
+    }
+
+    pub(crate) fn of_connection(snapshot: Arc<Snapshot>) -> Self {
+        let tools = snapshot.tools.values().map(|selected| Served {
+            snapshot: snapshot.clone(),
+            selected: selected.clone(),
+            tool: selected.tool.clone(),
+            needs_approval: selected.needs_approval(None),
+        });
+        let tools = Vec::from_iter(tools);
+        let name = ServerName::connection(&snapshot.identity.project, &snapshot.identity.name);
+        Self::new(name, snapshot.description.clone(), vec![snapshot], tools)
+    }
+
+    pub fn name(&self) -> &ServerName {
+        &self.name
+    }
+
+    pub fn description(&self) -> Option<&str> {
+        self.description.as_deref()
+    }
+
+    /// What `tools/list` answers, serialised once.
+    pub fn listing(&self) -> &ToolList {
+        self.listing.get_or_init(|| match self.search {
+            Some(_) => {
+                let tools = ToolSearch::tools(self);
+                ToolList::new(tools.iter().map(|tool| listed(tool, tool.effect)))
+            }
+            None => ToolList::new(
+                self.tools.values().map(|it| listed(&it.tool, it.selected.tool.effect)),
+            ),
+        })
+    }
+
+    /// Every tool that can be called, including those that only search would find.
+    pub fn tools(&self) -> Vec<ToolView> {
+        self.tools.values().map(Served::view).collect()
+    }
+
+    pub fn tool(&self, name: &str) -> Result<ToolView> {
+        self.find(name).map(|position| self.tools[position].view()).map_err(Error::NotFound)
+    }
+
+    pub(crate) fn connections(&self) -> &[Arc<Snapshot>] {
+        &self.connections
+    }
+
+    pub(crate) fn labels(&self) -> (Arc<str>, Arc<str>) {
+        self.labels.clone()
+    }
+
+    /// The tool's position, or a sentence that suggests the nearest name.
+    pub(crate) fn find(&self, name: &str) -> Result<usize, String> {
+        self.tools.get_index_of(name).ok_or_else(|| unknown("tool", name, self.tools.keys()))
+    }
+}
+
+impl Served {
+    fn view(&self) -> ToolView {
+        let hints = self.selected.action.hints();
+        ToolView {
+            name: self.tool.name.clone(),
+            title: self.tool.title.clone(),
+            description: self.tool.description.clone(),
+            input_schema: self.tool.input_schema.clone(),
+            effect: self.selected.tool.effect,
+            needs_approval: self.needs_approval,
+            connection: self.snapshot.identity.name.to_string(),
+            action: self.selected.operation.clone(),
+            request: format!("{} {}", hints.method, hints.path).trim().to_owned(),
+        }
+    }
+}
+
+fn listed(tool: &Tool, effect: Effect) -> ListedTool<'_> {
+    ListedTool {
+        name: &tool.name,
+        title: &tool.title,
+        description: &tool.description,
+        input_schema: &tool.input_schema,
+        annotations: Annotations {
+            read_only_hint: effect == Effect::Read,
+            destructive_hint: effect == Effect::Destructive,
+            idempotent_hint: effect == Effect::Read,
+            open_world_hint: true,
+        },
+    }
+}
+
+impl Namespace {
+    pub async fn server(&self, caller: &Caller, name: &ServerName) -> Result<Arc<Server>> {
+        caller.require_server(name)?;
+        match name.kind {
+            ServerKind::Connection => self.connection_server(name).await,
+            ServerKind::Toolbox { version } => self.toolbox_server(name, version).await,
+        }
+    }
+
+    pub fn server_url(&self, name: &ServerName) -> String {
+        format!("{}{}", self.public_url(), name.path())
+    }
+
+    /// Reads a server as people name one: `NAME`, `NAME@VERSION` for a toolbox's version, or
+    /// `connection:NAME` and `toolbox:NAME` where both exist.
+    pub async fn find_server(
+        &self,
+        caller: &Caller,
+        project: &str,
+        typed: &str,
+    ) -> Result<ServerName> {
+        caller.require(Role::Member, project)?;
+        let (kind, name) = typed.split_once(':').unwrap_or(("", typed));
+        if let Some((name, version)) = name.split_once('@') {
+            let version = version.parse().map_err(|_| Error::invalid("A version is a number."))?;
+            return Ok(ServerName::toolbox(project, name, Some(version)));
+        }
+        let mut db = self.store.reader().await?;
+        check_project(&mut db, project).await?;
+        let is_connection = kind != "toolbox" && connection::exists(&mut db, project, name).await?;
+        let is_toolbox = kind != "connection" && toolbox::exists(&mut db, project, name).await?;
+        match (is_connection, is_toolbox) {
+            (true, false) => Ok(ServerName::connection(project, name)),
+            (false, true) => Ok(ServerName::toolbox(project, name, None)),
+            (true, true) => Err(Error::invalid(format!(
+                "`{name}` is both a connection and a toolbox. Write `connection:{name}` or \
+                 `toolbox:{name}`."
+            ))),
+            (false, false) => {
+                let mut known = connection::names(&mut db, project).await?;
+                known.extend(toolbox::names(&mut db, project).await?);
+                Err(Error::NotFound(unknown("connection or toolbox", name, known)))
+            }
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+    use proptest::test_runner::{Config, RngSeed};
+
+    use super::*;
+
+    proptest! {
+        #![proptest_config(Config { rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Config::default() })]
+
+        #[test]
+        fn a_path_names_the_server_that_it_came_from(
+            project in "[a-z_.()-]{1,8}|mcp|toolboxes",
+            name in "[a-z_.()-]{1,8}|mcp|versions",
+            version in proptest::option::of(1i64..),
+        ) {
+            for server in [ServerName::connection(&project, &name), ServerName::toolbox(&project, &name, version)] {
+                prop_assert_eq!(ServerName::from_path(&server.path()), Some(server));
+            }
+        }
+    }
+}

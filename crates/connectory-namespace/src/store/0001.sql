@@ -1,0 +1,229 @@
+-- Times are milliseconds since 1970, and flags are 0 or 1.
+-- A `sealed` value is bound to its table and its row's `id`.
+
+-- One row. Every edit takes its lock first, so edits happen in one order on every replica.
+CREATE TABLE revision (revision BIGINT NOT NULL);
+INSERT INTO revision VALUES (0);
+
+CREATE TABLE changes (
+    revision BIGINT PRIMARY KEY,
+    at BIGINT NOT NULL,
+    changes TEXT NOT NULL
+);
+
+CREATE TABLE settings (
+    name TEXT PRIMARY KEY,
+    value TEXT NOT NULL
+);
+
+CREATE TABLE data_keys (
+    version BIGINT PRIMARY KEY,
+    wrapped BYTEA NOT NULL,
+    created_at BIGINT NOT NULL
+);
+
+CREATE TABLE projects (
+    name TEXT PRIMARY KEY,
+    tiers TEXT
+);
+
+CREATE TABLE webhooks (
+    id TEXT PRIMARY KEY REFERENCES projects ON DELETE CASCADE,
+    sealed BYTEA NOT NULL
+);
+
+CREATE TABLE users (
+    name TEXT PRIMARY KEY,
+    admin BIGINT NOT NULL,
+    created_at BIGINT NOT NULL
+);
+CREATE UNIQUE INDEX users_in_any_case ON users (lower(name));
+
+CREATE TABLE members (
+    project TEXT NOT NULL REFERENCES projects ON DELETE CASCADE,
+    user_name TEXT NOT NULL REFERENCES users ON DELETE CASCADE,
+    role TEXT NOT NULL,
+    PRIMARY KEY (project, user_name)
+);
+CREATE INDEX members_by_user ON members (user_name);
+
+CREATE TABLE keys (
+    id TEXT PRIMARY KEY,
+    hash TEXT NOT NULL UNIQUE,
+    user_name TEXT NOT NULL REFERENCES users ON DELETE CASCADE,
+    kind TEXT NOT NULL,
+    label TEXT NOT NULL,
+    server TEXT,
+    created_at BIGINT NOT NULL,
+    expires_at BIGINT
+);
+CREATE INDEX keys_by_user ON keys (user_name);
+
+CREATE TABLE sign_in_links (
+    hash TEXT PRIMARY KEY,
+    user_name TEXT NOT NULL REFERENCES users ON DELETE CASCADE,
+    expires_at BIGINT NOT NULL
+);
+
+CREATE TABLE sign_ins (
+    hash TEXT PRIMARY KEY,
+    user_name TEXT NOT NULL REFERENCES users ON DELETE CASCADE,
+    expires_at BIGINT NOT NULL
+);
+CREATE INDEX sign_ins_by_user ON sign_ins (user_name);
+
+-- A definition outlives its catalog entry's update for as long as a connection is made from it.
+CREATE TABLE definitions (
+    digest TEXT PRIMARY KEY,
+    auth TEXT NOT NULL,
+    actions TEXT NOT NULL,
+    lookups TEXT NOT NULL,
+    source BYTEA NOT NULL
+);
+
+CREATE TABLE connectors (
+    name TEXT PRIMARY KEY,
+    digest TEXT NOT NULL REFERENCES definitions,
+    built_in BIGINT NOT NULL,
+    summary TEXT NOT NULL
+);
+
+CREATE TABLE icons (
+    connector TEXT PRIMARY KEY REFERENCES connectors ON DELETE CASCADE,
+    png BYTEA NOT NULL
+);
+
+CREATE TABLE oauth_apps (
+    id TEXT PRIMARY KEY REFERENCES connectors ON DELETE CASCADE,
+    app TEXT NOT NULL,
+    sealed BYTEA NOT NULL
+);
+
+-- `trust_id` stands for where credentials go. When that changes it is replaced, and grants and
+-- consents, which hang from it, cannot cross over.
+CREATE TABLE connections (
+    id TEXT PRIMARY KEY,
+    project TEXT NOT NULL REFERENCES projects,
+    name TEXT NOT NULL,
+    revision BIGINT NOT NULL,
+    connector TEXT NOT NULL REFERENCES connectors,
+    digest TEXT NOT NULL REFERENCES definitions,
+    trust_id TEXT NOT NULL UNIQUE,
+    trust TEXT NOT NULL,
+    tools TEXT NOT NULL,
+    failure TEXT,
+    document TEXT NOT NULL,
+    sealed BYTEA NOT NULL,
+    basis TEXT NOT NULL,
+    UNIQUE (project, name)
+);
+CREATE INDEX connections_by_connector ON connections (connector);
+CREATE INDEX connections_by_digest ON connections (digest);
+
+-- `user_name` is null for a shared grant. Whoever sets `leased_until` may refresh it.
+CREATE TABLE grants (
+    id TEXT PRIMARY KEY,
+    trust_id TEXT NOT NULL REFERENCES connections (trust_id) ON DELETE CASCADE,
+    user_name TEXT REFERENCES users ON DELETE CASCADE,
+    version TEXT NOT NULL,
+    created_at BIGINT NOT NULL,
+    leased_until BIGINT NOT NULL,
+    sealed BYTEA NOT NULL
+);
+CREATE INDEX grants_by_connection ON grants (trust_id);
+CREATE INDEX grants_by_user ON grants (user_name);
+CREATE INDEX grants_under_lease ON grants (id) WHERE leased_until <> 0;
+
+CREATE TABLE consent_links (
+    id TEXT PRIMARY KEY,
+    connection_id TEXT NOT NULL REFERENCES connections ON DELETE CASCADE,
+    user_name TEXT NOT NULL REFERENCES users ON DELETE CASCADE,
+    return_to TEXT NOT NULL,
+    expires_at BIGINT NOT NULL
+);
+CREATE INDEX consent_links_by_user ON consent_links (user_name, connection_id);
+CREATE INDEX consent_links_by_connection ON consent_links (connection_id);
+
+-- A browser that has left for a provider. `id` is the hash of the OAuth state.
+CREATE TABLE consent_attempts (
+    id TEXT PRIMARY KEY,
+    link_id TEXT NOT NULL REFERENCES consent_links ON DELETE CASCADE,
+    trust_id TEXT NOT NULL REFERENCES connections (trust_id) ON DELETE CASCADE,
+    sign_in TEXT NOT NULL REFERENCES sign_ins ON DELETE CASCADE,
+    expires_at BIGINT NOT NULL,
+    sealed BYTEA NOT NULL
+);
+
+-- `fingerprint` names the exact call, and `terms` the configuration and grant that it was asked
+-- under. Rows outlive their connection and user, as history.
+CREATE TABLE approvals (
+    serial BIGSERIAL PRIMARY KEY,
+    id TEXT NOT NULL UNIQUE,
+    project TEXT NOT NULL,
+    connection_id TEXT NOT NULL,
+    user_name TEXT NOT NULL,
+    fingerprint TEXT NOT NULL,
+    terms TEXT NOT NULL,
+    state TEXT NOT NULL,
+    created_at BIGINT NOT NULL,
+    expires_at BIGINT NOT NULL,
+    decided_by TEXT,
+    reason TEXT,
+    used_at BIGINT,
+    call TEXT NOT NULL
+);
+CREATE INDEX approvals_by_call ON approvals (fingerprint, serial);
+CREATE INDEX approvals_by_project ON approvals (project, serial);
+CREATE INDEX approvals_by_user ON approvals (user_name, serial);
+CREATE INDEX approvals_by_state ON approvals (state, expires_at);
+
+CREATE TABLE toolboxes (
+    project TEXT NOT NULL REFERENCES projects,
+    name TEXT NOT NULL,
+    promoted BIGINT NOT NULL,
+    PRIMARY KEY (project, name)
+);
+
+CREATE TABLE toolbox_versions (
+    project TEXT NOT NULL,
+    name TEXT NOT NULL,
+    version BIGINT NOT NULL,
+    created_at BIGINT NOT NULL,
+    created_by TEXT NOT NULL,
+    tool_count BIGINT NOT NULL,
+    document TEXT NOT NULL,
+    parts TEXT NOT NULL,
+    PRIMARY KEY (project, name, version),
+    FOREIGN KEY (project, name) REFERENCES toolboxes ON DELETE CASCADE
+);
+
+CREATE TABLE toolbox_connections (
+    connection_id TEXT NOT NULL REFERENCES connections ON DELETE CASCADE,
+    project TEXT NOT NULL,
+    name TEXT NOT NULL,
+    PRIMARY KEY (connection_id, name),
+    FOREIGN KEY (project, name) REFERENCES toolboxes ON DELETE CASCADE
+);
+
+-- `call_id` is set for a call that was recorded before it was sent.
+CREATE TABLE audit (
+    id BIGSERIAL PRIMARY KEY,
+    at BIGINT NOT NULL,
+    project TEXT NOT NULL,
+    kind TEXT NOT NULL,
+    user_name TEXT NOT NULL,
+    via TEXT NOT NULL,
+    target TEXT NOT NULL,
+    action TEXT NOT NULL,
+    outcome TEXT NOT NULL,
+    micros BIGINT NOT NULL,
+    call_id TEXT,
+    detail TEXT
+);
+CREATE INDEX audit_by_project ON audit (project, id);
+CREATE INDEX audit_by_user ON audit (user_name, id);
+CREATE INDEX audit_by_target ON audit (target, id);
+CREATE INDEX audit_by_action ON audit (action, id);
+CREATE INDEX audit_by_failure ON audit (outcome, id) WHERE outcome <> 'ok';
+CREATE INDEX audit_by_kind ON audit (kind, id) WHERE kind <> 'call';
+CREATE INDEX audit_by_call ON audit (call_id) WHERE call_id IS NOT NULL;

@@ -1,0 +1,129 @@
+//! SQLite and PostgreSQL behind one set of queries.
+//!
+//! Queries stay within the SQL that both speak, with `$1` placeholders and only text, integers and
+//! bytes as values. What must differ is here.
+
+mod migrate;
+
+use std::path::PathBuf;
+use std::time::Duration;
+
+use secrecy::{ExposeSecret, SecretString};
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+use sqlx::any::{AnyConnectOptions, AnyPoolOptions};
+use sqlx::pool::PoolConnection;
+use sqlx::{Any, AnyConnection, AnyPool, ConnectOptions, Connection, Executor};
+
+use crate::{Error, Result, StartError};
+
+pub(crate) type Db = AnyConnection;
+pub(crate) type Transaction = sqlx::Transaction<'static, Any>;
+
+#[derive(Clone, Debug)]
+pub enum Database {
+    Sqlite(PathBuf),
+    /// A `postgres://` URL, which may hold a password.
+    Postgres(SecretString),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Dialect {
+    Sqlite,
+    Postgres,
+}
+
+#[derive(Clone)]
+pub(crate) struct Store {
+    pub(crate) dialect: Dialect,
+    readers: AnyPool,
+    writers: AnyPool,
+}
+
+impl Store {
+    pub(crate) async fn open(database: &Database) -> Result<Self, StartError> {
+        sqlx::any::install_default_drivers();
+        let store = match database {
+            Database::Sqlite(path) => Self::sqlite(path)?,
+            Database::Postgres(url) => Self::postgres(url.expose_secret()).await?,
+        };
+        migrate::run(&store).await?;
+        Ok(store)
+    }
+
+    fn sqlite(path: &std::path::Path) -> Result<Self, sqlx::Error> {
+        const PRAGMAS: &str = "PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL;
+                               PRAGMA busy_timeout = 30000; PRAGMA secure_delete = FAST";
+        let url = sqlx::sqlite::SqliteConnectOptions::new()
+            .filename(std::path::absolute(path)?)
+            .create_if_missing(true)
+            .to_url_lossy();
+        let options = AnyConnectOptions::from_url(&url)?.disable_statement_logging();
+        let pool = |size| {
+            AnyPoolOptions::new()
+                .max_connections(size)
+                .test_before_acquire(false)
+                .after_connect(|db, _| Box::pin(async move { db.execute(PRAGMAS).await.map(drop) }))
+                .connect_lazy_with(options.clone())
+        };
+        // SQLite has one writer. Queueing for it here is fairer and faster than its busy handler.
+        Ok(Self { dialect: Dialect::Sqlite, readers: pool(4), writers: pool(1) })
+    }
+
+    async fn postgres(url: &str) -> Result<Self, sqlx::Error> {
+        let options = url.parse::<AnyConnectOptions>()?.disable_statement_logging();
+        // A pool would retry until its timeout, and then report that in place of the cause.
+        options.connect().await?.close().await?;
+        let pool = |size| {
+            AnyPoolOptions::new()
+                .max_connections(size)
+                .acquire_timeout(Duration::from_secs(5))
+                .connect_lazy_with(options.clone())
+        };
+        // Apart, so that writers waiting for a lock cannot starve readers.
+        Ok(Self { dialect: Dialect::Postgres, readers: pool(8), writers: pool(8) })
+    }
+
+    pub(crate) fn readers(&self) -> &AnyPool {
+        &self.readers
+    }
+
+    /// For a change that is one statement.
+    pub(crate) fn writers(&self) -> &AnyPool {
+        &self.writers
+    }
+
+    pub(crate) async fn reader(&self) -> Result<PoolConnection<Any>> {
+        Ok(self.readers.acquire().await?)
+    }
+
+    pub(crate) async fn begin(&self) -> Result<Transaction, sqlx::Error> {
+        match self.dialect {
+            Dialect::Sqlite => self.writers.begin_with("BEGIN IMMEDIATE").await,
+            Dialect::Postgres => self.writers.begin().await,
+        }
+    }
+
+    pub(crate) async fn close(&self) {
+        self.readers.close().await;
+        self.writers.close().await;
+    }
+}
+
+/// A structured value as a text column holds it.
+pub(crate) fn to_json(value: &impl Serialize) -> String {
+    serde_json::to_string(value).expect("stored types have text keys and no failing parts")
+}
+
+pub(crate) fn from_json<T: DeserializeOwned>(stored: impl AsRef<[u8]>) -> Result<T> {
+    serde_json::from_slice(stored.as_ref()).map_err(|error| {
+        // Only the place: the message could quote an opened secret.
+        let name = std::any::type_name::<T>();
+        Error::Corrupt(format!("a stored {name} is unreadable at column {}", error.column()))
+    })
+}
+
+/// A variant without fields, from its name in a text column.
+pub(crate) fn from_word<T: DeserializeOwned>(word: &str) -> Result<T> {
+    from_json(to_json(&word))
+}

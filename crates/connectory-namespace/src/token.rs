@@ -1,0 +1,57 @@
+//! Random names and bearer secrets. Only the hash of a secret has a form that can be stored.
+
+use secrecy::{ExposeSecret, SecretString};
+use sha2::{Digest, Sha256};
+
+/// A bearer secret that Connectory has just made, on its one way out to its owner.
+#[derive(Debug)]
+pub struct PlainToken(SecretString);
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) struct HashedToken([u8; 32]);
+
+impl PlainToken {
+    pub(crate) fn generate(prefix: &str) -> Self {
+        Self(format!("{prefix}{}", hex::encode(random::<24>())).into())
+    }
+
+    pub fn expose(&self) -> &str {
+        self.0.expose_secret()
+    }
+
+    pub(crate) fn hashed(&self) -> HashedToken {
+        HashedToken::of(self.expose())
+    }
+}
+
+impl HashedToken {
+    /// A fast hash is enough: the secrets are random, not chosen by people.
+    pub(crate) fn of(presented: &str) -> Self {
+        Self(Sha256::digest(presented).into())
+    }
+
+    pub(crate) fn stored(self) -> String {
+        hex::encode(self.0)
+    }
+}
+
+/// A name for a row that nobody can guess, and that is no secret.
+pub(crate) fn new_id() -> String {
+    hex::encode(random::<10>())
+}
+
+/// Names a sequence of texts, telling `["ab", "c"]` from `["a", "bc"]`.
+pub(crate) fn digest(parts: &[&str]) -> String {
+    let mut hash = Sha256::new();
+    for part in parts {
+        hash.update((part.len() as u64).to_be_bytes());
+        hash.update(part);
+    }
+    hex::encode(hash.finalize())
+}
+
+pub(crate) fn random<const N: usize>() -> [u8; N] {
+    let mut bytes = [0; N];
+    getrandom::fill(&mut bytes).expect("the operating system supplies random bytes");
+    bytes
+}

@@ -1,0 +1,226 @@
+//! Toolboxes: a versioned bundle of connections behind one MCP URL.
+
+mod document;
+mod naming;
+mod row;
+mod search;
+mod version;
+mod view;
+
+use std::collections::HashSet;
+use std::sync::Arc;
+
+pub use self::document::{ToolboxDocument, ToolboxEntry};
+use self::row::VersionRow;
+pub(crate) use self::row::{exists, names, using};
+pub(crate) use self::search::{Step, ToolSearch};
+use self::version::Part;
+pub use self::view::{Toolbox, ToolboxDetail, ToolboxVersion};
+use crate::audit::{Kind, Record};
+use crate::changes::Change;
+use crate::connection::Snapshot;
+use crate::edit::Edit;
+use crate::identity::check_project;
+use crate::namespace::off_thread;
+use crate::store::{Db, from_json};
+use crate::{Error, Namespace, Person, Result, Role, Saving, Server, ServerName, ToolDiff};
+
+/// A version that has been checked, and not yet stored.
+pub(crate) struct Draft {
+    document: ToolboxDocument,
+    parts: Vec<Part>,
+}
+
+impl Draft {
+    /// `snapshots` are those of the document's connections, in its order.
+    pub(crate) async fn new(
+        db: &mut Db,
+        (project, name): (&str, &str),
+        document: ToolboxDocument,
+        snapshots: Vec<Arc<Snapshot>>,
+    ) -> Result<Self> {
+        crate::names::check_name("toolbox", name)?;
+        check_project(db, project).await?;
+        let mut seen = HashSet::new();
+        if let Some(twin) = document.connections.iter().find(|entry| !seen.insert(&entry.name)) {
+            return Err(Error::in_field(
+                "connections",
+                format!("`{}` is listed twice.", twin.name),
+            ));
+        }
+        let latest = VersionRow::latest(db, project, name).await?;
+        off_thread(move || {
+            let previous: Vec<Part> = latest.map_or(Ok(Vec::new()), |row| from_json(row.parts))?;
+            Ok(Self { parts: version::fix(&document, &snapshots, &previous)?, document })
+        })
+        .await
+    }
+}
+
+impl Namespace {
+    /// Makes a new version. The first is promoted at once; a later one waits to be.
+    pub async fn save_toolbox(
+        &self,
+        person: &Person,
+        (project, name): (&str, &str),
+        document: ToolboxDocument,
+        saving: Saving,
+    ) -> Result<ToolboxDetail> {
+        person.require(Role::Manager, project)?;
+        self.catch_up().await?;
+        let mut snapshots = Vec::new();
+        for entry in &document.connections {
+            snapshots.push(self.snapshot(project, &entry.name).await.map_err(
+                |error| match error {
+                    Error::NotFound(message) => Error::in_field("connections", message),
+                    other => other,
+                },
+            )?);
+        }
+        let mut db = self.store.reader().await?;
+        let draft = Draft::new(&mut db, (project, name), document, snapshots).await?;
+        drop(db);
+        let mut edit = self.edit(person).await?;
+        if saving == Saving::Update {
+            row::promoted(edit.db(), project, name).await?;
+        }
+        saving.check("toolbox", name, exists(edit.db(), project, name).await?)?;
+        let version = edit.add_toolbox_version(project, name, &draft).await?;
+        edit.commit().await?;
+        self.toolbox(person, project, name, Some(version)).await
+    }
+
+    /// Makes the plain URL serve this version. Promoting an older one is the rollback.
+    pub async fn promote_toolbox(
+        &self,
+        person: &Person,
+        (project, name): (&str, &str),
+        version: i64,
+    ) -> Result<ToolboxDetail> {
+        person.require(Role::Manager, project)?;
+        let mut edit = self.edit(person).await?;
+        edit.promote_toolbox(project, name, version).await?;
+        edit.commit().await?;
+        self.toolbox(person, project, name, None).await
+    }
+
+    pub async fn delete_toolbox(&self, person: &Person, project: &str, name: &str) -> Result<()> {
+        person.require(Role::Manager, project)?;
+        let mut edit = self.edit(person).await?;
+        edit.delete_toolbox(project, name).await?;
+        edit.commit().await
+    }
+
+    /// Compares two versions as they were made. `to` is the latest unless given. `from` is the
+    /// promoted one, or the one before `to` if that is `to` itself.
+    pub async fn diff_toolbox(
+        &self,
+        person: &Person,
+        (project, name): (&str, &str),
+        from: Option<i64>,
+        to: Option<i64>,
+    ) -> Result<ToolDiff> {
+        person.require(Role::Member, project)?;
+        let mut db = self.store.reader().await?;
+        let promoted = row::promoted(&mut db, project, name).await?;
+        let to = match to {
+            Some(to) => to,
+            None => row::versions(&mut db, project, name)
+                .await?
+                .last()
+                .map_or(promoted, |it| it.version),
+        };
+        let from = from.unwrap_or(if promoted == to { (to - 1).max(1) } else { promoted });
+        let before = VersionRow::load(&mut db, project, name, from).await?;
+        let after = VersionRow::load(&mut db, project, name, to).await?;
+        let views = |row: VersionRow| from_json(row.parts).map(version::views);
+        off_thread(move || Ok(ToolDiff::between(&views(before)?, &views(after)?))).await
+    }
+
+    pub(crate) async fn toolbox_server(
+        &self,
+        name: &ServerName,
+        version: Option<i64>,
+    ) -> Result<Arc<Server>> {
+        self.toolboxes.get_or_load(name, || self.load_toolbox(name.clone(), version)).await
+    }
+
+    async fn load_toolbox(&self, name: ServerName, version: Option<i64>) -> Result<Arc<Server>> {
+        let mut db = self.store.reader().await?;
+        let number = row::promoted(&mut db, &name.project, &name.name).await?;
+        let promoted = VersionRow::load(&mut db, &name.project, &name.name, number).await?;
+        let promoted_document: ToolboxDocument = from_json(&promoted.document)?;
+        let row = match version.filter(|version| *version != number) {
+            Some(version) => VersionRow::load(&mut db, &name.project, &name.name, version).await?,
+            None => promoted,
+        };
+        drop(db);
+
+        let document: ToolboxDocument = from_json(&row.document)?;
+        let mut snapshots = Vec::new();
+        for entry in &document.connections {
+            match self.snapshot(&name.project, &entry.name).await {
+                Ok(snapshot) => snapshots.push(snapshot),
+                Err(error @ Error::Database(_)) => return Err(error),
+                // One connection that is gone or broken does not take the others with it.
+                Err(error) => error.log(),
+            }
+        }
+        off_thread(move || {
+            let parts = from_json(row.parts)?;
+            Ok(Arc::new(version::serve(name, document, parts, &promoted_document, snapshots)))
+        })
+        .await
+    }
+}
+
+impl Edit<'_> {
+    pub(crate) async fn add_toolbox_version(
+        &mut self,
+        project: &str,
+        name: &str,
+        draft: &Draft,
+    ) -> Result<i64> {
+        let author = self.author.user();
+        let version = row::insert(self.db(), (project, name), author, draft).await?;
+        let action = if version == 1 { "toolbox.create" } else { "toolbox.update" };
+        self.toolbox_changed(project, name, action, version).await?;
+        Ok(version)
+    }
+
+    pub(crate) async fn promote_toolbox(
+        &mut self,
+        project: &str,
+        name: &str,
+        version: i64,
+    ) -> Result<()> {
+        row::promoted(self.db(), project, name).await?;
+        VersionRow::load(self.db(), project, name, version).await?;
+        sqlx::query("UPDATE toolboxes SET promoted = $3 WHERE project = $1 AND name = $2")
+            .bind(project)
+            .bind(name)
+            .bind(version)
+            .execute(self.db())
+            .await?;
+        self.toolbox_changed(project, name, "toolbox.promote", version).await
+    }
+
+    pub(crate) async fn delete_toolbox(&mut self, project: &str, name: &str) -> Result<()> {
+        let promoted = row::promoted(self.db(), project, name).await?;
+        let deleted = sqlx::query("DELETE FROM toolboxes WHERE project = $1 AND name = $2");
+        deleted.bind(project).bind(name).execute(self.db()).await?;
+        self.toolbox_changed(project, name, "toolbox.delete", promoted).await
+    }
+
+    async fn toolbox_changed(
+        &mut self,
+        project: &str,
+        name: &str,
+        action: &str,
+        version: i64,
+    ) -> Result<()> {
+        self.changed(Change::Toolbox { project: project.to_owned(), name: name.to_owned() });
+        let record = Record::new(self.author, Kind::Change, project, action, name);
+        self.record(record.with_detail(&serde_json::json!({ "version": version }))).await
+    }
+}

@@ -1,0 +1,140 @@
+//! A toolbox's rows in the store.
+
+use connectory_toolkit::unknown;
+
+use super::{Draft, ToolboxVersion};
+use crate::identity::check_project;
+use crate::store::{Db, to_json};
+use crate::{Error, Result, clock};
+
+#[derive(sqlx::FromRow)]
+pub(super) struct VersionRow {
+    pub(super) document: String,
+    pub(super) parts: String,
+}
+
+impl VersionRow {
+    pub(super) async fn load(db: &mut Db, project: &str, name: &str, version: i64) -> Result<Self> {
+        let row = sqlx::query_as(
+            "SELECT document, parts FROM toolbox_versions
+             WHERE project = $1 AND name = $2 AND version = $3",
+        );
+        match row.bind(project).bind(name).bind(version).fetch_optional(&mut *db).await? {
+            Some(row) => Ok(row),
+            None => Err(unknown_version(version, versions(db, project, name).await?.len())),
+        }
+    }
+
+    pub(super) async fn latest(db: &mut Db, project: &str, name: &str) -> Result<Option<Self>> {
+        let row = sqlx::query_as(
+            "SELECT document, parts FROM toolbox_versions WHERE project = $1 AND name = $2
+             ORDER BY version DESC LIMIT 1",
+        );
+        Ok(row.bind(project).bind(name).fetch_optional(db).await?)
+    }
+}
+
+/// Gives the new version's number.
+pub(super) async fn insert(
+    db: &mut Db,
+    (project, name): (&str, &str),
+    author: &str,
+    draft: &Draft,
+) -> Result<i64> {
+    sqlx::query(
+        "INSERT INTO toolboxes (project, name, promoted) VALUES ($1, $2, 1) ON CONFLICT DO NOTHING",
+    )
+    .bind(project)
+    .bind(name)
+    .execute(&mut *db)
+    .await?;
+    let version = versions(db, project, name).await?.last().map_or(1, |last| last.version + 1);
+    sqlx::query(
+        "INSERT INTO toolbox_versions
+           (project, name, version, created_at, created_by, tool_count, document, parts)
+         VALUES ($1, $2, $3, $4, $5, $6, $7, $8)",
+    )
+    .bind(project)
+    .bind(name)
+    .bind(version)
+    .bind(clock::now())
+    .bind(author)
+    .bind(draft.parts.iter().map(|part| part.tools.len() as i64).sum::<i64>())
+    .bind(to_json(&draft.document))
+    .bind(to_json(&draft.parts))
+    .execute(&mut *db)
+    .await?;
+    for part in &draft.parts {
+        sqlx::query(
+            "INSERT INTO toolbox_connections (connection_id, project, name)
+             SELECT id, project, $2 FROM connections WHERE id = $1 ON CONFLICT DO NOTHING",
+        )
+        .bind(&part.connection_id)
+        .bind(name)
+        .execute(&mut *db)
+        .await?;
+    }
+    Ok(version)
+}
+
+/// Oldest first.
+pub(super) async fn versions(
+    db: &mut Db,
+    project: &str,
+    name: &str,
+) -> Result<Vec<ToolboxVersion>> {
+    let rows: Vec<(i64, i64, String, i64)> = sqlx::query_as(
+        "SELECT version, created_at, created_by, tool_count FROM toolbox_versions
+         WHERE project = $1 AND name = $2 ORDER BY version",
+    )
+    .bind(project)
+    .bind(name)
+    .fetch_all(db)
+    .await?;
+    let version = |(version, created_at, created_by, tool_count)| ToolboxVersion {
+        version,
+        created_at: clock::timestamp(created_at),
+        created_by,
+        tool_count,
+    };
+    Ok(rows.into_iter().map(version).collect())
+}
+
+/// Fails, with the nearest name, if there is no such toolbox.
+pub(super) async fn promoted(db: &mut Db, project: &str, name: &str) -> Result<i64> {
+    if let Some(promoted) = find_promoted(db, project, name).await? {
+        return Ok(promoted);
+    }
+    check_project(db, project).await?;
+    Err(Error::NotFound(unknown("toolbox", name, names(db, project).await?)))
+}
+
+pub(crate) async fn exists(db: &mut Db, project: &str, name: &str) -> Result<bool> {
+    Ok(find_promoted(db, project, name).await?.is_some())
+}
+
+async fn find_promoted(db: &mut Db, project: &str, name: &str) -> Result<Option<i64>> {
+    let found =
+        sqlx::query_scalar("SELECT promoted FROM toolboxes WHERE project = $1 AND name = $2");
+    Ok(found.bind(project).bind(name).fetch_optional(db).await?)
+}
+
+pub(crate) async fn names(db: &mut Db, project: &str) -> Result<Vec<String>> {
+    let names = sqlx::query_scalar("SELECT name FROM toolboxes WHERE project = $1 ORDER BY name");
+    Ok(names.bind(project).fetch_all(db).await?)
+}
+
+/// The toolboxes that have this connection in any version.
+pub(crate) async fn using(db: &mut Db, connection_id: &str) -> Result<Vec<String>> {
+    let names = sqlx::query_scalar(
+        "SELECT name FROM toolbox_connections WHERE connection_id = $1 ORDER BY name",
+    );
+    Ok(names.bind(connection_id).fetch_all(db).await?)
+}
+
+fn unknown_version(version: i64, count: usize) -> Error {
+    let nearest = version.clamp(1, count.max(1) as i64);
+    Error::NotFound(format!(
+        "Unknown version {version}; the versions are 1 to {count}. Did you mean {nearest}?"
+    ))
+}

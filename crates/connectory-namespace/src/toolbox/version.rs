@@ -1,0 +1,144 @@
+//! One immutable version of a toolbox, and the server that it makes with today's connections.
+//!
+//! A version fixes what agents see. It never keeps access alive: what may be called, with which
+//! pins and whose grant, is always asked of the connection as it is now.
+
+use std::collections::{HashMap, HashSet};
+use std::sync::Arc;
+
+use connectory_toolkit::{Tool, unknown};
+use serde::{Deserialize, Serialize};
+
+use super::{ToolSearch, ToolboxDocument, ToolboxEntry, naming};
+use crate::connection::{Selected, Snapshot};
+use crate::server::Served;
+use crate::{Error, RequireApproval, Result, Server, ServerName, ToolView};
+
+/// One connection's share of a version.
+#[derive(Clone, PartialEq, Serialize, Deserialize)]
+pub(super) struct Part {
+    pub(super) connection: String,
+    /// A later connection of the same name is another connection.
+    pub(super) connection_id: String,
+    require_approval: Option<RequireApproval>,
+    pub(super) tools: Vec<Fixed>,
+}
+
+#[derive(Clone, PartialEq, Serialize, Deserialize)]
+pub(super) struct Fixed {
+    action: String,
+    tool: Tool,
+    /// As it was when the version was made. Only comparisons use it.
+    needed_approval: bool,
+}
+
+/// `snapshots` are those of the document's connections, in its order.
+pub(super) fn fix(
+    document: &ToolboxDocument,
+    snapshots: &[Arc<Snapshot>],
+    previous: &[Part],
+) -> Result<Vec<Part>> {
+    let mut parts = Vec::new();
+    let mut pairs = Vec::new();
+    for (entry, snapshot) in document.connections.iter().zip(snapshots) {
+        let chosen = choose(entry, snapshot)?;
+        pairs.extend(chosen.iter().map(|selected| (entry.name.as_str(), &*selected.name)));
+        let fixed = |selected: &&Selected| Fixed {
+            action: selected.operation.clone(),
+            tool: Tool::clone(&selected.tool),
+            needed_approval: selected.needs_approval(entry.require_approval),
+        };
+        parts.push(Part {
+            connection: entry.name.clone(),
+            connection_id: snapshot.identity.id.clone(),
+            require_approval: entry.require_approval,
+            tools: chosen.iter().map(fixed).collect(),
+        });
+    }
+    let held: HashSet<(&str, &str)> = previous
+        .iter()
+        .flat_map(|part| {
+            part.tools.iter().map(|it| (part.connection.as_str(), it.tool.name.as_str()))
+        })
+        .collect();
+    let names = naming::names(&pairs, |(connection, _), name| held.contains(&(connection, name)));
+    let tools = parts.iter_mut().flat_map(|part| &mut part.tools);
+    tools.zip(names).for_each(|(fixed, name)| fixed.tool.name = name);
+    Ok(parts)
+}
+
+/// A tool may be named as the connection names it, or by its operation id.
+fn choose<'a>(entry: &ToolboxEntry, snapshot: &'a Snapshot) -> Result<Vec<&'a Selected>> {
+    let all = snapshot.tools.values().map(Arc::as_ref);
+    let Some(wanted) = &entry.tools else { return Ok(all.collect()) };
+    let by_name: HashMap<&str, &Selected> = all.clone().map(|it| (&*it.name, it)).collect();
+    let mut chosen = indexmap::IndexMap::new();
+    for name in wanted {
+        let found =
+            by_name.get(name.as_str()).copied().or(snapshot.tools.get(name).map(Arc::as_ref));
+        let selected = found.ok_or_else(|| {
+            let hint = unknown("tool", name, all.clone().map(|it| &*it.name));
+            Error::in_field(format!("connections.{}.tools", entry.name), hint)
+        })?;
+        chosen.insert(&selected.operation, selected);
+    }
+    Ok(chosen.into_values().collect())
+}
+
+/// `snapshots` are those of the parts' connections that still exist.
+pub(super) fn serve(
+    name: ServerName,
+    document: ToolboxDocument,
+    parts: Vec<Part>,
+    promoted: &ToolboxDocument,
+    snapshots: Vec<Arc<Snapshot>>,
+) -> Server {
+    let by_id: HashMap<&str, _> =
+        snapshots.iter().map(|it| (it.identity.id.as_str(), it)).collect();
+    let promoted: HashMap<&str, _> =
+        promoted.connections.iter().map(|entry| (entry.name.as_str(), entry)).collect();
+    let mut tools = Vec::new();
+    for part in parts {
+        let Some(&snapshot) = by_id.get(part.connection_id.as_str()) else { continue };
+        let promoted = promoted.get(part.connection.as_str());
+        for Fixed { action, mut tool, .. } in part.tools {
+            let Some(selected) = snapshot.tools.get(&action) else { continue };
+            selected.hide_from(&mut tool.input_schema);
+            // An old version is never looser than the promoted one.
+            let needs_approval = selected.needs_approval(part.require_approval)
+                || needs_approval_when_promoted(selected, promoted.copied());
+            let (snapshot, selected) = (snapshot.clone(), selected.clone());
+            tools.push(Served { snapshot, selected, tool: Arc::new(tool), needs_approval });
+        }
+    }
+    let mut server = Server::new(name, document.description, snapshots, tools);
+    server.search = document.tool_search.then(|| ToolSearch::new(&server));
+    server
+}
+
+/// A tool that the promoted version leaves out has no claim on a looser setting there.
+fn needs_approval_when_promoted(selected: &Selected, entry: Option<&ToolboxEntry>) -> bool {
+    let is_named = |name: &String| **name == *selected.name || *name == selected.operation;
+    let is_included = entry
+        .is_some_and(|entry| entry.tools.as_ref().is_none_or(|tools| tools.iter().any(is_named)));
+    selected.needs_approval(entry.and_then(|entry| entry.require_approval))
+        || (!is_included && selected.needs_approval(None))
+}
+
+/// The tools as they were when the version was made.
+pub(super) fn views(parts: Vec<Part>) -> Vec<ToolView> {
+    let views = parts.into_iter().flat_map(|Part { connection, tools, .. }| {
+        tools.into_iter().map(move |Fixed { action, tool, needed_approval }| ToolView {
+            name: tool.name,
+            title: tool.title,
+            description: tool.description,
+            input_schema: tool.input_schema,
+            effect: tool.effect,
+            needs_approval: needed_approval,
+            connection: connection.clone(),
+            action,
+            request: String::new(),
+        })
+    });
+    views.collect()
+}

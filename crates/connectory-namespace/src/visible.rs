@@ -1,0 +1,54 @@
+//! Text that a person can trust their eyes with.
+
+use std::fmt::Write;
+
+use icu_properties::CodePointSetData;
+use icu_properties::props::DefaultIgnorableCodePoint;
+
+/// Spells out every character that is invisible, changes the direction of text or drives a
+/// terminal, apart from the line feed. It uses JSON's `\uXXXX`, so JSON keeps its meaning.
+pub fn visible(text: &str) -> String {
+    let mut shown = String::with_capacity(text.len());
+    for character in text.chars() {
+        if character != '\n' && is_hidden(character) {
+            for unit in character.encode_utf16(&mut [0; 2]) {
+                let _ = write!(shown, "\\u{unit:04x}");
+            }
+        } else {
+            shown.push(character);
+        }
+    }
+    shown
+}
+
+pub(crate) fn is_hidden(character: char) -> bool {
+    character.is_control()
+        || (character.is_whitespace() && character != ' ')
+        || CodePointSetData::new::<DefaultIgnorableCodePoint>().contains(character)
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+    use proptest::test_runner::{Config, RngSeed};
+
+    use super::*;
+
+    #[test]
+    fn hidden_characters_are_spelt_out_and_ordinary_ones_kept() {
+        assert_eq!(visible("a\u{202e}b\u{1b}[2J\u{e0041}"), r"a\u202eb\u001b[2J\udb40\udc41");
+        assert_eq!(visible("naïve हिन्दी\n日本"), "naïve हिन्दी\n日本");
+    }
+
+    proptest! {
+        #![proptest_config(Config { rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Config::default() })]
+
+        #[test]
+        fn json_keeps_its_meaning(characters: Vec<char>) {
+            let text = String::from_iter(characters);
+            let shown = visible(&serde_json::to_string(&text).unwrap());
+            prop_assert!(!shown.chars().any(is_hidden));
+            prop_assert_eq!(serde_json::from_str::<String>(&shown).unwrap(), text);
+        }
+    }
+}
