@@ -1,1 +1,23 @@
-fn main() {}
+//! Connectory turns an API definition into a managed MCP server.
+//!
+//! This crate only translates: HTTP, MCP, pages and the command line each end in a call to
+//! `connectory-namespace`, which holds the logic and checks every permission.
+
+mod api;
+mod app;
+mod cli;
+mod data_dir;
+mod demo;
+mod mcp;
+mod portal;
+mod request;
+mod serve;
+
+use std::process::ExitCode;
+
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
+fn main() -> ExitCode {
+    cli::run()
+}

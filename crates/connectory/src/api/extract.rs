@@ -1,0 +1,66 @@
+//! What handlers take from a request. Each refusal has the API's own shape.
+
+use axum::extract::{FromRequest, FromRequestParts, Request};
+use connectory_namespace::{Caller, Error, Namespace, Person, document};
+use http::request::Parts;
+use serde::de::DeserializeOwned;
+
+use super::ApiError;
+use crate::request::{LARGEST_BODY, bearer, read_body};
+
+/// The holder of an `api` key.
+pub(crate) struct ApiKey(pub(crate) Person);
+
+/// The holder of a key of either kind.
+pub(crate) struct AnyKey(pub(crate) Caller);
+
+/// A body in JSON or YAML.
+pub(crate) struct Document<T>(pub(crate) T);
+
+pub(crate) struct Query<T>(pub(crate) T);
+
+impl FromRequestParts<Namespace> for AnyKey {
+    type Rejection = ApiError;
+
+    async fn from_request_parts(
+        parts: &mut Parts,
+        namespace: &Namespace,
+    ) -> Result<Self, ApiError> {
+        Ok(Self(bearer(namespace, &parts.headers).await?))
+    }
+}
+
+impl FromRequestParts<Namespace> for ApiKey {
+    type Rejection = ApiError;
+
+    async fn from_request_parts(
+        parts: &mut Parts,
+        namespace: &Namespace,
+    ) -> Result<Self, ApiError> {
+        Ok(Self(AnyKey::from_request_parts(parts, namespace).await?.0.into_person()?))
+    }
+}
+
+impl<T: DeserializeOwned> FromRequest<Namespace> for Document<T> {
+    type Rejection = ApiError;
+
+    async fn from_request(request: Request, _: &Namespace) -> Result<Self, ApiError> {
+        let body = read_body(request.into_body(), LARGEST_BODY).await?;
+        let written = if body.is_empty() {
+            serde_json::json!({})
+        } else {
+            let read = connectory_openapi::document::read("The request's body", &body);
+            read.map_err(|error| Error::invalid(error.to_string()))?
+        };
+        Ok(Self(document::parse(written)?))
+    }
+}
+
+impl<T: DeserializeOwned> FromRequestParts<Namespace> for Query<T> {
+    type Rejection = ApiError;
+
+    async fn from_request_parts(parts: &mut Parts, _: &Namespace) -> Result<Self, ApiError> {
+        let pairs = form_urlencoded::parse(parts.uri.query().unwrap_or_default().as_bytes());
+        Ok(Self(document::parse_from(serde_urlencoded::Deserializer::new(pairs))?))
+    }
+}

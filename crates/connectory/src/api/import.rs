@@ -1,0 +1,118 @@
+//! Adding connectors to the catalog, with progress for a client that wants it.
+
+use axum::Json;
+use axum::body::Body;
+use axum::extract::State;
+use axum::response::{IntoResponse, Response};
+use connectory_namespace::source::{MAX_SOURCE_BYTES, Tier};
+use connectory_namespace::{
+    Import, ImportOptions, ImportProgress, ImportReport, Namespace, PUBLIC_CATALOG_URL, Person,
+};
+use http::{HeaderMap, header};
+use serde::{Deserialize, Serialize};
+use tokio::sync::mpsc;
+use utoipa::{IntoParams, ToSchema};
+use utoipa_axum::routes;
+
+use super::error::Problem;
+use super::{ApiError, ApiKey, ApiResult, Document, Query, Routes};
+use crate::request::read_body;
+
+pub(crate) const NDJSON: &str = "application/x-ndjson";
+
+/// One line of the reply to a client that accepts NDJSON. The last is a report or an error.
+#[derive(Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(crate) enum ImportEvent {
+    Progress(ImportProgress),
+    Report(ImportReport),
+    Error(Problem),
+}
+
+#[derive(Deserialize, IntoParams)]
+#[serde(deny_unknown_fields)]
+#[into_params(parameter_in = Query)]
+struct Upload {
+    /// The file's name, for messages.
+    file: Option<String>,
+    /// The connector's name, for a source that holds only one.
+    name: Option<String>,
+    /// In place of the tier that the source implies.
+    tier: Option<Tier>,
+}
+
+#[derive(Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+struct Download {
+    /// The public catalog's archive unless given.
+    url: Option<String>,
+    name: Option<String>,
+    tier: Option<Tier>,
+}
+
+pub(super) fn routes() -> Routes {
+    Routes::new().routes(routes!(upload_connectors)).routes(routes!(download_connectors))
+}
+
+/// Adds the connectors in the body, which is a definition or a `.tar.gz`.
+#[utoipa::path(
+    post, path = "/catalog-uploads",
+    params(Upload),
+    request_body(content = String, content_type = "application/octet-stream"),
+    responses((status = 200, body = ImportReport)),
+)]
+async fn upload_connectors(
+    State(namespace): State<Namespace>,
+    ApiKey(person): ApiKey,
+    Query(Upload { file, name, tier }): Query<Upload>,
+    headers: HeaderMap,
+    body: Body,
+) -> ApiResult<Response> {
+    // Before the body is read, since it may be very large.
+    person.require_admin()?;
+    let bytes = read_body(body, usize::try_from(MAX_SOURCE_BYTES).unwrap_or(usize::MAX)).await?;
+    let source = Import::File { name: file.unwrap_or_else(|| "upload".into()), bytes };
+    import(namespace, person, source, ImportOptions { name, tier }, &headers).await
+}
+
+/// Has the server fetch a definition or a `.tar.gz`, and adds its connectors.
+#[utoipa::path(
+    post, path = "/catalog-downloads",
+    request_body = Download,
+    responses((status = 200, body = ImportReport)),
+)]
+async fn download_connectors(
+    State(namespace): State<Namespace>,
+    ApiKey(person): ApiKey,
+    headers: HeaderMap,
+    Document(Download { url, name, tier }): Document<Download>,
+) -> ApiResult<Response> {
+    let source = Import::Url(url.unwrap_or_else(|| PUBLIC_CATALOG_URL.into()));
+    import(namespace, person, source, ImportOptions { name, tier }, &headers).await
+}
+
+async fn import(
+    namespace: Namespace,
+    person: Person,
+    source: Import,
+    options: ImportOptions,
+    headers: &HeaderMap,
+) -> ApiResult<Response> {
+    if headers.get(header::ACCEPT).is_none_or(|accepted| accepted != NDJSON) {
+        return Ok(Json(namespace.import(&person, source, &options, drop).await?).into_response());
+    }
+    let (events, mut received) = mpsc::unbounded_channel();
+    tokio::spawn(async move {
+        let progress = |progress| drop(events.send(ImportEvent::Progress(progress)));
+        let last = match namespace.import(&person, source, &options, progress).await {
+            Ok(report) => ImportEvent::Report(report),
+            Err(error) => ImportEvent::Error(ApiError::from(error).problem),
+        };
+        let _ = events.send(last);
+    });
+    let events = futures_util::stream::poll_fn(move |context| received.poll_recv(context));
+    let lines = futures_util::StreamExt::map(events, |event| {
+        serde_json::to_string(&event).map(|it| it + "\n")
+    });
+    Ok(([(header::CONTENT_TYPE, NDJSON)], Body::from_stream(lines)).into_response())
+}

@@ -1,0 +1,121 @@
+//! The REST API. Its OpenAPI description is generated from these handlers.
+
+mod approvals;
+mod audit;
+mod catalog;
+mod connections;
+mod error;
+mod extract;
+mod import;
+mod keys;
+mod oauth_apps;
+mod projects;
+mod toolboxes;
+mod tools;
+mod users;
+
+use std::sync::LazyLock;
+
+use axum::routing::get;
+use axum::{Json, Router};
+use connectory_namespace::Namespace;
+use http::{HeaderValue, StatusCode, header};
+use serde::{Deserialize, Serialize};
+use utoipa::openapi::security::{Http, HttpAuthScheme, SecurityScheme};
+use utoipa::openapi::{Content, Ref, ResponseBuilder};
+use utoipa::{Modify, OpenApi, ToSchema};
+use utoipa_axum::router::OpenApiRouter;
+
+use self::error::Failure;
+pub(crate) use self::error::{ApiError, ApiResult};
+pub(crate) use self::extract::{AnyKey, ApiKey, Document, Query};
+pub(crate) use self::import::{ImportEvent, NDJSON};
+
+pub(crate) const PREFIX: &str = "/api/v1";
+
+type Routes = OpenApiRouter<Namespace>;
+
+/// A document with the name to create it under.
+#[derive(Deserialize, Serialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+struct Named<T> {
+    name: String,
+    document: T,
+}
+
+#[derive(OpenApi)]
+#[openapi(
+    info(title = "Connectory", description = "Manages a namespace. Every request needs an `api` key."),
+    servers((url = "/api/v1")),
+    security(("key" = [])),
+    components(schemas(
+        Failure,
+        connectory_namespace::AuditKind,
+        connectory_namespace::source::Tier,
+        connectory_toolkit::AuthKind,
+    )),
+)]
+struct Description;
+
+/// What all operations have in common.
+struct KeysAndFailures;
+
+impl Modify for KeysAndFailures {
+    fn modify(&self, description: &mut utoipa::openapi::OpenApi) {
+        let bearer = SecurityScheme::Http(Http::new(HttpAuthScheme::Bearer));
+        description.components.get_or_insert_default().add_security_scheme("key", bearer);
+        let failure = ResponseBuilder::new()
+            .description("A failure, with a sentence that says what to do")
+            .content("application/json", Content::new(Some(Ref::from_schema_name("Failure"))))
+            .build();
+        for path in description.paths.paths.values_mut() {
+            let operations =
+                [&mut path.get, &mut path.put, &mut path.post, &mut path.patch, &mut path.delete];
+            for operation in operations.into_iter().flatten() {
+                operation.responses.responses.insert("default".into(), failure.clone().into());
+            }
+        }
+    }
+}
+
+fn routes() -> Routes {
+    Routes::with_openapi(Description::openapi())
+        .merge(approvals::routes())
+        .merge(audit::routes())
+        .merge(catalog::routes())
+        .merge(connections::routes())
+        .merge(import::routes())
+        .merge(keys::routes())
+        .merge(oauth_apps::routes())
+        .merge(projects::routes())
+        .merge(toolboxes::routes())
+        .merge(tools::routes())
+        .merge(users::routes())
+}
+
+pub(crate) fn router() -> Router<Namespace> {
+    let api = Router::from(routes())
+        .route("/openapi.json", get(describe))
+        .fallback(no_such_route)
+        .layer(axum::middleware::map_response(never_cached));
+    Router::new().nest(PREFIX, api)
+}
+
+async fn describe(_: AnyKey) -> Json<&'static utoipa::openapi::OpenApi> {
+    static DESCRIPTION: LazyLock<utoipa::openapi::OpenApi> = LazyLock::new(|| {
+        let mut description = routes().into_openapi();
+        KeysAndFailures.modify(&mut description);
+        description
+    });
+    Json(&DESCRIPTION)
+}
+
+async fn no_such_route(_: ApiKey) -> ApiError {
+    let message = format!("There is no such route. {PREFIX}/openapi.json describes them all.");
+    ApiError::new(StatusCode::NOT_FOUND, message)
+}
+
+async fn never_cached(mut response: axum::response::Response) -> axum::response::Response {
+    response.headers_mut().insert(header::CACHE_CONTROL, HeaderValue::from_static("no-store"));
+    response
+}

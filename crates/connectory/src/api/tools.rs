@@ -1,0 +1,88 @@
+//! Listing and calling tools, through the same pipeline as MCP. An `agent` key may do both.
+
+use std::sync::Arc;
+
+use axum::Json;
+use axum::body::Body;
+use axum::extract::{Path, State};
+use axum::response::IntoResponse;
+use connectory_namespace::{CallError, Caller, Error, Namespace, Server, ShownRequest, ToolView};
+use http::header;
+use utoipa_axum::routes;
+
+use super::{AnyKey, ApiKey, ApiResult, Routes};
+use crate::mcp;
+use crate::request::{LARGEST_BODY, read_body};
+
+pub(super) fn routes() -> Routes {
+    Routes::new()
+        .routes(routes!(list_tools))
+        .routes(routes!(call_tool))
+        .routes(routes!(dry_run_tool))
+}
+
+/// Lists the tools of a connection, a toolbox, or a version of one (`NAME@VERSION`).
+#[utoipa::path(
+    get, path = "/projects/{project}/servers/{server}/tools",
+    responses((status = 200, body = Vec<ToolView>)),
+)]
+async fn list_tools(
+    State(namespace): State<Namespace>,
+    AnyKey(caller): AnyKey,
+    Path((project, server)): Path<(String, String)>,
+) -> ApiResult<Json<Vec<ToolView>>> {
+    Ok(Json(find(&namespace, &caller, &project, &server).await?.tools()))
+}
+
+/// Calls a tool with the body as its arguments. The reply is MCP's result, also for a failure.
+#[utoipa::path(
+    post, path = "/projects/{project}/servers/{server}/tools/{tool}/call",
+    request_body = Object,
+    responses((status = 200, body = Object)),
+)]
+async fn call_tool(
+    State(namespace): State<Namespace>,
+    AnyKey(caller): AnyKey,
+    Path((project, server, tool)): Path<(String, String, String)>,
+    body: Body,
+) -> ApiResult<impl IntoResponse> {
+    let server = find(&namespace, &caller, &project, &server).await?;
+    let arguments = arguments(body).await?;
+    let result = match namespace.call_tool(&caller, &server, &tool, arguments.as_deref()).await {
+        Ok(reply) => mcp::success(&reply).to_json(),
+        Err(CallError::Failed(error)) => mcp::failure(&error).to_json(),
+        Err(CallError::UnknownTool(message)) => return Err(Error::NotFound(message).into()),
+    };
+    Ok(([(header::CONTENT_TYPE, "application/json")], result))
+}
+
+/// Shows the request that a call would send, with its secrets masked.
+#[utoipa::path(
+    post, path = "/projects/{project}/servers/{server}/tools/{tool}/dry-run",
+    request_body = Object,
+    responses((status = 200, body = ShownRequest)),
+)]
+async fn dry_run_tool(
+    State(namespace): State<Namespace>,
+    ApiKey(person): ApiKey,
+    Path((project, server, tool)): Path<(String, String, String)>,
+    body: Body,
+) -> ApiResult<Json<ShownRequest>> {
+    let server = find(&namespace, &person, &project, &server).await?;
+    Ok(Json(namespace.dry_run(&person, &server, &tool, arguments(body).await?.as_deref())?))
+}
+
+async fn find(
+    namespace: &Namespace,
+    caller: &Caller,
+    project: &str,
+    name: &str,
+) -> ApiResult<Arc<Server>> {
+    Ok(namespace.server(caller, &namespace.find_server(caller, project, name).await?).await?)
+}
+
+async fn arguments(body: Body) -> ApiResult<Option<String>> {
+    let text = String::from_utf8(read_body(body, LARGEST_BODY).await?.into());
+    let text = text.map_err(|_| Error::invalid("The arguments are not UTF-8."))?;
+    Ok(Some(text).filter(|text| !text.is_empty()))
+}

@@ -1,0 +1,199 @@
+//! The CLI's way to a server.
+
+use std::io::Read;
+use std::time::Duration;
+
+use anyhow::{Context, Result, bail};
+use http::{Method, Response};
+use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+use ureq::tls::{PemItem, RootCerts, TlsConfig};
+use ureq::{Agent, Body};
+
+use crate::api;
+use crate::data_dir::DataDir;
+
+const CONNECT_TIMEOUT: Duration = Duration::from_secs(10);
+const SEGMENT: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'_').remove(b'.');
+
+pub(crate) struct Client {
+    url: String,
+    key: String,
+    agent: Agent,
+}
+
+#[derive(Debug, thiserror::Error)]
+#[error(
+    "Cannot reach a server at {url} ({cause}); start it with `connectory serve`, or set \
+     CONNECTORY_URL."
+)]
+pub(super) struct Unreachable {
+    url: String,
+    cause: ureq::Error,
+}
+
+/// A path under the REST API, with its query.
+pub(super) struct Route(String);
+
+pub(super) fn route<'a>(segments: impl IntoIterator<Item = &'a str>) -> Route {
+    let encoded = segments.into_iter().map(|it| format!("/{}", utf8_percent_encode(it, SEGMENT)));
+    Route(api::PREFIX.to_owned() + &String::from_iter(encoded))
+}
+
+impl Route {
+    pub(super) fn query(self, query: &impl Serialize) -> Result<Self> {
+        Ok(Self(format!("{}?{}", self.0, serde_urlencoded::to_string(query)?)))
+    }
+}
+
+impl Client {
+    /// `roots` are the certificate authorities to trust in place of the public ones.
+    pub(crate) fn new(url: &str, key: &str, roots: Option<RootCerts>) -> Self {
+        #[expect(deprecated, reason = "ring has no post-quantum key exchange, but builds anywhere")]
+        let provider = rustls::crypto::ring::default_provider();
+        let tls = TlsConfig::builder()
+            .unversioned_rustls_crypto_provider(provider.into())
+            .root_certs(roots.unwrap_or(RootCerts::WebPki));
+        let mut config = Agent::config_builder()
+            .http_status_as_error(false)
+            .max_redirects(0)
+            .timeout_connect(Some(CONNECT_TIMEOUT))
+            .tls_config(tls.build());
+        if url.starts_with("http:") {
+            // A proxy from the environment would see the key.
+            config = config.proxy(None);
+        }
+        Self {
+            url: url.trim_end_matches('/').to_owned(),
+            key: key.to_owned(),
+            agent: config.build().into(),
+        }
+    }
+
+    pub(super) fn from_environment(data_dir: impl Fn() -> Result<DataDir>) -> Result<Self> {
+        let local_url = || data_dir().ok()?.url();
+        let url = variable("CONNECTORY_URL").or_else(local_url).with_context(|| {
+            let place = data_dir().map(|it| format!(" in {}", it.path().display()));
+            format!(
+                "Found no server{}; start one with `connectory serve`, or set CONNECTORY_URL and \
+                 CONNECTORY_TOKEN.",
+                place.unwrap_or_default()
+            )
+        })?;
+        // The admin's key goes only to the server that left it.
+        let is_local = || local_url().as_deref() == Some(url.trim_end_matches('/'));
+        let key = variable("CONNECTORY_TOKEN")
+            .or_else(|| data_dir().ok()?.admin_key().filter(|_| is_local()));
+        let key =
+            key.with_context(|| format!("There is no key for {url}; set CONNECTORY_TOKEN."))?;
+        Ok(Self::new(&url, &key, variable("CONNECTORY_CA_FILE").as_deref().map(roots).transpose()?))
+    }
+
+    pub(super) fn get<T: DeserializeOwned>(&self, route: &Route) -> Result<T> {
+        self.exchange(Method::GET, &route.0, &[])
+    }
+
+    pub(super) fn delete(&self, route: &Route) -> Result<()> {
+        self.exchange(Method::DELETE, &route.0, &[])
+    }
+
+    pub(super) fn post<T: DeserializeOwned>(
+        &self,
+        route: &Route,
+        body: &impl Serialize,
+    ) -> Result<T> {
+        self.post_to(&route.0, body)
+    }
+
+    pub(super) fn put<T: DeserializeOwned>(
+        &self,
+        route: &Route,
+        body: &impl Serialize,
+    ) -> Result<T> {
+        self.exchange(Method::PUT, &route.0, &serde_json::to_vec(body)?)
+    }
+
+    pub(super) fn patch<T: DeserializeOwned>(
+        &self,
+        route: &Route,
+        body: &impl Serialize,
+    ) -> Result<T> {
+        self.exchange(Method::PATCH, &route.0, &serde_json::to_vec(body)?)
+    }
+
+    /// For a path outside the REST API.
+    pub(crate) fn post_to<T: DeserializeOwned>(
+        &self,
+        path: &str,
+        body: &impl Serialize,
+    ) -> Result<T> {
+        self.exchange(Method::POST, path, &serde_json::to_vec(body)?)
+    }
+
+    /// Posts bytes as they are, and gives the reply as it arrives.
+    pub(super) fn stream(
+        &self,
+        route: &Route,
+        accept: &str,
+        body: &[u8],
+    ) -> Result<impl Read + use<>> {
+        Ok(self.send(Method::POST, &route.0, accept, body)?.into_body().into_reader())
+    }
+
+    fn exchange<T: DeserializeOwned>(&self, method: Method, path: &str, body: &[u8]) -> Result<T> {
+        let mut reply = Vec::new();
+        let response = self.send(method, path, "application/json", body)?;
+        response
+            .into_body()
+            .into_reader()
+            .read_to_end(&mut reply)
+            .context("The reply broke off")?;
+        serde_json::from_slice(if reply.is_empty() { b"null" } else { &reply }).with_context(|| {
+            format!("{} did not answer as this version of Connectory does", self.url)
+        })
+    }
+
+    fn send(
+        &self,
+        method: Method,
+        path: &str,
+        accept: &str,
+        body: &[u8],
+    ) -> Result<Response<Body>> {
+        let url = &self.url;
+        let request = http::Request::builder()
+            .method(method)
+            .uri(format!("{url}{path}"))
+            .header(http::header::AUTHORIZATION, format!("Bearer {}", self.key))
+            .header(http::header::CONTENT_TYPE, "application/json")
+            .header(http::header::ACCEPT, accept)
+            .body(body)
+            .context("CONNECTORY_URL or CONNECTORY_TOKEN is malformed")?;
+        let response = self.agent.run(request);
+        let mut response = response.map_err(|cause| Unreachable { url: url.clone(), cause })?;
+        if response.status().is_success() {
+            return Ok(response);
+        }
+        let failure: Option<serde_json::Value> =
+            serde_json::from_reader(response.body_mut().as_reader()).ok();
+        match failure.as_ref().and_then(|failure| failure["error"]["message"].as_str()) {
+            Some(message) => bail!("{message}"),
+            None => bail!("{url} answered {}. Is that Connectory's URL?", response.status()),
+        }
+    }
+}
+
+fn variable(name: &str) -> Option<String> {
+    std::env::var(name).ok().map(|value| value.trim().to_owned()).filter(|value| !value.is_empty())
+}
+
+fn roots(path: &str) -> Result<RootCerts> {
+    let pem =
+        std::fs::read(path).with_context(|| format!("Cannot read CONNECTORY_CA_FILE {path}"))?;
+    let certificates = ureq::tls::parse_pem(&pem).filter_map(|item| match item {
+        Ok(PemItem::Certificate(certificate)) => Some(certificate),
+        _ => None,
+    });
+    Ok(RootCerts::new_with_certs(&Vec::from_iter(certificates)))
+}

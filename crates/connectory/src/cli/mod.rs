@@ -1,0 +1,181 @@
+//! The command line. Apart from `serve` and `demo`, every command is a client of the REST API.
+
+mod approval;
+mod audit;
+mod catalog;
+mod client;
+mod connection;
+mod document;
+mod key;
+mod oauth_app;
+mod output;
+mod project;
+mod tool;
+mod toolbox;
+mod user;
+mod value;
+
+use std::io::ErrorKind;
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use anyhow::Result;
+use clap::{CommandFactory, Parser, Subcommand};
+use connectory_namespace::{DEFAULT_PROJECT, visible};
+
+pub(crate) use self::client::Client;
+use self::output::Output;
+pub(crate) use self::value::duration;
+use crate::data_dir::DataDir;
+use crate::{demo, serve};
+
+const EXAMPLES: &str = "\
+Examples:
+  connectory demo
+  connectory serve
+  connectory catalog search issues
+  connectory connection create git --from-file git.yaml
+  connectory key create --user alice
+
+Commands reach the server that last ran on the data directory, as its admin, unless
+CONNECTORY_URL and CONNECTORY_TOKEN say otherwise.";
+
+/// Turns an API definition into a managed MCP server
+#[derive(Parser)]
+#[command(name = "connectory", version, after_help = EXAMPLES)]
+struct Cli {
+    #[command(subcommand)]
+    command: Command,
+    /// Print one JSON document
+    #[arg(long, global = true, help_heading = "Common options")]
+    json: bool,
+    /// A project's name, or its endpoint URL [default: default]
+    #[arg(short, long, global = true, env = "CONNECTORY_PROJECT", value_parser = value::project, help_heading = "Common options")]
+    project: Option<String>,
+    /// Where the server keeps its files [default: connectory, in your local data directory]
+    #[arg(
+        long,
+        global = true,
+        env = "CONNECTORY_DATA_DIR",
+        value_name = "DIR",
+        help_heading = "Common options"
+    )]
+    data_dir: Option<PathBuf>,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Run the server
+    #[command(
+        after_help = "Examples:\n  connectory serve\n  connectory serve --allow-network 10.0.0.0/8 \
+                            --public-url https://tools.example.com"
+    )]
+    Serve(Box<serve::Options>),
+    /// Try everything on a throwaway server with a sample service
+    Demo(demo::Demo),
+    /// Add, find and inspect connectors
+    #[command(subcommand)]
+    Catalog(catalog::Command),
+    /// Register one OAuth client per connector for the whole namespace
+    #[command(subcommand)]
+    OauthApp(oauth_app::Command),
+    /// Connect a connector and select its actions
+    #[command(subcommand)]
+    Connection(Box<connection::Command>),
+    /// Bundle connections behind one URL, with versions
+    #[command(subcommand)]
+    Toolbox(toolbox::Command),
+    /// List and call tools
+    #[command(subcommand)]
+    Tool(tool::Command),
+    /// See and decide the calls that wait for a person
+    #[command(subcommand)]
+    Approval(approval::Command),
+    /// Read the record of calls, decisions, consents and changes
+    #[command(subcommand)]
+    Audit(audit::Command),
+    /// Manage users
+    #[command(subcommand)]
+    User(user::Command),
+    /// Manage projects, their members and their webhooks
+    #[command(subcommand)]
+    Project(project::Command),
+    /// Make and revoke keys
+    #[command(subcommand)]
+    Key(key::Command),
+    /// Print a shell's completion script
+    #[command(
+        after_help = "Example:\n  connectory completions bash > /etc/bash_completion.d/connectory"
+    )]
+    Completions { shell: clap_complete::Shell },
+}
+
+/// What every command has to hand.
+pub(crate) struct Context {
+    out: Output,
+    /// As it was given. Some commands take its absence to mean every project.
+    named_project: Option<String>,
+    data_dir: Option<PathBuf>,
+}
+
+impl Context {
+    fn project(&self) -> &str {
+        self.named_project.as_deref().unwrap_or(DEFAULT_PROJECT)
+    }
+
+    fn data_dir(&self) -> Result<DataDir> {
+        DataDir::new(self.data_dir.as_deref())
+    }
+
+    fn client(&self) -> Result<Client> {
+        Client::from_environment(|| self.data_dir())
+    }
+}
+
+pub(crate) fn run() -> ExitCode {
+    let Cli { command, json, project, data_dir } = Cli::parse();
+    let out = if json { Output::Json } else { Output::People };
+    let Err(error) = command.run(&Context { out, named_project: project, data_dir }) else {
+        return ExitCode::SUCCESS;
+    };
+    // Whoever read our output has had enough, as `head` does.
+    if error.downcast_ref::<std::io::Error>().is_some_and(|it| it.kind() == ErrorKind::BrokenPipe) {
+        return ExitCode::SUCCESS;
+    }
+    eprintln!("error: {}", visible(&format!("{error:#}")));
+    ExitCode::FAILURE
+}
+
+impl Command {
+    fn run(self, context: &Context) -> Result<()> {
+        match self {
+            Self::Serve(options) => serve::run(&options, &context.data_dir()?),
+            Self::Demo(demo) => demo.run(),
+            Self::Catalog(command) => command.run(context),
+            Self::OauthApp(command) => command.run(context),
+            Self::Connection(command) => command.run(context),
+            Self::Toolbox(command) => command.run(context),
+            Self::Tool(command) => command.run(context),
+            Self::Approval(command) => command.run(context),
+            Self::Audit(command) => command.run(context),
+            Self::User(command) => command.run(context),
+            Self::Project(command) => command.run(context),
+            Self::Key(command) => command.run(context),
+            Self::Completions { shell } => {
+                let mut script = Vec::new();
+                clap_complete::generate(shell, &mut Cli::command(), "connectory", &mut script);
+                Ok(std::io::Write::write_all(&mut std::io::stdout(), &script)?)
+            }
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_commands_are_well_formed() {
+        Cli::command().debug_assert();
+    }
+}

@@ -1,0 +1,146 @@
+//! `connectory project`.
+
+use anyhow::Result;
+use clap::{Args, Subcommand};
+use connectory_namespace::source::Tier;
+use connectory_namespace::{Member, Project, ProjectDocument, Role, Webhook};
+use serde_json::json;
+
+use super::client::route;
+use super::output::{details, joined, or_blank};
+use super::{Context, value};
+
+#[derive(Subcommand)]
+#[command(after_help = "Examples:
+  connectory project create ops --tier first_party,verified
+  connectory project member add alice --role approver -p ops
+  connectory project webhook set https://hooks.slack.com/services/… -p ops")]
+pub(super) enum Command {
+    /// Make a project
+    #[command(visible_alias = "add")]
+    Create(Settings),
+    /// Replace the tiers that a project may use
+    Update(Settings),
+    /// Show a project
+    Show { name: String },
+    /// List your projects
+    List,
+    /// Delete a project that has no connections or toolboxes
+    #[command(visible_alias = "remove")]
+    Delete { name: String },
+    /// Manage the members of the project that -p names
+    #[command(subcommand)]
+    Member(MemberCommand),
+    /// Announce the approvals of the project that -p names
+    #[command(subcommand)]
+    Webhook(WebhookCommand),
+}
+
+#[derive(Args)]
+pub(super) struct Settings {
+    name: String,
+    /// A tier whose connectors the project may use; can be repeated [default: all]
+    #[arg(long = "tier", visible_alias = "tiers", value_name = "TIER", value_delimiter = ',')]
+    tiers: Option<Vec<Tier>>,
+}
+
+#[derive(Subcommand)]
+pub(super) enum MemberCommand {
+    /// Give a user a role
+    Add {
+        user: String,
+        /// manager, approver or member
+        #[arg(long, default_value = "member", value_parser = value::word::<Role>)]
+        role: Role,
+    },
+    /// List the members
+    List,
+    /// Take a user out, with their grants in the project
+    Remove { user: String },
+}
+
+#[derive(Subcommand)]
+pub(super) enum WebhookCommand {
+    /// Post each new approval to a URL, and show the signing secret this once
+    Set { url: String },
+    /// Show which host is told
+    Show,
+    /// Stop announcing
+    Remove,
+}
+
+impl Command {
+    pub(super) fn run(self, context: &Context) -> Result<()> {
+        let (client, out) = (context.client()?, context.out);
+        let tiers = |project: &Project| project.tiers.as_ref().map_or("all".into(), joined);
+        let describe = |it: &Project| details([("Name", it.name.clone()), ("Tiers", tiers(it))]);
+        match self {
+            Self::Create(Settings { name, tiers }) => {
+                let new = json!({ "name": name, "document": ProjectDocument { tiers } });
+                out.show(&client.post(&route(["projects"]), &new)?, describe)
+            }
+            Self::Update(Settings { name, tiers }) => out.show(
+                &client.put(&route(["projects", &name]), &ProjectDocument { tiers })?,
+                describe,
+            ),
+            Self::Show { name } => out.show(&client.get(&route(["projects", &name]))?, describe),
+            Self::List => {
+                let projects: Vec<Project> = client.get(&route(["projects"]))?;
+                out.list(&projects, ["NAME", "YOUR ROLE", "TIERS"], |project| {
+                    [project.name.clone(), project.role.to_string(), tiers(project)]
+                })
+            }
+            Self::Delete { name } => {
+                client.delete(&route(["projects", &name]))?;
+                out.done(&format!("Deleted {name}."))
+            }
+            Self::Member(command) => command.run(context),
+            Self::Webhook(command) => command.run(context),
+        }
+    }
+}
+
+impl MemberCommand {
+    fn run(self, context: &Context) -> Result<()> {
+        let (client, out, project) = (context.client()?, context.out, context.project());
+        match self {
+            Self::Add { user, role } => {
+                client.put::<()>(
+                    &route(["projects", project, "members", &user]),
+                    &json!({ "role": role }),
+                )?;
+                out.done(&format!("{user} is now {role} of {project}."))
+            }
+            Self::List => {
+                let members: Vec<Member> = client.get(&route(["projects", project, "members"]))?;
+                out.list(&members, ["USER", "ROLE"], |it| [it.user.clone(), it.role.to_string()])
+            }
+            Self::Remove { user } => {
+                client.delete(&route(["projects", project, "members", &user]))?;
+                out.done(&format!("{user} is no longer in {project}."))
+            }
+        }
+    }
+}
+
+impl WebhookCommand {
+    fn run(self, context: &Context) -> Result<()> {
+        let (client, out) = (context.client()?, context.out);
+        let route = route(["projects", context.project(), "webhook"]);
+        let describe = |webhook: &Option<Webhook>| match webhook {
+            Some(Webhook { origin, signing_secret }) => details([
+                ("Posts to", origin.clone()),
+                ("Signing secret", or_blank(signing_secret.as_ref())),
+            ]),
+            None => "None.".to_owned(),
+        };
+        match self {
+            Self::Set { url } => out.show(&client.put(&route, &json!({ "url": url }))?, describe),
+            Self::Show => out.show(&client.get(&route)?, describe),
+            Self::Remove => {
+                client.delete(&route)?;
+                out.done("Removed the webhook.")
+            }
+        }
+    }
+}

@@ -1,1 +1,0 @@
-//! Turns an API definition into a managed MCP server.

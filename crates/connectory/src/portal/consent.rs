@@ -1,0 +1,110 @@
+//! The consent page, and where a provider sends the browser back.
+
+use askama::Template;
+use axum::Router;
+use axum::extract::{Path, RawQuery, State};
+use axum::response::{IntoResponse, Redirect, Response};
+use axum::routing::{get, post};
+use connectory_namespace::{
+    ConsentRequest, ConsentStep, Consented, Error, Namespace, Person, document,
+};
+use http::Uri;
+
+use super::page::{Notice, Page, PageResult};
+use super::visitor::{SignedIn, Submitted};
+use crate::request::status_of;
+
+#[derive(Template)]
+#[template(path = "consent.html")]
+struct ConsentPage {
+    link: String,
+    user: String,
+    form_token: String,
+    request: ConsentRequest,
+    refusal: Option<String>,
+}
+
+pub(super) fn router() -> Router<Namespace> {
+    Router::new()
+        .route("/consent/{link}", get(show_request).post(answer))
+        .route("/consent/{link}/renew", post(renew_link))
+        .route("/consent/given", get(show_given))
+        .route("/consent/declined", get(show_declined))
+        .route("/oauth/callback", get(complete))
+        .route("/oauth/callback/{id}", get(complete))
+}
+
+async fn show_request(
+    State(namespace): State<Namespace>,
+    SignedIn(person): SignedIn,
+    Path(link): Path<String>,
+) -> PageResult<Page<ConsentPage>> {
+    page(&namespace, &person, link, None).await
+}
+
+async fn answer(
+    State(namespace): State<Namespace>,
+    Path(link): Path<String>,
+    Submitted { person, form }: Submitted,
+) -> PageResult<Response> {
+    if form.get("decision") == "decline" {
+        return Ok(Redirect::to("/consent/declined").into_response());
+    }
+    let asked = namespace.consent_request(&person, &link).await?.fields;
+    let typed = asked.into_iter().map(|field| {
+        let secret = form.get(&field.name).to_owned().into();
+        (field.name, secret)
+    });
+    match namespace.consent(&person, &link, form.get("consent_terms"), &typed.collect()).await {
+        Ok(ConsentStep::Authorize(url)) => Ok(Redirect::to(&url).into_response()),
+        Ok(ConsentStep::Done(consented)) => Ok(onwards(&consented).into_response()),
+        Err(error @ (Error::Invalid { .. } | Error::Upstream(_) | Error::Conflict(_))) => {
+            let page = page(&namespace, &person, link, Some(error.to_string())).await?;
+            Ok((status_of(&error), page).into_response())
+        }
+        Err(error) => Err(error.into()),
+    }
+}
+
+async fn renew_link(
+    State(namespace): State<Namespace>,
+    Path(link): Path<String>,
+    Submitted { person, .. }: Submitted,
+) -> PageResult<Redirect> {
+    Ok(Redirect::to(&namespace.renew_consent_link(&person, &link).await?.url))
+}
+
+async fn complete(
+    State(namespace): State<Namespace>,
+    SignedIn(person): SignedIn,
+    uri: Uri,
+    RawQuery(query): RawQuery,
+) -> PageResult<Redirect> {
+    let query = query.unwrap_or_default();
+    let query = serde_urlencoded::Deserializer::new(form_urlencoded::parse(query.as_bytes()));
+    let callback = document::parse_from(query)?;
+    Ok(onwards(&namespace.complete_consent(&person, uri.path(), callback).await?))
+}
+
+async fn show_given(_: SignedIn) -> Page<Notice> {
+    Page(Notice::new("Connected", "You can close this page and go back to your agent.".into()))
+}
+
+async fn show_declined(_: SignedIn) -> Page<Notice> {
+    Page(Notice::new("Not connected", "Nothing was stored. You can close this page.".into()))
+}
+
+async fn page(
+    namespace: &Namespace,
+    person: &Person,
+    link: String,
+    refusal: Option<String>,
+) -> PageResult<Page<ConsentPage>> {
+    let request = namespace.consent_request(person, &link).await?;
+    let (user, form_token) = (person.user().to_owned(), person.form_token()?);
+    Ok(Page(ConsentPage { link, user, form_token, request, refusal }))
+}
+
+fn onwards(consented: &Consented) -> Redirect {
+    Redirect::to(consented.return_to.as_deref().unwrap_or("/consent/given"))
+}
