@@ -7,11 +7,13 @@
 mod approval;
 pub mod arguments;
 mod audit;
+pub mod authorization;
 mod cache;
 mod call;
 mod catalog;
 mod changes;
 mod clock;
+pub mod configuration;
 mod connection;
 mod connector;
 mod consent;
@@ -22,9 +24,11 @@ pub mod egress;
 mod error;
 mod grant;
 mod identity;
+pub mod maintenance;
 mod names;
 mod namespace;
 mod oauth;
+pub mod origins;
 pub mod pins;
 mod private_file;
 pub mod remote;
@@ -33,11 +37,13 @@ mod server;
 mod settings;
 pub mod shape;
 pub mod source;
+pub mod sso;
 mod store;
 mod token;
 mod toolbox;
 mod vault;
 mod visible;
+pub mod waiting;
 
 pub use approval::{
     Approval, ApprovalFilter, ApprovalState, AskedCall, Decision, ShownRequest, Webhook,

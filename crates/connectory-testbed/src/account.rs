@@ -146,6 +146,7 @@ impl Account {
     pub async fn connect_sample_by_key(&self, name: &str, sample: &Sample) -> Endpoint {
         let document = json!({
             "connector": "notes",
+            "base_url": sample.url(),
             "auth": {"kind": "api_key"},
             "secrets": {"api_key": sample.api_key("team")},
             "actions": ["*"],
@@ -157,7 +158,8 @@ impl Account {
     pub async fn connect_sample_by_oauth(&self, name: &str, sample: &Sample) -> Endpoint {
         let (id, secret) = (SAMPLE_CLIENT_ID, sample.client_secret());
         let auth = json!({"kind": "oauth2", "client_id": id, "client_secret": secret});
-        let document = json!({"connector": "notes", "auth": auth, "actions": ["*"]});
+        let document =
+            json!({"connector": "notes", "base_url": sample.url(), "auth": auth, "actions": ["*"]});
         self.create_connection(name, document).await
     }
 

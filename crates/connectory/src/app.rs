@@ -12,7 +12,7 @@ use percent_encoding::percent_decode_str;
 use tower_service::Service;
 
 use crate::request::Site;
-use crate::{api, mcp, portal};
+use crate::{api, authorize, foundry, mcp, portal};
 
 pub(crate) struct App {
     namespace: Namespace,
@@ -26,6 +26,8 @@ impl App {
             .route("/healthz", get(|| async { "ok\n" }))
             .route("/readyz", get(readiness))
             .merge(api::router())
+            .merge(authorize::router())
+            .merge(foundry::router())
             .merge(portal::router())
             .with_state(namespace.clone());
         Self { site: Site::new(namespace.public_url()), namespace, router }

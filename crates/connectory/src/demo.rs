@@ -63,6 +63,7 @@ impl Tour {
 
         let by_key = json!({
             "connector": CONNECTOR,
+            "base_url": sample.url(),
             "auth": { "kind": "api_key" },
             "secrets": { "api_key": sample.api_key(TEAM) },
             "actions": ["*"],
@@ -70,6 +71,7 @@ impl Tour {
         let (client_id, client_secret) = (connectory_sample::CLIENT_ID, sample.client_secret());
         let by_consent = json!({
             "connector": CONNECTOR,
+            "base_url": sample.url(),
             "auth": { "kind": "oauth2", "client_id": client_id, "client_secret": client_secret },
             "actions": ["*"],
         });

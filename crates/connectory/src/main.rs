@@ -5,9 +5,11 @@
 
 mod api;
 mod app;
+mod authorize;
 mod cli;
 mod data_dir;
 mod demo;
+mod foundry;
 mod mcp;
 mod portal;
 mod request;

@@ -101,7 +101,7 @@ impl Namespace {
         let document = document.transpose()?;
 
         let snapshot = self.snapshot(project, name).await?;
-        let may_consent = snapshot.check_may_consent(person).is_ok();
+        let may_consent = !person.is_host() && snapshot.check_may_consent(person).is_ok();
         let id = GrantId::new(&snapshot, Some(person));
         let mut consent_url = None;
         if may_consent && self.find_grant(&id).await?.is_none() {

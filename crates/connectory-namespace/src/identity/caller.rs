@@ -144,6 +144,10 @@ impl Caller {
         matches!(self.0.proof, Proof::AgentKey { .. })
     }
 
+    pub(crate) fn is_host(&self) -> bool {
+        matches!(self.0.proof, Proof::Host)
+    }
+
     pub fn role(&self, project: &str) -> Option<Role> {
         if self.0.admin { Some(Role::Admin) } else { self.0.roles.get(project).copied() }
     }

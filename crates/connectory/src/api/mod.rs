@@ -3,13 +3,18 @@
 mod approvals;
 mod audit;
 mod catalog;
+mod clients;
+mod configuration;
 mod connections;
 mod error;
 mod extract;
 mod import;
 mod keys;
+mod maintenance;
 mod oauth_apps;
+mod origins;
 mod projects;
+mod sso;
 mod toolboxes;
 mod tools;
 mod users;
@@ -81,6 +86,11 @@ impl Modify for KeysAndFailures {
 fn routes() -> Routes {
     Routes::with_openapi(Description::openapi())
         .merge(approvals::routes())
+        .merge(maintenance::routes())
+        .merge(configuration::routes())
+        .merge(origins::routes())
+        .merge(sso::routes())
+        .merge(clients::routes())
         .merge(audit::routes())
         .merge(catalog::routes())
         .merge(connections::routes())

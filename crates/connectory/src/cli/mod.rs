@@ -1,12 +1,16 @@
 //! The command line. Apart from `serve` and `demo`, every command is a client of the REST API.
 
+mod access;
+mod agents;
 mod approval;
 mod audit;
 mod catalog;
 mod client;
+pub(crate) mod configuration;
 mod connection;
 mod document;
 mod key;
+mod maintenance;
 mod oauth_app;
 mod output;
 mod project;
@@ -103,6 +107,14 @@ enum Command {
     /// Make and revoke keys
     #[command(subcommand)]
     Key(key::Command),
+    #[command(flatten)]
+    Access(access::Command),
+    #[command(flatten)]
+    Agents(agents::Command),
+    #[command(flatten)]
+    Configuration(configuration::Command),
+    #[command(flatten)]
+    Maintenance(maintenance::Command),
     /// Print a shell's completion script
     #[command(
         after_help = "Example:\n  connectory completions bash > /etc/bash_completion.d/connectory"
@@ -161,6 +173,10 @@ impl Command {
             Self::User(command) => command.run(context),
             Self::Project(command) => command.run(context),
             Self::Key(command) => command.run(context),
+            Self::Access(command) => command.run(context),
+            Self::Agents(command) => command.run(context),
+            Self::Configuration(command) => command.run(context),
+            Self::Maintenance(command) => command.run(context),
             Self::Completions { shell } => {
                 let mut script = Vec::new();
                 clap_complete::generate(shell, &mut Cli::command(), "connectory", &mut script);

@@ -28,7 +28,7 @@ pub(crate) async fn answer(
     }
     let (caller, server) = match admit(namespace, name, &head.headers).await {
         Ok(admitted) => admitted,
-        Err(error) => return refused(&error),
+        Err(error) => return refused(namespace, name, &error),
     };
     if head.method != Method::POST {
         let mut response = refusal(StatusCode::METHOD_NOT_ALLOWED, "This server takes only POST.");
@@ -78,10 +78,12 @@ async fn call_tool(
     }
 }
 
-fn refused(error: &Error) -> Response {
+fn refused(namespace: &Namespace, name: &ServerName, error: &Error) -> Response {
     let mut response = refusal(status_of(error), &error.to_string());
     if response.status() == StatusCode::UNAUTHORIZED {
-        response.headers_mut().insert(header::WWW_AUTHENTICATE, HeaderValue::from_static("Bearer"));
+        response
+            .headers_mut()
+            .insert(header::WWW_AUTHENTICATE, crate::authorize::challenge(namespace, name));
     }
     response
 }

@@ -2,9 +2,9 @@
 
 mod approvals;
 mod consent;
-mod page;
+pub(crate) mod page;
 mod sign_in;
-mod visitor;
+pub(crate) mod visitor;
 
 use axum::Router;
 use axum::routing::get;

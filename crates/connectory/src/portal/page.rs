@@ -71,7 +71,7 @@ impl IntoResponse for PageError {
     }
 }
 
-pub(super) async fn with_protections(mut response: Response) -> Response {
+pub(crate) async fn with_protections(mut response: Response) -> Response {
     for (name, value) in [
         (header::CONTENT_SECURITY_POLICY, CONTENT_SECURITY_POLICY),
         (header::X_CONTENT_TYPE_OPTIONS, "nosniff"),

@@ -73,6 +73,9 @@ impl Started {
         // Each of these is one sentence already, which its causes would only repeat.
         let namespace =
             Namespace::open(config).await.map_err(|error| anyhow!(error.to_string()))?;
+        if let Some(file) = &options.apply {
+            crate::cli::configuration::apply_at_start(&namespace, file).await?;
+        }
         data_dir.write_url(&options::local_url(address))?;
         let sign_in_link = welcome_admin(&namespace, data_dir).await?;
         Ok(Self { namespace, sign_in_link, listener, _database_claim: claim })

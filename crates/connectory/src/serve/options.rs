@@ -34,6 +34,9 @@ pub(crate) struct Options {
     /// The most calls a second for each key; 0 sets no limit
     #[arg(long, env = "CONNECTORY_CALLS_PER_SECOND", value_name = "N", default_value_t = 1000)]
     calls_per_second: u64,
+    /// A configuration file to apply before the server answers
+    #[arg(long, env = "CONNECTORY_APPLY", value_name = "FILE")]
+    pub(super) apply: Option<PathBuf>,
     /// How long a person has to decide, and then the agent to repeat its call
     #[arg(long, env = "CONNECTORY_APPROVAL_LIFETIME", value_name = "TIME", default_value = "1h", value_parser = duration)]
     approval_lifetime: Duration,

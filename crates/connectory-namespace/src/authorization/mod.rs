@@ -1,0 +1,1 @@
+//! Connectory as its clients' OAuth authorization server.

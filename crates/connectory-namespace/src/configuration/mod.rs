@@ -1,0 +1,1 @@
+//! Configuration as code: `apply` and `export`.

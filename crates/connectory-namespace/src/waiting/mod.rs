@@ -1,0 +1,1 @@
+//! Holding a call while a person consents or approves.

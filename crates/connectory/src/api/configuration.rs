@@ -1,0 +1,7 @@
+//! Configuration as code.
+
+use super::Routes;
+
+pub(super) fn routes() -> Routes {
+    Routes::new()
+}

@@ -1,0 +1,7 @@
+//! Backups and key rotation.
+
+use super::Routes;
+
+pub(super) fn routes() -> Routes {
+    Routes::new()
+}

@@ -1,0 +1,7 @@
+//! Listed origins.
+
+use super::Routes;
+
+pub(super) fn routes() -> Routes {
+    Routes::new()
+}

@@ -1,0 +1,7 @@
+//! Company sign-in.
+
+use super::Routes;
+
+pub(super) fn routes() -> Routes {
+    Routes::new()
+}

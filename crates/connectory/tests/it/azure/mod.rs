@@ -1,0 +1,1 @@
+//! The Azure toolkit over MCP.

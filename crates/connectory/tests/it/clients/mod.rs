@@ -1,0 +1,1 @@
+//! MCP clients: revisions, SDKs, elicitation and stdio.

@@ -1,0 +1,1 @@
+//! Connections, consent and refresh.

@@ -1,0 +1,1 @@
+//! Foundry's REST and CLI flows.

@@ -1,0 +1,1 @@
+//! Approvals, pins, replies, limits and the audit.

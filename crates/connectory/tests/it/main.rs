@@ -1,0 +1,24 @@
+//! Connectory as its users meet it: the real binary, through MCP, the CLI, REST and a browser.
+
+mod azure;
+mod catalog;
+mod clients;
+mod configuration;
+mod connections;
+mod foundry;
+mod governance;
+mod operations;
+mod portal;
+mod remote;
+mod server;
+mod sign_in;
+mod story;
+mod toolboxes;
+
+use connectory_testbed::Connectory;
+
+const BINARY: &str = env!("CARGO_BIN_EXE_connectory");
+
+async fn start() -> Connectory {
+    Connectory::start(BINARY).await
+}

@@ -1,0 +1,1 @@
+//! Replicas, outages, keys and backups.

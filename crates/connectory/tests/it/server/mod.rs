@@ -1,0 +1,1 @@
+//! Starting the server, the demo and the REST API.

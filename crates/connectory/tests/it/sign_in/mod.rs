@@ -1,0 +1,1 @@
+//! OAuth for clients, and company sign-in.

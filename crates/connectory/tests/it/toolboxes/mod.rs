@@ -1,0 +1,1 @@
+//! Toolboxes and tool search.
