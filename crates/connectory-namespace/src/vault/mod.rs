@@ -6,6 +6,7 @@
 
 mod cipher;
 mod master_key;
+mod ticket;
 
 use std::collections::BTreeMap;
 use std::path::Path;
@@ -26,6 +27,8 @@ pub(crate) enum Table {
     ConsentAttempts,
     Grants,
     OauthApps,
+    Sso,
+    SsoAttempts,
     Webhooks,
 }
 
@@ -36,6 +39,8 @@ impl Table {
             Self::ConsentAttempts => "consent_attempts",
             Self::Grants => "grants",
             Self::OauthApps => "oauth_apps",
+            Self::Sso => "sso",
+            Self::SsoAttempts => "sso_attempts",
             Self::Webhooks => "webhooks",
         }
     }

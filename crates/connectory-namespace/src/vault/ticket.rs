@@ -1,0 +1,46 @@
+//! Short-lived values that a client carries for us, and that are stored nowhere.
+//!
+//! They are sealed by the master key itself, so every replica opens them without the database, and
+//! they outlive a rotation of the data keys.
+
+use std::time::Duration;
+
+use base64::Engine;
+use base64::engine::general_purpose::URL_SAFE_NO_PAD;
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+
+use super::Vault;
+use crate::store::{from_json, to_json};
+use crate::{clock, token};
+
+impl Vault {
+    /// URL-safe text that opens only for the same `purpose` and `context`, as often as it is shown.
+    pub(crate) fn seal_ticket(
+        &self,
+        purpose: &'static str,
+        context: &str,
+        lifetime: Duration,
+        value: &impl Serialize,
+    ) -> String {
+        let plain = to_json(&(clock::after(lifetime), value));
+        URL_SAFE_NO_PAD.encode(self.master.encrypt(&binding(purpose, context), plain.as_bytes()))
+    }
+
+    /// `None` if the ticket has expired, was altered, or was made for anything else.
+    pub(crate) fn open_ticket<T: DeserializeOwned>(
+        &self,
+        purpose: &'static str,
+        context: &str,
+        ticket: &str,
+    ) -> Option<T> {
+        let sealed = URL_SAFE_NO_PAD.decode(ticket).ok()?;
+        let plain = self.master.decrypt(&binding(purpose, context), &sealed)?;
+        let (expires_at, value): (i64, T) = from_json(plain).ok()?;
+        (clock::now() < expires_at).then_some(value)
+    }
+}
+
+fn binding(purpose: &str, context: &str) -> String {
+    format!("tickets/{}", token::digest(&[purpose, context]))
+}
