@@ -1,5 +1,6 @@
 //! The MCP endpoint: Streamable HTTP in every revision, with no state kept per client.
 
+pub(crate) mod client_config;
 mod result;
 
 use std::sync::Arc;
