@@ -59,6 +59,12 @@ impl Credential {
 /// Supplies the credential for the next request, renewing it first if it is about to expire.
 #[async_trait]
 pub trait CredentialResolver: Send + Sync {
+    /// Whose call this is. What a service remembers between calls is kept apart by it, since
+    /// several users may share a credential.
+    fn user(&self) -> &str {
+        <&str>::default()
+    }
+
     async fn resolve(&self) -> Result<Arc<Credential>, ToolError>;
 }
 

@@ -1,4 +1,4 @@
-//! A remote server, and the session that each credential has with it.
+//! A remote server, and the session that each user has with it.
 
 use std::collections::HashSet;
 use std::sync::Arc;
@@ -34,7 +34,7 @@ pub struct Server {
     endpoint: Uri,
     origin: Origin,
     attachment: Attachment,
-    /// By the digest of a credential, so that a session is used only by whoever opened it.
+    /// By the digest of a user and their credential, so that only whoever opened one uses it.
     sessions: Cache<[u8; 32], Session>,
     requests: AtomicU64,
 }
@@ -117,7 +117,7 @@ impl Server {
         let conversation = Conversation { server: self, upstream, effect, max_bytes };
         let mut reopened = false;
         loop {
-            let holder = digest(&*upstream.resolver.resolve().await?);
+            let holder = digest(upstream.resolver.user(), &*upstream.resolver.resolve().await?);
             let session = self.session(holder, upstream).await?;
             let asked = async { Ok(conversation.ask(&session, method).await) };
             let failure = match within(ANSWER_TIME, effect, asked).await? {
@@ -195,9 +195,9 @@ impl std::fmt::Debug for Server {
     }
 }
 
-fn digest(credential: &Credential) -> [u8; 32] {
+fn digest(user: &str, credential: &Credential) -> [u8; 32] {
     let mut digest = Sha256::new();
-    for text in credential.expose_all().flat_map(<[&str; 2]>::from) {
+    for text in std::iter::once(user).chain(credential.expose_all().flat_map(<[&str; 2]>::from)) {
         digest.update(text.len().to_le_bytes());
         digest.update(text);
     }
