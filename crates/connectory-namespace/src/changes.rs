@@ -139,6 +139,7 @@ impl Namespace {
                 self.toolboxes.forget_all();
                 self.grants.forget_all();
                 self.catalog.forget_all();
+                self.origins.forget_all();
                 self.vault.forget_keys();
             }
         }

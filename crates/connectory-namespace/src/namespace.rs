@@ -5,6 +5,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Duration;
 
+use connectory_toolkit::Origin;
 use tokio_util::sync::CancellationToken;
 use tokio_util::task::TaskTracker;
 
@@ -88,8 +89,11 @@ pub struct Parts {
     pub(crate) catalog: Cache<(), Arc<Catalog>>,
     /// Parsed definitions by digest. They are large, and wanted only while someone is connecting.
     pub(crate) definitions: Cache<String, Connector>,
+    pub(crate) origins: Cache<(), Arc<[Origin]>>,
     /// Work that must finish even if whoever asked for it goes away.
     pub(crate) tasks: TaskTracker,
+    /// Cancelled when the server is told to stop, while requests are still being answered.
+    pub(crate) draining: CancellationToken,
     pub(crate) stopping: CancellationToken,
 }
 
@@ -115,7 +119,9 @@ impl Namespace {
             grants: Cache::new(200_000),
             catalog: Cache::new(8),
             definitions: Cache::new(8),
+            origins: Cache::new(8),
             tasks: TaskTracker::new(),
+            draining: CancellationToken::new(),
             stopping: CancellationToken::new(),
             config,
             store,

@@ -41,6 +41,8 @@ impl App {
             return connectory_mcp::server::refusal(StatusCode::FORBIDDEN, &reason).map(Body::new);
         }
         // Nearly every request is MCP, which has no use for a router, its extractors or its layers.
+        // Foundry's SDKs put `/api` before the same paths.
+        let path = path.strip_prefix("/api").unwrap_or(path);
         match ServerName::from_path(&percent_decode_str(path).decode_utf8_lossy()) {
             Some(server) => {
                 mcp::answer(&self.namespace, &self.site, &server, request).await.map(Body::new)
