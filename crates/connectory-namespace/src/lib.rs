@@ -49,7 +49,7 @@ pub use approval::{
     Approval, ApprovalFilter, ApprovalState, AskedCall, Decision, ShownRequest, Webhook,
     WebhookDocument,
 };
-pub use audit::{AuditEntry, AuditFilter, Kind as AuditKind, LARGEST_AUDIT_PAGE};
+pub use audit::{ActivityHour, AuditEntry, AuditFilter, Kind as AuditKind, LARGEST_AUDIT_PAGE};
 pub use call::CallError;
 pub use catalog::{
     ActionInputs, CatalogFilter, ConnectorDetail, ConnectorSummary, Failure, Import, ImportOptions,

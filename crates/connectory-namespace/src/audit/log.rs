@@ -8,15 +8,17 @@ use std::time::Duration;
 
 use tokio::sync::{Notify, mpsc, oneshot};
 
-use super::record::{Record, insert_all};
+use super::row::{self, LONGEST_FOLD};
+use super::{Record, activity, insert_all};
 use crate::store::Store;
 use crate::{Error, Result};
 
 /// Calls in progress and records not yet written. When it is full, calls are refused: no call goes
 /// unrecorded.
 const CAPACITY: usize = 200_000;
-const LARGEST_BATCH: usize = 4096;
+const LARGEST_BATCH: usize = LONGEST_FOLD;
 const GATHER_FOR: Duration = Duration::from_millis(100);
+const READER_WAITS: Duration = Duration::from_secs(5);
 const RETRY_AFTER: Duration = Duration::from_millis(250);
 
 pub(crate) struct AuditLog {
@@ -58,6 +60,11 @@ impl AuditLog {
 
     pub(crate) async fn flush(&self) -> Result<()> {
         self.commit(None).await
+    }
+
+    /// For a reader, who would rather have what is stored than wait long for the rest.
+    pub(super) async fn catch_up(&self) {
+        let _ = tokio::time::timeout(READER_WAITS, self.flush()).await;
     }
 
     async fn commit(&self, record: Option<Record>) -> Result<()> {
@@ -105,8 +112,9 @@ impl Batch {
         insert_all(&mut tx, &self.new).await?;
         insert_all(&mut tx, &self.intended).await?;
         for record in &self.settled {
-            record.settle(&mut tx).await?;
+            row::settle(&mut tx, record).await?;
         }
+        activity::count(&mut tx, self.new.iter().chain(&self.settled)).await?;
         tx.commit().await
     }
 

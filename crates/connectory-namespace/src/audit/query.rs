@@ -1,6 +1,8 @@
 //! Reading the audit, newest first, and forgetting it when its time is up.
 
-use std::fmt::Write;
+use std::collections::BTreeMap;
+use std::ops::Range;
+use std::sync::Arc;
 use std::time::Duration;
 
 use jiff::Timestamp;
@@ -9,14 +11,16 @@ use serde_json::Value;
 use sqlx::AssertSqlSafe;
 use utoipa::{IntoParams, ToSchema};
 
+use super::row::{LONGEST_FOLD, Moment, Row};
 use super::{Kind, OK};
 use crate::identity::check_project;
-use crate::store::{Db, Store, from_json, from_word};
+use crate::store::{Db, Store};
 use crate::{Error, Namespace, Person, Result, Role, clock};
 
 const USUAL_PAGE: u32 = 100;
 pub const LARGEST_AUDIT_PAGE: u32 = 10_000;
-const SWEEP_BATCH: i64 = 10_000;
+const ROWS_AT_ONCE: i64 = 128;
+const SWEEP_BATCH: i64 = 5000;
 
 #[derive(Debug, Serialize, Deserialize, ToSchema)]
 pub struct AuditEntry {
@@ -57,21 +61,6 @@ pub struct AuditFilter {
     pub limit: Option<u32>,
 }
 
-#[derive(sqlx::FromRow)]
-struct Row {
-    id: i64,
-    at: i64,
-    project: String,
-    kind: String,
-    user_name: String,
-    via: String,
-    target: String,
-    action: String,
-    outcome: String,
-    micros: i64,
-    detail: Option<String>,
-}
-
 impl Namespace {
     pub async fn audit(&self, person: &Person, filter: &AuditFilter) -> Result<Vec<AuditEntry>> {
         match &filter.project {
@@ -86,67 +75,97 @@ impl Namespace {
             let message = format!("A page has 1 to {LARGEST_AUDIT_PAGE} entries.");
             return Err(Error::in_field("limit", message));
         }
-        // What is already stored can be read even while nothing more can be written.
-        if let Err(error) = self.audit.flush().await {
-            error.log();
+        self.audit.catch_up().await;
+        page(&mut *self.store.reader().await?, filter, limit as usize).await
+    }
+}
+
+async fn page(db: &mut Db, filter: &AuditFilter, limit: usize) -> Result<Vec<AuditEntry>> {
+    let (equalities, values) = equalities(filter);
+    let ids = ids(db, filter).await?;
+    // A row is filed under its newest record, so one above the range may hold records within it.
+    let mut below = ids.end.saturating_add(LONGEST_FOLD as i64);
+    let mut found = BTreeMap::new();
+    loop {
+        let sql = format!(
+            "SELECT * FROM audit WHERE id >= $1 AND id < $2 {equalities} ORDER BY id DESC LIMIT $3"
+        );
+        // Unprepared, since the best plan depends on the values.
+        let query = sqlx::query_as(AssertSqlSafe(sql)).persistent(false);
+        let query = query.bind(ids.start).bind(below).bind(ROWS_AT_ONCE);
+        let query = values.iter().fold(query, |query, value| query.bind(*value));
+        let rows: Vec<Row> = query.fetch_all(&mut *db).await?;
+        let is_last = rows.len() < ROWS_AT_ONCE as usize;
+        below = rows.last().map_or(below, |row| row.id);
+        for row in rows.into_iter().map(Arc::new) {
+            if found.len() == limit && found.keys().next().is_some_and(|oldest| *oldest > row.id) {
+                break;
+            }
+            let wanted = |it: &Moment| ids.contains(&it.id) && filter.covers(it.at);
+            for moment in row.moments()?.into_iter().filter(wanted) {
+                found.insert(moment.id, (row.clone(), moment));
+                if found.len() > limit {
+                    found.pop_first();
+                }
+            }
         }
-        let rows = select(&mut *self.store.reader().await?, filter, limit).await?;
-        rows.into_iter().map(Row::into_entry).collect()
+        let is_full = found.len() == limit && found.keys().next().is_some_and(|it| *it >= below);
+        if is_last || is_full {
+            return found.into_values().rev().map(|(row, moment)| row.entry(moment)).collect();
+        }
     }
 }
 
-async fn select(db: &mut Db, filter: &AuditFilter, limit: u32) -> Result<Vec<Row>> {
-    let texts = [
-        ("project =", filter.project.as_deref()),
-        ("kind =", filter.kind.map(Kind::as_str)),
-        ("user_name =", filter.user.as_deref()),
-        ("target =", filter.target.as_deref()),
-        ("action =", filter.action.as_deref()),
-        ("outcome =", filter.outcome.as_deref()),
+/// Conditions from `$4` on, with their values. Only the one most likely to be rare may use its
+/// index: SQLite has no statistics to choose by.
+fn equalities(filter: &AuditFilter) -> (String, Vec<&str>) {
+    let outcome = filter.outcome.as_deref();
+    let kind = filter.kind.map(Kind::as_str);
+    let rarest_first = [
+        ("outcome <> 'ok' AND outcome", outcome.filter(|outcome| *outcome != OK)),
+        ("kind <> 'call' AND kind", kind.filter(|kind| *kind != Kind::Call.as_str())),
+        ("user_name", filter.user.as_deref()),
+        ("action", filter.action.as_deref()),
+        ("target", filter.target.as_deref()),
+        ("project", filter.project.as_deref()),
+        ("outcome", outcome.filter(|outcome| *outcome == OK)),
+        ("kind", kind.filter(|kind| *kind == Kind::Call.as_str())),
     ];
-    let numbers = [
-        ("at >=", filter.since.map(Timestamp::as_millisecond)),
-        ("at <", filter.until.map(Timestamp::as_millisecond)),
-        ("id <", filter.before),
-    ];
-    let texts = texts.into_iter().filter_map(|(test, value)| Some((test, value?)));
-    let numbers = numbers.into_iter().filter_map(|(test, value)| Some((test, value?)));
-
-    let mut sql = "SELECT * FROM audit WHERE 1 = 1".to_owned();
-    let tests = texts.clone().map(|(test, _)| test).chain(numbers.clone().map(|(test, _)| test));
-    for (number, test) in (1..).zip(tests) {
-        let _ = write!(sql, " AND {test} ${number}");
-    }
-    // Spelt out, so that the planner may use the partial indexes.
-    if filter.outcome.as_deref().is_some_and(|outcome| outcome != OK) {
-        sql.push_str(" AND outcome <> 'ok'");
-    }
-    if filter.kind.is_some_and(|kind| kind != Kind::Call) {
-        sql.push_str(" AND kind <> 'call'");
-    }
-    let _ = write!(sql, " ORDER BY id DESC LIMIT {limit}");
-
-    let query = sqlx::query_as(AssertSqlSafe(sql));
-    let query = texts.fold(query, |query, (_, value)| query.bind(value));
-    let query = numbers.fold(query, |query, (_, value)| query.bind(value));
-    Ok(query.fetch_all(db).await?)
+    let given = rarest_first.into_iter().filter_map(|(column, value)| Some((column, value?)));
+    let conditions = given.enumerate().map(|(rank, (column, value))| {
+        let without_index = if rank == 0 { "" } else { " || ''" };
+        (format!(" AND {column}{without_index} = ${}", rank + 4), value)
+    });
+    conditions.unzip()
 }
 
-impl Row {
-    fn into_entry(self) -> Result<AuditEntry> {
-        Ok(AuditEntry {
-            id: self.id,
-            at: clock::timestamp(self.at),
-            project: self.project,
-            kind: from_word(&self.kind)?,
-            user: self.user_name,
-            via: self.via,
-            target: self.target,
-            action: self.action,
-            outcome: self.outcome,
-            duration_ms: self.micros as f64 / 1000.0,
-            detail: self.detail.map(from_json).transpose()?,
-        })
+/// The ids that can match. Records are numbered as they are written, which is after they happen
+/// and at most `longest_delay` after.
+async fn ids(db: &mut Db, filter: &AuditFilter) -> Result<Range<i64>> {
+    let (last_id, longest_delay): (i64, i64) =
+        sqlx::query_as("SELECT last_id, longest_delay FROM audit_head").fetch_one(&mut *db).await?;
+    let mut ids = 0..filter.before.unwrap_or(i64::MAX).min(last_id + 1);
+    if let Some(since) = filter.since {
+        ids.start = last_written_before(db, since.as_millisecond()).await? + 1;
+    }
+    if let Some(until) = filter.until {
+        let written_by = until.as_millisecond() + longest_delay + 1;
+        ids.end = ids.end.min(last_written_before(db, written_by).await? + 1);
+    }
+    Ok(ids)
+}
+
+async fn last_written_before(db: &mut Db, at: i64) -> Result<i64> {
+    let id = sqlx::query_scalar(
+        "SELECT id FROM audit WHERE written_at < $1 ORDER BY written_at DESC, id DESC LIMIT 1",
+    );
+    Ok(id.bind(at).fetch_optional(db).await?.unwrap_or(0))
+}
+
+impl AuditFilter {
+    fn covers(&self, at: i64) -> bool {
+        let at = clock::timestamp(at);
+        self.since.is_none_or(|since| at >= since) && self.until.is_none_or(|until| at < until)
     }
 }
 
@@ -156,18 +175,91 @@ pub(crate) async fn outcome_of(db: &mut Db, call_id: &str) -> Result<Option<Stri
     Ok(outcome.fetch_optional(db).await?)
 }
 
-/// Deletes in batches from the oldest end, so that no write waits long behind it.
+/// Deletes in batches, so that no write waits long behind it.
 pub(crate) async fn sweep(store: &Store, retention: Duration) -> Result<()> {
     loop {
         let deleted = sqlx::query(
-            "DELETE FROM audit WHERE id < (SELECT MIN(id) FROM audit) + $1 AND at < $2",
+            "DELETE FROM audit WHERE id IN (SELECT id FROM audit WHERE written_at < $2 LIMIT $1)",
         )
         .bind(SWEEP_BATCH)
         .bind(clock::before(retention))
         .execute(store.writers())
         .await?;
         if deleted.rows_affected() == 0 {
-            return Ok(());
+            return super::activity::sweep(store, retention).await;
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+    use proptest::test_runner::{Config, RngSeed, TestRunner};
+
+    use super::*;
+    use crate::Database;
+    use crate::audit::{Record, insert_all};
+
+    /// A record's user, whether it failed, and when it began.
+    type Call = (u8, bool, i64);
+
+    async fn check(store: &Store, batches: &[Vec<Call>], filter: &AuditFilter, limit: usize) {
+        let mut tx = store.begin().await.unwrap();
+        let mut expected = Vec::new();
+        for batch in batches {
+            let records = Vec::from_iter(batch.iter().map(|&(user, failed, at)| Record {
+                at,
+                user: user.to_string().into(),
+                outcome: if failed { "timeout" } else { OK },
+                ..Record::new(&Person::host(), Kind::Call, "project", "tool", "connection")
+            }));
+            insert_all(&mut tx, &records).await.unwrap();
+            expected.extend(records);
+        }
+        let matches = |(_, record): &(i64, Record)| {
+            filter.user.as_deref().is_none_or(|user| user == &*record.user)
+                && filter.outcome.as_deref().is_none_or(|outcome| outcome == record.outcome)
+                && filter.covers(record.at)
+        };
+        let numbered = Vec::from_iter((1..).zip(expected).filter(matches));
+        let expected = Vec::from_iter(numbered.iter().rev().map(|(id, it)| (*id, it.at)));
+
+        let (mut filter, mut paged) = (filter.clone(), Vec::new());
+        while let entries @ [.., last] = &page(&mut tx, &filter, limit).await.unwrap()[..] {
+            filter.before = Some(last.id);
+            paged.extend(entries.iter().map(|entry| (entry.id, entry.at.as_millisecond())));
+        }
+        assert_eq!(paged, expected);
+    }
+
+    #[test]
+    fn paging_gives_back_every_matching_record_in_order() {
+        let (runtime, directory) =
+            (tokio::runtime::Runtime::new().unwrap(), tempfile::tempdir().unwrap());
+        let database = Database::Sqlite(directory.path().join("audit.db"));
+        let store = runtime.block_on(Store::open(&database)).unwrap();
+        let call = (prop_oneof![0..3u8, any::<u8>()], any::<bool>(), 0..1000i64);
+        let batches = proptest::collection::vec(proptest::collection::vec(call, 0..300), 1..4);
+        let time = || proptest::option::of((0..1000i64).prop_map(clock::timestamp));
+        let filter =
+            (proptest::option::of("[01]"), proptest::option::of("ok|timeout"), time(), time())
+                .prop_map(|(user, outcome, since, until)| AuditFilter {
+                    user,
+                    outcome,
+                    since,
+                    until,
+                    ..Default::default()
+                });
+        let config = Config {
+            cases: 40,
+            rng_seed: RngSeed::Fixed(1),
+            failure_persistence: None,
+            ..Config::default()
+        };
+        let run = |(batches, filter, limit): (Vec<_>, _, _)| {
+            runtime.block_on(check(&store, &batches, &filter, limit));
+            Ok(())
+        };
+        TestRunner::new(config).run(&(batches, filter, 20..200usize), run).unwrap();
     }
 }

@@ -1,0 +1,110 @@
+//! Calls by the hour, counted as they are recorded, so that a chart need not read the audit.
+
+use std::collections::BTreeMap;
+use std::time::Duration;
+
+use connectory_toolkit::ErrorCode;
+use jiff::Timestamp;
+
+use super::{OK, Record};
+use crate::store::{Db, Store};
+use crate::{Error, Namespace, Person, Result, Role, clock};
+
+const HOUR: i64 = 3_600_000;
+const MOST_HOURS: u32 = 366 * 24;
+
+#[derive(Clone, Debug)]
+pub struct ActivityHour {
+    pub start: Timestamp,
+    pub calls: u64,
+    /// A call that waits for consent or approval has not failed.
+    pub errors: u64,
+    pub mean_ms: f64,
+    pub max_ms: f64,
+}
+
+#[derive(Clone, Copy, Default, sqlx::FromRow)]
+struct Totals {
+    hour: i64,
+    calls: i64,
+    errors: i64,
+    micros: i64,
+    longest_micros: i64,
+}
+
+impl Namespace {
+    /// The last `hours` hours, oldest first, up to the one that is under way.
+    pub async fn activity(
+        &self,
+        person: &Person,
+        project: &str,
+        hours: u32,
+    ) -> Result<Vec<ActivityHour>> {
+        person.require(Role::Manager, project)?;
+        if hours > MOST_HOURS {
+            return Err(Error::in_field("hours", format!("Ask for at most {MOST_HOURS} hours.")));
+        }
+        self.audit.catch_up().await;
+        let latest = clock::now() / HOUR;
+        let first = latest + 1 - i64::from(hours);
+        let rows: Vec<Totals> =
+            sqlx::query_as("SELECT * FROM audit_hours WHERE project = $1 AND hour >= $2")
+                .bind(project)
+                .bind(first)
+                .fetch_all(self.store.readers())
+                .await?;
+        let by_hour: BTreeMap<_, _> =
+            rows.into_iter().map(|totals| (totals.hour, totals)).collect();
+        let activity = (first..=latest).map(|hour| {
+            let totals = by_hour.get(&hour).copied().unwrap_or_default();
+            ActivityHour {
+                start: clock::timestamp(hour * HOUR),
+                calls: totals.calls.unsigned_abs(),
+                errors: totals.errors.unsigned_abs(),
+                mean_ms: totals.micros as f64 / totals.calls.max(1) as f64 / 1000.0,
+                max_ms: totals.longest_micros as f64 / 1000.0,
+            }
+        });
+        Ok(activity.collect())
+    }
+}
+
+pub(super) async fn count(
+    db: &mut Db,
+    calls: impl Iterator<Item = &Record> + Send,
+) -> Result<(), sqlx::Error> {
+    // In order, so that replicas lock the rows they share in the same order.
+    let mut hours: BTreeMap<(&str, i64), Totals> = BTreeMap::new();
+    let fine = [OK, ErrorCode::ConsentRequired.as_str(), ErrorCode::ApprovalRequired.as_str()];
+    for call in calls {
+        let totals = hours.entry((&call.project, call.at / HOUR)).or_default();
+        totals.calls += 1;
+        totals.errors += i64::from(!fine.contains(&call.outcome));
+        totals.micros += call.micros();
+        totals.longest_micros = totals.longest_micros.max(call.micros());
+    }
+    for ((project, hour), totals) in hours {
+        sqlx::query(
+            "INSERT INTO audit_hours AS was (project, hour, calls, errors, micros, longest_micros)
+             VALUES ($1, $2, $3, $4, $5, $6)
+             ON CONFLICT (project, hour) DO UPDATE SET calls = was.calls + $3,
+               errors = was.errors + $4, micros = was.micros + $5,
+               longest_micros = CASE WHEN was.longest_micros > $6 THEN was.longest_micros ELSE $6 END",
+        )
+        .bind(project)
+        .bind(hour)
+        .bind(totals.calls)
+        .bind(totals.errors)
+        .bind(totals.micros)
+        .bind(totals.longest_micros)
+        .execute(&mut *db)
+        .await?;
+    }
+    Ok(())
+}
+
+pub(super) async fn sweep(store: &Store, retention: Duration) -> Result<()> {
+    let old = sqlx::query("DELETE FROM audit_hours WHERE hour < $1");
+    old.bind(clock::before(retention) / HOUR).execute(store.writers()).await?;
+    Ok(())
+}
