@@ -1,0 +1,1 @@
+"""Connectory's benchmark."""

@@ -1,0 +1,70 @@
+"""The headline: calls beside nginx as a plain proxy, and beside FastMCP."""
+
+import json
+import os
+from dataclasses import replace
+from pathlib import Path
+
+from . import nginx
+from .api import QUERY, definition
+from .load import Load, get, interleave, post
+from .process import SERVER_CORE, Process, free_port
+from .report import row
+from .rig import Rig
+from .server import message
+
+CASES = {
+    "small": ("Call with a 0.3 KB reply", "small"),
+    "large": ("Call with a 49 KB reply", "large"),
+    "list": ("`tools/list` of 100 tools, against nginx's small reply", "small"),
+}
+
+
+def against_nginx(rig: Rig) -> None:
+    server, proxy = rig.start(), rig.keep(nginx.proxy(rig.directory, rig.upstream))
+    path, key = rig.connect(server)
+    loads = {
+        f"nginx {size}": Load(proxy, [get(f"/{size}{QUERY}")], rig.upstream)
+        for size in ("small", "large")
+    }
+    gateways = {"Connectory": (server, path), "FastMCP": (_fastmcp(rig), "/mcp")}
+    for name, (gateway, at) in gateways.items():
+        loads[f"{name} small"] = rig.calls(gateway, at, key)
+        loads[f"{name} large"] = rig.calls(gateway, at, key, "large")
+        loads[f"{name} list"] = Load(
+            gateway, [post(at, key, message("tools/list"))], None
+        )
+    cost = {name: result.cpu_micros for name, result in interleave(loads).items()}
+    for case, (what, yardstick) in CASES.items():
+        plain = cost[f"nginx {yardstick}"]
+        shares = (
+            f"{name} {plain / cost[f'{name} {case}']:.1%} ({cost[f'{name} {case}']:.1f} µs)"
+            for name in gateways
+        )
+        row(what, f"nginx {plain:.1f} µs; {'; '.join(shares)}")
+    row("Memory after this load", f"{server.megabytes():.0f} MB")
+
+
+def latency(rig: Rig) -> None:
+    server = rig.start()
+    full = rig.calls(server, *rig.connect(server))
+    full_rate = interleave({"full": full}, 1)["full"].per_second
+    pause_ms = full.connections / (full_rate / 2) * 1000
+    direct = Load(rig.upstream, [get(f"/small{QUERY}")], None, pause_ms=pause_ms)
+    results = interleave(
+        {"through": replace(full, pause_ms=pause_ms), "direct": direct}
+    )
+    through, without = results["through"], results["direct"]
+    row(
+        f"Added latency at {through.per_second / full_rate:.0%} of full load",
+        f"median {through.median_ms - without.median_ms:.2f} ms,"
+        f" 99th percentile {through.p99_ms - without.p99_ms:.2f} ms",
+    )
+
+
+def _fastmcp(rig: Rig) -> Process:
+    file, port = rig.directory / "definition.json", free_port()
+    file.write_text(json.dumps(definition(rig.upstream.url)))
+    script = Path(__file__).parent.parent / "fastmcp_server.py"
+    command = [os.environ["BENCH_RIVAL_PYTHON"], script, file, rig.upstream.url, port]
+    return rig.keep(Process(list(map(str, command)), port, [SERVER_CORE]))

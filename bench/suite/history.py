@@ -1,0 +1,79 @@
+"""A million audit records and approvals, through the API and the portal."""
+
+import time
+from functools import partial
+
+from .catalog import ARCHIVE
+from .process import BOTH_CORES
+from .report import milliseconds, row, timed
+from .rig import Rig, vendor
+from .server import Server
+
+MILLION = 1_000_000
+PAGES = (
+    "/catalog",
+    "/catalog?q=mail",
+    "/catalog/github-all",
+    "/approvals",
+    "/activity",
+    "/account",
+)
+
+
+def fill_audit(server: Server, count: int) -> None:
+    """Ten records a second up to now, no two of which share a row."""
+    at = f"{int(time.time() * 1000)} - ({count} - n) * 100"
+    server.sql(f"""
+        DELETE FROM audit;
+        {_numbers(count)}
+        INSERT INTO audit (id, written_at, at, project, kind, user_name, via, target, action,
+                           outcome, micros)
+        SELECT n, {at}, {at}, 'default', 'call', 'user' || (n % 997), 'key', 'c' || (n % 53),
+               'tool' || (n % 101), IIF(n % 1000, 'ok', 'timeout'), 900 FROM numbers;
+        UPDATE audit_head SET last_id = {count}, longest_delay = 60000""")
+
+
+def measure(rig: Rig) -> None:
+    server = rig.start(cores=BOTH_CORES)
+    path, key = rig.connect(server)
+    server.cli("catalog", "add", ARCHIVE)
+    server.add_connector("github-all", vendor("github"))
+    server.connect(
+        "git", **rig.document(connector="github-all", auth={"kind": "bearer"})
+    )
+    server.bundle("all", ["bench", "git"], True)
+    server.call(path, key, "write", {"body": {"title": "Hello"}})
+    fill_audit(server, MILLION)
+    server.sql(f"""
+        {_numbers(MILLION)}
+        INSERT INTO approvals (id, project, connection_id, user_name, fingerprint, terms, state,
+                               created_at, expires_at, call)
+        SELECT n, project, connection_id, user_name, n, terms, IIF(n > 50, 'used', state),
+               created_at, expires_at, call FROM numbers, approvals WHERE serial = 1""")
+
+    yesterday = time.strftime("%FT%TZ", time.gmtime(time.time() - 86400))
+    for query in (
+        "/audit?project=default",
+        "/audit?project=default&user=nobody",
+        "/audit?project=default&user=user5&action=tool7",
+        "/audit?outcome=timeout&target=c3",
+        f"/audit?until={yesterday}",
+        "/approvals",
+        "/approvals?history=true&project=default",
+    ):
+        timed(
+            f"`GET {query.replace(yesterday, 'YESTERDAY')}`",
+            partial(server.rest, query),
+            11,
+        )
+
+    cookie = server.sign_in()
+    for page in PAGES:
+        opened = partial(server.send, "GET", page, Cookie=cookie)
+        size = len(opened()[1].encode()) / 1000
+        row(f"The page `{page}`", f"{milliseconds(opened, 11):.1f} ms, {size:.0f} KB")
+
+
+def _numbers(count: int) -> str:
+    more = f"SELECT n + 1 FROM numbers WHERE n < {count}"
+    return f"WITH RECURSIVE numbers (n) AS (SELECT 1 UNION ALL {more})"
