@@ -70,10 +70,11 @@ def proxy(directory: Path, upstream: Upstream) -> Nginx:
 def _certify(directory: Path) -> Path:
     """Makes a certificate for localhost, and gives that of its authority."""
     new = "openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -noenc"
+    leaf = "-CA ca.pem -CAkey ca.key -addext subjectAltName=DNS:localhost"
+    leaf += " -addext basicConstraints=CA:FALSE"
     for command in (
         f"{new} -subj /CN=Bench -keyout ca.key -out ca.pem",
-        f"{new} -subj /CN=localhost -keyout leaf.key -out leaf.pem -CA ca.pem -CAkey ca.key"
-        " -addext subjectAltName=DNS:localhost -addext basicConstraints=CA:FALSE",
+        f"{new} -subj /CN=localhost -keyout leaf.key -out leaf.pem {leaf}",
     ):
         subprocess.run(command.split(), cwd=directory, check=True, capture_output=True)
     return directory / "ca.pem"

@@ -19,6 +19,8 @@ const CAPACITY: usize = 200_000;
 const LARGEST_BATCH: usize = LONGEST_FOLD;
 const GATHER_FOR: Duration = Duration::from_millis(100);
 const READER_WAITS: Duration = Duration::from_secs(5);
+/// A database that fails over can leave a connection silent for good.
+const WRITE_TIMEOUT: Duration = Duration::from_secs(60);
 const RETRY_AFTER: Duration = Duration::from_millis(250);
 
 pub(crate) struct AuditLog {
@@ -137,8 +139,11 @@ async fn write_entries(store: Store, mut entries: mpsc::Receiver<Entry>, hurry: 
                 let _ = tokio::time::timeout(patience, hurry.notified()).await;
                 take_queued(&mut entries, &mut batch, LARGEST_BATCH);
             }
-            let Err(cause) = batch.write(&store).await else { break };
-            tracing::error!(%cause, held = batch.len(), "the audit cannot be written; trying again");
+            let written = tokio::time::timeout(WRITE_TIMEOUT, batch.write(&store)).await;
+            let Err(cause) = written.unwrap_or(Err(sqlx::Error::PoolTimedOut)) else { break };
+            if patience == GATHER_FOR {
+                tracing::error!(%cause, held = batch.len(), "the audit cannot be written; trying again");
+            }
             metrics::counter!("connectory_audit_failures_total").increment(1);
             // Every write that is waiting, however far back in the queue, hears of it now.
             take_queued(&mut entries, &mut batch, CAPACITY);
