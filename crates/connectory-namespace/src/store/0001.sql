@@ -78,6 +78,7 @@ CREATE TABLE definitions (
     auth TEXT NOT NULL,
     actions TEXT NOT NULL,
     lookups TEXT NOT NULL,
+    outline TEXT NOT NULL DEFAULT '[]',
     source BYTEA NOT NULL
 );
 
@@ -205,9 +206,11 @@ CREATE TABLE toolbox_connections (
     FOREIGN KEY (project, name) REFERENCES toolboxes ON DELETE CASCADE
 );
 
--- `call_id` is set for a call that was recorded before it was sent.
+-- `call_id` is set for a call that was recorded before it was sent. `folded` lists the earlier
+-- records that differ from this one only in their time.
 CREATE TABLE audit (
     id BIGSERIAL PRIMARY KEY,
+    written_at BIGINT NOT NULL,
     at BIGINT NOT NULL,
     project TEXT NOT NULL,
     kind TEXT NOT NULL,
@@ -218,8 +221,10 @@ CREATE TABLE audit (
     outcome TEXT NOT NULL,
     micros BIGINT NOT NULL,
     call_id TEXT,
-    detail TEXT
+    detail TEXT,
+    folded TEXT
 );
+CREATE INDEX audit_by_time ON audit (written_at, id);
 CREATE INDEX audit_by_project ON audit (project, id);
 CREATE INDEX audit_by_user ON audit (user_name, id);
 CREATE INDEX audit_by_target ON audit (target, id);
@@ -227,3 +232,22 @@ CREATE INDEX audit_by_action ON audit (action, id);
 CREATE INDEX audit_by_failure ON audit (outcome, id) WHERE outcome <> 'ok';
 CREATE INDEX audit_by_kind ON audit (kind, id) WHERE kind <> 'call';
 CREATE INDEX audit_by_call ON audit (call_id) WHERE call_id IS NOT NULL;
+
+-- One row. `longest_delay` is the most that a record has been written after its time.
+CREATE TABLE audit_head (
+    last_id BIGINT NOT NULL,
+    written_at BIGINT NOT NULL,
+    longest_delay BIGINT NOT NULL
+);
+INSERT INTO audit_head VALUES (0, 0, 0);
+
+-- `hour` counts from 1970.
+CREATE TABLE audit_hours (
+    project TEXT NOT NULL,
+    hour BIGINT NOT NULL,
+    calls BIGINT NOT NULL,
+    errors BIGINT NOT NULL,
+    micros BIGINT NOT NULL,
+    longest_micros BIGINT NOT NULL,
+    PRIMARY KEY (project, hour)
+);
