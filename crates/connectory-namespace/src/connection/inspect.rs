@@ -1,5 +1,6 @@
 //! What a manager can find out about a connection without changing what it offers.
 
+use std::collections::HashSet;
 use std::sync::Arc;
 
 use connectory_openapi::ActionSummary;
@@ -10,7 +11,7 @@ use utoipa::ToSchema;
 
 use super::row::Row;
 use super::survey::needs_grant;
-use super::{Connection, ConnectorVersion, Inputs, Snapshot};
+use super::{Connection, ConnectionDocument, ConnectorVersion, Inputs, Snapshot};
 use crate::connector::{Connector, REMOTE, Remote};
 use crate::{
     CallError, Error, Namespace, Person, Result, Role, Server, ServerName, ToolDiff, catalog,
@@ -55,6 +56,20 @@ impl Namespace {
         Ok(Connector::Remote(Arc::new(remote)).actions())
     }
 
+    /// What the connection would serve if it were saved as `document`. Nothing is stored.
+    pub async fn preview_connection(
+        &self,
+        person: &Person,
+        place: (&str, &str),
+        document: ConnectionDocument,
+    ) -> Result<Arc<Server>> {
+        person.require(Role::Manager, place.0)?;
+        let mut db = self.store.reader().await?;
+        let inputs = Inputs::load(self, &mut db, place, document, ConnectorVersion::Kept).await?;
+        drop(db);
+        Ok(Arc::new(Server::of_connection(inputs.draft(self, person).await?.snapshot)))
+    }
+
     pub async fn connector_update(
         &self,
         person: &Person,
@@ -62,8 +77,35 @@ impl Namespace {
         name: &str,
     ) -> Result<ConnectorUpdate> {
         person.require(Role::Manager, project)?;
+        let place = (project, name);
+        let row = Row::load(&mut *self.store.reader().await?, project, name).await?;
+        let mut document = row.document()?;
+        let update = self.effect_of_latest(person, place, document.clone()).await?;
+        if update.problem.is_none() {
+            return Ok(update);
+        }
+        // An action that is gone must not hide how the others have changed.
+        let offered = if row.connector == REMOTE {
+            self.offered_actions(person, project, name).await?
+        } else {
+            let mut db = self.store.reader().await?;
+            let latest = catalog::listed(&mut db, &row.connector).await?;
+            catalog::actions(&mut db, &latest.digest).await?
+        };
+        let offered: HashSet<_> =
+            offered.iter().filter(|it| it.runnable).map(|it| &it.name).collect();
+        document.actions.retain(|entry| offered.contains(&entry.name));
+        let rest = self.effect_of_latest(person, place, document).await?;
+        Ok(ConnectorUpdate { problem: update.problem, ..rest })
+    }
+
+    async fn effect_of_latest(
+        &self,
+        person: &Person,
+        (project, name): (&str, &str),
+        document: ConnectionDocument,
+    ) -> Result<ConnectorUpdate> {
         let mut db = self.store.reader().await?;
-        let document = Row::load(&mut db, project, name).await?.document()?;
         let inputs =
             Inputs::load(self, &mut db, (project, name), document, ConnectorVersion::Latest);
         let inputs = inputs.await?;

@@ -22,6 +22,8 @@ pub(crate) struct Selected {
     /// The tool's name again, for records to share.
     pub(crate) name: Arc<str>,
     pins: Pins,
+    /// The only arguments that the agent may set, where a manager has named them.
+    offered: Option<Vec<String>>,
     pub(crate) selection: Option<Selection>,
     require_approval: RequireApproval,
     /// Built at the first call: most of a large toolbox is never called.
@@ -55,7 +57,8 @@ impl Selected {
             pins = pins.filling_omitted(&mut tool.input_schema);
         }
         if let Some(offered) = &entry.arguments {
-            offer_only(offered, &mut tool.input_schema)?;
+            check_offered(offered, &action.tool().input_schema, &tool.input_schema)?;
+            offer_only(offered, &mut tool.input_schema);
         }
         let selection = (!entry.select.is_empty()).then(|| Selection::new(&entry.select));
         let selected = Self {
@@ -64,6 +67,7 @@ impl Selected {
             name: tool.name.as_str().into(),
             tool: Arc::new(tool),
             pins,
+            offered: entry.arguments.clone(),
             selection: selection.transpose().map_err(|error| error.to_string())?,
             require_approval: entry.require_approval.unwrap_or(document.require_approval),
             validator: OnceLock::new(),
@@ -80,6 +84,9 @@ impl Selected {
     /// Takes out of an older schema what the agent may no longer set.
     pub(crate) fn hide_from(&self, schema: &mut Value) {
         self.pins.hide(schema);
+        if let Some(offered) = &self.offered {
+            offer_only(offered, schema);
+        }
     }
 
     pub(crate) fn check(&self, arguments: &Value) -> Result<(), ToolError> {
@@ -128,18 +135,25 @@ fn rules<'a>(
     }
 }
 
-fn offer_only(offered: &[String], schema: &mut Value) -> Result<(), String> {
-    let required = schema["required"].as_array().into_iter().flatten().filter_map(Value::as_str);
-    if let Some(name) = required.into_iter().find(|name| !offered.iter().any(|it| it == name)) {
+/// A name that is also pinned is no mistake: the pin wins, so that one can be added at any time.
+fn check_offered(offered: &[String], declared: &Value, pinned: &Value) -> Result<(), String> {
+    let mut required =
+        pinned["required"].as_array().into_iter().flatten().filter_map(Value::as_str);
+    if let Some(name) = required.find(|name| !offered.iter().any(|it| it == name)) {
         return Err(format!("`{name}` is required, so offer it to the agent or pin it."));
     }
-    let mut none = Arguments::new();
-    let properties =
-        schema.get_mut("properties").and_then(Value::as_object_mut).unwrap_or(&mut none);
-    if let Some(name) = offered.iter().find(|name| !properties.contains_key(*name)) {
-        return Err(unknown("argument", name, properties.keys()));
+    let properties = &declared["properties"];
+    let known = properties.as_object().into_iter().flat_map(Arguments::keys);
+    let stray = offered.iter().find(|name| properties.get(name).is_none());
+    stray.map_or(Ok(()), |name| Err(unknown("argument", name, known)))
+}
+
+fn offer_only(offered: &[String], schema: &mut Value) {
+    if let Some(Value::Object(properties)) = schema.get_mut("properties") {
+        properties.retain(|name, _| offered.contains(name));
     }
-    properties.retain(|name, _| offered.contains(name));
+    if let Some(Value::Array(required)) = schema.get_mut("required") {
+        required.retain(|name| offered.iter().any(|it| name == it));
+    }
     schema["additionalProperties"] = false.into();
-    Ok(())
 }

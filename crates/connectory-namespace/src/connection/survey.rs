@@ -3,6 +3,7 @@
 //! What was learnt before is kept unless a manager asks for the latest, so that the server cannot
 //! change a tool that agents already see.
 
+use std::collections::HashSet;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -11,7 +12,7 @@ use secrecy::ExposeSecret;
 
 use super::draft::{Previous, shared_grant};
 use super::snapshot::{Compiled, discovered_callback};
-use super::{ConnectionDocument, ConnectorVersion, Snapshot, auth};
+use super::{ActionEntry, ConnectionDocument, ConnectorVersion, Snapshot, auth, selection};
 use crate::connector::{Basis, Connector, Remote, remote_endpoint, remote_server};
 use crate::grant::GrantId;
 use crate::remote::{self, RemoteTool};
@@ -37,36 +38,41 @@ impl Namespace {
         previous: Option<&Previous>,
         version: ConnectorVersion,
     ) -> Result<Survey> {
-        let previous = previous.filter(|previous| previous.document.base_url == document.base_url);
-        let known =
-            match previous.map(|previous| from_json::<Basis>(&previous.row.basis)).transpose()? {
-                Some(Basis::Remote(remote)) => Some(remote),
-                _ => None,
-            };
+        let same = previous.filter(|previous| previous.document.base_url == document.base_url);
+        let known = match same.map(|same| from_json::<Basis>(&same.row.basis)).transpose()? {
+            Some(Basis::Remote(remote)) => Some(remote),
+            _ => None,
+        };
         let is_new = known.is_none();
         let mut remote = known.unwrap_or_default();
         self.discover(document, &mut remote, is_new).await?;
-        auth::settle(&connector(&remote), document, previous.map(|it| &it.document))?;
+        auth::settle(&connector(&remote), document, same.map(|it| &it.document))?;
         let client_secret = self.register(id, document, &mut remote).await?;
 
         let saved = remote.tools.take().filter(|_| version == ConnectorVersion::Kept);
-        let is_saved = |name: &str| saved.iter().flatten().any(|tool| tool.name == name);
-        if document.actions.iter().all(|entry| is_saved(&entry.name)) {
-            remote.tools = Some(saved.unwrap_or_default());
+        let saved = saved.unwrap_or_default();
+        if are_all_among(&document.actions, &saved) {
+            remote.tools = Some(saved);
             return Ok(Survey { connector: connector(&remote), client_secret });
         }
 
         let unselected = Compiled::new(&connector(&remote), document, &self.redirect_uri(), id)?;
-        let saved = saved.unwrap_or_default();
-        match self.ask_for_tools(author, document, &unselected, previous).await? {
-            Some(mut offered) => {
-                offered.retain(|tool| saved.iter().all(|kept| kept.name != tool.name));
-                remote.tools = Some([saved, offered].concat());
+        remote.tools = match self.ask_for_tools(author, document, &unselected, previous).await {
+            Ok(Some(mut offered)) => {
+                let kept: HashSet<&str> = saved.iter().map(|tool| tool.name.as_str()).collect();
+                offered.retain(|tool| !kept.contains(tool.name.as_str()));
+                Some([saved, offered].concat())
+            }
+            // A server that cannot be asked must not keep a manager from restricting it.
+            Ok(None) | Err(Error::Upstream(_)) if can_select_from(&saved, document) => {
+                tracing::warn!(id, "a remote server cannot be asked, so globs match saved tools");
+                Some(saved)
             }
             // The selection waits for the first grant.
-            None if previous.is_none_or(|previous| previous.row.tools == "[]") => {}
-            None => return Err(needs_grant()),
-        }
+            Ok(None) if same.is_none_or(|same| same.row.tools == "[]") => None,
+            Ok(None) => return Err(needs_grant()),
+            Err(error) => return Err(error),
+        };
         Ok(Survey { connector: connector(&remote), client_secret })
     }
 
@@ -167,6 +173,17 @@ pub(super) fn needs_grant() -> Error {
     Error::Conflict(
         "The remote server lists its tools only to those who have consented. Consent first.".into(),
     )
+}
+
+fn are_all_among(entries: &[ActionEntry], tools: &[RemoteTool]) -> bool {
+    let names: HashSet<&str> = tools.iter().map(|tool| tool.name.as_str()).collect();
+    entries.iter().all(|entry| names.contains(entry.name.as_str()))
+}
+
+/// Whether `saved` has something for each of the document's names and globs.
+fn can_select_from(saved: &[RemoteTool], document: &ConnectionDocument) -> bool {
+    let offered = connector(&Remote { tools: Some(saved.to_vec()), ..Remote::default() }).actions();
+    selection::expand(&document.actions, &offered).is_ok_and(|all| are_all_among(&all, saved))
 }
 
 fn connector(remote: &Remote) -> Connector {
