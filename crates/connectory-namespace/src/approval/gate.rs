@@ -13,6 +13,8 @@ use crate::{Caller, Namespace, Result, arguments, clock, token};
 
 /// Per user. More than people can read would only bury the ones that matter.
 const MOST_PENDING: i64 = 1000;
+/// Per user. A list of approvals holds each request whole, and one agent must not make it unusable.
+const MOST_PENDING_MIB: i64 = 128;
 
 pub(crate) struct GatedCall<'a> {
     pub(crate) caller: &'a Caller,
@@ -102,10 +104,10 @@ impl Namespace {
         if binding.open(edit.db()).await?.is_some() {
             return Ok(());
         }
-        if count_pending(edit.db(), call.caller).await? >= MOST_PENDING {
+        if !has_room(edit.db(), call.caller).await? {
             let message = format!(
-                "You have reached the limit of {MOST_PENDING} calls that wait for approval. Have \
-                 some decided first."
+                "You have reached the limit of {MOST_PENDING} calls, or {MOST_PENDING_MIB} MiB, \
+                 that wait for approval. Have some decided first."
             );
             return Err(ToolError::new(ErrorCode::Throttled, message));
         }
@@ -211,13 +213,15 @@ impl Binding {
     }
 }
 
-async fn count_pending(db: &mut Db, caller: &Caller) -> Result<i64> {
+async fn has_room(db: &mut Db, caller: &Caller) -> Result<bool> {
     // The `||` keeps the planner off the index of the user's whole history.
-    let count = sqlx::query_scalar(
-        "SELECT COUNT(*) FROM approvals
+    let pending = sqlx::query_as(
+        "SELECT COUNT(*), CAST(COALESCE(SUM(octet_length(call)), 0) AS BIGINT) FROM approvals
          WHERE state = 'pending' AND expires_at > $1 AND user_name || '' = $2",
     );
-    Ok(count.bind(clock::now()).bind(caller.user()).fetch_one(db).await?)
+    let (count, bytes): (i64, i64) =
+        pending.bind(clock::now()).bind(caller.user()).fetch_one(db).await?;
+    Ok(count < MOST_PENDING && bytes < MOST_PENDING_MIB << 20)
 }
 
 fn denied(open: Open) -> ToolError {

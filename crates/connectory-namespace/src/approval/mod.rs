@@ -21,7 +21,7 @@ use crate::identity::check_project;
 use crate::store::{Db, Store, from_json, from_word};
 use crate::{Error, Namespace, Person, Result, Role, clock};
 
-const HISTORY_PAGE: u32 = 100;
+const HISTORY_PAGE: usize = 100;
 const LONGEST_REASON: usize = 2000;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
@@ -106,6 +106,7 @@ pub struct ApprovalFilter {
 
 #[derive(sqlx::FromRow)]
 struct Row {
+    serial: i64,
     id: String,
     project: String,
     user_name: String,
@@ -129,28 +130,23 @@ impl Namespace {
             person.require(Role::Member, project)?;
             check_project(&mut db, project).await?;
         }
-        let newest = |condition: &str| {
-            let sql = format!(
-                "SELECT * FROM approvals {condition} ORDER BY serial DESC LIMIT {HISTORY_PAGE}"
-            );
-            sqlx::query_as(AssertSqlSafe(sql))
-        };
-        let query = match &filter.project {
+        let project = filter.project.as_deref();
+        let mut rows = if filter.history {
+            Row::newest(&mut db, person, project).await?
+        } else {
             // Few are pending at any time, so those are narrowed below and not by the query.
-            _ if !filter.history => sqlx::query_as(
-                "SELECT * FROM approvals WHERE state = 'pending' AND expires_at > $1",
-            )
-            .bind(clock::now()),
-            Some(project) if person.has(Role::Approver, project) => {
-                newest("WHERE project = $1").bind(project)
-            }
-            None if person.is_admin() => newest(""),
-            _ => newest("WHERE user_name = $1").bind(person.user()),
+            sqlx::query_as("SELECT * FROM approvals WHERE state = 'pending' AND expires_at > $1")
+                .bind(clock::now())
+                .fetch_all(&mut *db)
+                .await?
         };
-        let mut rows: Vec<Row> = query.fetch_all(&mut *db).await?;
-        rows.retain(|row| row.is_visible_to(person));
-        rows.retain(|row| filter.project.as_ref().is_none_or(|project| row.project == *project));
-        rows.sort_by_key(|row| std::cmp::Reverse(row.created_at));
+        drop(db);
+        rows.retain(|row| row.is_visible_to(person) && project.is_none_or(|it| it == row.project));
+        rows.sort_by_key(|row| std::cmp::Reverse(row.serial));
+        rows.dedup_by_key(|row| row.serial);
+        if filter.history {
+            rows.truncate(HISTORY_PAGE);
+        }
         rows.into_iter().map(|row| self.approval_view(person, row)).collect()
     }
 
@@ -241,6 +237,38 @@ impl Row {
         row.filter(|row| row.is_visible_to(person)).ok_or_else(unknown)
     }
 
+    /// A page for each project in which `person` decides, and one of their own.
+    async fn newest(db: &mut Db, person: &Person, project: Option<&str>) -> Result<Vec<Self>> {
+        let page = |condition: &str| {
+            let sql = format!(
+                "SELECT * FROM approvals {condition} ORDER BY serial DESC LIMIT {HISTORY_PAGE}"
+            );
+            sqlx::query_as::<_, Self>(AssertSqlSafe(sql))
+        };
+        let (own, mut projects): (_, Vec<String>) = match project {
+            None if person.is_admin() => return Ok(page("").fetch_all(db).await?),
+            None => {
+                let projects =
+                    sqlx::query_scalar("SELECT project FROM members WHERE user_name = $1");
+                let projects = projects.bind(person.user()).fetch_all(&mut *db).await?;
+                (page("WHERE user_name = $1").bind(person.user()), projects)
+            }
+            Some(project) if person.has(Role::Approver, project) => {
+                return Ok(page("WHERE project = $1").bind(project).fetch_all(db).await?);
+            }
+            Some(project) => {
+                let own = page("WHERE user_name = $1 AND project || '' = $2");
+                (own.bind(person.user()).bind(project), Vec::new())
+            }
+        };
+        projects.retain(|project| person.has(Role::Approver, project));
+        let mut rows: Vec<Self> = own.fetch_all(&mut *db).await?;
+        for project in projects {
+            rows.extend(page("WHERE project = $1").bind(project).fetch_all(&mut *db).await?);
+        }
+        Ok(rows)
+    }
+
     fn is_visible_to(&self, person: &Person) -> bool {
         let role = if self.user_name == person.user() { Role::Member } else { Role::Approver };
         person.has(role, &self.project)
@@ -252,6 +280,11 @@ fn check_decision(person: &Person, approval: &Approval, decision: Decision) -> R
     let is_own = approval.user == person.user();
     match (approval.state, decision) {
         (ApprovalState::Pending, _) | (ApprovalState::Approved, Decision::Deny) => {}
+        (ApprovalState::Expired, _) => {
+            let message = "This approval has expired, or its connection has changed. If the agent \
+                           repeats its call, it asks afresh.";
+            return Err(Error::Conflict(message.into()));
+        }
         (state, _) => {
             return Err(Error::Conflict(format!("This approval is already {}.", state.as_str())));
         }

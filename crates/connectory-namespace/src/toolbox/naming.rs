@@ -17,18 +17,20 @@ pub(super) type Pair<'a> = (&'a str, &'a str);
 pub(super) fn names(tools: &[Pair<'_>], had_name: impl Fn(Pair<'_>, &str) -> bool) -> Vec<String> {
     let plain: Vec<String> =
         tools.iter().map(|(connection, tool)| plain(connection, tool)).collect();
+    let hashed: Vec<String> =
+        tools.iter().zip(&plain).map(|(pair, it)| hashed(*pair, it)).collect();
     let mut claims = HashMap::from([(SEARCH, 1), (CALL, 1)]);
-    plain.iter().for_each(|name| *claims.entry(name.as_str()).or_default() += 1);
-    let name = |(pair, plain): (&Pair<'_>, &String)| {
-        let hashed = hashed(*pair, plain);
+    // A remote server names its own tools, and could choose the hashed name of another's.
+    plain.iter().chain(&hashed).for_each(|name| *claims.entry(name.as_str()).or_default() += 1);
+    let name = |((pair, plain), hashed): ((&Pair<'_>, &String), &String)| {
         let is_free = plain.len() <= LONGEST && claims[plain.as_str()] == 1;
-        if had_name(*pair, plain) || (is_free && !had_name(*pair, &hashed)) {
+        if had_name(*pair, plain) || (is_free && !had_name(*pair, hashed)) {
             plain.clone()
         } else {
-            hashed
+            hashed.clone()
         }
     };
-    tools.iter().zip(&plain).map(name).collect()
+    tools.iter().zip(&plain).zip(&hashed).map(name).collect()
 }
 
 fn plain(connection: &str, tool: &str) -> String {

@@ -115,7 +115,8 @@ fn describe(approval: &Approval) -> String {
         ("Asked by", approval.user.clone()),
         ("Tool", format!("{} ({})", call.tool, call.effect)),
         ("Connection", format!("{}/{}", approval.project, call.connection)),
-        ("Connector", format!("{}, by {}", call.connector, call.publisher)),
+        ("Connector", call.connector.clone()),
+        ("Publisher", call.publisher.clone()),
         ("Note", call.consequences.join(" ")),
         ("Already ran", or_blank(call.already_ran_at.map(time))),
         ("Expires", time(approval.expires_at)),
@@ -123,5 +124,6 @@ fn describe(approval: &Approval) -> String {
         ("Reason", or_blank(approval.reason.as_ref())),
         ("Page", approval.url.clone()),
     ]);
-    format!("{head}\n\n{}", call.request)
+    // A URL or a form is hard to read once it is encoded, so the arguments are shown too.
+    format!("{head}\n\nArguments:\n{:#}\n\nRequest:\n{}", call.arguments, call.request)
 }
