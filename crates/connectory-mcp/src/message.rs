@@ -27,6 +27,7 @@ pub(crate) mod method {
     pub(crate) const PING: &str = "ping";
     pub(crate) const LIST_TOOLS: &str = "tools/list";
     pub(crate) const CALL_TOOL: &str = "tools/call";
+    pub(crate) const PROGRESS: &str = "notifications/progress";
 }
 
 #[derive(Deserialize)]
@@ -64,13 +65,16 @@ pub(crate) struct Params<'a> {
     pub input_responses: Option<&'a RawValue>,
 }
 
-#[derive(Clone, Copy, Default, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, Deserialize)]
 #[serde(expecting = "`_meta` to be an object")]
 pub(crate) struct Meta<'a> {
     #[serde(borrow, rename = "io.modelcontextprotocol/protocolVersion")]
     pub version: Option<&'a RawValue>,
     #[serde(rename = "io.modelcontextprotocol/clientCapabilities")]
     pub capabilities: Option<&'a RawValue>,
+    #[serde(rename = "progressToken")]
+    pub progress_token: Option<&'a RawValue>,
+    pub traceparent: Option<&'a RawValue>,
 }
 
 impl<'a> Params<'a> {

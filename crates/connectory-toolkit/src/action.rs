@@ -3,7 +3,7 @@
 use async_trait::async_trait;
 use serde_json::{Map, Value};
 
-use crate::{Credential, Hints, Reply, Request, Tool, ToolError, Upstream};
+use crate::{Credential, Hints, ProgressSink, Reply, Request, Tool, ToolError, Upstream};
 
 pub type Arguments = Map<String, Value>;
 
@@ -32,4 +32,19 @@ pub trait Action: Send + Sync {
     /// Makes the call. The caller has already obtained any approval that it needs.
     async fn run(&self, arguments: &Arguments, upstream: &Upstream<'_>)
     -> Result<Reply, ToolError>;
+
+    /// Whether [`Self::run_reporting`] may have anything to report.
+    fn reports_progress(&self) -> bool {
+        false
+    }
+
+    /// As [`Self::run`], for an agent that wants to hear how far the call has come.
+    async fn run_reporting(
+        &self,
+        arguments: &Arguments,
+        upstream: &Upstream<'_>,
+        _progress: ProgressSink<'_>,
+    ) -> Result<Reply, ToolError> {
+        self.run(arguments, upstream).await
+    }
 }

@@ -8,6 +8,7 @@ mod auth;
 mod credential;
 mod error;
 mod nearest;
+mod progress;
 mod reply;
 mod tool;
 mod transport;
@@ -18,6 +19,7 @@ pub use auth::{AuthKind, AuthScheme, ClientAuth, Field, OauthEndpoint, OauthProv
 pub use credential::{Credential, CredentialRefresher, CredentialResolver, MASK};
 pub use error::{ErrorCode, ToolError};
 pub use nearest::{nearest, unknown};
+pub use progress::{Progress, ProgressSink};
 pub use reply::{Content, Reply};
 pub use tool::{Effect, Hints, Tool};
 pub use transport::{Body, Origin, Received, Request, Transport, TransportError, body, receive};

@@ -7,7 +7,7 @@ use serde::Deserialize;
 use serde_json::Value;
 use serde_json::value::RawValue;
 
-use crate::message::Envelope;
+use crate::message::{Envelope, method};
 use crate::{Revision, json};
 
 #[derive(Debug)]
@@ -25,6 +25,8 @@ pub enum Incoming<'a> {
         id: &'a RawValue,
         method: Cow<'a, str>,
     },
+    /// The parameters of `notifications/progress`.
+    Progress(&'a RawValue),
     Notification,
 }
 
@@ -43,6 +45,9 @@ impl<'a> Incoming<'a> {
         let id = envelope.id.filter(|id| id.get() != "null");
         Some(match (envelope.method.and_then(json::string), envelope.error, id) {
             (Some(method), _, Some(id)) => Self::Request { id, method },
+            (Some(method), _, None) if method == method::PROGRESS => {
+                Self::Progress(envelope.params?)
+            }
             (Some(_), _, None) => Self::Notification,
             (None, Some(error), _) => Self::Error { id, error: json::object(error.get()).ok()? },
             (None, None, _) => Self::Result { id: id?, result: envelope.result? },
@@ -56,7 +61,7 @@ impl<'a> Incoming<'a> {
                 id.get().trim_matches('"').parse() == Ok(request)
             }
             Self::Error { id: None, .. } => true,
-            Self::Request { .. } | Self::Notification => false,
+            Self::Request { .. } | Self::Progress(_) | Self::Notification => false,
         }
     }
 }

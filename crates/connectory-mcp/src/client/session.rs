@@ -22,8 +22,15 @@ pub struct Session {
 pub enum Method<'a> {
     Discover,
     Initialize,
-    ListTools { cursor: Option<&'a str> },
-    CallTool { name: &'a str, arguments: &'a Map<String, Value>, mirrored: &'a Mirrored },
+    ListTools {
+        cursor: Option<&'a str>,
+    },
+    CallTool {
+        name: &'a str,
+        arguments: &'a Map<String, Value>,
+        mirrored: &'a Mirrored,
+        wants_progress: bool,
+    },
 }
 
 impl Method<'_> {
@@ -117,7 +124,7 @@ impl Session {
             Method::ListTools { cursor: Some(cursor) } => {
                 out.member("cursor").string(cursor);
             }
-            Method::CallTool { name, arguments, mirrored } => {
+            Method::CallTool { name, arguments, mirrored, .. } => {
                 out.member("name").string(name).member("arguments").value(arguments);
                 if stateless.is_some() {
                     headers.insert(header::NAME, header::encode(name));
@@ -125,14 +132,21 @@ impl Session {
                 }
             }
         }
+        let wants_progress = matches!(method, Method::CallTool { wants_progress: true, .. });
+        let has_meta = wants_progress || stateless.is_some();
+        if has_meta {
+            out.member("_meta").raw("{");
+        }
+        if wants_progress {
+            out.member("progressToken").value(&id);
+        }
         if let Some(revision) = stateless {
             headers.insert(header::METHOD, HeaderValue::from_static(method.as_str()));
-            out.member("_meta").raw("{");
             out.member("io.modelcontextprotocol/protocolVersion").string(revision.as_str());
             out.member("io.modelcontextprotocol/clientInfo").value(&client);
-            out.member("io.modelcontextprotocol/clientCapabilities").raw("{}}");
+            out.member("io.modelcontextprotocol/clientCapabilities").raw("{}");
         }
-        out.raw("}}");
+        out.raw(if has_meta { "}}}" } else { "}}" });
         post(headers, out.finish())
     }
 

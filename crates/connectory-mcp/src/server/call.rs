@@ -10,7 +10,7 @@ use serde_json::value::RawValue;
 
 use super::ToolResult;
 use super::response::{self, COMPLETE, Fault, Responder, Response};
-use crate::message::Params;
+use crate::message::{Meta, Params};
 use crate::{Revision, code, json};
 
 static NO_ARGUMENTS: LazyLock<&RawValue> =
@@ -21,7 +21,7 @@ pub struct Call<'a> {
     responder: Responder<'a>,
     name: Cow<'a, str>,
     arguments: &'a RawValue,
-    capabilities: Option<&'a RawValue>,
+    pub(super) meta: Meta<'a>,
     retry: Option<Retry<'a>>,
 }
 
@@ -61,8 +61,8 @@ impl<'a> Call<'a> {
         if !json::is_object(arguments) {
             return Err("`arguments` must be an object.");
         }
-        let capabilities = params.meta.and_then(|meta| meta.capabilities);
-        Ok(Self { responder, name, arguments, capabilities, retry: Retry::read(params)? })
+        let meta = params.meta.unwrap_or_default();
+        Ok(Self { responder, name, arguments, meta, retry: Retry::read(params)? })
     }
 
     pub fn revision(&self) -> Revision {
@@ -76,6 +76,11 @@ impl<'a> Call<'a> {
     /// A JSON object, as it was sent. It is `{}` if none was.
     pub fn arguments(&self) -> &'a RawValue {
         self.arguments
+    }
+
+    /// The W3C trace context in `_meta`.
+    pub fn traceparent(&self) -> Option<Cow<'a, str>> {
+        json::string(self.meta.traceparent?)
     }
 
     pub fn retry(&self) -> Option<&Retry<'a>> {
@@ -105,7 +110,7 @@ impl<'a> Call<'a> {
         match self.revision() {
             Revision::V2025_03_26 | Revision::V2025_06_18 => false,
             Revision::V2025_11_25 => declared_at_opening,
-            Revision::V2026_07_28 => self.capabilities.is_some_and(declares_url_elicitation),
+            Revision::V2026_07_28 => self.meta.capabilities.is_some_and(declares_url_elicitation),
         }
     }
 

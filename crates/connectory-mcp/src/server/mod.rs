@@ -30,19 +30,23 @@ mod call;
 mod listing;
 mod opening;
 mod parse;
+mod progress;
 mod response;
 mod result;
 
 use http::HeaderMap;
+use http::header::ACCEPT;
+use serde_json::Value;
 
 pub use call::{Call, ElicitationAnswer, Retry, UrlElicitation};
 pub use listing::{Annotations, ListedTool, Listing, ToolList};
 pub use opening::Opening;
 pub use parse::{MAX_BATCH, MAX_DEPTH};
+pub use progress::{EVENT_STREAM, ProgressToken, last_event};
 pub use response::{Body, Response, refusal};
 pub use result::{Item, ToolResult};
 
-use parse::{Post, Step};
+use parse::{Messages, Step};
 
 /// A valid request that only the server can answer.
 #[derive(Debug)]
@@ -55,23 +59,49 @@ pub enum Request<'a> {
     Call(Call<'a>),
 }
 
-/// Answers one POST. The requests of a batch are answered one after another.
+/// The body of one POST, read and not yet answered.
+pub struct Post<'a>(Messages<'a>);
+
+/// Reads and answers one POST.
 pub async fn serve<'a, F: Future<Output = Response>>(
     headers: &HeaderMap,
     body: &'a [u8],
     answer: impl Fn(Request<'a>) -> F,
 ) -> Response {
-    let steps = match parse::post(headers, body) {
-        Post::Single(Step::Ask(request)) => return answer(request).await,
-        Post::Single(Step::Settled(response)) => return *response,
-        Post::Batch(steps) => steps,
-    };
-    let mut responses = Vec::with_capacity(steps.len());
-    for step in steps {
-        responses.push(match step {
-            Step::Ask(request) => answer(request).await,
-            Step::Settled(response) => *response,
-        });
+    Post::read(headers, body).answer(answer).await
+}
+
+impl<'a> Post<'a> {
+    pub fn read(headers: &HeaderMap, body: &'a [u8]) -> Self {
+        Self(parse::post(headers, body))
     }
-    response::batch(responses)
+
+    /// Present for a lone call whose client asks for reports, and can take a stream of them.
+    pub fn progress_token(&self, headers: &HeaderMap) -> Option<ProgressToken> {
+        let Messages::Single(Step::Ask(Request::Call(call))) = &self.0 else { return None };
+        let token: Value = call.meta.progress_token?.get().parse().ok()?;
+        let mut accepted = headers.get_all(ACCEPT).iter().filter_map(|value| value.to_str().ok());
+        let takes_events = accepted.any(|types| types.contains("text/event-stream"));
+        (takes_events && (token.is_string() || token.is_number())).then_some(ProgressToken(token))
+    }
+
+    /// The requests of a batch are answered one after another.
+    pub async fn answer<F: Future<Output = Response>>(
+        self,
+        answer: impl Fn(Request<'a>) -> F,
+    ) -> Response {
+        let steps = match self.0 {
+            Messages::Single(Step::Ask(request)) => return answer(request).await,
+            Messages::Single(Step::Settled(response)) => return *response,
+            Messages::Batch(steps) => steps,
+        };
+        let mut responses = Vec::with_capacity(steps.len());
+        for step in steps {
+            responses.push(match step {
+                Step::Ask(request) => answer(request).await,
+                Step::Settled(response) => *response,
+            });
+        }
+        response::batch(responses)
+    }
 }

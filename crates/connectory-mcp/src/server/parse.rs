@@ -18,7 +18,7 @@ pub const MAX_BATCH: usize = 100;
 /// How much of a client's own text an error repeats.
 const LONGEST_ECHO: usize = 128;
 
-pub(super) enum Post<'a> {
+pub(super) enum Messages<'a> {
     Single(Step<'a>),
     Batch(Vec<Step<'a>>),
 }
@@ -34,15 +34,15 @@ impl From<Response> for Step<'_> {
     }
 }
 
-pub(super) fn post<'a>(headers: &HeaderMap, body: &'a [u8]) -> Post<'a> {
+pub(super) fn post<'a>(headers: &HeaderMap, body: &'a [u8]) -> Messages<'a> {
     let post = text(body).and_then(|text| {
         if text.trim_ascii_start().starts_with('[') {
-            batch(headers, text).map(Post::Batch)
+            batch(headers, text).map(Messages::Batch)
         } else {
-            Ok(Post::Single(message(headers, text)))
+            Ok(Messages::Single(message(headers, text)))
         }
     });
-    post.unwrap_or_else(|fault| Post::Single(fault.answer(RawValue::NULL).into()))
+    post.unwrap_or_else(|fault| Messages::Single(fault.answer(RawValue::NULL).into()))
 }
 
 fn text(body: &[u8]) -> Result<&str, Fault> {

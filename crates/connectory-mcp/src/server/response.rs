@@ -32,7 +32,7 @@ impl Body {
         }
     }
 
-    fn parts(&self) -> impl Iterator<Item = &Bytes> {
+    pub(super) fn parts(&self) -> impl Iterator<Item = &Bytes> {
         self.first.iter().chain(&self.rest)
     }
 }

@@ -49,7 +49,7 @@ proptest! {
         let sent = json!({ "a": argument });
         let (arguments, mirrored) = (sent.as_object().unwrap(), &Mirrored::default());
         for session in [Session::default(), Session::stateless()] {
-            let result = result_of(&session, Method::CallTool { name: &name, arguments, mirrored });
+            let result = result_of(&session, Method::CallTool { name: &name, arguments, mirrored, wants_progress: false });
             prop_assert_eq!(content(&result), [name.clone(), sent.to_string()].map(ContentItem::Text));
         }
     }

@@ -9,13 +9,15 @@
 //! found before approval, so that a person never approves a call that cannot be made. The audit
 //! comes last before sending, so that whatever was sent is in it.
 
+mod progress;
 mod trail;
 
 use std::sync::Arc;
 
-use connectory_toolkit::{Effect, ErrorCode, Reply, ToolError, Upstream};
+use connectory_toolkit::{Effect, ErrorCode, Progress, Reply, ToolError, Upstream};
 use serde_json::Value;
 use tokio::sync::SemaphorePermit;
+use tokio::sync::mpsc::Sender;
 
 use self::trail::Trail;
 use crate::approval::GatedCall;
@@ -52,6 +54,18 @@ impl Namespace {
         name: &str,
         arguments: Option<&str>,
     ) -> Result<Reply, CallError> {
+        self.call_tool_reporting(caller, server, name, arguments, None).await
+    }
+
+    /// As [`Self::call_tool`], and sends `progress` whatever the action reports on the way.
+    pub async fn call_tool_reporting(
+        &self,
+        caller: &Caller,
+        server: &Arc<Server>,
+        name: &str,
+        arguments: Option<&str>,
+        progress: Option<&Sender<Progress>>,
+    ) -> Result<Reply, CallError> {
         let mut trail = Trail::start(self, caller, server, name)?;
         if !caller.admit(self.config.calls_per_second, trail.started) {
             return Err(trail.refuse(too_fast(self.config.calls_per_second).into()));
@@ -67,14 +81,16 @@ impl Namespace {
         let served = &server.tools[position];
         trail.aim(served);
         if !served.is_recorded_first() {
-            let outcome = self.pipeline(caller, served, arguments, &mut trail).await;
+            let outcome = self.pipeline(caller, served, arguments, progress, &mut trail).await;
             return Ok(trail.finish(outcome)?);
         }
         // An agent that hangs up must not leave a write half done, or its outcome unrecorded.
         let (namespace, caller, server) = (self.clone(), caller.clone(), server.clone());
+        let progress = progress.cloned();
         let write = Box::pin(async move {
-            let served = &server.tools[position];
-            let outcome = namespace.pipeline(&caller, served, arguments, &mut trail).await;
+            let (served, progress) = (&server.tools[position], progress.as_ref());
+            let outcome =
+                namespace.pipeline(&caller, served, arguments, progress, &mut trail).await;
             trail.finish(outcome)
         });
         Ok(self.detached(write).await?)
@@ -85,6 +101,7 @@ impl Namespace {
         caller: &Caller,
         served: &Served,
         sent: Value,
+        progress: Option<&Sender<Progress>>,
         trail: &mut Trail,
     ) -> Result<Reply, ToolError> {
         let Served { snapshot, selected, .. } = served;
@@ -113,7 +130,13 @@ impl Namespace {
             Box::pin(self.clear_to_send(served, &call, trail)).await?;
         }
 
-        match selected.action.run(&arguments, &upstream).await {
+        let lent = &access;
+        let sink = progress.map(|agent| move |report| progress::forward(report, lent, agent));
+        let running = match &sink {
+            Some(sink) => selected.action.run_reporting(&arguments, &upstream, sink),
+            None => selected.action.run(&arguments, &upstream),
+        };
+        match running.await {
             Ok(reply) => {
                 let (selection, limit) = (selected.selection.as_ref(), snapshot.max_reply_bytes);
                 Ok(access.with_masks(|masks| shape(reply, selection, limit, masks)))
@@ -161,6 +184,14 @@ impl Namespace {
         let selected = &server.tools[position].selected;
         selected.check(&arguments).map_err(invalid)?;
         ShownRequest::of(&*selected.action, &selected.pinned(arguments)).map_err(invalid)
+    }
+}
+
+impl Server {
+    /// Whether any of its calls may report progress. A connection's actions are all of one kind.
+    pub fn reports_progress(&self) -> bool {
+        let mut firsts = self.connections().iter().filter_map(|it| it.tools.values().next());
+        firsts.any(|selected| selected.action.reports_progress())
     }
 }
 

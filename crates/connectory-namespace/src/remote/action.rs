@@ -6,13 +6,13 @@ use async_trait::async_trait;
 use connectory_mcp::client::{CallResult, ContentItem, Method, Mirrored, Session};
 use connectory_openapi::tool_name;
 use connectory_toolkit::{
-    Action, Arguments, Content, Credential, Effect, Hints, Reply, Request, Tool, ToolError,
-    Upstream,
+    Action, Arguments, Content, Credential, Effect, Hints, ProgressSink, Reply, Request, Tool,
+    ToolError, Upstream,
 };
 use serde::de::IgnoredAny;
 use serde_json::value::RawValue;
 
-use super::conversation::Failure;
+use super::conversation::{Conversation, Failure};
 use super::schema::{self, Renames};
 use super::{CLIENT, RemoteTool, Server, quote};
 
@@ -50,8 +50,41 @@ impl RemoteAction {
         }
     }
 
-    fn call<'a>(&'a self, arguments: &'a Arguments) -> Method<'a> {
-        Method::CallTool { name: &self.remote_name, arguments, mirrored: &self.mirrored }
+    fn call<'a>(&'a self, arguments: &'a Arguments, wants_progress: bool) -> Method<'a> {
+        let (name, mirrored) = (&self.remote_name, &self.mirrored);
+        Method::CallTool { name, arguments, mirrored, wants_progress }
+    }
+
+    async fn converse(
+        &self,
+        arguments: &Arguments,
+        upstream: &Upstream<'_>,
+        progress: Option<ProgressSink<'_>>,
+    ) -> Result<Reply, ToolError> {
+        // A result often comes twice, as escaped text and as `structuredContent`.
+        let max_bytes = upstream.max_read_bytes.saturating_mul(3).saturating_add(OVERHEAD_BYTES);
+        let arguments = self.renames.restore(arguments)?;
+        let call = self.call(&arguments, progress.is_some());
+        let (server, effect) = (&*self.server, upstream.effect);
+        let conversation = Conversation { server, upstream, effect, max_bytes, progress };
+        let answered = server.ask(conversation, call).await?;
+        match CallResult::read(&answered.result) {
+            Ok(CallResult::Complete { content, structured, is_error: false }) => {
+                Ok(reply(content, structured))
+            }
+            Ok(CallResult::Complete { content, structured, is_error: true }) => {
+                Err(failure(&content, structured, upstream.max_reply_bytes))
+            }
+            Ok(CallResult::Interrupted { result_type }) => Err(ToolError::upstream(format!(
+                "The tool stopped with `{}`, wanting more than its arguments, which Connectory \
+                 does not relay.",
+                quote(&result_type)
+            ))),
+            Err(_) => {
+                let failure = Failure::Unanswered("its result is not a tool's result".into());
+                Err(failure.into_error(effect))
+            }
+        }
     }
 }
 
@@ -72,8 +105,10 @@ impl Action for RemoteAction {
         credential: &Credential,
     ) -> Result<Request, ToolError> {
         let arguments = self.renames.restore(arguments)?;
-        self.server
-            .address(Session::default().request(CLIENT, 1, self.call(&arguments)), credential)
+        self.server.address(
+            Session::default().request(CLIENT, 1, self.call(&arguments, false)),
+            credential,
+        )
     }
 
     async fn run(
@@ -81,28 +116,20 @@ impl Action for RemoteAction {
         arguments: &Arguments,
         upstream: &Upstream<'_>,
     ) -> Result<Reply, ToolError> {
-        // A result often comes twice, as escaped text and as `structuredContent`.
-        let max_bytes = upstream.max_read_bytes.saturating_mul(3).saturating_add(OVERHEAD_BYTES);
-        let arguments = self.renames.restore(arguments)?;
-        let call = self.call(&arguments);
-        let answered = self.server.ask(upstream, upstream.effect, max_bytes, call).await?;
-        match CallResult::read(&answered.result) {
-            Ok(CallResult::Complete { content, structured, is_error: false }) => {
-                Ok(reply(content, structured))
-            }
-            Ok(CallResult::Complete { content, structured, is_error: true }) => {
-                Err(failure(&content, structured, upstream.max_reply_bytes))
-            }
-            Ok(CallResult::Interrupted { result_type }) => Err(ToolError::upstream(format!(
-                "The tool stopped with `{}`, wanting more than its arguments, which Connectory \
-                 does not relay.",
-                quote(&result_type)
-            ))),
-            Err(_) => {
-                let failure = Failure::Unanswered("its result is not a tool's result".into());
-                Err(failure.into_error(upstream.effect))
-            }
-        }
+        self.converse(arguments, upstream, None).await
+    }
+
+    fn reports_progress(&self) -> bool {
+        true
+    }
+
+    async fn run_reporting(
+        &self,
+        arguments: &Arguments,
+        upstream: &Upstream<'_>,
+        progress: ProgressSink<'_>,
+    ) -> Result<Reply, ToolError> {
+        self.converse(arguments, upstream, Some(progress)).await
     }
 }
 
@@ -134,9 +161,12 @@ fn failure(items: &[ContentItem], structured: Option<&RawValue>, max_bytes: usiz
         _ => None,
     });
     let mut message = texts.collect::<Vec<_>>().join("\n");
+    // The result's own `structuredContent` is Connectory's error, so the server's joins the text.
+    if let Some(structured) = structured.filter(|_| !is_json(&message)) {
+        message = format!("{message}\n{structured}").trim_start().to_owned();
+    }
     if message.trim().is_empty() {
-        message =
-            structured.map_or("The tool failed and gave no reason.", RawValue::get).to_owned();
+        message = "The tool failed and gave no reason.".to_owned();
     }
     if message.len() > max_bytes {
         message.truncate(message.floor_char_boundary(max_bytes));

@@ -6,7 +6,8 @@ use bytes::Bytes;
 use connectory_mcp::client::{Incoming, Method, Outgoing, ReplyReader, RpcError, Session};
 use connectory_mcp::code;
 use connectory_toolkit::{
-    Answer, Body, Effect, ErrorCode, Exchange, ToolError, Upstream, receive, retry_after,
+    Answer, Body, Effect, ErrorCode, Exchange, ProgressSink, ToolError, Upstream, receive,
+    retry_after,
 };
 use http::{HeaderMap, Response, StatusCode};
 use http_body_util::BodyExt;
@@ -25,6 +26,7 @@ pub(super) struct Conversation<'a> {
     pub upstream: &'a Upstream<'a>,
     pub effect: Effect,
     pub max_bytes: usize,
+    pub progress: Option<ProgressSink<'a>>,
 }
 
 pub(super) struct Answered {
@@ -44,7 +46,16 @@ pub(super) enum Failure {
     Transport(ToolError),
 }
 
-impl Conversation<'_> {
+impl<'a> Conversation<'a> {
+    /// For the protocol's own requests, which change nothing.
+    pub(super) fn reading(
+        server: &'a Server,
+        upstream: &'a Upstream<'a>,
+        max_bytes: usize,
+    ) -> Self {
+        Self { server, upstream, effect: Effect::Read, max_bytes, progress: None }
+    }
+
     pub(super) async fn ask(
         self,
         session: &Session,
@@ -74,6 +85,13 @@ impl Conversation<'_> {
                         interruptions.next().ok_or_else(|| Failure::Unanswered(too_many()))?;
                         // Whether the server took this shows in how the stream goes on.
                         aside.send(&session.answer(id, &method)).await.ok();
+                    }
+                    Incoming::Progress(report) => {
+                        if let Some(progress) = self.progress
+                            && let Ok(report) = serde_json::from_str(report.get())
+                        {
+                            progress(report);
+                        }
                     }
                     _ => {}
                 }

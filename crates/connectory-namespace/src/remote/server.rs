@@ -76,7 +76,8 @@ impl Server {
         let (mut cursor, mut bytes, mut entries) = (None, 0, 0);
         for _ in 0..MAX_PAGES {
             let method = Method::ListTools { cursor: cursor.as_deref() };
-            let answered = self.ask(upstream, Effect::Read, MAX_LISTING_BYTES, method).await?;
+            let conversation = Conversation::reading(self, upstream, MAX_LISTING_BYTES);
+            let answered = self.ask(conversation, method).await?;
             let page = ToolPage::read(&answered.result)
                 .map_err(|_| refused("came in a reply that is not a list of tools".into()))?;
             bytes += answered.bytes;
@@ -109,12 +110,10 @@ impl Server {
     /// sent once more in a new one.
     pub(super) async fn ask(
         &self,
-        upstream: &Upstream<'_>,
-        effect: Effect,
-        max_bytes: usize,
+        conversation: Conversation<'_>,
         method: Method<'_>,
     ) -> Result<Answered, ToolError> {
-        let conversation = Conversation { server: self, upstream, effect, max_bytes };
+        let Conversation { upstream, effect, .. } = conversation;
         let mut reopened = false;
         loop {
             let holder = digest(upstream.resolver.user(), &*upstream.resolver.resolve().await?);
@@ -150,12 +149,7 @@ impl Server {
     }
 
     async fn open(&self, upstream: &Upstream<'_>) -> Result<Session, Failure> {
-        let conversation = Conversation {
-            server: self,
-            upstream,
-            effect: Effect::Read,
-            max_bytes: MAX_OPENING_BYTES,
-        };
+        let conversation = Conversation::reading(self, upstream, MAX_OPENING_BYTES);
         let stateless = Session::stateless();
         match conversation.ask(&stateless, Method::Discover).await {
             Ok(discovery) if offers_stateless(&discovery.result) => return Ok(stateless),

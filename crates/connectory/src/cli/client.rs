@@ -4,7 +4,7 @@ use std::io::Read;
 use std::time::Duration;
 
 use anyhow::{Context, Result, bail};
-use http::{Method, Response};
+use http::{HeaderMap, HeaderValue, Method, Response, header};
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
@@ -15,6 +15,8 @@ use crate::api;
 use crate::data_dir::DataDir;
 
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(10);
+/// The stdio bridge has many requests in flight.
+const IDLE_CONNECTIONS: usize = 32;
 const SEGMENT: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'_').remove(b'.');
 
 pub(crate) struct Client {
@@ -58,6 +60,8 @@ impl Client {
         let mut config = Agent::config_builder()
             .http_status_as_error(false)
             .max_redirects(0)
+            .max_idle_connections(IDLE_CONNECTIONS)
+            .max_idle_connections_per_host(IDLE_CONNECTIONS)
             .timeout_connect(Some(CONNECT_TIMEOUT))
             .tls_config(tls.build());
         if url.starts_with("http:") {
@@ -72,22 +76,24 @@ impl Client {
     }
 
     pub(super) fn from_environment(data_dir: impl Fn() -> Result<DataDir>) -> Result<Self> {
+        let url = server_url(&data_dir)?;
         let local_url = || data_dir().ok()?.url();
-        let url = variable("CONNECTORY_URL").or_else(local_url).with_context(|| {
-            let place = data_dir().map(|it| format!(" in {}", it.path().display()));
-            format!(
-                "Found no server{}; start one with `connectory serve`, or set CONNECTORY_URL and \
-                 CONNECTORY_TOKEN.",
-                place.unwrap_or_default()
-            )
-        })?;
         // The admin's key goes only to the server that left it.
         let is_local = || local_url().as_deref() == Some(url.trim_end_matches('/'));
         let key = variable("CONNECTORY_TOKEN")
             .or_else(|| data_dir().ok()?.admin_key().filter(|_| is_local()));
         let key =
             key.with_context(|| format!("There is no key for {url}; set CONNECTORY_TOKEN."))?;
-        Ok(Self::new(&url, &key, variable("CONNECTORY_CA_FILE").as_deref().map(roots).transpose()?))
+        Self::with_trusted_roots(&url, &key)
+    }
+
+    /// Trusts the certificate authorities in `CONNECTORY_CA_FILE`, if that is set.
+    pub(super) fn with_trusted_roots(url: &str, key: &str) -> Result<Self> {
+        Ok(Self::new(url, key, variable("CONNECTORY_CA_FILE").as_deref().map(roots).transpose()?))
+    }
+
+    pub(super) fn url(&self) -> &str {
+        &self.url
     }
 
     pub(super) fn get<T: DeserializeOwned>(&self, route: &Route) -> Result<T> {
@@ -131,6 +137,21 @@ impl Client {
         self.exchange(Method::POST, path, &serde_json::to_vec(body)?)
     }
 
+    /// For a path outside the REST API.
+    pub(super) fn get_from<T: DeserializeOwned>(&self, path: &str) -> Result<T> {
+        self.exchange(Method::GET, path, &[])
+    }
+
+    /// Posts someone else's message, and gives the reply whatever its status.
+    pub(super) fn relay(
+        &self,
+        path: &str,
+        headers: HeaderMap,
+        body: &str,
+    ) -> Result<Response<Body>> {
+        self.run(Method::POST, path, headers, body.as_bytes())
+    }
+
     /// Posts bytes as they are, and gives the reply as it arrives.
     pub(super) fn stream(
         &self,
@@ -161,17 +182,11 @@ impl Client {
         accept: &str,
         body: &[u8],
     ) -> Result<Response<Body>> {
-        let url = &self.url;
-        let request = http::Request::builder()
-            .method(method)
-            .uri(format!("{url}{path}"))
-            .header(http::header::AUTHORIZATION, format!("Bearer {}", self.key))
-            .header(http::header::CONTENT_TYPE, "application/json")
-            .header(http::header::ACCEPT, accept)
-            .body(body)
-            .context("CONNECTORY_URL or CONNECTORY_TOKEN is malformed")?;
-        let response = self.agent.run(request);
-        let mut response = response.map_err(|cause| Unreachable { url: url.clone(), cause })?;
+        let headers = HeaderMap::from_iter([
+            (header::CONTENT_TYPE, HeaderValue::from_static("application/json")),
+            (header::ACCEPT, HeaderValue::from_str(accept)?),
+        ]);
+        let mut response = self.run(method, path, headers, body)?;
         if response.status().is_success() {
             return Ok(response);
         }
@@ -179,12 +194,42 @@ impl Client {
             serde_json::from_reader(response.body_mut().as_reader()).ok();
         match failure.as_ref().and_then(|failure| failure["error"]["message"].as_str()) {
             Some(message) => bail!("{message}"),
-            None => bail!("{url} answered {}. Is that Connectory's URL?", response.status()),
+            None => bail!("{} answered {}. Is that Connectory's URL?", self.url, response.status()),
         }
+    }
+
+    fn run(
+        &self,
+        method: Method,
+        path: &str,
+        headers: HeaderMap,
+        body: &[u8],
+    ) -> Result<Response<Body>> {
+        let url = &self.url;
+        let mut request = http::Request::builder()
+            .method(method)
+            .uri(format!("{url}{path}"))
+            .header(header::AUTHORIZATION, format!("Bearer {}", self.key))
+            .body(body)
+            .context("CONNECTORY_URL or CONNECTORY_TOKEN is malformed")?;
+        request.headers_mut().extend(headers);
+        Ok(self.agent.run(request).map_err(|cause| Unreachable { url: url.clone(), cause })?)
     }
 }
 
-fn variable(name: &str) -> Option<String> {
+/// `CONNECTORY_URL`, or else that of the server that last ran on the data directory.
+pub(super) fn server_url(data_dir: impl Fn() -> Result<DataDir>) -> Result<String> {
+    variable("CONNECTORY_URL").or_else(|| data_dir().ok()?.url()).with_context(|| {
+        let place = data_dir().map(|it| format!(" in {}", it.path().display()));
+        format!(
+            "Found no server{}; start one with `connectory serve`, or set CONNECTORY_URL and \
+             CONNECTORY_TOKEN.",
+            place.unwrap_or_default()
+        )
+    })
+}
+
+pub(super) fn variable(name: &str) -> Option<String> {
     std::env::var(name).ok().map(|value| value.trim().to_owned()).filter(|value| !value.is_empty())
 }
 

@@ -1,15 +1,21 @@
 //! The MCP endpoint: Streamable HTTP in every revision, with no state kept per client.
 
 pub(crate) mod client_config;
+mod cors;
+mod elicitation;
+mod progress;
 mod result;
 
 use std::sync::Arc;
 
+use axum::body::Body;
 use connectory_mcp::Implementation;
-use connectory_mcp::server::{Call, Request, Response, refusal, serve};
+use connectory_mcp::server::{Call, Post, Request, Response, refusal};
 use connectory_namespace::{CallError, Caller, Error, Namespace, Server, ServerName};
+use connectory_toolkit::{Progress, Reply};
 use http::{HeaderMap, HeaderValue, Method, StatusCode, header};
 use hyper::body::Incoming;
+use tokio::sync::mpsc::Sender;
 
 pub(crate) use self::result::{failure, success};
 use crate::request::{LARGEST_BODY, Site, bearer, read_body, status_of};
@@ -17,38 +23,57 @@ use crate::request::{LARGEST_BODY, Site, bearer, read_body, status_of};
 const US: Implementation<'_> =
     Implementation { name: "connectory", version: env!("CARGO_PKG_VERSION") };
 
+/// A POST whose caller may use its server.
+#[derive(Clone, Copy)]
+struct Admitted<'a> {
+    namespace: &'a Namespace,
+    name: &'a ServerName,
+    headers: &'a HeaderMap,
+    caller: &'a Caller,
+    server: &'a Arc<Server>,
+    progress: Option<&'a Sender<Progress>>,
+}
+
 pub(crate) async fn answer(
     namespace: &Namespace,
     site: &Site,
     name: &ServerName,
     request: http::Request<Incoming>,
-) -> Response {
-    let (head, body) = request.into_parts();
-    if !site.is_own_origin(&head.headers) {
-        return refusal(StatusCode::FORBIDDEN, "Pages of this origin may not call this server.");
+) -> http::Response<Body> {
+    if site.is_own_origin(request.headers()) {
+        answer_request(namespace, name, request).await
+    } else {
+        Box::pin(cors::answer(namespace, name, request)).await
     }
-    let (caller, server) = match admit(namespace, name, &head.headers).await {
+}
+
+async fn answer_request(
+    namespace: &Namespace,
+    name: &ServerName,
+    request: http::Request<Incoming>,
+) -> http::Response<Body> {
+    let (head, body) = request.into_parts();
+    let headers = &head.headers;
+    let (caller, server) = match admit(namespace, name, headers).await {
         Ok(admitted) => admitted,
-        Err(error) => return refused(namespace, name, &error),
+        Err(error) => return refused(namespace, name, &error).map(Body::new),
     };
     if head.method != Method::POST {
         let mut response = refusal(StatusCode::METHOD_NOT_ALLOWED, "This server takes only POST.");
         response.headers_mut().insert(header::ALLOW, HeaderValue::from_static("POST"));
-        return response;
+        return response.map(Body::new);
     }
     let body = match read_body(body, LARGEST_BODY).await {
         Ok(body) => body,
-        Err((status, message)) => return refusal(status, &message),
+        Err((status, message)) => return refusal(status, &message).map(Body::new),
     };
     let (caller, server) = (&caller, &server);
-    serve(&head.headers, &body, |request| async move {
-        match request {
-            Request::Open(opening) => opening.answer(US, server.description()),
-            Request::List(listing) => listing.answer(server.listing()),
-            Request::Call(call) => call_tool(namespace, caller, server, &call).await,
-        }
-    })
-    .await
+    let admitted = Admitted { namespace, name, headers, caller, server, progress: None };
+    let post = Post::read(headers, &body);
+    if let Some(token) = post.progress_token(headers).filter(|_| server.reports_progress()) {
+        return Box::pin(progress::answer(admitted, body.clone(), token)).await;
+    }
+    post.answer(|request| admitted.answer(request)).await.map(Body::new)
 }
 
 async fn admit(
@@ -66,16 +91,36 @@ async fn admit(
     Ok((caller, server))
 }
 
-async fn call_tool(
-    namespace: &Namespace,
-    caller: &Caller,
-    server: &Arc<Server>,
-    call: &Call<'_>,
-) -> Response {
-    match namespace.call_tool(caller, server, call.name(), Some(call.arguments().get())).await {
-        Ok(reply) => call.answer(&success(&reply)),
-        Err(CallError::Failed(error)) => call.answer(&failure(&error)),
-        Err(CallError::UnknownTool(message)) => call.unknown_tool(&message),
+impl Admitted<'_> {
+    async fn answer(&self, request: Request<'_>) -> Response {
+        match request {
+            Request::Open(opening) => {
+                let mut response = opening.answer(US, self.server.description());
+                elicitation::remember(&opening, response.headers_mut());
+                response
+            }
+            Request::List(listing) => listing.answer(self.server.listing()),
+            Request::Call(call) => match call.retry() {
+                None => self.conclude(&call, self.run(&call).await),
+                Some(retry) => Box::pin(self.resume(&call, retry)).await,
+            },
+        }
+    }
+
+    fn run(&self, call: &Call<'_>) -> impl Future<Output = Result<Reply, CallError>> {
+        let Self { namespace, caller, server, progress, .. } = *self;
+        let arguments = Some(call.arguments().get());
+        namespace.call_tool_reporting(caller, server, call.name(), arguments, progress)
+    }
+
+    fn conclude(&self, call: &Call<'_>, outcome: Result<Reply, CallError>) -> Response {
+        match outcome {
+            Ok(reply) => call.answer(&success(&reply)),
+            Err(CallError::Failed(error)) => {
+                self.elicit_for(call, &error).unwrap_or_else(|| call.answer(&failure(&error)))
+            }
+            Err(CallError::UnknownTool(message)) => call.unknown_tool(&message),
+        }
     }
 }
 

@@ -1,0 +1,88 @@
+//! Consent and approval links, for clients that can show one to their user and then call again.
+//!
+//! What the client says of a link only ever stops a call. Whether it may go on is in the store.
+
+use connectory_mcp::Revision;
+use connectory_mcp::header::SESSION_ID;
+use connectory_mcp::server::{Call, ElicitationAnswer, Opening, Response, Retry, UrlElicitation};
+use connectory_namespace::CallError;
+use connectory_namespace::waiting::{Need, SentCall, Standing, Wait, new_session_name};
+use connectory_toolkit::{ErrorCode, ToolError};
+use http::HeaderMap;
+
+use super::{Admitted, admit, failure, refused};
+
+/// Ends the session id of a client that declared URL elicitation. It needs no seal, since a client
+/// that adds it only changes what it has declared.
+const SHOWS_LINKS: &str = ".url";
+
+/// 2025-11-25 declares capabilities once, so the client is given them to carry as its session id.
+pub(super) fn remember(opening: &Opening<'_>, response: &mut HeaderMap) {
+    if opening.revision() == Revision::V2025_11_25 {
+        let declared = if opening.declares_url_elicitation() { SHOWS_LINKS } else { "" };
+        let id = (new_session_name() + declared).try_into().expect("a session's name is ASCII");
+        response.insert(SESSION_ID, id);
+    }
+}
+
+impl Admitted<'_> {
+    /// `None` unless the error is a link, and the client can show one.
+    pub(super) fn elicit_for(&self, call: &Call<'_>, error: &ToolError) -> Option<Response> {
+        Wait::of(error).filter(|_| self.can_elicit(call)).map(|wait| self.elicit(call, &wait))
+    }
+
+    /// Holds a repeated call until its person has acted, and then makes it.
+    pub(super) async fn resume(&self, call: &Call<'_>, retry: &Retry<'_>) -> Response {
+        let Self { namespace, name, headers, .. } = *self;
+        let Some(wait) = namespace.open_wait(self.sent(call), &retry.state) else {
+            return call.invalid_state();
+        };
+        let is_declined =
+            matches!(retry.answer, Some(ElicitationAnswer::Decline | ElicitationAnswer::Cancel));
+        let standing =
+            if is_declined { namespace.standing(&wait).await } else { namespace.hold(&wait).await };
+        match standing {
+            Err(error) => return call.answer(&failure(&error.into())),
+            Ok(Standing::Spent(error)) => return call.answer(&failure(&error)),
+            Ok(Standing::Over) if !is_declined => {}
+            Ok(_) if !is_declined && self.can_elicit(call) => return self.elicit(call, &wait),
+            Ok(_) => return call.answer(&failure(&wait.into_error())),
+        }
+        // During the wait, the key may have been revoked or the tool taken away.
+        let (caller, server) = match admit(namespace, name, headers).await {
+            Ok(admitted) => admitted,
+            Err(error) => return refused(namespace, name, &error),
+        };
+        let admitted = Admitted { caller: &caller, server: &server, ..*self };
+        let outcome = admitted.run(call).await;
+        // A twin of this retry may have spent the approval. Nobody should be asked for a second.
+        if matches!(&outcome, Err(CallError::Failed(it)) if it.code == ErrorCode::ApprovalRequired)
+            && let Ok(Standing::Spent(error)) = namespace.standing(&wait).await
+        {
+            return call.answer(&failure(&error));
+        }
+        admitted.conclude(call, outcome)
+    }
+
+    fn can_elicit(&self, call: &Call<'_>) -> bool {
+        let session = self.headers.get(SESSION_ID);
+        call.can_elicit(session.is_some_and(|id| id.as_bytes().ends_with(SHOWS_LINKS.as_bytes())))
+    }
+
+    fn elicit(&self, call: &Call<'_>, wait: &Wait) -> Response {
+        let (tool, server) = (call.name(), &self.name.name);
+        let message = &match wait.need() {
+            Need::Consent => format!("`{tool}` of `{server}` needs your consent. Open the link."),
+            Need::Approval => {
+                format!("This call of `{tool}` needs approval. Open the link to review it.")
+            }
+        };
+        let state = &self.namespace.seal_wait(self.sent(call), wait);
+        call.elicit(UrlElicitation { message, url: wait.url(), state })
+    }
+
+    fn sent<'a>(&'a self, call: &'a Call<'_>) -> SentCall<'a> {
+        let (tool, arguments) = (call.name(), call.arguments().get());
+        SentCall { caller: self.caller, server: self.name, tool, arguments }
+    }
+}

@@ -1,0 +1,86 @@
+//! A call whose client asked to hear of its progress. The answer turns into a stream of events
+//! with the first report, and is plain JSON if there is none.
+
+use std::convert::Infallible;
+use std::pin::Pin;
+
+use axum::body::Body;
+use bytes::Bytes;
+use connectory_mcp::server::{EVENT_STREAM, ProgressToken, Response, last_event, serve};
+use connectory_toolkit::Progress;
+use futures_util::future::{MaybeDone, maybe_done};
+use futures_util::{StreamExt, stream};
+use http::{HeaderValue, header};
+use tokio::sync::mpsc::{self, Receiver};
+
+use super::Admitted;
+
+/// How many reports wait for a client that is slow to read.
+const BACKLOG: usize = 256;
+
+/// Dropping it, as happens when the client hangs up, ends a read as it would without a stream.
+struct Running<F: Future> {
+    call: Pin<Box<MaybeDone<F>>>,
+    reports: Receiver<Progress>,
+}
+
+enum Step<F: Future> {
+    Report(Progress, Running<F>),
+    End(Response),
+}
+
+pub(super) async fn answer(
+    admitted: Admitted<'_>,
+    body: Bytes,
+    token: ProgressToken,
+) -> http::Response<Body> {
+    let (first, running) = match start(admitted, body).step().await {
+        Step::Report(first, running) => (token.event(&first), running),
+        Step::End(response) => return response.map(Body::new),
+    };
+    let rest = stream::unfold(Some((running, token)), |state| async move {
+        let (running, token) = state?;
+        Some(match running.step().await {
+            Step::Report(report, running) => (token.event(&report), Some((running, token))),
+            Step::End(response) => (last_event(&response), None),
+        })
+    });
+    let events = stream::iter([first]).chain(rest).map(Ok::<_, Infallible>);
+    let mut response = http::Response::new(Body::from_stream(events));
+    let headers = response.headers_mut();
+    headers.insert(header::CONTENT_TYPE, EVENT_STREAM);
+    // nginx would otherwise keep the reports until the end.
+    headers.insert("x-accel-buffering", HeaderValue::from_static("no"));
+    response
+}
+
+/// The call outlives its handler, so it takes copies of what that has borrowed.
+fn start(
+    admitted: Admitted<'_>,
+    body: Bytes,
+) -> Running<impl Future<Output = Response> + Send + use<>> {
+    let Admitted { namespace, name, headers, caller, server, .. } = admitted;
+    let owned = (namespace.clone(), name.clone(), headers.clone(), caller.clone(), server.clone());
+    let (sender, reports) = mpsc::channel(BACKLOG);
+    let call = async move {
+        let (namespace, name, headers, caller, server) = &owned;
+        let admitted =
+            Admitted { namespace, name, headers, caller, server, progress: Some(&sender) };
+        serve(headers, &body, |request| admitted.answer(request)).await
+    };
+    Running { call: Box::pin(maybe_done(call)), reports }
+}
+
+impl<F: Future<Output = Response>> Running<F> {
+    async fn step(mut self) -> Step<F> {
+        let report = tokio::select! {
+            biased;
+            Some(report) = self.reports.recv() => Some(report),
+            () = &mut self.call => self.reports.try_recv().ok(),
+        };
+        match report {
+            Some(report) => Step::Report(report, self),
+            None => Step::End(self.call.as_mut().take_output().expect("the call has just ended")),
+        }
+    }
+}
