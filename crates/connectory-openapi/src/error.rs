@@ -29,7 +29,8 @@ pub enum BindError {
     #[error("Set `base_url`: {0}.")]
     MissingBaseUrl(String),
     #[error(
-        "This connector does not say where an API key goes. Name its header or query parameter."
+        "This connector does not say where an API key goes. Name its header in `auth.header`, or \
+         its query parameter in `auth.query`."
     )]
     MissingKeyPlace,
 }

@@ -22,6 +22,7 @@ mod expression;
 mod hidden;
 mod identity_provider;
 mod input;
+mod json;
 mod lenient;
 mod media;
 mod multipart;

@@ -152,6 +152,18 @@ impl<'a> Parameter<'a> {
         self.declared.says("x-ms-visibility", "internal") || self.shape.is_internal()
     }
 
+    /// What is sent when an agent leaves it out. Elsewhere, the service applies its own default.
+    pub(crate) fn fallback(&self) -> Option<Value> {
+        let default = || self.shape.default().filter(|default| default != "");
+        match self.place {
+            Place::Path => default(),
+            Place::Header if self.required => default().or_else(|| self.shape.only_value()),
+            // Without it, a service refuses the call or speaks another version than was described.
+            Place::Header if self.name.to_ascii_lowercase().ends_with("version") => default(),
+            _ => None,
+        }
+    }
+
     pub(crate) fn spans_segments(&self) -> bool {
         self.declared.is("x-multi-segment") || self.declared.is("x-ms-skip-url-encoding")
     }

@@ -161,7 +161,7 @@ impl<'a> Planner<'a, '_> {
             name: parameter.name.clone(),
             argument: (!is_fixed).then(|| parameter.argument.clone()),
             required: parameter.required,
-            default: default.filter(|_| is_fixed || in_path),
+            default: if is_fixed { default } else { parameter.fallback() },
             style: parameter.style,
             value_map: parameter
                 .declared
@@ -378,7 +378,9 @@ impl<'a> Planner<'a, '_> {
         let mut arguments = self.parameters;
         arguments.retain(|parameter| used.contains(&parameter.argument.as_str()));
         for parameter in &mut arguments {
-            let stands_alone = parameter.required && parameter.place != Place::Path;
+            let stands_alone = parameter.required
+                && parameter.place != Place::Path
+                && parameter.fallback().is_none();
             parameter.required = stands_alone || needed.contains(&parameter.argument.as_str());
         }
         Ok(Plan { recipe, arguments, body, withheld, host, credentials })

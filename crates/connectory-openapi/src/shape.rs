@@ -170,6 +170,12 @@ impl<'a> Shape<'a> {
         let default = self.all("default").next()?;
         self.conformed(default).or_else(|| (default != "").then(|| default.clone()))
     }
+
+    /// The value of a `const`, or of an `enum` of one.
+    pub(crate) fn only_value(&self) -> Option<Value> {
+        let listed = self.get("enum").as_array().filter(|values| values.len() == 1);
+        self.conformed(self.all("const").next().or_else(|| listed?.first())?)
+    }
 }
 
 /// The id of the operation that a parameter or schema names as the source of its values.

@@ -7,25 +7,28 @@ use serde_json::{Number, Value};
 use serde_saphyr::budget::BudgetBreach;
 use serde_saphyr::{Budget, DuplicateKeyPolicy, Error, NonFiniteFloatPolicy, Options, Spanned};
 
-use crate::document::{Fault, MAX_BYTES, MAX_DEPTH};
+use crate::document::{Fault, MAX_BYTES, MAX_DEPTH, Repeats};
 
 const MAX_NODES: usize = 4_000_000;
 /// How much aliases may add to a document in all, counted in parser events.
 const MAX_ALIASED: usize = 1_000_000;
 
-pub(crate) fn parse(text: &str) -> Result<Value, Fault> {
-    serde_saphyr::from_str_with_options(text, options()).map(|node| value(node, text)).map_err(
-        |error| Fault {
+pub(crate) fn parse(text: &str, repeats: Repeats) -> Result<Value, Fault> {
+    serde_saphyr::from_str_with_options(text, options(repeats))
+        .map(|node| value(node, text))
+        .map_err(|error| Fault {
             position: error.location().map(|place| (place.line(), place.column())),
             problem: problem(&error),
-        },
-    )
+        })
 }
 
 fn problem(error: &Error) -> String {
     let message = error.to_string();
     match error {
         Error::AliasError { error, .. } => problem(error),
+        Error::DuplicateMappingKey { key, .. } => {
+            Fault::repeated(key.as_deref().unwrap_or_default()).problem
+        }
         Error::Budget { breach: BudgetBreach::Depth { .. }, .. } => Fault::too_deep().problem,
         _ if message.contains("recursion limit") => Fault::too_deep().problem,
         Error::Budget { .. } | Error::AliasReplayLimitExceeded { .. } => format!(
@@ -35,7 +38,7 @@ fn problem(error: &Error) -> String {
     }
 }
 
-fn options() -> Options {
+fn options(repeats: Repeats) -> Options {
     let mut budget = Budget::default();
     budget.max_depth = MAX_DEPTH;
     budget.max_nodes = MAX_NODES;
@@ -49,7 +52,10 @@ fn options() -> Options {
     let mut options = Options::default();
     options.budget = Some(budget);
     options.alias_limits.max_total_replayed_events = MAX_ALIASED;
-    options.duplicate_keys = DuplicateKeyPolicy::LastWins;
+    options.duplicate_keys = match repeats {
+        Repeats::LastWins => DuplicateKeyPolicy::LastWins,
+        Repeats::Refused => DuplicateKeyPolicy::Error,
+    };
     // As YAML 1.2 and JSON have it: `NO`, `007` and `1_000` are text.
     options.strict_booleans = true;
     options.leading_zero_numbers_as_strings = true;

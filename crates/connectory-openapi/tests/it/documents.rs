@@ -1,6 +1,6 @@
 //! Files as people save them.
 
-use connectory_openapi::document::{MAX_BYTES, MAX_DEPTH, read};
+use connectory_openapi::document::{MAX_BYTES, MAX_DEPTH, read, read_strictly};
 use serde_json::json;
 
 fn refusal(name: &str, text: &str) -> String {
@@ -69,6 +69,32 @@ fn a_broken_file_names_its_line_and_column() {
     assert!(refusal("a.json", "{\n  \"a\": {}\n").starts_with("a.json, line 2, column 10: "));
     assert_eq!(refusal("a.json", " \n"), "a.json: the file is empty");
     assert_eq!(refusal("a.yaml", "# nothing\n"), "a.yaml: the file is empty");
+}
+
+#[test]
+fn a_fault_is_placed_past_what_is_forgiven() {
+    for (text, place) in [
+        ("{\"a\": \"\t\t\", \"é\": ?}", "line 1, column 18"),
+        ("{\"a\": \"\t\",\n\"b\": [1,\n2", "line 3, column 2"),
+        ("{\n\"a\": \"open,\n\"b\": 1\n}", "line 2, column 12"),
+    ] {
+        let refusal = refusal("a.json", text);
+        assert!(refusal.starts_with(&format!("a.json, {place}: ")), "{refusal}");
+    }
+}
+
+#[test]
+fn a_key_that_is_given_twice_is_refused_only_when_reading_strictly() {
+    for (name, text, place) in [
+        ("a.json", "{\"x\": [{\"pin\": 1,\n \"pin\": 2}]}", "line 2, column 2"),
+        ("a.yaml", "x:\n- pin: 1\n  pin: 2", "line 3, column 3"),
+    ] {
+        assert_eq!(read(name, text.as_bytes()).unwrap(), json!({"x": [{"pin": 2}]}));
+        let refusal = read_strictly(name, text.as_bytes()).unwrap_err().to_string();
+        assert_eq!(refusal, format!("{name}, {place}: `pin` is given twice; merge the two"));
+    }
+    let merged = read_strictly("a.yaml", b"a: &a {n: 1}\nb: {<<: *a, n: 2}").unwrap();
+    assert_eq!(merged["b"], json!({"n": 2}));
 }
 
 #[test]

@@ -237,3 +237,22 @@ fn a_free_form_object_cannot_set_another_parameter() {
         bench.refusal(arguments);
     }
 }
+
+#[test]
+fn a_header_that_must_be_sent_and_has_a_known_value_may_be_left_out() {
+    let bench = Bench::operation(
+        "parameters: [{name: Mode, in: header, required: true, schema: {type: string, default: fast}},
+                      {name: Only, in: header, required: true, schema: {type: integer, enum: [2]}},
+                      {name: Shop-Version, in: header, schema: {type: string, default: v3}},
+                      {name: Locale, in: header, schema: {type: string, default: en}},
+                      {name: Tenant, in: header, required: true, schema: {type: string, default: ''}}]",
+    );
+    assert_eq!(bench.schema()["required"], serde_json::json!(["Tenant"]));
+    let sent = |arguments| {
+        let request = bench.request(arguments);
+        let value = |name| request.headers().get(name).map_or("-", |it| it.to_str().unwrap());
+        ["mode", "only", "shop-version", "locale"].map(value).join(" ")
+    };
+    assert_eq!(sent("Tenant: a"), "fast 2 v3 -");
+    assert_eq!(sent("{Tenant: a, Mode: slow, Shop_Version: v2}"), "slow 2 v2 -");
+}
