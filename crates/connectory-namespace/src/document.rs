@@ -39,6 +39,11 @@ fn explain(complaint: &str) -> String {
     match complaint.rsplit_once(", expected ") {
         Some((_, expected)) if expected.starts_with("struct ") => "Expected a map.".to_owned(),
         Some((_, "usize" | "u32" | "u64")) => "Expected a whole number.".to_owned(),
+        Some((_, "a sequence")) => "Expected a list, such as `[a, b]`.".to_owned(),
+        Some((_, "a boolean")) => "Expected `true` or `false`.".to_owned(),
+        Some((_, "a string")) => "Expected text; put it in quotes.".to_owned(),
+        // How serde_json asks for an enum.
+        Some((_, "string or map")) => "Expected one of this field's words.".to_owned(),
         Some((_, expected)) => format!("Expected {expected}."),
         None => complaint.to_owned(),
     }

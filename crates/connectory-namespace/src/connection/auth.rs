@@ -118,6 +118,17 @@ fn check_fields_apply(document: &ConnectionDocument) -> Result<()> {
         let message = format!("This does not apply to the auth kind `{kind}`.");
         return Err(Error::in_field(format!("auth.{name}"), message));
     }
+    // What an environment variable gives when it is set to nothing.
+    if auth.client_id.as_ref().is_some_and(|id| id.0.trim().is_empty()) {
+        return Err(Error::in_field("auth.client_id", "This is empty."));
+    }
+    if auth.client_secret.as_ref().is_some_and(|secret| secret.expose().is_empty()) {
+        return Err(Error::in_field("auth.client_secret", "This is empty."));
+    }
+    if auth.parameters.keys().any(|name| name.eq_ignore_ascii_case("scope")) {
+        let message = "Use `auth.scopes`, which people are shown when they consent.";
+        return Err(Error::in_field("auth.parameters.scope", message));
+    }
     if auth.client_secret.is_some() && auth.client_id.is_none() {
         return Err(Error::in_field("auth.client_id", "A client secret needs its client id."));
     }

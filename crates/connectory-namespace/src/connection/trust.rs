@@ -36,6 +36,13 @@ impl Trust {
 pub(crate) fn trust_of(bound: &Bound<'_>, document: &ConnectionDocument) -> Result<Trust> {
     let kind = document.auth_kind();
     let declared = bound.oauth().cloned().unwrap_or_default();
+    if matches!(bound, Bound::Azure(_))
+        && declared.token.url.is_none()
+        && document.auth.token_url.is_none()
+    {
+        let message = "Client credentials need the directory's GUID or domain name.";
+        return Err(Error::in_field("settings.tenant", message));
+    }
     Ok(Trust {
         origins: bound.origins(),
         endpoints: kind.is_oauth().then(|| endpoints(&declared, document)).transpose()?,

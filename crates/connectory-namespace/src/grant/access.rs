@@ -108,6 +108,10 @@ impl CredentialResolver for Access<'_> {
     async fn resolve(&self) -> Result<Arc<Credential>, ToolError> {
         Ok(self.credential(self.renewed.get().unwrap_or(&self.found)))
     }
+
+    fn user(&self) -> &str {
+        self.caller.user()
+    }
 }
 
 #[async_trait]

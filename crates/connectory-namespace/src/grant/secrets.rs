@@ -114,7 +114,7 @@ pub(crate) fn typed_secrets(
                            their own calls.";
             return Err(refused(name, message.into()));
         }
-        if !secret.is_empty() {
+        if !secret.trim().is_empty() {
             values.insert(field.name.clone(), secret.to_owned());
         }
     }
