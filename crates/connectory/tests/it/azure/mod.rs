@@ -1,1 +1,5 @@
 //! The Azure toolkit over MCP.
+
+mod credentials;
+mod estate;
+mod on_call;

@@ -1,1 +1,6 @@
-//! Starting the server, the demo and the REST API.
+//! Starting up, the demo, and the REST API itself.
+
+mod access;
+mod demo;
+mod description;
+mod mistakes;
