@@ -88,7 +88,11 @@ impl Upstream<'_> {
         let mut refresher = self.refresher;
         let mut retries = Retries::new(exchange.effect);
         loop {
-            let request = build(&credential)?;
+            let mut request = build(&credential)?;
+            if exchange.effect != Effect::Read {
+                // Even a GET can write, and its method would not tell the transport so.
+                request.extensions_mut().insert(exchange.effect);
+            }
             let outcome = match self.transport.send(request).await {
                 Ok(response) if response.status().as_u16() < 400 => {
                     return Ok(Answer::Success(response));

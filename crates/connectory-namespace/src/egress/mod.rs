@@ -18,7 +18,7 @@ use std::time::Duration;
 
 use async_trait::async_trait;
 use bytes::Bytes;
-use connectory_toolkit::{Body, Origin, Request, Transport, TransportError};
+use connectory_toolkit::{Body, Effect, Origin, Request, Transport, TransportError};
 use http::{HeaderValue, Method, Response, StatusCode, Uri, header};
 use http_body_util::Full;
 use hyper::body::Incoming;
@@ -177,8 +177,8 @@ impl Route<'_> {
     ) -> Result<Response<Incoming>, TransportError> {
         let client = match self.scope {
             Scope::Public => &self.clients.strangers,
-            _ if request.method().is_safe() => &self.clients.reads,
-            _ => &self.clients.writes,
+            _ if is_write(&request) => &self.clients.writes,
+            _ => &self.clients.reads,
         };
         complete_headers(&mut request);
         let uri = request.uri().clone();
@@ -235,6 +235,11 @@ impl Route<'_> {
             other => other,
         }
     }
+}
+
+fn is_write(request: &Request) -> bool {
+    !matches!(*request.method(), Method::GET | Method::HEAD)
+        || request.extensions().get::<Effect>().is_some_and(|effect| *effect != Effect::Read)
 }
 
 /// The host comes from the URI and the framing from the body, whatever the headers said.

@@ -15,6 +15,7 @@ const SHORTEST_SECRET: usize = 8;
 /// A request, without its body, and the redirects that it has met.
 pub(super) struct Trail {
     method: Method,
+    began_with_write: bool,
     uri: Uri,
     headers: HeaderMap,
     visited: Vec<Url>,
@@ -24,6 +25,7 @@ impl Trail {
     pub(super) fn new(request: &Request) -> Self {
         Self {
             method: request.method().clone(),
+            began_with_write: super::is_write(request),
             uri: request.uri().clone(),
             headers: request.headers().clone(),
             visited: Vec::new(),
@@ -31,7 +33,7 @@ impl Trail {
     }
 
     pub(super) fn began_with_write(&self) -> bool {
-        !matches!(self.method, Method::GET | Method::HEAD)
+        self.began_with_write
     }
 
     /// The request that follows `response`, if it is a redirect that may be followed.
