@@ -47,10 +47,15 @@ impl std::fmt::Display for Role {
 /// What the user presented.
 #[derive(Debug)]
 pub(crate) enum Proof {
-    /// `server` is the path of the only server that the key is for.
+    /// `server` is the only one that the key is for.
     AgentKey {
         id: String,
-        server: Option<String>,
+        server: Option<ServerName>,
+    },
+    /// An OAuth client's. `id` is that of the user's authorisation, so it outlasts a refresh.
+    AccessToken {
+        id: String,
+        server: ServerName,
     },
     ApiKey {
         id: String,
@@ -111,7 +116,7 @@ impl Caller {
         expires_at: Option<i64>,
     ) -> Self {
         let via = match &proof {
-            Proof::AgentKey { id, .. } | Proof::ApiKey { id } => id,
+            Proof::AgentKey { id, .. } | Proof::AccessToken { id, .. } | Proof::ApiKey { id } => id,
             Proof::SignIn(_) => "browser",
             Proof::Host => "server",
         };
@@ -127,7 +132,7 @@ impl Caller {
         self.0.user.clone()
     }
 
-    /// The key's id, `browser` or `server`, for the audit.
+    /// The id of the key or authorised client, `browser` or `server`, for the audit.
     pub(crate) fn via(&self) -> Arc<str> {
         self.0.via.clone()
     }
@@ -141,7 +146,15 @@ impl Caller {
     }
 
     pub fn is_agent(&self) -> bool {
-        matches!(self.0.proof, Proof::AgentKey { .. })
+        matches!(self.0.proof, Proof::AgentKey { .. } | Proof::AccessToken { .. })
+    }
+
+    /// For every place but an MCP URL, since that is all that an access token is for.
+    pub fn refuse_access_token(&self) -> Result<()> {
+        match &self.0.proof {
+            Proof::AccessToken { server, .. } => Err(only_for(server)),
+            _ => Ok(()),
+        }
     }
 
     pub(crate) fn is_host(&self) -> bool {
@@ -149,7 +162,12 @@ impl Caller {
     }
 
     pub fn role(&self, project: &str) -> Option<Role> {
-        if self.0.admin { Some(Role::Admin) } else { self.0.roles.get(project).copied() }
+        if self.0.admin { Some(Role::Admin) } else { self.membership(project) }
+    }
+
+    /// The role in the project itself, whether or not the user is an admin too.
+    pub(crate) fn membership(&self, project: &str) -> Option<Role> {
+        self.0.roles.get(project).copied()
     }
 
     pub fn has(&self, role: Role, project: &str) -> bool {
@@ -157,6 +175,7 @@ impl Caller {
     }
 
     pub fn into_person(self) -> Result<Person> {
+        self.refuse_access_token()?;
         if self.is_agent() {
             let message = "An agent key only lists and calls tools. Use an api key, or sign in.";
             return Err(Error::Forbidden(message.into()));
@@ -187,10 +206,18 @@ impl Caller {
         if user == self.user() { Ok(()) } else { self.require_admin() }
     }
 
+    /// Whose things a listing shows. `None` is everyone's, which an admin gets by naming nobody.
+    pub(crate) fn whose<'a>(&'a self, named: Option<&'a str>) -> Result<Option<&'a str>> {
+        let user = named.or((!self.is_admin()).then(|| self.user()));
+        user.map(|user| self.require_self_or_admin(user).map(|()| user)).transpose()
+    }
+
     pub(crate) fn require_server(&self, name: &ServerName) -> Result<()> {
         match &self.0.proof {
-            Proof::AgentKey { server: Some(path), .. } if name.path() != *path => {
-                Err(Error::Unauthenticated(format!("This credential is only for {path}.")))
+            Proof::AgentKey { server: Some(server), .. } | Proof::AccessToken { server, .. }
+                if server != name =>
+            {
+                Err(only_for(server))
             }
             _ => self.require(Role::Member, &name.project),
         }
@@ -203,6 +230,15 @@ impl Caller {
     pub(crate) fn admit(&self, calls_per_second: u64, now: Instant) -> bool {
         self.0.rate.admit(calls_per_second, now)
     }
+}
+
+fn only_for(server: &ServerName) -> Error {
+    Error::Unauthenticated(format!("This credential is only for {}.", server.path()))
+}
+
+/// The server that a credential's row names by its path.
+pub(crate) fn stored_server(path: &str) -> Result<ServerName> {
+    ServerName::from_path(path).ok_or_else(|| Error::Corrupt(format!("{path} is no MCP URL")))
 }
 
 impl Person {

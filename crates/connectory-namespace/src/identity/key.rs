@@ -6,10 +6,11 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
-use super::caller::Proof;
+use super::caller::{Proof, stored_server};
 use super::project::default_project;
 use super::user::check_user;
 use crate::audit::{Kind, Record};
+use crate::authorization::ACCESS_TOKEN_PREFIX;
 use crate::changes::Change;
 use crate::store::from_word;
 use crate::token::{self, HashedToken, PlainToken};
@@ -114,10 +115,18 @@ impl Row {
 }
 
 impl Namespace {
-    pub async fn authenticate(&self, key: &str) -> Result<Caller> {
-        let hash = HashedToken::of(key);
-        self.identify(hash, || self.load_key(hash), |proof| !matches!(proof, Proof::SignIn(_)))
-            .await
+    /// Whose key or OAuth access token this is.
+    pub async fn authenticate(&self, bearer: &str) -> Result<Caller> {
+        let hash = HashedToken::of(bearer);
+        let load = || async {
+            self.feed.check_reachable()?;
+            if bearer.starts_with(ACCESS_TOKEN_PREFIX) {
+                self.load_access_token(hash).await
+            } else {
+                self.load_key(hash).await
+            }
+        };
+        self.identify(hash, load, |proof| !matches!(proof, Proof::SignIn(_))).await
     }
 
     /// Keys and sign-ins share one cache, so `fits` keeps either from passing for the other.
@@ -136,7 +145,6 @@ impl Namespace {
     }
 
     async fn load_key(&self, hash: HashedToken) -> Result<Caller> {
-        self.feed.check_reachable()?;
         let mut db = self.store.reader().await?;
         let row: Row = sqlx::query_as("SELECT * FROM keys WHERE hash = $1")
             .bind(hash.stored())
@@ -144,7 +152,10 @@ impl Namespace {
             .await?
             .ok_or_else(unknown_credential)?;
         let proof = match from_word(&row.kind)? {
-            KeyKind::Agent => Proof::AgentKey { id: row.id, server: row.server },
+            KeyKind::Agent => {
+                let server = row.server.as_deref().map(stored_server).transpose()?;
+                Proof::AgentKey { id: row.id, server }
+            }
             KeyKind::Api => Proof::ApiKey { id: row.id },
         };
         Caller::load(&mut db, &row.user_name, proof, row.expires_at).await
@@ -192,9 +203,8 @@ impl Namespace {
 
     /// The keys of `user`. Without one, everyone's for an admin and their own for anyone else.
     pub async fn keys(&self, person: &Person, user: Option<&str>) -> Result<Vec<Key>> {
-        let query = match user.or((!person.is_admin()).then(|| person.user())) {
+        let query = match person.whose(user)? {
             Some(user) => {
-                person.require_self_or_admin(user)?;
                 sqlx::query_as("SELECT * FROM keys WHERE user_name = $1 ORDER BY created_at")
                     .bind(user)
             }
@@ -220,8 +230,8 @@ impl Namespace {
     }
 }
 
-pub(super) fn unknown_credential() -> Error {
-    Error::Unauthenticated("This key or sign-in is unknown, revoked or expired.".into())
+pub(crate) fn unknown_credential() -> Error {
+    Error::Unauthenticated("This key, token or sign-in is unknown, revoked or expired.".into())
 }
 
 /// A connection that held one of our `api` keys would let its agent approve its own calls, by

@@ -8,10 +8,12 @@ mod sign_in;
 mod user;
 
 pub use caller::{Caller, Person, Role};
-pub(crate) use key::holds_own_key;
+pub(crate) use caller::{Proof, stored_server};
 pub use key::{IssuedKey, Key, KeyKind, NewKey};
+pub(crate) use key::{holds_own_key, unknown_credential};
 pub use project::{DEFAULT_PROJECT, Member, Project, ProjectDocument};
-pub(crate) use project::{check_project, permitted_tiers};
+pub(crate) use project::{check_project, default_project, permitted_tiers, project_exists};
+pub use rate::Allowance;
 pub(crate) use sign_in::sweep;
 pub use sign_in::{Link, SIGN_IN_LIFETIME};
 pub use user::{FIRST_ADMIN, NewUser, User};

@@ -186,7 +186,7 @@ impl Edit<'_> {
     }
 }
 
-pub(super) fn default_project() -> String {
+pub(crate) fn default_project() -> String {
     DEFAULT_PROJECT.to_owned()
 }
 
@@ -199,7 +199,7 @@ pub(crate) async fn check_project(db: &mut Db, name: &str) -> Result<()> {
     Err(Error::NotFound(unknown("project", name, known)))
 }
 
-async fn project_exists(db: &mut Db, name: &str) -> Result<bool> {
+pub(crate) async fn project_exists(db: &mut Db, name: &str) -> Result<bool> {
     let found = sqlx::query("SELECT name FROM projects WHERE name = $1").bind(name);
     Ok(found.fetch_optional(db).await?.is_some())
 }

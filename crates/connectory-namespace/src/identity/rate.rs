@@ -15,10 +15,30 @@ pub(super) struct Rate(AtomicU64);
 impl Rate {
     /// Admits `per_second` calls a second, all at once if need be. Zero sets no limit.
     pub(super) fn admit(&self, per_second: u64, now: Instant) -> bool {
-        let Some(cost) = SECOND.checked_div(per_second) else { return true };
+        SECOND.checked_div(per_second).is_none_or(|cost| self.spend(cost, SECOND, now))
+    }
+
+    fn spend(&self, cost: u64, credit: u64, now: Instant) -> bool {
         let now = now.saturating_duration_since(*EPOCH).as_nanos() as u64;
-        let spend = |used: u64| Some(used.max(now) + cost).filter(|used| *used <= now + SECOND);
+        let spend = |used: u64| Some(used.max(now) + cost).filter(|used| *used <= now + credit);
         self.0.fetch_update(Relaxed, Relaxed, spend).is_ok()
+    }
+}
+
+/// How often something that needs no credential may happen, for everyone together.
+pub struct Allowance {
+    used: Rate,
+    at_once: u64,
+    cost: u64,
+}
+
+impl Allowance {
+    pub const fn new(at_once: u64, then_per_second: u64) -> Self {
+        Self { used: Rate(AtomicU64::new(0)), at_once, cost: SECOND / then_per_second }
+    }
+
+    pub fn admit(&self) -> bool {
+        self.used.spend(self.cost, self.cost * self.at_once, Instant::now())
     }
 }
 

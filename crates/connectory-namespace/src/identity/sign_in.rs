@@ -14,7 +14,7 @@ use crate::changes::Change;
 use crate::edit::Edit;
 use crate::store::Store;
 use crate::token::{self, HashedToken, PlainToken};
-use crate::{Caller, Error, Namespace, Person, Result, clock};
+use crate::{Caller, Error, Namespace, Person, Result, authorization, clock};
 
 const LINK_LIFETIME: Duration = Duration::from_secs(24 * 3600);
 pub const SIGN_IN_LIFETIME: Duration = Duration::from_secs(7 * 24 * 3600);
@@ -139,5 +139,5 @@ pub(crate) async fn sweep(store: &Store) -> Result<()> {
     ] {
         sqlx::query(expired).bind(clock::now()).execute(store.writers()).await?;
     }
-    Ok(())
+    authorization::sweep(store).await
 }

@@ -75,7 +75,7 @@ impl Namespace {
         self.user(person, name).await
     }
 
-    /// Ends the user's sign-ins, keys, grants and open approvals with them.
+    /// Ends the user's sign-ins, keys, tokens, grants and open approvals with them.
     pub async fn remove_user(&self, person: &Person, name: &str) -> Result<()> {
         person.require_admin()?;
         let mut edit = self.edit(person).await?;

@@ -72,6 +72,69 @@ CREATE TABLE sign_ins (
 );
 CREATE INDEX sign_ins_by_user ON sign_ins (user_name);
 
+-- At most one row. `sealed` is the client's secret.
+CREATE TABLE sso (
+    id TEXT PRIMARY KEY,
+    settings TEXT NOT NULL,
+    authorize_url TEXT NOT NULL,
+    sealed BYTEA NOT NULL
+);
+
+-- A row outlives its user, and then keeps that person out. `raised` is what the rules have added
+-- to the roles that were given by hand.
+CREATE TABLE sso_identities (
+    subject TEXT NOT NULL,
+    issuer TEXT NOT NULL,
+    user_name TEXT REFERENCES users ON DELETE SET NULL,
+    known_as TEXT NOT NULL,
+    raised TEXT NOT NULL,
+    signed_in_at BIGINT NOT NULL,
+    PRIMARY KEY (subject, issuer),
+    UNIQUE (user_name, issuer)
+);
+
+CREATE TABLE oauth_clients (
+    id TEXT PRIMARY KEY,
+    name TEXT NOT NULL,
+    redirect_uris TEXT NOT NULL,
+    secret_hash TEXT,
+    standing TEXT NOT NULL,
+    created_at BIGINT NOT NULL
+);
+CREATE INDEX oauth_clients_by_standing ON oauth_clients (standing, created_at);
+
+-- A user's yes to a client. One that is known by its metadata document has no row above.
+CREATE TABLE authorizations (
+    id TEXT PRIMARY KEY,
+    user_name TEXT NOT NULL REFERENCES users ON DELETE CASCADE,
+    client_id TEXT NOT NULL,
+    client_name TEXT NOT NULL,
+    server TEXT NOT NULL,
+    redirect_host TEXT NOT NULL,
+    created_at BIGINT NOT NULL,
+    UNIQUE (user_name, client_id, server, redirect_host)
+);
+CREATE INDEX authorizations_by_client ON authorizations (client_id);
+
+-- A code, and all the tokens that descend from it. The hashes are null until it is redeemed.
+CREATE TABLE token_families (
+    code_hash TEXT PRIMARY KEY,
+    authorization_id TEXT NOT NULL REFERENCES authorizations ON DELETE CASCADE,
+    challenge TEXT NOT NULL,
+    redirect_uri TEXT NOT NULL,
+    stem_hash TEXT UNIQUE,
+    refresh_hash TEXT,
+    expires_at BIGINT NOT NULL
+);
+CREATE INDEX token_families_by_authorization ON token_families (authorization_id);
+
+CREATE TABLE access_tokens (
+    hash TEXT PRIMARY KEY,
+    family TEXT NOT NULL REFERENCES token_families ON DELETE CASCADE,
+    expires_at BIGINT NOT NULL
+);
+CREATE INDEX access_tokens_by_family ON access_tokens (family);
+
 -- A definition outlives its catalog entry's update for as long as a connection is made from it.
 CREATE TABLE definitions (
     digest TEXT PRIMARY KEY,

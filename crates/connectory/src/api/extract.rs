@@ -26,7 +26,9 @@ impl FromRequestParts<Namespace> for AnyKey {
         parts: &mut Parts,
         namespace: &Namespace,
     ) -> Result<Self, ApiError> {
-        Ok(Self(bearer(namespace, &parts.headers).await?))
+        let caller = bearer(namespace, &parts.headers).await?;
+        caller.refuse_access_token()?;
+        Ok(Self(caller))
     }
 }
 

@@ -13,9 +13,9 @@ use super::{ApiKey, ApiResult, Document, Query, Routes};
 #[derive(Deserialize, IntoParams)]
 #[serde(deny_unknown_fields)]
 #[into_params(parameter_in = Query)]
-struct Whose {
+pub(super) struct Whose {
     /// Only this user's.
-    user: Option<String>,
+    pub(super) user: Option<String>,
 }
 
 pub(super) fn routes() -> Routes {

@@ -81,7 +81,7 @@ async fn update_user(
     Ok(Json(namespace.set_admin(&person, &name, change.admin).await?))
 }
 
-/// Removes a user, with their sign-ins, keys and grants.
+/// Removes a user, with their sign-ins, keys, tokens and grants.
 #[utoipa::path(delete, path = "/users/{name}", responses((status = 204)))]
 async fn remove_user(
     State(namespace): State<Namespace>,

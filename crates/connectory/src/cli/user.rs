@@ -32,7 +32,7 @@ pub(super) enum Command {
     },
     /// Make an admin an ordinary user again
     Demote { name: String },
-    /// Remove a user, with their sign-ins, keys and grants
+    /// Remove a user, with their sign-ins, keys, tokens and grants
     Remove { name: String },
 }
 

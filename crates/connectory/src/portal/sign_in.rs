@@ -1,16 +1,30 @@
-//! Signing in by a one-time link, and signing out.
+//! Signing in, by a one-time link or through the company's provider, and signing out.
+
+use std::time::Duration;
 
 use askama::Template;
 use axum::Router;
-use axum::extract::{Path, State};
+use axum::extract::{Path, RawQuery, State};
 use axum::response::Redirect;
 use axum::routing::{get, post};
 use axum_extra::extract::CookieJar;
-use connectory_namespace::Namespace;
-use http::HeaderMap;
+use connectory_namespace::authorization::{Allowance, Parameters};
+use connectory_namespace::sso::{ATTEMPT_LIFETIME, CALLBACK_PATH};
+use connectory_namespace::{Namespace, PlainToken, SIGN_IN_LIFETIME};
+use http::{HeaderMap, StatusCode};
 
 use super::page::{Page, PageResult};
-use super::visitor::{Submitted, check_same_origin, sign_in_cookie};
+use super::visitor::{
+    SIGN_IN_COOKIE, SIGN_IN_PATH, Submitted, check_same_origin, cookie, cookie_name, how_to_sign_in,
+};
+
+/// Followed by the attempt's state, so that several tabs can sign in at once.
+const ATTEMPT_COOKIE: &str = "connectory-sso-";
+/// Cookies travel with every request, and proxies limit their size.
+const MOST_ATTEMPTS: usize = 3;
+
+/// Each one makes requests to the provider.
+static CALLBACKS: Allowance = Allowance::new(500, 50);
 
 #[derive(Template)]
 #[template(path = "sign_in_link.html")]
@@ -19,10 +33,17 @@ struct SignInLink {
     link: String,
 }
 
+#[derive(Template)]
+#[template(path = "sign_in_again.html")]
+struct SignedOut;
+
 pub(super) fn router() -> Router<Namespace> {
     Router::new()
         .route("/sign-in/{link}", get(show_link).post(use_link))
+        .route(SIGN_IN_PATH, get(leave_for_provider))
+        .route(CALLBACK_PATH, get(return_from_provider))
         .route("/sign-out", post(sign_out))
+        .route("/signed-out", get(async || Page(SignedOut)))
 }
 
 async fn show_link(
@@ -39,14 +60,68 @@ async fn use_link(
 ) -> PageResult<(CookieJar, Redirect)> {
     // Otherwise another site could sign this browser in as someone else, to catch its consents.
     check_same_origin(&namespace, &headers)?;
-    let cookie = sign_in_cookie(&namespace, &namespace.sign_in(&link).await?);
-    Ok((CookieJar::new().add(cookie), Redirect::to("/")))
+    let secret = namespace.sign_in(&link).await?;
+    Ok((signed_in(&namespace, CookieJar::new(), &secret), Redirect::to("/")))
 }
 
+async fn leave_for_provider(
+    State(namespace): State<Namespace>,
+    mut cookies: CookieJar,
+    RawQuery(query): RawQuery,
+) -> PageResult<(CookieJar, Redirect)> {
+    if !namespace.has_sso().await? {
+        return Err(how_to_sign_in().into());
+    }
+    let query = query.unwrap_or_default();
+    let next = form_urlencoded::parse(query.as_bytes()).find(|(name, _)| name == "next");
+    let departure = namespace.start_sso(next.as_ref().map_or("/", |(_, next)| next)).await?;
+    let prefix = cookie_name(&namespace, ATTEMPT_COOKIE);
+    let states = cookies.iter().filter_map(|cookie| cookie.name().strip_prefix(&prefix));
+    for state in Vec::from_iter(states.skip(MOST_ATTEMPTS - 1).map(str::to_owned)) {
+        cookies = without(&namespace, cookies, &attempt_cookie(&state));
+    }
+    let name = attempt_cookie(&departure.state);
+    let cookies = cookies.add(cookie(&namespace, &name, &departure.ticket, ATTEMPT_LIFETIME));
+    Ok((cookies, Redirect::to(&departure.url)))
+}
+
+async fn return_from_provider(
+    State(namespace): State<Namespace>,
+    cookies: CookieJar,
+    RawQuery(query): RawQuery,
+) -> PageResult<(CookieJar, Redirect)> {
+    if !CALLBACKS.admit() {
+        let message = "Too many people are signing in. Reload this page in a moment.".to_owned();
+        return Err((StatusCode::TOO_MANY_REQUESTS, message).into());
+    }
+    let callback = Parameters::parse(query.unwrap_or_default().as_bytes());
+    let mut name = String::new();
+    let ticket_for = |state: &str| {
+        name = attempt_cookie(state);
+        cookies.get(&cookie_name(&namespace, &name)).map(|ticket| ticket.value().to_owned())
+    };
+    let arrival = namespace.complete_sso(&callback, ticket_for).await?;
+    let cookies = without(&namespace, cookies, &name);
+    Ok((signed_in(&namespace, cookies, &arrival.sign_in), Redirect::to(&arrival.url)))
+}
+
+/// Ends at a page that is open to all, or the provider would sign the browser straight back in.
 async fn sign_out(
     State(namespace): State<Namespace>,
     submitted: Submitted,
-) -> PageResult<Redirect> {
+) -> PageResult<(CookieJar, Redirect)> {
     namespace.sign_out(&submitted.person).await?;
-    Ok(Redirect::to("/"))
+    Ok((without(&namespace, CookieJar::new(), SIGN_IN_COOKIE), Redirect::to("/signed-out")))
+}
+
+fn attempt_cookie(state: &str) -> String {
+    format!("{ATTEMPT_COOKIE}{state}")
+}
+
+fn signed_in(namespace: &Namespace, cookies: CookieJar, secret: &PlainToken) -> CookieJar {
+    cookies.add(cookie(namespace, SIGN_IN_COOKIE, secret.expose(), SIGN_IN_LIFETIME))
+}
+
+fn without(namespace: &Namespace, cookies: CookieJar, name: &str) -> CookieJar {
+    cookies.add(cookie(namespace, name, "", Duration::ZERO))
 }

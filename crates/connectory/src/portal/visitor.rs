@@ -1,18 +1,30 @@
 //! Who is at the browser, and whether a form really came from one of our pages.
 
+use std::time::Duration;
+
 use axum::extract::{FromRequest, FromRequestParts, Request};
+use axum::response::{IntoResponse, Redirect, Response};
 use axum_extra::extract::cookie::{Cookie, CookieJar, SameSite};
-use connectory_namespace::{Error, Namespace, Person, PlainToken, SIGN_IN_LIFETIME};
-use http::HeaderMap;
+use connectory_namespace::{Error, Namespace, Person};
 use http::request::Parts;
+use http::{HeaderMap, Method};
 
 use super::page::PageError;
 use crate::request::{LARGEST_BODY, Site, read_body};
 
 /// The hidden field that every form of a signed-in page carries.
 const FORM_TOKEN: &str = "form_token";
+pub(super) const SIGN_IN_COOKIE: &str = "connectory";
+pub(super) const SIGN_IN_PATH: &str = "/sign-in";
 
 pub(crate) struct SignedIn(pub(crate) Person);
+
+/// What a visitor gets in place of a page that is for users.
+pub(crate) enum Unadmitted {
+    /// Through the company's provider, and back.
+    SentToSignIn(String),
+    Refused(PageError),
+}
 
 /// A form that a signed-in person has sent from one of our own pages.
 pub(crate) struct Submitted {
@@ -34,22 +46,38 @@ impl Form {
 }
 
 impl FromRequestParts<Namespace> for SignedIn {
-    type Rejection = PageError;
+    type Rejection = Unadmitted;
 
     async fn from_request_parts(
         parts: &mut Parts,
         namespace: &Namespace,
-    ) -> Result<Self, PageError> {
-        let cookies = CookieJar::from_headers(&parts.headers);
-        let sign_in = cookies.get(cookie_name(namespace)).map(Cookie::value);
-        let signed_out = || {
-            let message = "Open your sign-in link in this browser, then come back to this page. An \
-                           admin makes one with `connectory user sign-in-link`.";
-            Error::Unauthenticated(message.into())
-        };
-        match namespace.authenticate_browser(sign_in.ok_or_else(signed_out)?).await {
-            Err(Error::Unauthenticated(_)) => Err(signed_out().into()),
+    ) -> Result<Self, Unadmitted> {
+        match signed_in(namespace, &parts.headers).await {
+            Err(Error::Unauthenticated(_))
+                if is_navigation(parts) && namespace.has_sso().await? =>
+            {
+                let here = parts.uri.path_and_query().map_or("/", |here| here.as_str());
+                let next = String::from_iter(form_urlencoded::byte_serialize(here.as_bytes()));
+                // By the public URL, since the provider comes back there and needs the cookie.
+                let url = format!("{}{SIGN_IN_PATH}?next={next}", namespace.public_url());
+                Err(Unadmitted::SentToSignIn(url))
+            }
             outcome => Ok(Self(outcome?)),
+        }
+    }
+}
+
+impl From<Error> for Unadmitted {
+    fn from(error: Error) -> Self {
+        Self::Refused(error.into())
+    }
+}
+
+impl IntoResponse for Unadmitted {
+    fn into_response(self) -> Response {
+        match self {
+            Self::SentToSignIn(url) => Redirect::to(&url).into_response(),
+            Self::Refused(error) => error.into_response(),
         }
     }
 }
@@ -58,9 +86,9 @@ impl FromRequest<Namespace> for Submitted {
     type Rejection = PageError;
 
     async fn from_request(request: Request, namespace: &Namespace) -> Result<Self, PageError> {
-        let (mut parts, body) = request.into_parts();
+        let (parts, body) = request.into_parts();
         check_same_origin(namespace, &parts.headers)?;
-        let SignedIn(person) = SignedIn::from_request_parts(&mut parts, namespace).await?;
+        let person = signed_in(namespace, &parts.headers).await?;
         let body = read_body(body, LARGEST_BODY).await?;
         let form = Form(form_urlencoded::parse(&body).into_owned().collect());
         if form.get(FORM_TOKEN) != person.form_token()? {
@@ -79,19 +107,45 @@ pub(crate) fn check_same_origin(namespace: &Namespace, headers: &HeaderMap) -> R
 }
 
 /// `Lax`, since the browser must be known when a provider sends it back.
-pub(crate) fn sign_in_cookie(namespace: &Namespace, secret: &PlainToken) -> Cookie<'static> {
-    Cookie::build((cookie_name(namespace), secret.expose().to_owned()))
+pub(super) fn cookie(
+    namespace: &Namespace,
+    name: &str,
+    value: &str,
+    lifetime: Duration,
+) -> Cookie<'static> {
+    Cookie::build((cookie_name(namespace, name), value.to_owned()))
         .path("/")
         .http_only(true)
         .secure(is_https(namespace))
         .same_site(SameSite::Lax)
-        .max_age(SIGN_IN_LIFETIME.try_into().unwrap_or_default())
+        .max_age(lifetime.try_into().unwrap_or_default())
         .build()
 }
 
-/// The prefix keeps a sibling domain from planting a sign-in of its own.
-fn cookie_name(namespace: &Namespace) -> &'static str {
-    if is_https(namespace) { "__Host-connectory" } else { "connectory" }
+/// The prefix keeps a sibling domain from planting a cookie of its own.
+pub(super) fn cookie_name(namespace: &Namespace, name: &str) -> String {
+    if is_https(namespace) { format!("__Host-{name}") } else { name.to_owned() }
+}
+
+pub(super) fn how_to_sign_in() -> Error {
+    let message = "Open your sign-in link in this browser, then come back to this page. An admin \
+                   makes one with `connectory user sign-in-link`.";
+    Error::Unauthenticated(message.into())
+}
+
+async fn signed_in(namespace: &Namespace, headers: &HeaderMap) -> Result<Person, Error> {
+    let cookies = CookieJar::from_headers(headers);
+    let sign_in = cookies.get(&cookie_name(namespace, SIGN_IN_COOKIE)).map(Cookie::value);
+    match namespace.authenticate_browser(sign_in.ok_or_else(how_to_sign_in)?).await {
+        Err(Error::Unauthenticated(_)) => Err(how_to_sign_in()),
+        outcome => outcome,
+    }
+}
+
+/// An image or a script cannot go to a provider and come back.
+fn is_navigation(parts: &Parts) -> bool {
+    parts.method == Method::GET
+        && parts.headers.get("sec-fetch-dest").is_none_or(|it| it == "document")
 }
 
 fn is_https(namespace: &Namespace) -> bool {
