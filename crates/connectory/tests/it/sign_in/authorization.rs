@@ -1,0 +1,137 @@
+//! From a 401 to a code: metadata, and the page on which a person authorises a client.
+
+use serde_json::json;
+
+use super::app::{REDIRECT_URI, STATE};
+use super::{Scene, parameter, status_at, text};
+use crate::start;
+
+#[tokio::test]
+async fn a_401_leads_to_the_metadata_whether_or_not_the_server_exists() {
+    let server = start().await;
+    let (http, url) = (server.anonymous(), format!("{}/projects/p/toolboxes/t/mcp", server.url()));
+
+    let refused = http.post(&url).json(&json!({})).await;
+    assert_eq!(refused.status, 401);
+    let named = refused.header("www-authenticate").unwrap().split('"').nth(1).unwrap();
+    let resource = http.get(named).await.success().json();
+    assert_eq!(resource["resource"], url);
+    assert_eq!(resource["authorization_servers"], json!([server.url()]));
+
+    let metadata = http.get("/.well-known/oauth-authorization-server").await.success().json();
+    assert_eq!(metadata["issuer"], server.url());
+    assert_eq!(metadata["code_challenge_methods_supported"], json!(["S256"]));
+    assert_eq!(http.get("/.well-known/openid-configuration").await.status, 404);
+
+    for open in [named, text(&metadata, "token_endpoint"), text(&metadata, "registration_endpoint")]
+    {
+        let preflight = http.request("OPTIONS", open).header("origin", "https://app.example").await;
+        assert_eq!(preflight.success().header("access-control-allow-origin"), Some("*"));
+    }
+}
+
+#[tokio::test]
+async fn a_person_is_asked_once_for_what_the_page_names() {
+    let scene = Scene::start().await;
+    let (app, browser) = (scene.app().await, &scene.browser);
+    let path = app.authorize_path(&[]);
+
+    let stranger = scene.server.browser().open(&path).await;
+    assert!(stranger.status == 401 && stranger.text().contains("sign-in link"), "{stranger}");
+
+    let page = browser.open(&path).await.success();
+    for named in ["Desk <b>app</b>", "app.example", &scene.one, "alice"] {
+        assert!(page.text().contains(named), "{named} is not in {page}");
+    }
+    assert_eq!(page.form().buttons(), ["Allow", "Deny"]);
+    assert_eq!(page.header("x-frame-options"), Some("DENY"));
+
+    let denied = browser.submit(page.press("Deny")).await.location().unwrap();
+    assert_eq!([parameter(&denied, "error"), parameter(&denied, "code")], ["access_denied", ""]);
+
+    let back = browser.confirm(&path).await.location().unwrap();
+    assert!(back.as_str().starts_with(REDIRECT_URI));
+    assert_eq!([parameter(&back, "state"), parameter(&back, "iss")], [STATE, scene.server.url()]);
+
+    assert_ne!(parameter(&browser.open(&path).await.location().unwrap(), "code"), "");
+    let bob = scene.server.add_user("bob").await.browser().await;
+    bob.open(&path).await.success();
+    browser.open(&scene.app().await.authorize_path(&[])).await.success();
+    for change in [("resource", scene.two.as_str()), ("redirect_uri", "desk://app/back")] {
+        browser.open(&app.authorize_path(&[change])).await.success();
+    }
+}
+
+#[tokio::test]
+async fn only_the_page_itself_can_answer() {
+    let scene = Scene::start().await;
+    let path = scene.app().await.authorize_path(&[]);
+    let page = scene.browser.open(&path).await;
+
+    let foreign = scene.browser.submit(page.form().sent_from("https://app.example")).await;
+    assert_eq!(foreign.status, 403);
+    assert_eq!(scene.browser.submit(page.form().without("form_token")).await.status, 403);
+
+    let bob = scene.server.add_user("bob").await.browser().await;
+    let alices = page.form().value("request").unwrap().to_owned();
+    assert_eq!(bob.submit(bob.open(&path).await.form().set("request", &alices)).await.status, 400);
+    assert_eq!(scene.server.cli(["client", "list"]).await.unwrap(), json!([]));
+}
+
+#[tokio::test]
+async fn a_bad_client_or_redirect_uri_gets_a_page_and_no_redirect() {
+    let scene = Scene::start().await;
+    let app = scene.app().await;
+    for change in [
+        ("client_id", "nobody"),
+        ("client_id", "a\0b"),
+        ("redirect_uri", ""),
+        ("redirect_uri", "https://other.example/back"),
+        ("redirect_uri", "https://app.example/back/more"),
+        ("redirect_uri", "https://app.example:8443/back"),
+        ("redirect_uri", "https://app.example/back?more"),
+        ("redirect_uri", "http://127.0.0.1:1/other"),
+        ("redirect_uri", "http://127.0.0.1:1@other.example/back"),
+        ("redirect_uri", "http://127.0.0.1.other.example/back"),
+    ] {
+        let reply = scene.browser.client().get(&app.authorize_path(&[change])).await;
+        assert!(reply.status == 400 && reply.header("location").is_none(), "{change:?}: {reply}");
+    }
+}
+
+#[tokio::test]
+async fn other_faults_go_back_to_the_client_but_never_for_a_stranger() {
+    let scene = Scene::start().await;
+    let app = scene.app().await;
+    let missing = scene.one.replace("/one/", "/three/");
+    for (change, error) in [
+        (("response_type", "token"), "unsupported_response_type"),
+        (("code_challenge", ""), "invalid_request"),
+        (("code_challenge_method", "plain"), "invalid_request"),
+        (("code_challenge_method", ""), "invalid_request"),
+        (("resource", ""), "invalid_target"),
+        (("resource", scene.server.url()), "invalid_target"),
+        (
+            ("resource", "https://other.example/projects/default/connections/one/mcp"),
+            "invalid_target",
+        ),
+        (("resource", &missing), "invalid_target"),
+    ] {
+        let path = app.authorize_path(&[change]);
+        let back = scene.browser.open(&path).await.location().unwrap();
+        assert_eq!([parameter(&back, "error"), parameter(&back, "state")], [error, STATE]);
+        assert_eq!(scene.server.browser().open(&path).await.location(), None);
+    }
+}
+
+#[tokio::test]
+async fn a_loopback_redirect_may_use_any_port() {
+    let scene = Scene::start().await;
+    let (app, browser) = (scene.app().await, scene.browser.stopping_before("/back"));
+    let changed = [("redirect_uri", "http://127.0.0.1:49152/back")];
+
+    let back = browser.confirm(&app.authorize_path(&changed)).await.location().unwrap();
+    assert_eq!(back.port(), Some(49152));
+    let tokens = app.redeem(&parameter(&back, "code"), &changed).await.success().json();
+    assert_eq!(status_at(&scene.server, text(&tokens, "access_token"), &scene.one).await, 200);
+}

@@ -1,0 +1,39 @@
+//! Keys that expire or are for one server, and sign-in links.
+
+use connectory_testbed::eventually;
+
+use super::{Scene, status_at, text};
+use crate::start;
+
+#[tokio::test]
+async fn a_key_can_be_for_one_server_and_can_expire() {
+    let Scene { server, one, two, .. } = &Scene::start().await;
+    let create = async |more: [&str; 4]| {
+        let created = server.command(["key", "create", "--user", "alice"]).args(more).json().await;
+        text(&created.unwrap(), "key").to_owned()
+    };
+
+    let limited = create(["--server", "one", "--expires-in", "1d"]).await;
+    assert_eq!(
+        [status_at(server, &limited, one).await, status_at(server, &limited, two).await],
+        [200, 401]
+    );
+    server.with_key(&limited).cli(["tool", "list", "two"]).await.unwrap_err();
+
+    let brief = create(["--server", "one", "--expires-in", "1s"]).await;
+    eventually(async || status_at(server, &brief, one).await == 401).await;
+}
+
+#[tokio::test]
+async fn a_sign_in_link_works_once_and_signing_out_ends_it() {
+    let server = start().await;
+    let (link, browser) = (server.add_user("alice").await.sign_in_link().await, server.browser());
+    let form = browser.open(&link).await.success().form();
+    assert_eq!(browser.submit(form.sent_from("https://other.example")).await.status, 403);
+
+    let home = browser.confirm(&link).await.success();
+    assert_eq!(server.browser().open(&link).await.status, 404);
+
+    browser.submit(home.press("Sign out")).await.success();
+    assert_eq!(browser.open("/").await.status, 401);
+}

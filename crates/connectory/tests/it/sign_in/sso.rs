@@ -1,0 +1,199 @@
+//! Company sign-in against a scripted provider: who gets in, as whom, and with which roles.
+
+use connectory_testbed::{Account, Answer, Connectory};
+use serde_json::{Value, json};
+
+use super::provider::{CLIENT_SECRET, Provider, Signed};
+use super::{Scene, parameter};
+use crate::start;
+
+const ANN: &str = "ann@acme.test";
+
+async fn company(allow: Value) -> (Connectory, Provider) {
+    let (server, provider) = (start().await, Provider::start().await);
+    provider.set_on(&server, allow).await.unwrap();
+    (server, provider)
+}
+
+fn verified(subject: &str, email: &str) -> Value {
+    json!({"sub": subject, "email": email, "email_verified": true})
+}
+
+async fn names(server: &Account) -> Vec<Value> {
+    let users = server.cli(["user", "list"]).await.unwrap();
+    users.as_array().unwrap().iter().map(|user| user["name"].clone()).collect()
+}
+
+#[tokio::test]
+async fn a_visitor_goes_through_the_provider_and_back_to_the_authorize_page() {
+    let (scene, provider) = (Scene::start().await, Provider::start().await);
+    provider.set_on(&scene.server, json!([{"domain": "ACME.test"}])).await.unwrap();
+    let (app, browser) = (scene.app().await, scene.server.browser());
+
+    let path = app.authorize_path(&[]);
+    let callback = provider.callback(&browser, &path, verified("1", ANN), Signed::Properly).await;
+    let page = browser.open(&callback).await.success();
+    assert!(page.text().contains(ANN), "{page}");
+    let code = parameter(&browser.submit(page.form()).await.location().unwrap(), "code");
+    assert!(scene.takes(&app.redeem(&code, &[]).await.json()).await);
+
+    let asked = &provider.recorder.requests("/authorize")[0];
+    assert_eq!(asked.query("code_challenge_method").unwrap(), "S256");
+    assert!(provider.recorder.requests("/token")[0].form("code_verifier").is_some());
+    scene.server.cli(["sso", "show"]).await.unwrap();
+    assert_eq!(scene.server.leaks([CLIENT_SECRET]).await, [""; 0]);
+
+    scene.server.cli(["sso", "remove"]).await.unwrap();
+    assert_eq!(scene.server.browser().open("/").await.status, 401);
+}
+
+#[tokio::test]
+async fn an_id_token_that_is_wrong_in_any_way_signs_nobody_in() {
+    let (server, provider) = company(json!([{"subject": 1}])).await;
+    for (change, signed, complaint) in [
+        (("iss", json!("https://other.example/")), Signed::Properly, "issuer"),
+        (("aud", json!("another")), Signed::Properly, "audience"),
+        (("azp", json!("another")), Signed::Properly, "another client"),
+        (("nonce", json!("another")), Signed::Properly, "nonce"),
+        (("nonce", Value::Null), Signed::Properly, "nonce"),
+        (("exp", json!(1)), Signed::Properly, "expired"),
+        (("sub", json!("1")), Signed::ByAnotherKey, "Signature"),
+        (("sub", json!("1")), Signed::WithClientSecret, "HS256"),
+        (("sub", json!("1")), Signed::NotAtAll, "No signature"),
+    ] {
+        let (browser, claims) = (server.browser(), json!({"sub": "1", change.0: change.1}));
+        let page = browser.open(&provider.callback(&browser, "/", claims, signed).await).await;
+        assert!(page.status == 403 && page.text().contains(complaint), "{signed:?}: {page}");
+    }
+    assert_eq!(names(&server).await, ["admin"]);
+    provider.sign_in(&server, json!({"sub": "1"})).await.success();
+}
+
+#[tokio::test]
+async fn a_callback_works_once_in_the_browser_that_began_and_stays_on_this_site() {
+    let (server, provider) = company(json!([{"domain": "acme.test"}])).await;
+    let (browser, other) = (server.browser(), server.browser());
+    let start = "/sign-in?next=//other.example/";
+    other.open(start).await.success();
+    let callback = provider.callback(&browser, start, verified("1", ANN), Signed::Properly).await;
+    browser.open("/").await.success();
+
+    assert_eq!(other.open(&callback).await.status, 403);
+    assert_eq!(browser.open(&format!("{callback}&iss=https://other.example")).await.status, 403);
+    assert_eq!(browser.open(&format!("{callback}&error=access_denied")).await.status, 403);
+    assert!(provider.recorder.requests("/token").is_empty());
+
+    let back = browser.client().get(&callback).await.location().unwrap();
+    assert_eq!(back.origin().ascii_serialization(), server.url());
+    assert_eq!(browser.open(&callback).await.status, 403);
+    assert_eq!(other.open("/sign-in?next=@other.example").await.status, 400);
+}
+
+#[tokio::test]
+async fn an_account_at_the_provider_is_not_enough() {
+    let (server, provider) = company(json!([{"domain": "acme.test"}, {"group": "staff"}])).await;
+    for claims in [
+        verified("1", "ann@other.test"),
+        verified("1", "ann@notacme.test"),
+        verified("1", "ann@acme.test@other.test"),
+        json!({"sub": "1", "email": ANN, "email_verified": false}),
+        json!({"sub": "1", "email": ANN}),
+        json!({"sub": "1", "groups": ["staffers"], "preferred_username": ANN}),
+    ] {
+        let page = provider.sign_in(&server, claims).await;
+        assert!(page.status == 403 && page.text().contains("no rule"), "{page}");
+    }
+    provider.recorder.queue("/userinfo", Answer::json(&verified("1", "ann@other.test")));
+    assert_eq!(provider.sign_in(&server, json!({"sub": "1", "email": ANN})).await.status, 403);
+    provider.recorder.queue("/userinfo", Answer::json(&verified("2", ANN)));
+    assert_eq!(provider.sign_in(&server, json!({"sub": "1"})).await.status, 502);
+    assert_eq!(names(&server).await, ["admin"]);
+
+    provider.recorder.queue("/userinfo", Answer::json(&verified("1", ANN)));
+    provider.sign_in(&server, json!({"sub": "1"})).await.success();
+    assert_eq!(names(&server).await, ["admin", ANN]);
+}
+
+#[tokio::test]
+async fn nobody_becomes_an_existing_user_unless_a_rule_says_so() {
+    let (server, provider) = company(json!([{"domain": "acme.test"}, {"group": "staff"}])).await;
+    server.add_user(ANN).await;
+    let posing = json!({"sub": "9", "groups": "staff", "preferred_username": "Admin"});
+    assert_eq!(provider.sign_in(&server, posing).await.status, 403);
+    assert_eq!(provider.sign_in(&server, verified("1", ANN)).await.status, 403);
+
+    let allow = json!([{"domain": "acme.test"}, {"email": ANN, "user": ANN}]);
+    provider.set_on(&server, allow).await.unwrap();
+    provider.sign_in(&server, verified("1", ANN)).await.success();
+    assert_eq!(provider.sign_in(&server, verified("2", ANN)).await.status, 403);
+    provider.sign_in(&server, verified("1", "renamed@acme.test")).await.success();
+    assert_eq!(names(&server).await, ["admin", ANN]);
+
+    let another = Provider::start().await;
+    another.set_on(&server, json!([{"domain": "acme.test"}])).await.unwrap();
+    assert_eq!(another.sign_in(&server, verified("1", ANN)).await.status, 403);
+}
+
+#[tokio::test]
+async fn roles_follow_groups_and_those_given_by_hand_remain() {
+    let (server, provider) = (start().await, Provider::start().await);
+    server.cli(["project", "create", "ops"]).await.unwrap();
+    let allow = json!([
+        {"group": "staff"},
+        {"group": "leads", "role": "manager"},
+        {"group": "oncall", "project": "ops", "role": "approver"},
+        {"group": "root", "role": "admin"},
+    ]);
+    provider.set_on(&server, allow).await.unwrap();
+    let after = async |groups: &[&str]| {
+        let claims = json!({"sub": "1", "preferred_username": "ann", "groups": groups});
+        let status = provider.sign_in(&server, claims).await.status.as_u16();
+        let user = server.cli(["user", "show", "ann"]).await.unwrap();
+        json!([status, user["admin"], user["roles"]])
+    };
+
+    let all = json!([200, true, {"default": "manager", "ops": "approver"}]);
+    assert_eq!(after(&["staff", "leads", "oncall", "root"]).await, all);
+    assert_eq!(after(&["staff"]).await, json!([200, false, {"default": "member"}]));
+
+    server.in_project("ops").add_user("ann").await;
+    assert_eq!(after(&["oncall"]).await, json!([200, false, {"ops": "approver"}]));
+    assert_eq!(after(&[]).await, json!([403, false, {"ops": "member"}]));
+}
+
+#[tokio::test]
+async fn a_removed_user_stays_out_until_their_subject_is_forgotten() {
+    let (server, provider) = company(json!([{"domain": "acme.test"}])).await;
+    provider.sign_in(&server, verified("a|1", ANN)).await.success();
+    server.cli(["user", "remove", ANN]).await.unwrap();
+
+    assert!(provider.sign_in(&server, verified("a|1", ANN)).await.text().contains("removed"));
+    assert_eq!(server.cli(["sso", "identities"]).await.unwrap()[0]["removed"], true);
+
+    server.cli(["sso", "forget", "a|1"]).await.unwrap();
+    provider.sign_in(&server, verified("a|1", ANN)).await.success();
+}
+
+#[tokio::test]
+async fn unsound_settings_are_refused_and_only_an_admin_makes_any() {
+    let (server, provider) = (start().await, Provider::start().await);
+    for (allow, complaint) in [
+        (json!([]), "List who may sign in"),
+        (json!([{"role": "admin"}]), "A rule has one of"),
+        (json!([{"domain": "*.acme.test"}]), "example.com"),
+        (json!([{"group": "staff", "user": "admin"}]), "one person"),
+        (json!([{"group": "staff", "project": "nowhere"}]), "no project"),
+        (json!([{"grup": "staff"}]), "Did you mean `group`"),
+    ] {
+        let error = provider.set_on(&server, allow).await.unwrap_err();
+        assert!(error.contains(complaint), "{error}");
+    }
+    let manager = server.add_user_with_role("bob", "manager").await.account().await;
+    assert!(
+        provider.set_on(&manager, json!([{"group": "staff"}])).await.unwrap_err().contains("admin")
+    );
+
+    provider.recorder.always("/.well-known/openid-configuration", Answer::empty(404));
+    let error = provider.set_on(&server, json!([{"group": "staff"}])).await.unwrap_err();
+    assert!(error.contains("issuer") && error.contains("404"), "{error}");
+}
