@@ -52,8 +52,8 @@ pub use approval::{
 pub use audit::{ActivityHour, AuditEntry, AuditFilter, Kind as AuditKind, LARGEST_AUDIT_PAGE};
 pub use call::CallError;
 pub use catalog::{
-    ActionInputs, CatalogFilter, ConnectorDetail, ConnectorSummary, Failure, Import, ImportOptions,
-    ImportProgress, ImportReport, Imported, PUBLIC_CATALOG_URL, Updated,
+    ActionInputs, CatalogFilter, ConnectorDetail, ConnectorOutline, ConnectorSummary, Failure,
+    Import, ImportOptions, ImportProgress, ImportReport, Imported, PUBLIC_CATALOG_URL, Updated,
 };
 pub use connection::{
     ActionEntry, AuthDocument, Connection, ConnectionDetail, ConnectionDocument, ConnectionTest,

@@ -256,7 +256,11 @@ impl Definition {
         Ok((plan, tool))
     }
 
-    fn plan(&self, operation: &Operation, context: Context<'_>) -> Result<Plan<'_>, PlanError> {
+    pub(crate) fn plan(
+        &self,
+        operation: &Operation,
+        context: Context<'_>,
+    ) -> Result<Plan<'_>, PlanError> {
         let declared = operation.declared(&self.source.definition);
         let mut scripted = self.source.properties().texts("scriptOperations").peekable();
         let is_scripted = match scripted.peek() {
@@ -275,7 +279,7 @@ impl Definition {
         Plan::new(operation, declared, context)
     }
 
-    fn unbound<'a>(
+    pub(crate) fn unbound<'a>(
         &'a self,
         operation: &Operation,
         scheme: &'a Scheme,
@@ -329,7 +333,7 @@ impl Definition {
     }
 }
 
-fn title(operation: &Operation, declared: &Value) -> String {
+pub(crate) fn title(operation: &Operation, declared: &Value) -> String {
     prose::line(declared.text("summary").unwrap_or(&operation.identity.name), TITLE_BYTES)
 }
 

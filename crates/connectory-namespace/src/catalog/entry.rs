@@ -6,7 +6,7 @@ use flate2::Compression;
 use flate2::read::GzDecoder;
 use flate2::write::GzEncoder;
 
-use super::ConnectorSummary;
+use super::{ConnectorSummary, inputs};
 use crate::changes::Change;
 use crate::connector::Connector;
 use crate::edit::Edit;
@@ -25,6 +25,7 @@ pub(super) struct Entry {
     auth: String,
     actions: String,
     lookups: String,
+    outline: String,
     icon: Option<Vec<u8>>,
 }
 
@@ -48,7 +49,7 @@ impl Entry {
         let about = found.definition.about().clone();
         let label = Label {
             name,
-            title: &about.title,
+            title: if about.title.is_empty() { name } else { &about.title },
             description: &about.description,
             publisher: &about.publisher,
             tier: found.tier,
@@ -85,26 +86,33 @@ impl Entry {
             auth: to_json(&schemes),
             actions: to_json(&actions),
             lookups: to_json(&connector.lookups()),
+            outline: inputs::outline(connector, &actions),
             icon: None,
         }
     }
 }
 
 impl Edit<'_> {
-    pub(super) async fn put_entry(&mut self, entry: &Entry, provenance: Provenance) -> Result<()> {
-        let name = &entry.summary.name;
+    pub(super) async fn put_definition(&mut self, entry: &Entry) -> Result<()> {
         sqlx::query(
-            "INSERT INTO definitions (digest, auth, actions, lookups, source)
-             VALUES ($1, $2, $3, $4, $5)
-             ON CONFLICT (digest) DO UPDATE SET auth = $2, actions = $3, lookups = $4",
+            "INSERT INTO definitions (digest, auth, actions, lookups, outline, source)
+             VALUES ($1, $2, $3, $4, $5, $6)
+             ON CONFLICT (digest) DO UPDATE SET auth = $2, actions = $3, lookups = $4, outline = $5",
         )
         .bind(&entry.digest)
         .bind(&entry.auth)
         .bind(&entry.actions)
         .bind(&entry.lookups)
+        .bind(&entry.outline)
         .bind(&entry.source)
         .execute(self.db())
         .await?;
+        Ok(())
+    }
+
+    pub(super) async fn put_entry(&mut self, entry: &Entry, provenance: Provenance) -> Result<()> {
+        let name = &entry.summary.name;
+        self.put_definition(entry).await?;
         sqlx::query(
             "INSERT INTO connectors (name, digest, built_in, summary) VALUES ($1, $2, $3, $4)
              ON CONFLICT (name) DO UPDATE SET digest = $2, built_in = $3, summary = $4",

@@ -75,7 +75,7 @@ pub struct Failure {
 
 /// A source that has been read, and not yet stored.
 pub(crate) struct Prepared {
-    entries: Vec<Entry>,
+    pub(super) entries: Vec<Entry>,
     pub(crate) failed: Vec<Failure>,
 }
 

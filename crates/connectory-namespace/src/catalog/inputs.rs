@@ -1,22 +1,46 @@
-//! The arguments of an action, shown before any connection exists.
+//! What connectors and their actions take, shown before any connection exists.
 
-use connectory_openapi::{ActionOptions, Binding};
-use connectory_toolkit::{AuthKind, AuthScheme};
+use std::collections::{BTreeMap, HashMap};
+
+use connectory_openapi::{ActionOptions, ActionSummary, Binding, ParameterOutline, Trigger};
+use connectory_toolkit::{AuthKind, AuthScheme, Tool};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
+use serde_json::value::RawValue;
+use sqlx::AssertSqlSafe;
 use utoipa::ToSchema;
 
+use crate::connector::Connector;
 use crate::namespace::off_thread;
+use crate::store::{from_json, to_json};
 use crate::{Error, Namespace, Person, Result};
 
-/// Stands in for what a manager would supply. No request is ever built with it.
-const NOWHERE: &str = "https://example.invalid";
+/// Far below what either database lets one statement bind.
+const NAMES_PER_QUERY: usize = 500;
 
 #[derive(Debug, Serialize, Deserialize, ToSchema)]
 pub struct ActionInputs {
     pub name: String,
     pub description: String,
     pub input_schema: Value,
+    /// Each argument, with the name that the definition declares for it.
+    #[schema(value_type = Vec<Object>)]
+    pub parameters: Vec<ParameterOutline>,
+}
+
+/// All that a connector takes, worked out when it was added.
+pub struct ConnectorOutline {
+    pub schemes: Vec<AuthScheme>,
+    /// `[{name, title, description, parameters}]`. It is large, and only ever passed on.
+    pub actions: Box<RawValue>,
+}
+
+#[derive(Serialize)]
+struct ActionOutline<'a> {
+    name: &'a str,
+    title: &'a str,
+    description: &'a str,
+    parameters: Vec<ParameterOutline>,
 }
 
 impl Namespace {
@@ -26,28 +50,85 @@ impl Namespace {
         connector: &str,
         action: &str,
     ) -> Result<ActionInputs> {
-        let mut db = self.store.reader().await?;
-        let digest = super::listed(&mut db, connector).await?.digest;
-        let connector = self.definition(&mut db, &digest).await?;
-        let name = action.to_owned();
+        let (connector, name) = (self.current(connector).await?, action.to_owned());
         off_thread(move || {
-            let scheme = connector.auth().into_iter().next();
-            let scheme = scheme.unwrap_or_else(|| AuthScheme::plain(AuthKind::None));
-            let needed = scheme.settings.iter().filter(|it| it.required && it.default.is_none());
-            let settings = needed.map(|setting| {
-                let value = setting.allowed.first().map_or("example", String::as_str);
-                (setting.name.clone(), value.to_owned())
-            });
-            let (base_url, settings) = (Some(NOWHERE.to_owned()), settings.collect());
-            let binding = Binding { base_url, settings, scheme, api_key_place: None };
-            let compiled = connector.bind(&binding)?.action(&name, &ActionOptions::default());
-            let tool = compiled.map_err(Error::NotFound)?.0.tool().clone();
-            Ok(ActionInputs {
-                name,
-                description: tool.description,
-                input_schema: tool.input_schema,
-            })
+            let Tool { description, input_schema, .. } = preview(&connector, &name)?;
+            let parameters = parameters(&connector, &name);
+            Ok(ActionInputs { name, description, input_schema, parameters })
         })
         .await
+    }
+
+    /// The operations that wait for an event. None of them can be selected.
+    pub async fn connector_triggers(&self, _: &Person, connector: &str) -> Result<Vec<Trigger>> {
+        Ok(match self.current(connector).await? {
+            Connector::Definition(definition) => definition.triggers(),
+            Connector::Azure | Connector::Remote(_) => Vec::new(),
+        })
+    }
+
+    /// By name, for those of `names` that are in the catalog.
+    pub async fn connector_outlines(
+        &self,
+        _: &Person,
+        names: &[&str],
+    ) -> Result<HashMap<String, ConnectorOutline>> {
+        let mut outlines = HashMap::new();
+        for names in names.chunks(NAMES_PER_QUERY) {
+            let places = Vec::from_iter((1..=names.len()).map(|number| format!("${number}")));
+            let mut query = sqlx::query_as::<_, (String, String, String)>(AssertSqlSafe(format!(
+                "SELECT name, auth, outline FROM connectors JOIN definitions USING (digest)
+                 WHERE name IN ({})",
+                places.join(", ")
+            )));
+            for name in names {
+                query = query.bind(*name);
+            }
+            for (name, schemes, actions) in query.fetch_all(self.store.readers()).await? {
+                let (schemes, actions) = (from_json(schemes)?, from_json(actions)?);
+                outlines.insert(name, ConnectorOutline { schemes, actions });
+            }
+        }
+        Ok(outlines)
+    }
+
+    async fn current(&self, connector: &str) -> Result<Connector> {
+        let mut db = self.store.reader().await?;
+        let digest = super::listed(&mut db, connector).await?.digest;
+        self.definition(&mut db, &digest).await
+    }
+}
+
+/// What is stored for [`ConnectorOutline::actions`].
+pub(super) fn outline(connector: &Connector, actions: &[ActionSummary]) -> String {
+    to_json(&Vec::from_iter(actions.iter().map(|action| ActionOutline {
+        name: &action.name,
+        title: &action.title,
+        description: &action.description,
+        parameters: parameters(connector, &action.name),
+    })))
+}
+
+fn preview(connector: &Connector, action: &str) -> Result<Tool> {
+    if let Connector::Definition(definition) = connector {
+        return definition.preview(action).map_err(|error| Error::NotFound(error.to_string()));
+    }
+    if !connector.knows_its_actions() {
+        let message = "A remote MCP server's actions are known only to a connection to it.";
+        return Err(Error::NotFound(message.into()));
+    }
+    let scheme = AuthScheme::plain(AuthKind::Oauth2);
+    let binding =
+        Binding { base_url: None, settings: BTreeMap::new(), scheme, api_key_place: None };
+    let compiled = connector.bind(&binding)?.action(action, &ActionOptions::default());
+    Ok(compiled.map_err(Error::NotFound)?.0.tool().clone())
+}
+
+fn parameters(connector: &Connector, action: &str) -> Vec<ParameterOutline> {
+    match connector {
+        Connector::Definition(definition) => definition.parameters(action),
+        native => preview(native, action)
+            .map(|tool| ParameterOutline::of_schema(&tool.input_schema))
+            .unwrap_or_default(),
     }
 }

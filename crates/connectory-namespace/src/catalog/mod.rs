@@ -7,6 +7,7 @@ mod built_in;
 mod download;
 mod entry;
 mod import;
+mod inline;
 mod inputs;
 
 use std::sync::Arc;
@@ -18,10 +19,12 @@ use serde::{Deserialize, Serialize};
 use utoipa::{IntoParams, ToSchema};
 
 pub use self::download::PUBLIC_CATALOG_URL;
+pub(crate) use self::import::Prepared;
 pub use self::import::{
     Failure, Import, ImportOptions, ImportProgress, ImportReport, Imported, Updated,
 };
-pub use self::inputs::ActionInputs;
+pub(crate) use self::inline::{Added, Unlisted, added, source_of};
+pub use self::inputs::{ActionInputs, ConnectorOutline};
 use crate::changes::Change;
 use crate::source::{self, Tier};
 use crate::store::{Db, from_json};

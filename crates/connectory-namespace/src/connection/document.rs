@@ -118,9 +118,12 @@ pub struct ActionEntry {
     pub effect: Option<Effect>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub require_approval: Option<RequireApproval>,
-    /// The only arguments that the agent may set. All of them unless given.
+    /// The only arguments, or dotted paths in the body, that the agent may set. All unless given.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub arguments: Option<Vec<String>>,
+    /// Optional arguments, or dotted paths in the body, that the agent must give.
+    #[serde(default, deserialize_with = "or_empty", skip_serializing_if = "is_default")]
+    pub required: Vec<String>,
     /// Fixed and hidden values, by argument or by dotted path in the body.
     #[serde(default, deserialize_with = "or_empty", skip_serializing_if = "is_default")]
     pub pin: IndexMap<String, Value>,

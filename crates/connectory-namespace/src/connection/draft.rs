@@ -2,21 +2,25 @@
 //! transaction; storing it is then quick, and a failure at any point changes nothing.
 
 use std::collections::BTreeMap;
+use std::mem::take;
 use std::sync::Arc;
 
+use connectory_openapi::ActionSummary;
 use connectory_toolkit::{AuthKind, Origin};
+use serde_json::{Map, Value};
 
 use super::row::{Around, Row};
 use super::snapshot::{Compiled, Sealed, Surroundings, tier_refusal};
 use super::{ConnectionDocument, Snapshot, Trust, auth, selection};
 use crate::audit::{Kind, Record};
 use crate::changes::Change;
-use crate::connector::{Connector, REMOTE};
+use crate::connector::{Connector, REMOTE, Remote};
 use crate::document::Secret;
 use crate::edit::Edit;
 use crate::grant::{GrantId, Secrets, typed_secrets};
 use crate::identity::{check_project, holds_own_key};
 use crate::namespace::off_thread;
+use crate::remote::RemoteTool;
 use crate::store::{Db, from_json, to_json};
 use crate::vault::Table;
 use crate::{Caller, Error, Namespace, Result, approval, catalog, names, token};
@@ -31,6 +35,13 @@ pub enum ConnectorVersion {
     Latest,
 }
 
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Purpose {
+    Save,
+    /// The draft will be thrown away, so making it must leave no trace anywhere.
+    Preview,
+}
+
 /// All that a draft needs from the store.
 pub(crate) struct Inputs {
     project: String,
@@ -41,6 +52,11 @@ pub(crate) struct Inputs {
     around: Around,
     digest: String,
     connector: Connector,
+    /// What globs choose from. It is read only for a document that has some.
+    offered: Vec<ActionSummary>,
+    /// Stands in for what the remote server would list.
+    remote_tools: Option<Vec<RemoteTool>>,
+    pub(crate) purpose: Purpose,
 }
 
 /// The connection as it stands, where it is of the same connector.
@@ -79,8 +95,40 @@ impl Inputs {
         let kept = kept.filter(|_| version == ConnectorVersion::Kept);
         let digest = kept.map_or(&around.listed.digest, |row| &row.digest).clone();
         let connector = namespace.definition(db, &digest).await?;
-        let (project, name) = (project.to_owned(), name.to_owned());
-        Ok(Self { project, name, document, version, previous, around, digest, connector })
+        Ok(Self {
+            project: project.to_owned(),
+            name: name.to_owned(),
+            offered: offered(db, &digest, &document).await?,
+            document,
+            version,
+            previous,
+            around,
+            digest,
+            connector,
+            remote_tools: None,
+            purpose: Purpose::Save,
+        })
+    }
+
+    /// Makes the connection from a stored definition that need not be the catalog's.
+    pub(crate) async fn use_definition(
+        &mut self,
+        namespace: &Namespace,
+        db: &mut Db,
+        digest: String,
+    ) -> Result<()> {
+        self.connector = namespace.definition(db, &digest).await?;
+        self.offered = offered(db, &digest, &self.document).await?;
+        self.digest = digest;
+        Ok(())
+    }
+
+    /// Spares asking the remote server, unless the document selects a tool that is not among these.
+    pub(crate) fn use_remote_tools(&mut self, tools: &[RemoteTool]) {
+        let is_known = |name: &str| tools.iter().any(|tool| tool.name == name);
+        if self.document.actions.iter().all(|entry| is_known(&entry.name)) {
+            self.remote_tools = Some(tools.to_vec());
+        }
     }
 
     pub(crate) fn exists(&self) -> bool {
@@ -89,8 +137,8 @@ impl Inputs {
 
     /// `author`'s grant is the one that asks a remote server for its tools.
     pub(crate) async fn draft(self, namespace: &Namespace, author: &Caller) -> Result<Draft> {
-        let Self { project, name, mut document, version, previous, around, digest, mut connector } =
-            self;
+        let Self { project, name, mut document, version, previous, around, digest, .. } = self;
+        let (mut connector, mut offered) = (self.connector, self.offered);
         let is_outdated = digest != around.listed.digest;
         let surroundings = around.open(&namespace.vault).await?;
         if !surroundings.is_permitted {
@@ -102,9 +150,17 @@ impl Inputs {
 
         let mut registered_secret = None;
         if document.connector == REMOTE {
+            // With nothing selected, a survey has no reason to ask for the server's tools.
+            let selected = self.remote_tools.is_some().then(|| take(&mut document.actions));
             let survey =
-                namespace.survey(author, &id, &mut document, same.as_ref(), version).await?;
+                namespace.survey(author, &id, &mut document, same.as_ref(), version, self.purpose);
+            let survey = survey.await?;
             (connector, registered_secret) = (survey.connector, survey.client_secret);
+            if let (Some(selected), Connector::Remote(remote)) = (selected, &connector) {
+                let remote = Remote { tools: self.remote_tools, ..Remote::clone(remote) };
+                (connector, document.actions) = (Connector::Remote(remote.into()), selected);
+            }
+            offered = connector.actions();
         } else {
             auth::settle(&connector, &mut document, same.as_ref().map(|it| &it.document))?;
         }
@@ -113,7 +169,7 @@ impl Inputs {
         }
         let (callback, connection_id) = (namespace.redirect_uri(), id.clone());
         let compiling =
-            off_thread(move || compile(&connector, document, &callback, &connection_id));
+            off_thread(move || compile(&connector, &offered, document, &callback, &connection_id));
         let (document, compiled, basis) =
             compiling.await.map_err(|error| with_update_hint(error, is_outdated))?;
         check_safe(namespace, &document, &compiled.trust, &surroundings)?;
@@ -160,6 +216,15 @@ impl Draft {
     pub(crate) fn outdated_trust(&self) -> Option<&str> {
         let previous = self.previous.as_ref()?.trust_id.as_str();
         (previous != self.row.trust_id).then_some(previous)
+    }
+
+    /// The fields of the document that differ from the stored one's. Secrets are in neither.
+    pub(crate) fn changed_fields(&self) -> Result<Vec<String>> {
+        let Some(previous) = &self.previous else { return Ok(Vec::new()) };
+        let before: Map<String, Value> = from_json(&previous.document)?;
+        let after: Map<String, Value> = from_json(&self.row.document)?;
+        let names = after.keys().chain(before.keys().filter(|name| !after.contains_key(*name)));
+        Ok(names.filter(|name| before.get(*name) != after.get(*name)).cloned().collect())
     }
 }
 
@@ -208,15 +273,27 @@ impl Edit<'_> {
     }
 }
 
+async fn offered(
+    db: &mut Db,
+    digest: &str,
+    document: &ConnectionDocument,
+) -> Result<Vec<ActionSummary>> {
+    if document.actions.iter().all(|entry| globset::escape(&entry.name) == entry.name) {
+        return Ok(Vec::new());
+    }
+    catalog::actions(db, digest).await
+}
+
 /// Gives the document with its globs expanded, what it compiles to, and the basis to store.
 fn compile(
     connector: &Connector,
+    offered: &[ActionSummary],
     mut document: ConnectionDocument,
     callback: &str,
     id: &str,
 ) -> Result<(ConnectionDocument, Compiled, String)> {
     if connector.knows_its_actions() {
-        document.actions = selection::expand(&document.actions, &connector.actions())?;
+        document.actions = selection::expand(&document.actions, offered)?;
     }
     let compiled = Compiled::new(connector, &document, callback, id)?;
     let actions: Vec<&str> = compiled.tools.keys().map(String::as_str).collect();

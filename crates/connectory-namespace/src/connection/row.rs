@@ -7,10 +7,11 @@ use connectory_toolkit::unknown;
 use super::snapshot::{Compiled, Identity, Sealed, Surroundings};
 use super::{ConnectionDocument, Snapshot};
 use crate::catalog::{self, Listed};
-use crate::connector::Connector;
+use crate::connector::{Basis, Connector, REMOTE};
 use crate::identity::{check_project, permitted_tiers};
 use crate::namespace::off_thread;
 use crate::oauth::StoredApp;
+use crate::remote::RemoteTool;
 use crate::store::{Db, from_json};
 use crate::vault::{Table, Vault};
 use crate::{Error, Namespace, Result};
@@ -43,6 +44,15 @@ pub(super) struct Around {
 pub(crate) struct Stored {
     row: Row,
     around: Around,
+}
+
+/// What it takes to make a connection again.
+pub(crate) struct Saved {
+    pub(crate) name: String,
+    pub(crate) document: ConnectionDocument,
+    /// The definition that it keeps, where the catalog has moved on.
+    pub(crate) earlier_digest: Option<String>,
+    pub(crate) remote_tools: Vec<RemoteTool>,
 }
 
 impl Row {
@@ -141,6 +151,27 @@ impl Stored {
 pub(crate) async fn names(db: &mut Db, project: &str) -> Result<Vec<String>> {
     let names = sqlx::query_scalar("SELECT name FROM connections WHERE project = $1 ORDER BY name");
     Ok(names.bind(project).fetch_all(db).await?)
+}
+
+pub(crate) async fn saved(db: &mut Db, project: &str) -> Result<Vec<Saved>> {
+    let rows: Vec<(String, String, Option<String>, Option<String>)> = sqlx::query_as(
+        "SELECT c.name, document, NULLIF(c.digest, connectors.digest),
+           CASE WHEN connector = $2 THEN basis END
+         FROM connections c JOIN connectors ON connectors.name = connector
+         WHERE project = $1 ORDER BY c.name",
+    )
+    .bind(project)
+    .bind(REMOTE)
+    .fetch_all(db)
+    .await?;
+    let saved = rows.into_iter().map(|(name, document, earlier_digest, basis)| {
+        let (earlier_digest, remote_tools) = match basis.map(from_json::<Basis>).transpose()? {
+            Some(Basis::Remote(remote)) => (None, remote.tools.unwrap_or_default()),
+            _ => (earlier_digest, Vec::new()),
+        };
+        Ok(Saved { name, document: from_json(document)?, earlier_digest, remote_tools })
+    });
+    saved.collect()
 }
 
 pub(super) async fn not_found(db: &mut Db, project: &str, name: &str) -> Result<Error> {

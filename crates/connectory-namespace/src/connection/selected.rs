@@ -4,9 +4,10 @@ use std::collections::BTreeSet;
 use std::sync::{Arc, OnceLock};
 
 use connectory_openapi::{ActionOptions, tool_name};
-use connectory_toolkit::{Action, Arguments, Effect, Origin, Tool, ToolError, unknown};
+use connectory_toolkit::{Action, Arguments, Effect, Origin, Tool, ToolError};
 use serde_json::Value;
 
+use super::offer::{check_offered, offer_only, require};
 use super::{ActionEntry, ConnectionDocument, RequireApproval};
 use crate::arguments::{SchemaError, Validator};
 use crate::connector::Bound;
@@ -49,6 +50,7 @@ impl Selected {
         let floor = if action.always_needs_approval() { tool.effect } else { Effect::Read };
         tool.effect = entry.effect.unwrap_or(tool.effect).max(floor);
 
+        require(&entry.required, &mut tool.input_schema)?;
         let rules = rules(document, entry, &tool.input_schema);
         let mut pins =
             Pins::compile(&rules, &mut tool.input_schema).map_err(|it| it.to_string())?;
@@ -133,27 +135,4 @@ fn rules<'a>(
         allow: lists(&entry.allow),
         deny: lists(&entry.deny),
     }
-}
-
-/// A name that is also pinned is no mistake: the pin wins, so that one can be added at any time.
-fn check_offered(offered: &[String], declared: &Value, pinned: &Value) -> Result<(), String> {
-    let mut required =
-        pinned["required"].as_array().into_iter().flatten().filter_map(Value::as_str);
-    if let Some(name) = required.find(|name| !offered.iter().any(|it| it == name)) {
-        return Err(format!("`{name}` is required, so offer it to the agent or pin it."));
-    }
-    let properties = &declared["properties"];
-    let known = properties.as_object().into_iter().flat_map(Arguments::keys);
-    let stray = offered.iter().find(|name| properties.get(name).is_none());
-    stray.map_or(Ok(()), |name| Err(unknown("argument", name, known)))
-}
-
-fn offer_only(offered: &[String], schema: &mut Value) {
-    if let Some(Value::Object(properties)) = schema.get_mut("properties") {
-        properties.retain(|name, _| offered.contains(name));
-    }
-    if let Some(Value::Array(required)) = schema.get_mut("required") {
-        required.retain(|name| offered.iter().any(|it| name == it));
-    }
-    schema["additionalProperties"] = false.into();
 }

@@ -10,7 +10,7 @@ use std::time::Duration;
 use connectory_toolkit::{AuthKind, Credential, CredentialResolver, Effect, ToolError, Upstream};
 use secrecy::ExposeSecret;
 
-use super::draft::{Previous, shared_grant};
+use super::draft::{Previous, Purpose, shared_grant};
 use super::snapshot::{Compiled, discovered_callback};
 use super::{ActionEntry, ConnectionDocument, ConnectorVersion, Snapshot, auth, selection};
 use crate::connector::{Basis, Connector, Remote, remote_endpoint, remote_server};
@@ -37,6 +37,7 @@ impl Namespace {
         document: &mut ConnectionDocument,
         previous: Option<&Previous>,
         version: ConnectorVersion,
+        purpose: Purpose,
     ) -> Result<Survey> {
         let same = previous.filter(|previous| previous.document.base_url == document.base_url);
         let known = match same.map(|same| from_json::<Basis>(&same.row.basis)).transpose()? {
@@ -47,7 +48,7 @@ impl Namespace {
         let mut remote = known.unwrap_or_default();
         self.discover(document, &mut remote, is_new).await?;
         auth::settle(&connector(&remote), document, same.map(|it| &it.document))?;
-        let client_secret = self.register(id, document, &mut remote).await?;
+        let client_secret = self.register(id, document, &mut remote, purpose).await?;
 
         let saved = remote.tools.take().filter(|_| version == ConnectorVersion::Kept);
         let saved = saved.unwrap_or_default();
@@ -119,6 +120,7 @@ impl Namespace {
         id: &str,
         document: &ConnectionDocument,
         remote: &mut Remote,
+        purpose: Purpose,
     ) -> Result<Option<String>> {
         if document.auth_kind() != AuthKind::Oauth2 || document.auth.client_id.is_some() {
             remote.client_id = None;
@@ -131,6 +133,9 @@ impl Namespace {
         let redirect_uri = discovered_callback(&self.redirect_uri(), id);
         if discovered.registration_url.is_none() {
             // The connection is saved, since only then has it a redirect URI to register by hand.
+            return Ok(None);
+        }
+        if purpose == Purpose::Preview {
             return Ok(None);
         }
         let transport = self.egress.open(DISCOVERY_TIMEOUT);

@@ -55,6 +55,11 @@ impl Draft {
         })
         .await
     }
+
+    /// What this version would serve once promoted.
+    pub(crate) fn server(&self, name: ServerName, snapshots: Vec<Arc<Snapshot>>) -> Server {
+        version::serve(name, self.document.clone(), self.parts.clone(), &self.document, snapshots)
+    }
 }
 
 impl Namespace {

@@ -1,7 +1,61 @@
 //! Configuration as code.
 
-use super::Routes;
+use axum::Json;
+use axum::body::Body;
+use axum::extract::State;
+use connectory_namespace::configuration::{ApplyOptions, Configuration, Plan};
+use connectory_namespace::{Error, Namespace, document};
+use connectory_openapi::document::{MAX_BYTES, read_strictly};
+use serde::Deserialize;
+use serde_json::Value;
+use utoipa::IntoParams;
+use utoipa_axum::routes;
+
+use super::{ApiKey, ApiResult, Query, Routes};
+use crate::request::{LARGEST_BODY, read_body};
+
+#[derive(Deserialize, IntoParams)]
+#[serde(deny_unknown_fields)]
+#[into_params(parameter_in = Query)]
+struct Exported {
+    /// All that you manage, unless given.
+    project: Option<String>,
+}
 
 pub(super) fn routes() -> Routes {
-    Routes::new()
+    Routes::new().routes(routes!(export_configuration, apply_configuration))
+}
+
+/// Describes the namespace as `connectory apply` reads it, with `${NAME}` for each secret.
+#[utoipa::path(
+    get, path = "/configuration",
+    params(Exported),
+    responses((status = 200, body = Configuration)),
+)]
+async fn export_configuration(
+    State(namespace): State<Namespace>,
+    ApiKey(person): ApiKey,
+    Query(Exported { project }): Query<Exported>,
+) -> ApiResult<Json<Value>> {
+    Ok(Json(namespace.export(&person, project.as_deref()).await?))
+}
+
+/// Applies a configuration, all or nothing. `${NAME}` is not expanded.
+#[utoipa::path(
+    post, path = "/configuration",
+    params(ApplyOptions),
+    request_body = Configuration,
+    responses((status = 200, body = Plan)),
+)]
+async fn apply_configuration(
+    State(namespace): State<Namespace>,
+    ApiKey(person): ApiKey,
+    Query(options): Query<ApplyOptions>,
+    body: Body,
+) -> ApiResult<Json<Plan>> {
+    // Only an admin's may carry definitions.
+    let body = read_body(body, if person.is_admin() { MAX_BYTES } else { LARGEST_BODY }).await?;
+    let written =
+        read_strictly("The request's body", &body).map_err(|it| Error::invalid(it.to_string()))?;
+    Ok(Json(namespace.apply(&person, document::parse(written)?, &options).await?))
 }

@@ -1,19 +1,22 @@
 //! Documents from files. `${NAME}` is filled here, from the CLI's own environment, after parsing,
 //! so that a variable's value is only ever text.
 
+use std::collections::BTreeSet;
 use std::io::Read;
 use std::path::Path;
 
-use anyhow::{Context, Result, anyhow};
+use anyhow::{Context, Result, bail};
 use connectory_namespace::document;
 use serde::de::DeserializeOwned;
 use serde_json::Value;
+
+use super::output::joined;
 
 /// Checks the file as a `T` here, where an error can name it. It is sent on as it was written,
 /// since a `T` has no way to write its secrets out.
 pub(super) fn read<T: DeserializeOwned>(path: &Path) -> Result<Value> {
     let name = path.display().to_string();
-    let mut written = connectory_openapi::document::read(&name, &bytes(path)?)?;
+    let mut written = connectory_openapi::document::read_strictly(&name, &bytes(path)?)?;
     fill(&mut written, &|name| std::env::var(name).ok()).with_context(|| name.clone())?;
     document::parse::<T>(written.clone()).with_context(|| name)?;
     Ok(written)
@@ -29,18 +32,32 @@ pub(super) fn bytes(path: &Path) -> Result<Vec<u8>> {
     read.with_context(|| format!("Cannot read {}", path.display()))
 }
 
-fn fill(value: &mut Value, variable: &impl Fn(&str) -> Option<String>) -> Result<()> {
-    match value {
-        Value::String(text) => *text = filled(text, variable)?,
-        Value::Array(items) => items.iter_mut().try_for_each(|item| fill(item, variable))?,
-        Value::Object(members) => members.values_mut().try_for_each(|it| fill(it, variable))?,
-        _ => {}
+/// Names at once all the variables that are not set.
+fn fill(document: &mut Value, variable: &impl Fn(&str) -> Option<String>) -> Result<()> {
+    let mut unset = BTreeSet::new();
+    let mut look_up = |name: &str| {
+        let value = variable(name);
+        unset.extend(value.is_none().then(|| name.to_owned()));
+        value.unwrap_or_default()
+    };
+    let mut waiting = vec![document];
+    while let Some(value) = waiting.pop() {
+        match value {
+            Value::String(text) => *text = filled(text, &mut look_up),
+            Value::Array(items) => waiting.extend(items),
+            Value::Object(members) => waiting.extend(members.values_mut()),
+            _ => {}
+        }
     }
-    Ok(())
+    match unset.len() {
+        0 => Ok(()),
+        1 => bail!("The environment variable {} is not set.", joined(unset)),
+        _ => bail!("The environment variables {} are not set.", joined(unset)),
+    }
 }
 
 /// `$${` is a literal `${`.
-fn filled(mut text: &str, variable: &impl Fn(&str) -> Option<String>) -> Result<String> {
+fn filled(mut text: &str, variable: &mut impl FnMut(&str) -> String) -> String {
     let mut filled = String::new();
     while let Some((before, rest)) = text.split_once("${") {
         let is_name = |name: &str| {
@@ -48,8 +65,7 @@ fn filled(mut text: &str, variable: &impl Fn(&str) -> Option<String>) -> Result<
         };
         text = match (before.strip_suffix('$'), rest.split_once('}')) {
             (None, Some((name, after))) if is_name(name) => {
-                let unset = || anyhow!("The environment variable {name} is not set.");
-                filled.extend([before, &variable(name).ok_or_else(unset)?]);
+                filled.extend([before, &variable(name)]);
                 after
             }
             (escaped, _) => {
@@ -58,7 +74,7 @@ fn filled(mut text: &str, variable: &impl Fn(&str) -> Option<String>) -> Result<
             }
         };
     }
-    Ok(filled + text)
+    filled + text
 }
 
 #[cfg(test)]
@@ -70,7 +86,7 @@ mod tests {
 
     #[test]
     fn an_unset_variable_is_named() {
-        let error = filled("a ${MISSING}", &|_| None).unwrap_err();
+        let error = fill(&mut "a ${MISSING}".into(), &|_| None).unwrap_err();
         assert_eq!(error.to_string(), "The environment variable MISSING is not set.");
     }
 
@@ -80,7 +96,7 @@ mod tests {
         #[test]
         fn values_and_escaped_text_are_never_expanded(text in "[${}A ]{0,12}", value in "[${}A ]{0,12}") {
             let written = format!("{} ${{A}}", text.replace("${", "$${"));
-            prop_assert_eq!(filled(&written, &|_| Some(value.clone())).unwrap(), format!("{text} {value}"));
+            prop_assert_eq!(filled(&written, &mut |_| value.clone()), format!("{text} {value}"));
         }
     }
 }

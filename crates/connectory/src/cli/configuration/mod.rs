@@ -1,23 +1,106 @@
-//! Configuration as code.
+//! `connectory apply`, `export` and `schema`.
 
-use anyhow::Result;
+mod plan;
+mod yaml;
+
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context as _, Result, bail};
+use base64::Engine;
+use base64::engine::general_purpose::STANDARD;
 use clap::Subcommand;
+use connectory_namespace::configuration::{ApplyOptions, Configuration, Plan, json_schema};
+use connectory_namespace::{Namespace, Person, source};
+use connectory_openapi::document::MAX_BYTES;
+use serde_json::Value;
 
-use super::Context;
+use super::client::route;
+use super::{Context, document};
 
 #[derive(Subcommand)]
-pub(super) enum Command {}
+pub(super) enum Command {
+    /// Make the namespace match a configuration file, all or nothing
+    #[command(after_help = "Examples:
+  connectory apply connectory.yaml --dry-run
+  connectory apply connectory.yaml --prune")]
+    Apply {
+        /// YAML or JSON, or - for standard input. ${NAME} is filled from the environment
+        file: PathBuf,
+        /// Show the plan, and change nothing
+        #[arg(long)]
+        dry_run: bool,
+        /// Delete what the file's projects have and the file lacks
+        #[arg(long)]
+        prune: bool,
+        /// Move the file's connections to their connectors as they are now
+        #[arg(long)]
+        accept_update: bool,
+    },
+    /// Print the namespace, or one project, as a configuration file without its secrets
+    #[command(after_help = "Example:\n  connectory export > connectory.yaml")]
+    Export,
+    /// Print the JSON Schema of a configuration file, for editors
+    #[command(after_help = "Example:\n  connectory schema > connectory.schema.json")]
+    Schema,
+}
 
 impl Command {
-    pub(super) fn run(self, _: &Context) -> Result<()> {
-        match self {}
+    pub(super) fn run(self, context: &Context) -> Result<()> {
+        let (at, project) = (route(["configuration"]), context.named_project.clone());
+        match self {
+            Self::Apply { file, dry_run, prune, accept_update } => {
+                let configuration = read(&file)?;
+                let at = at.query(&ApplyOptions { dry_run, prune, accept_update, project })?;
+                let applied = context.client()?.post::<Plan>(&at, &configuration);
+                context
+                    .out
+                    .show(&applied.with_context(|| file.display().to_string())?, plan::describe)
+            }
+            Self::Export => {
+                let exported = context.client()?.get(&at.query(&[("project", project)])?)?;
+                context.out.show(&exported, yaml::write)
+            }
+            Self::Schema => context.out.show(&json_schema(), |schema| format!("{schema:#}")),
+        }
     }
 }
 
-/// `serve --apply`.
-pub(crate) async fn apply_at_start(
-    _: &connectory_namespace::Namespace,
-    _: &std::path::Path,
-) -> Result<()> {
+/// `serve --apply`, which never prunes.
+pub(crate) async fn apply_at_start(namespace: &Namespace, file: &Path) -> Result<()> {
+    let configuration = connectory_namespace::document::parse(read(file)?)?;
+    let applied = namespace.apply(&Person::host(), configuration, &ApplyOptions::default()).await;
+    let plan = applied.with_context(|| file.display().to_string())?;
+    for skipped in &plan.skipped {
+        tracing::warn!(connector = ?skipped.name, reason = ?skipped.reason, "not added");
+    }
+    tracing::info!(?file, changes = plan.changes.len(), "applied the configuration");
     Ok(())
+}
+
+/// The file with its variables filled, and with the bytes of each local source in it.
+fn read(file: &Path) -> Result<Value> {
+    let mut configuration = document::read::<Configuration>(file)?;
+    let folder = file.parent().unwrap_or(Path::new(""));
+    let entries = configuration.get_mut("catalog").and_then(Value::as_array_mut);
+    let mut packed = 0;
+    for entry in entries.into_iter().flatten().filter(|entry| entry["content"].is_null()) {
+        let Some(path) = entry["source"].as_str().filter(|it| !it.contains("://")) else {
+            continue;
+        };
+        // A file that was written on Windows must apply anywhere.
+        let (name, bytes) = source::pack(&folder.join(path.replace('\\', "/")))
+            .map_err(|error| anyhow::anyhow!("{}: {error}", file.display()))?;
+        let content = STANDARD.encode(bytes);
+        packed += content.len();
+        if packed > MAX_BYTES {
+            bail!(
+                "The local sources of {} are over the limit of {} MiB. Name them by URL, or use \
+                 `connectory catalog add`.",
+                file.display(),
+                MAX_BYTES >> 20
+            );
+        }
+        (entry["source"], entry["content"]) = (name.into(), content.into());
+    }
+    Ok(configuration)
 }

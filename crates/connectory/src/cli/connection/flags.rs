@@ -1,5 +1,6 @@
 //! A connection document from a file, from flags for its common fields, or from both.
 
+use std::collections::HashMap;
 use std::path::PathBuf;
 
 use anyhow::{Context, Result, bail};
@@ -9,7 +10,9 @@ use connectory_toolkit::AuthKind;
 use serde::Serialize;
 use serde_json::{Value, json};
 
-use crate::cli::{document, value};
+use crate::cli::client::route;
+use crate::cli::{Client, document, value};
+use crate::foundry::Metadata;
 
 #[derive(Args)]
 pub(in crate::cli) struct DocumentFlags {
@@ -55,6 +58,9 @@ pub(in crate::cli) struct DocumentFlags {
     /// writes, always or never
     #[arg(long, value_name = "WHEN", value_parser = value::word::<RequireApproval>)]
     require_approval: Option<RequireApproval>,
+    /// Foundry's way to select actions, as mcpserverConfigProperties=JSON; replaces the whole list
+    #[arg(long, value_name = "NAME=VALUE", value_parser = value::pair, conflicts_with = "action")]
+    metadata: Vec<(String, String)>,
 }
 
 impl DocumentFlags {
@@ -91,6 +97,24 @@ impl DocumentFlags {
         if document.get("connector").is_none() {
             bail!("Give --from-file or --connector-name.");
         }
+        Ok(document)
+    }
+
+    /// Lays `--metadata` over the document of the connection `name`.
+    pub(super) fn register(
+        &self,
+        client: &Client,
+        name: &str,
+        mut document: Value,
+    ) -> Result<Value> {
+        let metadata = Metadata::read(self.metadata.iter().cloned().collect())?;
+        let connector = document["connector"].as_str().unwrap_or_default();
+        let inputs = metadata.operations().into_iter().filter_map(|operation| {
+            let inputs = client.get(&route(["catalog", connector, "actions", operation])).ok()?;
+            Some((operation.to_owned(), inputs))
+        });
+        let inputs = HashMap::from_iter(inputs);
+        metadata.write_into(name, &mut document, &inputs)?;
         Ok(document)
     }
 

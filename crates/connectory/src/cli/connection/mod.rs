@@ -87,7 +87,7 @@ impl Command {
         let at = |rest: &[&str]| under(context, rest);
         match self {
             Self::Create { name, flags } => {
-                let document = flags.document(|| Ok(json!({})))?;
+                let document = flags.register(&client, &name, flags.document(|| Ok(json!({})))?)?;
                 let created = client.post(&at(&[]), &json!({ "name": name, "document": document }));
                 out.show(&flags.blame_file(created)?, describe)
             }
@@ -95,7 +95,8 @@ impl Command {
                 let saved =
                     || Ok(client.get::<serde_json::Value>(&at(&[&name]))?["document"].take());
                 let route = at(&[&name]).query(&[("accept_update", accept_update)])?;
-                out.show(&flags.blame_file(client.put(&route, &flags.document(saved)?))?, describe)
+                let document = flags.register(&client, &name, flags.document(saved)?)?;
+                out.show(&flags.blame_file(client.put(&route, &document))?, describe)
             }
             Self::Show { name } => show(context, &name),
             Self::List => {
@@ -179,7 +180,11 @@ fn describe(detail: &ConnectionDetail) -> String {
 }
 
 fn describe_update(update: &ConnectorUpdate) -> String {
-    let drops = "\nIt sends credentials to another host, so every grant would be dropped.";
-    let changes = || output::diff(&update.tools) + if update.drops_grants { drops } else { "" };
-    update.problem.clone().unwrap_or_else(changes)
+    let drops = "It sends credentials to another host, so every grant would be dropped.";
+    let lines = [
+        (!update.tools.is_empty() || update.problem.is_none()).then(|| output::diff(&update.tools)),
+        update.drops_grants.then(|| drops.to_owned()),
+        update.problem.clone(),
+    ];
+    Vec::from_iter(lines.into_iter().flatten()).join("\n")
 }

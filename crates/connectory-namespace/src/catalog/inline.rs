@@ -1,0 +1,74 @@
+//! Definitions that travel inside a configuration, since the files that they came from may be gone.
+
+use connectory_openapi::{Definition, Source};
+
+use super::ConnectorSummary;
+use super::entry::{self, Entry};
+use super::import::Prepared;
+use crate::connector::{AZURE, Connector, REMOTE};
+use crate::edit::Edit;
+use crate::namespace::off_thread;
+use crate::source::{self, Tier};
+use crate::store::{Db, from_json};
+use crate::{Error, Result};
+
+/// A definition that is ready to be stored for a connection, with no place in the catalog.
+pub(crate) struct Unlisted(Entry);
+
+/// A connector that an admin has added.
+pub(crate) struct Added {
+    pub(crate) summary: ConnectorSummary,
+    pub(crate) digest: String,
+}
+
+impl Prepared {
+    pub(crate) async fn inline(
+        name: String,
+        source: Source,
+        tier: Tier,
+        icon: Option<Vec<u8>>,
+    ) -> Result<Self> {
+        source::check_name(&name).map_err(|error| Error::in_field("name", error))?;
+        if [AZURE, REMOTE].contains(&name.as_str()) {
+            return Err(Error::in_field("name", format!("`{name}` is a native connector's name.")));
+        }
+        let entry = off_thread(move || read(&name, source, tier, icon)).await?;
+        Ok(Self { entries: vec![entry], failed: Vec::new() })
+    }
+}
+
+impl Unlisted {
+    pub(crate) async fn new(source: Source) -> Result<Self> {
+        off_thread(move || read("", source, Tier::Custom, None)).await.map(Self)
+    }
+}
+
+impl Edit<'_> {
+    /// Gives its digest. It stays in the store only for as long as a connection is made from it.
+    pub(crate) async fn put_unlisted(&mut self, Unlisted(entry): &Unlisted) -> Result<String> {
+        self.put_definition(entry).await?;
+        Ok(entry.digest.clone())
+    }
+}
+
+pub(crate) async fn added(db: &mut Db) -> Result<Vec<Added>> {
+    let rows: Vec<(String, String)> =
+        sqlx::query_as("SELECT summary, digest FROM connectors WHERE built_in = 0 ORDER BY name")
+            .fetch_all(db)
+            .await?;
+    rows.into_iter().map(|(it, digest)| Ok(Added { summary: from_json(it)?, digest })).collect()
+}
+
+/// `None` for a native connector.
+pub(crate) async fn source_of(db: &mut Db, digest: &str) -> Result<Option<Source>> {
+    let stored = entry::stored_source(db, digest).await?;
+    Ok(match off_thread(move || entry::parse(&stored)).await? {
+        Connector::Definition(definition) => Some(definition.source().clone()),
+        Connector::Azure | Connector::Remote(_) => None,
+    })
+}
+
+fn read(name: &str, source: Source, tier: Tier, icon: Option<Vec<u8>>) -> Result<Entry> {
+    let definition = Definition::new(source).map_err(|it| Error::in_field("definition", it))?;
+    Ok(Entry::of_definition(name, source::Connector { definition, tier, icon }))
+}

@@ -1,0 +1,29 @@
+//! What a plan and an export need to know of a connection's grants.
+
+use crate::connection::Snapshot;
+use crate::grant::Secrets;
+use crate::store::Db;
+use crate::vault::Table;
+use crate::{Namespace, Result};
+
+/// No user's name begins with `(`.
+const SHARED: &str = "(shared)";
+
+pub(super) async fn holders(db: &mut Db, project: &str, connection: &str) -> Result<Vec<String>> {
+    let users = sqlx::query_scalar::<_, Option<String>>(
+        "SELECT user_name FROM grants JOIN connections USING (trust_id)
+         WHERE project = $1 AND name = $2 ORDER BY user_name",
+    );
+    let users = users.bind(project).bind(connection).fetch_all(db).await?;
+    Ok(users.into_iter().map(|user| user.unwrap_or_else(|| SHARED.to_owned())).collect())
+}
+
+pub(super) async fn shared(namespace: &Namespace, snapshot: &Snapshot) -> Result<Option<Secrets>> {
+    let row: Option<(String, Vec<u8>)> =
+        sqlx::query_as("SELECT id, sealed FROM grants WHERE trust_id = $1 AND user_name IS NULL")
+            .bind(&*snapshot.identity.trust_id)
+            .fetch_optional(namespace.store.readers())
+            .await?;
+    let Some((id, sealed)) = row else { return Ok(None) };
+    namespace.vault.unseal(Table::Grants, &id, &sealed).await.map(Some)
+}

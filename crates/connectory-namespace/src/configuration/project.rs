@@ -1,0 +1,317 @@
+//! One project's share of an apply: what agents see there now, and the way to what is wanted.
+
+use std::collections::{BTreeMap, HashMap};
+use std::sync::Arc;
+
+use connectory_toolkit::unknown;
+
+use super::sources::{Kept, KeptByConnection};
+use super::{ApplyOptions, Kind, ProjectSection, Step, Verb, at, grants};
+use crate::connection::{self, Draft, Inputs, Purpose, Snapshot};
+use crate::connector::REMOTE;
+use crate::edit::Edit;
+use crate::{
+    ConnectionDocument, DEFAULT_PROJECT, Deleting, Error, Namespace, OauthAppDocument, Person,
+    Project, ProjectDocument, Result, Role, Server, ServerName, ToolDiff, ToolView,
+    ToolboxDocument, toolbox,
+};
+
+/// By name. One that is too broken to serve has no server, and can still be mended or deleted.
+type Servers = BTreeMap<String, Option<Arc<Server>>>;
+
+pub(super) struct ProjectWork {
+    name: String,
+    exists: bool,
+    is_listed: bool,
+    /// Absent when the project's own row stays as it is.
+    document: Option<ProjectDocument>,
+    section: ProjectSection,
+    remote_drafts: Vec<Draft>,
+    /// As they were. Each leaves its map when the document turns out to have it.
+    connections: Servers,
+    toolboxes: Servers,
+    /// The connections as they will be.
+    snapshots: HashMap<String, Arc<Snapshot>>,
+    pub(super) steps: Vec<Step>,
+}
+
+impl ProjectWork {
+    /// Checks `person`'s role. `section` is absent for a project that the document lacks.
+    pub(super) async fn new(
+        namespace: &Namespace,
+        person: &Person,
+        name: String,
+        present: Option<Project>,
+        section: Option<ProjectSection>,
+    ) -> Result<Self> {
+        person.require(Role::Manager, &name)?;
+        let document = section
+            .as_ref()
+            .filter(|section| present.as_ref().is_none_or(|it| it.tiers != section.tiers))
+            .map(|section| ProjectDocument { tiers: section.tiers.clone() });
+        if document.is_some() {
+            person.require_admin().map_err(at(&format!("projects.{name}.tiers")))?;
+        }
+        let mut db = namespace.store.reader().await?;
+        let connection_names = connection::names(&mut db, &name).await?;
+        let toolbox_names = toolbox::names(&mut db, &name).await?;
+        drop(db);
+        let (mut connections, mut toolboxes) = (Servers::new(), Servers::new());
+        for connection in connection_names {
+            let server = serving(namespace, person, ServerName::connection(&name, &connection));
+            connections.insert(connection, server.await?);
+        }
+        for toolbox in toolbox_names {
+            let server = serving(namespace, person, ServerName::toolbox(&name, &toolbox, None));
+            toolboxes.insert(toolbox, server.await?);
+        }
+        Ok(Self {
+            name,
+            exists: present.is_some(),
+            is_listed: section.is_some(),
+            document,
+            section: section.unwrap_or_default(),
+            remote_drafts: Vec::new(),
+            connections,
+            toolboxes,
+            snapshots: HashMap::new(),
+            steps: Vec::new(),
+        })
+    }
+
+    /// Drafting a connection to a remote server talks to it, so it cannot wait for the transaction.
+    /// What such a draft reads is taken from a short one that is rolled back.
+    pub(super) async fn draft_remotes(
+        &mut self,
+        namespace: &Namespace,
+        person: &Person,
+        app: Option<&OauthAppDocument>,
+        kept: &KeptByConnection,
+        options: &ApplyOptions,
+    ) -> Result<()> {
+        let all = std::mem::take(&mut self.section.connections);
+        let remotes: Vec<_>;
+        let others: Vec<_>;
+        (remotes, others) = all.into_iter().partition(|(_, it)| it.connector == REMOTE);
+        self.section.connections = others.into_iter().collect();
+        if remotes.is_empty() {
+            return Ok(());
+        }
+        let mut edit = namespace.edit(person).await?;
+        self.put_project(&mut edit).await?;
+        if let Some(app) = app {
+            edit.put_oauth_app(REMOTE, app).await.map_err(at("oauth_apps.mcp"))?;
+        }
+        let mut loaded = Vec::new();
+        for (name, document) in remotes {
+            let place = self.place("connections", &name);
+            let inputs = self.inputs(&mut edit, &name, document, kept, options).await;
+            loaded.push((inputs.map_err(at(&place))?, place));
+        }
+        drop(edit);
+        for (inputs, place) in loaded {
+            self.remote_drafts.push(inputs.draft(namespace, person).await.map_err(at(&place))?);
+        }
+        Ok(())
+    }
+
+    pub(super) async fn apply(
+        &mut self,
+        edit: &mut Edit<'_>,
+        kept: &KeptByConnection,
+        options: &ApplyOptions,
+    ) -> Result<()> {
+        if self.put_project(edit).await? {
+            self.steps.push(Step::new(Verb::saving(self.exists), Kind::Project, &self.name));
+        }
+        let ProjectSection { mut connections, toolboxes, .. } = std::mem::take(&mut self.section);
+        // Only a few parsed definitions are kept in memory at a time.
+        connections.sort_by(|_, a, _, b| a.connector.cmp(&b.connector));
+        for (name, document) in connections {
+            let place = self.place("connections", &name);
+            let inputs = self.inputs(edit, &name, document, kept, options).await;
+            let draft = inputs.map_err(at(&place))?.draft(edit.namespace, edit.author).await;
+            self.put_connection(edit, &draft.map_err(at(&place))?).await?;
+        }
+        for draft in std::mem::take(&mut self.remote_drafts) {
+            self.put_connection(edit, &draft).await?;
+        }
+        self.leave_connections(edit, options).await?;
+        for (name, document) in toolboxes {
+            let place = self.place("toolboxes", &name);
+            self.put_toolbox(edit, &name, document).await.map_err(at(&place))?;
+        }
+        self.leave_toolboxes(edit, options).await?;
+        if !self.is_listed && self.name != DEFAULT_PROJECT {
+            if options.prune {
+                edit.delete_project(&self.name).await?;
+            }
+            self.steps.push(Step::new(options.fate_of_unlisted(), Kind::Project, &self.name));
+        }
+        Ok(())
+    }
+
+    /// Whether anything changed.
+    async fn put_project(&self, edit: &mut Edit<'_>) -> Result<bool> {
+        let Some(document) = &self.document else { return Ok(false) };
+        let place = format!("projects.{}", self.name);
+        edit.put_project(&self.name, document).await.map_err(at(&place))?;
+        Ok(true)
+    }
+
+    async fn inputs(
+        &self,
+        edit: &mut Edit<'_>,
+        name: &str,
+        document: ConnectionDocument,
+        kept: &KeptByConnection,
+        options: &ApplyOptions,
+    ) -> Result<Inputs> {
+        let (namespace, place) = (edit.namespace, (self.name.as_str(), name));
+        let mut inputs =
+            Inputs::load(namespace, edit.db(), place, document, options.version()).await?;
+        if options.dry_run {
+            inputs.purpose = Purpose::Preview;
+        }
+        match kept.get(&format!("{}/{name}", self.name)) {
+            Some(Kept::Definition(definition)) => {
+                let digest = edit.put_unlisted(definition).await?;
+                inputs.use_definition(namespace, edit.db(), digest).await?;
+            }
+            Some(Kept::Tools(tools)) => inputs.use_remote_tools(tools),
+            None => {}
+        }
+        Ok(inputs)
+    }
+
+    async fn put_connection(&mut self, edit: &mut Edit<'_>, draft: &Draft) -> Result<()> {
+        let name = &*draft.snapshot.identity.name;
+        let before = self.connections.remove(name);
+        self.snapshots.insert(name.to_owned(), draft.snapshot.clone());
+        let mut dropped_grants = Vec::new();
+        if draft.outdated_trust().is_some() {
+            dropped_grants = grants::holders(edit.db(), &self.name, name).await?;
+        }
+        if !edit.put_connection(draft).await? {
+            return Ok(());
+        }
+        if !dropped_grants.is_empty() {
+            // A shared grant that the document supplies anew is no loss.
+            let left = grants::holders(edit.db(), &self.name, name).await?;
+            dropped_grants.retain(|holder| !left.contains(holder));
+        }
+        let verb = Verb::saving(before.is_some());
+        let after = Server::of_connection(draft.snapshot.clone()).tools();
+        let step = self.step(verb, Kind::Connection, name, &tools(before.flatten()), &after);
+        self.steps.push(Step { fields: draft.changed_fields()?, dropped_grants, ..step });
+        Ok(())
+    }
+
+    async fn leave_connections(
+        &mut self,
+        edit: &mut Edit<'_>,
+        options: &ApplyOptions,
+    ) -> Result<()> {
+        for (name, server) in std::mem::take(&mut self.connections) {
+            if options.prune {
+                let dropped_grants = grants::holders(edit.db(), &self.name, &name).await?;
+                edit.delete_connection(&self.name, &name, Deleting::Force).await?;
+                let step = self.step(Verb::Delete, Kind::Connection, &name, &tools(server), &[]);
+                self.steps.push(Step { dropped_grants, ..step });
+            } else {
+                self.steps.push(self.step(Verb::Keep, Kind::Connection, &name, &[], &[]));
+                self.snapshots.extend(server.map(|it| (name, it.connections()[0].clone())));
+            }
+        }
+        Ok(())
+    }
+
+    /// Makes and promotes a version, unless the promoted one already serves the same.
+    async fn put_toolbox(
+        &mut self,
+        edit: &mut Edit<'_>,
+        name: &str,
+        document: ToolboxDocument,
+    ) -> Result<()> {
+        let mut snapshots = Vec::new();
+        for entry in &document.connections {
+            let missing = || unknown("connection", &entry.name, self.snapshots.keys());
+            let found = self.snapshots.get(&entry.name).cloned();
+            snapshots.push(found.ok_or_else(|| Error::in_field("connections", missing()))?);
+        }
+        let place = (self.name.as_str(), name);
+        let draft = toolbox::Draft::new(edit.db(), place, document, snapshots.clone()).await?;
+        let after = draft.server(ServerName::toolbox(&self.name, name, None), snapshots);
+        let before = self.toolboxes.remove(name);
+        let verb = Verb::saving(before.is_some());
+        let before = before.flatten();
+        if before.as_ref().is_some_and(|before| serve_the_same(before, &after)) {
+            return Ok(());
+        }
+        let version = edit.add_toolbox_version(&self.name, name, &draft).await?;
+        if version > 1 {
+            edit.promote_toolbox(&self.name, name, version).await?;
+        }
+        self.steps.push(self.step(verb, Kind::Toolbox, name, &tools(before), &after.tools()));
+        Ok(())
+    }
+
+    async fn leave_toolboxes(&mut self, edit: &mut Edit<'_>, options: &ApplyOptions) -> Result<()> {
+        for (name, server) in std::mem::take(&mut self.toolboxes) {
+            let before = tools(server);
+            let mut after = Vec::new();
+            if options.prune {
+                edit.delete_toolbox(&self.name, &name).await?;
+            } else {
+                after.extend(before.iter().filter(|tool| self.still_selects(tool)).cloned());
+            }
+            let verb = options.fate_of_unlisted();
+            self.steps.push(self.step(verb, Kind::Toolbox, &name, &before, &after));
+        }
+        Ok(())
+    }
+
+    fn still_selects(&self, tool: &ToolView) -> bool {
+        self.snapshots.get(&tool.connection).is_some_and(|it| it.tools.contains_key(&tool.action))
+    }
+
+    fn step(
+        &self,
+        verb: Verb,
+        kind: Kind,
+        name: &str,
+        before: &[ToolView],
+        after: &[ToolView],
+    ) -> Step {
+        let (project, tools) = (Some(self.name.clone()), ToolDiff::between(before, after));
+        Step { project, tools, ..Step::new(verb, kind, name) }
+    }
+
+    fn place(&self, part: &str, name: &str) -> String {
+        format!("projects.{}.{part}.{name}", self.name)
+    }
+}
+
+async fn serving(
+    namespace: &Namespace,
+    person: &Person,
+    name: ServerName,
+) -> Result<Option<Arc<Server>>> {
+    match namespace.server(person, &name).await {
+        Err(error @ Error::Database(_)) => Err(error),
+        other => Ok(other.ok()),
+    }
+}
+
+fn tools(server: Option<Arc<Server>>) -> Vec<ToolView> {
+    server.map(|server| server.tools()).unwrap_or_default()
+}
+
+fn serve_the_same(a: &Server, b: &Server) -> bool {
+    let ids =
+        |it: &Server| Vec::from_iter(it.connections().iter().map(|it| it.identity.id.clone()));
+    a.description() == b.description()
+        && a.search.is_some() == b.search.is_some()
+        && ids(a) == ids(b)
+        && a.tools() == b.tools()
+}

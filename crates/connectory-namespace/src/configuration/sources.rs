@@ -1,0 +1,99 @@
+//! Fetching and parsing the definitions that a configuration names, before any transaction.
+
+use std::collections::HashMap;
+use std::sync::Arc;
+
+use base64::Engine;
+use base64::engine::general_purpose::STANDARD;
+use connectory_openapi::Source;
+use connectory_toolkit::unknown;
+use indexmap::IndexMap;
+
+use super::{CatalogSource, KeptDefinition, ProjectSection, at};
+use crate::catalog::{Prepared, Unlisted};
+use crate::connector::{AZURE, REMOTE};
+use crate::remote::RemoteTool;
+use crate::source::Tier;
+use crate::{Error, Import, ImportOptions, Namespace, Result};
+
+/// What a connection is to be made from, in place of the catalog's definition.
+#[derive(Clone)]
+pub(super) enum Kept {
+    Definition(Arc<Unlisted>),
+    Tools(Vec<RemoteTool>),
+}
+
+/// By `PROJECT/NAME`.
+pub(super) type KeptByConnection = HashMap<String, Kept>;
+
+pub(super) async fn read_source(namespace: &Namespace, entry: CatalogSource) -> Result<Prepared> {
+    let CatalogSource { source, content, name, tier, definition, properties, scripted, icon } =
+        entry;
+    let is_inline = properties.is_some() || scripted || icon.is_some();
+    let import = match (source, content, definition) {
+        (None, None, Some(definition)) => {
+            let name = name.ok_or_else(|| Error::in_field("name", "Name the connector."))?;
+            let icon = icon.map(|icon| decoded("icon", &icon)).transpose()?;
+            let source = Source { definition, properties, scripted };
+            return Prepared::inline(name, source, tier.unwrap_or(Tier::Custom), icon).await;
+        }
+        (Some(name), Some(content), None) if !is_inline => {
+            Import::File { name, bytes: decoded("content", &content)?.into() }
+        }
+        (Some(url), None, None) if !is_inline && url.contains("://") => Import::Url(url),
+        (Some(_), None, None) if !is_inline => {
+            let message = "The server reads no path. Give a URL, or use `connectory apply`, which \
+                           sends the file along.";
+            return Err(Error::in_field("source", message));
+        }
+        _ => return Err(Error::invalid("Give either a `source`, or a `name` and a `definition`.")),
+    };
+    namespace.prepare_import(import, &ImportOptions { name, tier }, drop).await
+}
+
+pub(super) async fn read_kept(
+    entries: Vec<KeptDefinition>,
+    projects: &IndexMap<String, ProjectSection>,
+) -> Result<KeptByConnection> {
+    let mut connectors = HashMap::new();
+    for (project, section) in projects {
+        for (name, document) in &section.connections {
+            connectors.insert(format!("{project}/{name}"), document.connector.as_str());
+        }
+    }
+    let mut all = KeptByConnection::new();
+    for (index, entry) in entries.into_iter().enumerate() {
+        let place = format!("kept[{index}]");
+        let KeptDefinition { connections, definition, properties, scripted, tools } = entry;
+        let kept = match (definition, tools) {
+            (Some(definition), None) => {
+                let unlisted = Unlisted::new(Source { definition, properties, scripted }).await;
+                Kept::Definition(unlisted.map_err(at(&place))?.into())
+            }
+            (None, Some(tools)) => Kept::Tools(tools),
+            _ => return Err(Error::in_field(place, "Give either a `definition` or `tools`.")),
+        };
+        for connection in connections {
+            let problem = match (connectors.get(&connection).copied(), &kept) {
+                (None, _) => unknown("connection", &connection, connectors.keys()),
+                _ if all.contains_key(&connection) => format!("`{connection}` is listed twice."),
+                (Some(AZURE | REMOTE), Kept::Definition(_)) => {
+                    format!("`{connection}` is not made from a definition.")
+                }
+                (Some(connector), Kept::Tools(_)) if connector != REMOTE => {
+                    format!("`{connection}` does not lead to a remote MCP server.")
+                }
+                _ => {
+                    all.insert(connection, kept.clone());
+                    continue;
+                }
+            };
+            return Err(Error::in_field(format!("{place}.connections"), problem));
+        }
+    }
+    Ok(all)
+}
+
+fn decoded(field: &str, text: &str) -> Result<Vec<u8>> {
+    STANDARD.decode(text).map_err(|_| Error::in_field(field, "Expected base64."))
+}

@@ -1,0 +1,46 @@
+//! A plan, for people.
+
+use connectory_namespace::configuration::{Kind, Plan, Step, Verb};
+
+use crate::cli::output::{self, joined};
+
+pub(super) fn describe(plan: &Plan) -> String {
+    let mut lines = Vec::from_iter(plan.changes.iter().chain(&plan.unlisted).flat_map(step));
+    lines.extend(plan.skipped.iter().map(|it| format!("Not added {}: {}", it.name, it.reason)));
+    if plan.changes.iter().any(|it| (it.verb, it.kind) == (Verb::Update, Kind::Connector)) {
+        lines.push("A connection keeps its definition until you use --accept-update.".into());
+    }
+    let changes = |count| format!("{count} change{}", if count == 1 { "" } else { "s" });
+    lines.push(match plan.changes.len() {
+        0 => "No changes.".to_owned(),
+        count if plan.dry_run => format!("Would make {}. This was a dry run.", changes(count)),
+        count => format!("Made {}.", changes(count)),
+    });
+    lines.join("\n")
+}
+
+fn step(step: &Step) -> Vec<String> {
+    let (verb, remark) = match step.verb {
+        Verb::Create => ("create", String::new()),
+        Verb::Update if step.fields.is_empty() => ("update", String::new()),
+        Verb::Update => ("update", format!(" ({})", joined(&step.fields))),
+        Verb::Delete => ("delete", String::new()),
+        Verb::Keep => ("keep", " (not in the file; --prune would delete it)".to_owned()),
+    };
+    let kind = match step.kind {
+        Kind::Project => "project",
+        Kind::Connector => "connector",
+        Kind::OauthApp => "OAuth app",
+        Kind::Connection => "connection",
+        Kind::Toolbox => "toolbox",
+    };
+    let project = step.project.as_ref().map(|name| format!("{name}/")).unwrap_or_default();
+    let mut lines = vec![format!("{verb} {kind} {project}{}{remark}", step.name)];
+    if !step.tools.is_empty() {
+        lines.extend(output::diff(&step.tools).lines().map(|line| format!("  {line}")));
+    }
+    if !step.dropped_grants.is_empty() {
+        lines.push(format!("  drops the grants of: {}", joined(&step.dropped_grants)));
+    }
+    lines
+}
