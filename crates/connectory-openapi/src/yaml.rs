@@ -14,12 +14,18 @@ const MAX_NODES: usize = 4_000_000;
 const MAX_ALIASED: usize = 1_000_000;
 
 pub(crate) fn parse(text: &str, repeats: Repeats) -> Result<Value, Fault> {
-    serde_saphyr::from_str_with_options(text, options(repeats))
-        .map(|node| value(node, text))
-        .map_err(|error| Fault {
-            position: error.location().map(|place| (place.line(), place.column())),
-            problem: problem(&error),
-        })
+    let parsed = serde_saphyr::from_str_with_options(text, options(repeats));
+    parsed.map(|node| value(node, text)).map_err(|error| {
+        let position = error.location().map(|place| (place.line(), place.column()));
+        // Text that was copied from a web page has these, and they cannot be seen.
+        let hint = text
+            .lines()
+            .position(|line| {
+                line.trim_start_matches(' ').starts_with('\u{a0}') || line.contains(":\u{a0}")
+            })
+            .map(|index| format!("; line {} has a no-break space", index + 1));
+        Fault { position, problem: problem(&error) + &hint.unwrap_or_default() }
+    })
 }
 
 fn problem(error: &Error) -> String {

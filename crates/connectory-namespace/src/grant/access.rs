@@ -33,6 +33,17 @@ impl Namespace {
         caller: &'a Caller,
         snapshot: &'a Arc<Snapshot>,
     ) -> Result<Access<'a>, ToolError> {
+        self.access_for(caller, snapshot, || Ok(())).await
+    }
+
+    /// As [`Self::access`], but neither a person nor a provider is troubled for a call that `check`
+    /// refuses. A call with a ready grant pays nothing for this.
+    pub(crate) async fn access_for<'a>(
+        &'a self,
+        caller: &'a Caller,
+        snapshot: &'a Arc<Snapshot>,
+        check: impl FnOnce() -> Result<(), ToolError>,
+    ) -> Result<Access<'a>, ToolError> {
         let found = if snapshot.trust.needs_grant() {
             self.find_grant(&GrantId::new(snapshot, Some(caller))).await?
         } else {
@@ -40,7 +51,10 @@ impl Namespace {
         };
         let found = match found {
             Some(grant) if !grant.is_due() => grant,
-            other => Box::pin(self.renewed_ahead(caller, snapshot, other)).await?,
+            other => {
+                check()?;
+                Box::pin(self.renewed_ahead(caller, snapshot, other)).await?
+            }
         };
         Ok(Access { namespace: self, caller, snapshot, found, renewed: OnceLock::new() })
     }

@@ -1,5 +1,6 @@
 //! Finding a connector, and which ones a project may use.
 
+use connectory_testbed::Recorder;
 use serde_json::json;
 
 use super::{archive, names};
@@ -34,7 +35,9 @@ async fn a_project_uses_only_its_tiers() {
     let refused = strict.save(["connection", "create", "parcels"], parcels).await;
     assert_refused(refused, &["may not use connectors of the tier `independent`"]);
 
-    let document = json!({"connector": "meteopro", "actions": ["GetForecast"]});
+    let service = Recorder::start().await;
+    let document =
+        json!({"connector": "meteopro", "base_url": service.url(), "actions": ["GetForecast"]});
     let weather = strict.create_connection("weather", document).await;
     let agent = strict.add_user("alice").await.agent(&weather.url);
     assert_eq!(agent.call("GetForecast", json!({})).await.error_code(), "consent_required");

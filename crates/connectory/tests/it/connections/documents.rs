@@ -9,7 +9,7 @@ use crate::start;
 async fn status_needs_a_grant_and_actions_and_an_update_replaces_the_list() {
     let server = start().await;
     let sample = server.add_sample().await;
-    let with = |key: &str, actions| json!({"connector": "notes", "secrets": {"api_key": key}, "actions": actions});
+    let with = |key: &str, actions| json!({"connector": "notes", "base_url": sample.url(), "secrets": {"api_key": key}, "actions": actions});
     let notes = server.create_connection("notes", with(&sample.api_key("team"), json!([]))).await;
     let agent = server.person("admin").await.agent(&notes.url);
     assert_eq!(notes.shown["status"], "Unauthenticated");
@@ -18,7 +18,8 @@ async fn status_needs_a_grant_and_actions_and_an_update_replaces_the_list() {
     for (actions, tools) in
         [("*Note", &["createNote", "getNote", "deleteNote"][..]), ("whoAmI", &["whoAmI"])]
     {
-        let document = json!({"connector": "notes", "actions": [actions]});
+        let document =
+            json!({"connector": "notes", "base_url": sample.url(), "actions": [actions]});
         assert_eq!(server.update_connection("notes", document).await.shown["status"], "Connected");
         assert_eq!(agent.tool_names().await, tools);
     }
@@ -50,10 +51,11 @@ async fn a_mistake_names_its_file_and_place_and_changes_nothing() {
         ("connector: notes\nauth: {kind: oauth2, parameters: {scope: a}}", "Use `auth.scopes`"),
         ("connector: notes\nsecrets: {api_key: ' '}", "secrets.api_key: This is required"),
         ("connector: notes\nsecrets: {api_key: '${UNSET_KEY}'}", "UNSET_KEY is not set"),
-        ("connector: notes\nbase_url: notes.example", "`base_url` must be an http or https URL"),
-        ("connector: notes\nbase_url: a: b", "line 2, column 12"),
+        ("connector: notes\ndescription: a: b", "line 2, column 15"),
+        ("connector: notes\npin: {a: 1}\npin: {b: 2}", "`pin` is given twice"),
+        ("connector: notes\nactions:\u{a0}[]", "no-break space"),
     ] {
-        let file = server.file("broken.yaml", text);
+        let file = server.file("broken.yaml", format!("{text}\nbase_url: {}", sample.url()));
         for command in [["create", "other"], ["update", "notes"]] {
             let save = server.command(["connection"]).args(command).args(["--from-file", &file]);
             assert_refused(save.json().await, &["broken.yaml", phrase]);

@@ -6,8 +6,9 @@ use serde_json::{Map, Value, json};
 use super::{assert_refused, identity, status};
 use crate::start;
 
-fn document(auth: Value) -> Value {
-    let mut document = json!({"connector": "notes", "actions": ["whoAmI"]});
+fn document(sample: &Sample, auth: Value) -> Value {
+    let mut document =
+        json!({"connector": "notes", "base_url": sample.url(), "actions": ["whoAmI"]});
     document["auth"] = auth;
     document
 }
@@ -33,7 +34,7 @@ async fn a_document_supplies_a_shared_credential_of_each_kind() {
     let sample = server.add_sample().await;
     let alice = server.add_user("alice").await;
     for (kind, secrets) in typed(&sample, "team") {
-        let mut document = document(json!({"kind": kind}));
+        let mut document = document(&sample, json!({"kind": kind}));
         document["secrets"] = secrets;
         let connection = server.create_connection(kind, document).await;
         assert_eq!(connection.shown["status"], "Connected");
@@ -43,13 +44,13 @@ async fn a_document_supplies_a_shared_credential_of_each_kind() {
 
     let (kind, secret) = ("client_credentials", sample.client_secret());
     let auth = json!({"kind": kind, "client_id": SAMPLE_CLIENT_ID, "client_secret": secret});
-    let agent = alice.agent(&server.create_connection(kind, document(auth)).await.url);
+    let agent = alice.agent(&server.create_connection(kind, document(&sample, auth)).await.url);
     for _ in 0..2 {
         assert_eq!(identity(&agent).await, json!({"user": SAMPLE_CLIENT_ID, "auth": kind}));
         sample.expire_access_tokens();
     }
 
-    let open = server.create_connection("none", document(json!({"kind": "none"}))).await;
+    let open = server.create_connection("none", document(&sample, json!({"kind": "none"}))).await;
     assert_eq!(open.shown["status"], "Connected");
     assert_eq!(alice.agent(&open.url).call("whoAmI", json!({})).await.error_code(), "unauthorized");
 
@@ -68,7 +69,7 @@ async fn each_user_types_their_own_credential_of_each_kind() {
     for (kind, secrets) in
         typed(&sample, "alice").into_iter().chain([("client_credentials", client)])
     {
-        let document = document(json!({"kind": kind, "per_user": true}));
+        let document = document(&sample, json!({"kind": kind, "per_user": true}));
         let url = server.create_connection(kind, document).await.url;
         let asked = alice.agent(&url).call("whoAmI", json!({})).await;
         assert_eq!(type_in(&browser, asked.url(), &json!({})).await.status, 400);
@@ -92,7 +93,7 @@ async fn only_a_manager_supplies_a_shared_grant() {
         "client_id": SAMPLE_CLIENT_ID,
         "client_secret": sample.client_secret(),
     });
-    let url = server.create_connection("notes", document(auth)).await.url;
+    let url = server.create_connection("notes", document(&sample, auth)).await.url;
     let alice = server.add_user("alice").await;
     let manager = server.add_user_with_role("manager", "manager").await;
 

@@ -42,7 +42,8 @@ impl Provider {
             "token_url": format!("{}/token", tokens.url()),
             "scopes": ["files.read", "mail.read"],
         });
-        let document = json!({"connector": "api", "auth": auth, "actions": ["me"]});
+        let document =
+            json!({"connector": "api", "base_url": service.url(), "auth": auth, "actions": ["me"]});
         let connection = server.create_connection("api", document.clone()).await;
         let alice = server.add_user("alice").await;
         let (agent, browser) = (alice.agent(&connection.url), alice.browser().await);

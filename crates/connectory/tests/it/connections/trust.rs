@@ -12,7 +12,6 @@ async fn changing_where_credentials_go_drops_grants_and_secrets() {
     let (provider, other) = (Provider::start().await, Recorder::start().await);
     let mut without_secret = provider.document.clone();
     without_secret["auth"].as_object_mut().unwrap().remove("client_secret");
-    without_secret["base_url"] = provider.service.url().into();
     for field in ["/base_url", "/auth/authorize_url", "/auth/token_url"] {
         provider.server.update_connection("api", provider.document.clone()).await;
         provider.consent().await.success();

@@ -56,11 +56,11 @@ async fn each_role_may_do_what_the_one_below_may_and_more() {
         let own = pending.iter().find(|approval| approval["user"] == *person.name).unwrap();
         let commands: [&[&str]; 8] = [
             &["connection", "list"],
-            &["approval", "deny", own["id"].as_str().unwrap()],
-            &["connection", "create", role, "--connector-name", "notes"],
+            &["approval", "approve", own["id"].as_str().unwrap()],
+            &["connection", "create", role, "--connector-name", "github"],
             &["audit", "list", "-p", "default"],
             &["catalog", "add", &definition],
-            &["oauth-app", "set", "notes", "--client-id", "app"],
+            &["oauth-app", "set", "github", "--client-id", "app"],
             &["user", "add", "newcomer"],
             &["user", "sign-in-link", "admin"],
         ];

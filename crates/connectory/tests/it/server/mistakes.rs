@@ -76,7 +76,7 @@ async fn oversized_and_over_nested_requests_are_refused_at_a_stated_limit() {
     let nested = "[".repeat(50_000) + &"]".repeat(50_000);
     let reply = rest().body("application/json", nested).await;
     assert!(reply.status == 400 && reply.body.contains("limit of 100 levels"), "{reply}");
-    let deep = (0..100).fold(json!(1), |inner, _| json!([inner]));
+    let deep = (0..80).fold(json!(1), |inner, _| json!([inner]));
     let refused = agent.call("listNotes", json!({"q": deep})).await;
     assert_eq!(refused.error_code(), "invalid_arguments");
     assert!(refused.text().contains("64"), "{refused:?}");
