@@ -1,8 +1,8 @@
 use connectory_mcp::Revision;
 use connectory_mcp::client::{
-    CallResult, ContentItem, Incoming, Method, Mirrored, ReplyReader, Session,
+    CallResult, ContentItem, Incoming, Method, Mirrored, Relayed, ReplyReader, Session,
 };
-use connectory_mcp::server::{Item, ToolResult};
+use connectory_mcp::server::{Item, Post, ToolResult};
 use http::HeaderMap;
 use proptest::collection::vec;
 use proptest::prelude::*;
@@ -45,11 +45,16 @@ proptest! {
     })]
 
     #[test]
-    fn any_name_and_arguments_reach_the_server(name in text(), argument in value()) {
+    fn any_name_and_arguments_reach_the_server(
+        name in text(),
+        argument in value(),
+        wants_progress in any::<bool>(),
+    ) {
         let sent = json!({ "a": argument });
         let (arguments, mirrored) = (sent.as_object().unwrap(), &Mirrored::default());
+        let call = Method::CallTool { name: &name, arguments, mirrored, wants_progress };
         for session in [Session::default(), Session::stateless()] {
-            let result = result_of(&session, Method::CallTool { name: &name, arguments, mirrored, wants_progress: false });
+            let result = result_of(&session, call);
             prop_assert_eq!(content(&result), [name.clone(), sent.to_string()].map(ContentItem::Text));
         }
     }
@@ -93,6 +98,29 @@ proptest! {
         *at.get_mut(&mut body) = byte;
         let reply = post(&headers, &body);
         prop_assert!(reply.status == 202 || Incoming::read(&reply.text).is_some());
+    }
+
+    #[test]
+    fn a_failed_relay_answers_each_request_and_nothing_else(ids in vec(text(), 0..4)) {
+        let mut batch = Vec::from_iter(ids.iter().map(|id| json!({ "id": id, "method": "ping" })));
+        batch.extend([json!({ "method": "notifications/initialized" }), json!({ "id": 1, "result": {} })]);
+        let failure = Relayed::read(&json!(batch).to_string()).failure(-1, "No.");
+        let answers: Vec<Value> = serde_json::from_str(failure.as_deref().unwrap_or("[]")).unwrap();
+        prop_assert_eq!(failure.is_some(), !ids.is_empty());
+        prop_assert_eq!(Vec::from_iter(answers.iter().map(|it| it["id"].as_str().unwrap())), ids);
+    }
+
+    #[test]
+    fn any_token_and_message_make_one_event(token in text(), message in text()) {
+        let params = json!({ "name": "echo", "_meta": { "progressToken": token } });
+        let body = json!({ "jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": params });
+        let (body, headers) = (body.to_string(), Session::default().headers_for(""));
+        let asked = Post::read(&headers, body.as_bytes()).progress_token(&headers).unwrap();
+        let event = asked.event(&json!({ "progress": 1, "message": message }));
+        let [read] = event_reader(event.len()).push(&event).unwrap().try_into().unwrap();
+        let Some(Incoming::Progress(params)) = Incoming::read(&read) else { panic!("{read}") };
+        let expected = json!({ "progress": 1, "message": message, "progressToken": token });
+        prop_assert_eq!(params.get(), expected.to_string());
     }
 
     #[test]
