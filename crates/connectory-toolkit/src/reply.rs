@@ -10,6 +10,8 @@ pub struct Reply {
     pub notes: Map<String, Value>,
     /// The upstream sent more than was read, so the last item of `content` stops short.
     pub incomplete: bool,
+    /// The result again as JSON, for programs: a remote tool's `structuredContent`.
+    pub structured: Option<String>,
 }
 
 #[derive(Clone, Debug, PartialEq)]

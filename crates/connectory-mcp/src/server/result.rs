@@ -11,8 +11,8 @@ use crate::json::Writer;
 #[derive(Clone, Debug, PartialEq)]
 pub struct ToolResult<'a> {
     content: Vec<Item<'a>>,
-    /// The `structuredContent` of a failure.
-    failure: Option<Value>,
+    is_error: bool,
+    structured: Option<Value>,
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -31,12 +31,23 @@ pub enum Item<'a> {
 
 impl<'a> ToolResult<'a> {
     pub fn new(content: impl IntoIterator<Item = Item<'a>>) -> Self {
-        Self { content: Vec::from_iter(content), failure: None }
+        Self { content: Vec::from_iter(content), is_error: false, structured: None }
     }
 
     /// A result with `isError`: a sentence for the model, and an object for programs.
     pub fn failure(message: impl Into<Cow<'a, str>>, structured_content: Value) -> Self {
-        Self { content: vec![Item::text(message)], failure: Some(structured_content) }
+        Self {
+            content: vec![Item::text(message)],
+            is_error: true,
+            structured: Some(structured_content),
+        }
+    }
+
+    /// Adds `structuredContent`. Clients of most revisions reject any but an object.
+    #[must_use]
+    pub fn with_structured(self, json: Option<&str>) -> Self {
+        let structured = json.and_then(|json| json.parse().ok()).filter(Value::is_object);
+        Self { structured, ..self }
     }
 
     /// The result as a JSON object of its own, outside any JSON-RPC response.
@@ -57,10 +68,10 @@ impl<'a> ToolResult<'a> {
         for (index, item) in self.content.iter().enumerate() {
             item.write(revision, out.raw(if index == 0 { "" } else { "," }));
         }
-        match &self.failure {
-            Some(failure) => out.raw(r#"],"isError":true,"structuredContent":"#).value(failure),
-            None => out.raw(r#"],"isError":false"#),
-        };
+        out.raw(if self.is_error { r#"],"isError":true"# } else { r#"],"isError":false"# });
+        if let Some(structured) = &self.structured {
+            out.raw(r#","structuredContent":"#).value(structured);
+        }
     }
 }
 

@@ -142,11 +142,12 @@ fn reply(items: Vec<ContentItem>, structured: Option<&RawValue>) -> Reply {
         }
         ContentItem::Other(item) => Content::Other(item),
     }));
+    let structured = structured.map(|json| json.get().to_owned());
     // Where there is text, MCP has it repeat the structured result.
     if !content.iter().any(|item| matches!(item, Content::Json(_) | Content::Text(_))) {
-        content.extend(structured.map(|json| Content::Json(json.get().to_owned())));
+        content.extend(structured.clone().map(Content::Json));
     }
-    Reply { content, ..Reply::default() }
+    Reply { content, structured, ..Reply::default() }
 }
 
 /// Only what starts as an object or an array is scanned, and no tree is built.

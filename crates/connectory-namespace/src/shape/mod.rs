@@ -57,6 +57,12 @@ pub fn shape(
         room -= taken;
         true
     });
+    // It would show what `select` keeps back, and a program would take a part for the whole.
+    if let Some(mut json) = reply.structured.take().filter(|_| select.is_none() && !is_cut) {
+        masks.text(&mut json, Extent::Whole);
+        is_cut = json.len() > max_bytes;
+        reply.structured = (!is_cut).then_some(json);
+    }
     if is_cut {
         let hint = format!(
             "The reply was too large and only its start is shown; the limit is {max_bytes} bytes. \

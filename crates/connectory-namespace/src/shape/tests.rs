@@ -192,7 +192,7 @@ fn every_part_of_a_result_is_masked() {
             Content::Other(json!({ "resource": [{ secret: secret }] })),
         ],
         notes: Map::from_iter([("link".to_owned(), json!(format!("/next?key={secret}")))]),
-        incomplete: false,
+        ..Reply::default()
     };
     let masks = ["secret", "secret-and-more"].map(|secret| Mask::new(&Credential::bearer(secret)));
     let masks = masks.each_ref();

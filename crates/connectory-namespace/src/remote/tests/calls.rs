@@ -137,7 +137,8 @@ async fn each_kind_of_content_keeps_its_kind() {
     ];
     assert_eq!(reply.unwrap().content, expected);
     let structured = outcome_of(json!({ "content": [], "structuredContent": { "a": 1 } })).await;
-    assert_eq!(structured, Ok(Reply::json(&json!({ "a": 1 }))));
+    let twin = Some(r#"{"a":1}"#.to_owned());
+    assert_eq!(structured, Ok(Reply { structured: twin, ..Reply::json(&json!({ "a": 1 })) }));
 }
 
 #[tokio::test]
