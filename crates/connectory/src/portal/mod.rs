@@ -1,33 +1,55 @@
 //! The pages that people use. They are rendered on the server, and work without script.
 
+mod account;
+mod activity;
+mod agent_setup;
 mod approvals;
+mod arguments;
+pub(crate) mod assets;
+mod catalog;
+mod chart;
+mod connection;
 mod consent;
+mod differences;
+mod fields;
+mod logo;
 pub(crate) mod page;
+mod paging;
+mod params;
+mod selection;
+mod settings;
 mod sign_in;
+mod toolbox;
+mod tools;
+mod trial;
+mod visit;
 pub(crate) mod visitor;
+mod words;
 
 use axum::Router;
-use axum::routing::get;
 use connectory_namespace::{Error, Namespace};
-use http::header;
 
-use self::page::{Notice, Page, PageError};
+use self::page::PageError;
 use self::visitor::SignedIn;
 
 pub(crate) fn router() -> Router<Namespace> {
-    let style = ([(header::CONTENT_TYPE, "text/css")], include_str!("../../static/portal.css"));
     Router::new()
-        .route("/", get(home))
-        .route("/static/portal.css", get(style))
+        .merge(account::router())
+        .merge(activity::router())
+        .merge(agent_setup::router())
         .merge(approvals::router())
+        .merge(assets::router())
+        .merge(catalog::router())
+        .merge(connection::router())
         .merge(consent::router())
+        .merge(selection::router())
+        .merge(settings::router())
         .merge(sign_in::router())
+        .merge(toolbox::router())
+        .merge(tools::router())
+        .merge(trial::router())
         .fallback(no_such_page)
         .layer(axum::middleware::map_response(page::with_protections))
-}
-
-async fn home(SignedIn(person): SignedIn) -> Page<Notice> {
-    Page(Notice::new("You are signed in", format!("This browser acts as {}.", person.user())))
 }
 
 async fn no_such_page(_: SignedIn) -> PageError {

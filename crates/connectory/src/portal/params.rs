@@ -1,0 +1,80 @@
+//! The fields of a query or a form.
+
+use connectory_namespace::{Error, Result, document};
+use serde::de::DeserializeOwned;
+
+#[derive(Default)]
+pub(super) struct Params(Vec<(String, String)>);
+
+impl Params {
+    /// Empty if the field is missing.
+    pub(super) fn get(&self, name: &str) -> &str {
+        self.all(name).next().unwrap_or_default()
+    }
+
+    pub(super) fn all(&self, name: &str) -> impl Iterator<Item = &str> {
+        self.0.iter().filter(move |(field, _)| field == name).map(|(_, value)| value.as_str())
+    }
+
+    pub(super) fn has(&self, name: &str) -> bool {
+        !self.get(name).is_empty()
+    }
+
+    pub(super) fn is(&self, name: &str, value: &str) -> bool {
+        self.all(name).any(|sent| sent == value)
+    }
+
+    pub(super) fn text(&self, name: &str) -> Option<String> {
+        filled(self.get(name))
+    }
+
+    /// One of an enum's names, or nothing.
+    pub(super) fn word<T: DeserializeOwned>(&self, name: &str) -> Result<Option<T>> {
+        let word = self.text(name).map(|word| document::parse(word.into()));
+        word.transpose().map_err(|error| Error::in_field(name, error))
+    }
+
+    pub(super) fn number<T: std::str::FromStr>(&self, name: &str) -> Result<Option<T>> {
+        let number = self.text(name).map(|number| number.parse());
+        number.transpose().map_err(|_| Error::in_field(name, "Expected a whole number."))
+    }
+
+    /// Lines of `name = value`.
+    pub(super) fn assignments(&self, name: &str) -> Result<Vec<(&str, &str)>> {
+        let lines = self.get(name).lines().filter(|line| !line.trim().is_empty());
+        let pairs = lines.map(|line| line.split_once('=').map(|(a, b)| (a.trim(), b.trim())));
+        let pairs: Option<_> = pairs.collect();
+        pairs.ok_or_else(|| Error::in_field(name, "Write each line as `name = value`."))
+    }
+
+    /// Whether a name has what was typed into the search box.
+    pub(super) fn finds(&self, name: &str) -> bool {
+        name.to_lowercase().contains(&self.get("q").trim().to_lowercase())
+    }
+
+    /// A link to the same view, which ends where a new value for `name` goes.
+    pub(super) fn link_for(&self, name: &str) -> String {
+        let kept = self.0.iter().filter(|it| it.0 != name && it.0 != "done" && !it.1.is_empty());
+        let mut query = form_urlencoded::Serializer::new(String::new());
+        format!("?{}", query.extend_pairs(kept).append_pair(name, "").finish())
+    }
+}
+
+impl<N: AsRef<str>, V: AsRef<str>> FromIterator<(N, V)> for Params {
+    /// Browsers send every line break as CRLF.
+    fn from_iter<I: IntoIterator<Item = (N, V)>>(fields: I) -> Self {
+        let owned = |(name, value): (N, V)| {
+            (name.as_ref().to_owned(), value.as_ref().replace("\r\n", "\n"))
+        };
+        Self(fields.into_iter().map(owned).collect())
+    }
+}
+
+pub(super) fn filled(text: &str) -> Option<String> {
+    Some(text.trim()).filter(|text| !text.is_empty()).map(str::to_owned)
+}
+
+/// Names that are set apart by commas or white space.
+pub(super) fn names(text: &str) -> Vec<String> {
+    text.split(',').flat_map(str::split_whitespace).map(str::to_owned).collect()
+}

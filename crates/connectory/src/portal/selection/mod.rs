@@ -1,0 +1,121 @@
+//! The third step: selecting actions. Its pages pass a [`Draft`] to one another, and only the
+//! review's last button saves it.
+
+mod draft;
+mod review;
+mod rules;
+
+use askama::Template;
+use axum::Router;
+use axum::response::{IntoResponse, Response};
+use axum::routing::get;
+use connectory_namespace::{Error, Namespace, Result};
+use connectory_openapi::ActionSummary;
+use connectory_toolkit::Effect;
+
+use self::draft::Draft;
+use super::catalog::matching;
+use super::page::{Page, PageResult};
+use super::paging::Paged;
+use super::params::Params;
+use super::visit::{Posted, Visit};
+
+/// The fields that say which actions are in view.
+const VIEW: [&str; 4] = ["q", "effect", "only", "page"];
+/// More than this takes a good part of a model's context before any work is done.
+const MANY_TOKENS: usize = 20_000;
+
+#[derive(Template)]
+#[template(path = "select.html")]
+struct SelectPage {
+    visit: Visit,
+    draft: Draft,
+    view: Params,
+    actions: Paged<ActionSummary>,
+    offered: usize,
+    problem: Option<Problem>,
+}
+
+/// Why a draft could not be saved as it is.
+struct Problem {
+    message: String,
+    /// The action whose rules would mend it.
+    action: Option<String>,
+}
+
+pub(super) fn router() -> Router<Namespace> {
+    Router::new().route("/projects/{project}/connections/{name}/actions", get(start).post(go_on))
+}
+
+async fn start(visit: Visit) -> PageResult<Response> {
+    let (draft, view) = (Draft::open(&visit, "").await?, view_of(&visit.query));
+    list(visit, draft, view, "").await
+}
+
+async fn go_on(Posted(visit, form): Posted) -> PageResult<Response> {
+    let mut draft = Draft::open(&visit, form.get("draft")).await?;
+    // Only the rows that were in view say anything by not being ticked.
+    draft.retain(|name| !form.is("shown", name) || form.is("selected", name));
+    form.all("selected").for_each(|name| draft.select(name));
+    if form.has("rules_for") {
+        return rules::show(visit, draft, &form).await;
+    }
+    match form.get("do") {
+        "keep_rules" => rules::keep(visit, draft, &form).await,
+        "review" => review::show(visit, draft).await,
+        "save" => review::save(visit, draft, &form).await,
+        "leave_review" => review::leave(visit, draft, &form).await,
+        bulk => list(visit, draft, view_of(&form), bulk).await,
+    }
+}
+
+/// A new search starts at the first page, and any other button stays at the page that it is on.
+fn view_of(params: &Params) -> Params {
+    let stays = params.has("at_page") && (params.has("do") || params.has("rules_for"));
+    let source = |name| if name == "page" && stays { "at_page" } else { name };
+    VIEW.into_iter().map(|name| (name, params.get(source(name)))).collect()
+}
+
+async fn list(visit: Visit, mut draft: Draft, view: Params, bulk: &str) -> PageResult<Response> {
+    let Visit { namespace, person, project, name, .. } = &visit;
+    let mut offered = namespace.offered_actions(person, project, name).await?;
+    let mut lookups = namespace.connector(person, &draft.saved.connector).await?.lookups;
+    lookups.retain(|lookup| offered.iter().all(|action| action.name != lookup.name));
+    offered.extend(lookups);
+
+    let mut found = matching(&offered, &view);
+    if bulk == "clear" {
+        draft.retain(|_| false);
+    }
+    found.retain(|action| !view.has("only") || draft.has(&action.name));
+    for action in found.iter().filter(|action| action.runnable) {
+        if bulk == "all" || (bulk == "reads" && action.effect == Effect::Read) {
+            draft.select(&action.name);
+        }
+    }
+    let mut problem = None;
+    if draft.tokens().is_none() {
+        problem = draft.preview(&visit).await.err().map(Problem::of).transpose()?;
+    }
+    let actions = Paged::new(found.into_iter().cloned().collect(), &view);
+    let offered = offered.len();
+    Ok(Page(SelectPage { visit, draft, view, actions, offered, problem }).into_response())
+}
+
+impl SelectPage {
+    fn is_narrowed(&self) -> bool {
+        self.actions.pager.total < self.offered
+    }
+
+    fn is_costly(&self) -> bool {
+        self.draft.tokens() > Some(MANY_TOKENS)
+    }
+}
+
+impl Problem {
+    fn of(error: Error) -> Result<Self> {
+        let Error::Invalid { field, message } = error else { return Err(error) };
+        let action = field.as_deref().and_then(|field| field.strip_prefix("actions."));
+        Ok(Self { message, action: action.map(str::to_owned) })
+    }
+}

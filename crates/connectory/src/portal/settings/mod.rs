@@ -1,0 +1,21 @@
+//! Settings: a project's members for its managers, and projects, users and OAuth apps for admins.
+
+mod members;
+mod oauth_apps;
+mod projects;
+mod users;
+
+use axum::Router;
+use axum::routing::get;
+use connectory_namespace::Namespace;
+
+const ROLES: [(&str, &str); 3] =
+    [("member", "Member"), ("approver", "Approver"), ("manager", "Manager")];
+
+pub(super) fn router() -> Router<Namespace> {
+    Router::new()
+        .route("/projects/{project}/members", get(members::show).post(members::change))
+        .route("/settings/projects", get(projects::show).post(projects::change))
+        .route("/settings/users", get(users::show).post(users::change))
+        .route("/settings/oauth-apps", get(oauth_apps::show).post(oauth_apps::change))
+}

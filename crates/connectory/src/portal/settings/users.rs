@@ -1,0 +1,81 @@
+//! The namespace's users, and their sign-in links.
+
+use askama::Template;
+use axum::response::{IntoResponse, Response};
+use connectory_namespace::{NewUser, Result, User, document};
+use serde_json::json;
+
+use super::ROLES;
+use crate::portal::fields::{Field, Fields, FormPage};
+use crate::portal::page::{Page, PageResult};
+use crate::portal::paging::Paged;
+use crate::portal::params::Params;
+use crate::portal::visit::{Done, Posted, Visit};
+
+const PATH: &str = "/settings/users";
+
+#[derive(Template)]
+#[template(path = "users.html")]
+pub(super) struct UsersPage {
+    visit: Visit,
+    users: Paged<User>,
+    fields: Fields,
+    /// A user and their sign-in link, only in the reply to the form that made it.
+    link: Option<(String, String)>,
+}
+
+pub(super) async fn show(visit: Visit) -> PageResult<Page<UsersPage>> {
+    Ok(Page(UsersPage::load(visit).await?))
+}
+
+pub(super) async fn change(Posted(visit, form): Posted) -> PageResult<Response> {
+    let (Visit { namespace, person, .. }, user) = (&visit, form.get("id"));
+    person.require_admin()?;
+    match form.get("do") {
+        "remove" => {
+            namespace.remove_user(person, user).await?;
+            Ok(Done::Deleted.on_to(PATH))
+        }
+        change @ ("make_admin" | "end_admin") => {
+            namespace.set_admin(person, user, change == "make_admin").await?;
+            Ok(Done::Saved.on_to(PATH))
+        }
+        "link" => {
+            let link = (user.to_owned(), namespace.create_sign_in_link(person, user).await?.url);
+            Ok(Page(UsersPage { link: Some(link), ..UsersPage::load(visit).await? })
+                .into_response())
+        }
+        _ => match add_user(&visit, &form).await {
+            Ok(_) => Ok(Done::Saved.on_to(PATH)),
+            Err(error) => UsersPage::load(visit).await?.refused(&form, error),
+        },
+    }
+}
+
+async fn add_user(visit: &Visit, form: &Params) -> Result<User> {
+    let (name, role) = (form.get("name").trim(), form.get("role"));
+    let new: NewUser =
+        document::parse(json!({"name": name, "role": role, "project": visit.project}))?;
+    visit.namespace.add_user(&visit.person, &new).await
+}
+
+fn roles(user: &User) -> String {
+    let roles = user.roles.iter().map(|(project, role)| format!("{role} of {project}"));
+    crate::portal::words::shortened(&Vec::from_iter(roles).join(", "), 200)
+}
+
+impl UsersPage {
+    async fn load(visit: Visit) -> Result<Self> {
+        let mut users = visit.namespace.users(&visit.person).await?;
+        users.retain(|user| visit.query.finds(&user.name));
+        let role = Field::choice("role", &format!("Role in {}", visit.project), ROLES);
+        let fields = [Field::text("name", "Name").required(true), role].into_iter().collect();
+        Ok(Self { users: Paged::by("page", 25, users, &visit.query), visit, fields, link: None })
+    }
+}
+
+impl FormPage for UsersPage {
+    fn fields(&mut self) -> &mut Fields {
+        &mut self.fields
+    }
+}

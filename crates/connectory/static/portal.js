@@ -1,0 +1,125 @@
+// Small comforts on top of pages that work without them: searching as you type, an inbox that
+// updates by itself, and copy buttons. The server renders everything; this only swaps regions.
+
+const TYPING_PAUSE_MS = 120;
+const REFRESH_MS = 3000;
+
+/**
+ * Replaces each of the page's regions with its namesake in a reply.
+ * @param {Response} reply
+ * @param {string} [only] The id of the one region to replace.
+ */
+async function swap(reply, only) {
+  const fresh = new DOMParser().parseFromString(await reply.text(), "text/html");
+  if (!reply.ok || !fresh.querySelector("[data-region]")) throw new Error("not the same page");
+  for (const region of document.querySelectorAll(only ? `#${only}` : "[data-region]")) {
+    const twin = fresh.getElementById(region.id);
+    if (twin && twin.innerHTML !== region.innerHTML) region.replaceChildren(...twin.childNodes);
+  }
+  document.title = fresh.title;
+}
+
+/**
+ * Sends a form without leaving the page.
+ * @param {HTMLFormElement} form
+ * @param {HTMLElement | null} button
+ * @param {string} [only]
+ */
+async function send(form, button, only) {
+  const sent = [...new FormData(form, button?.isConnected ? button : null)];
+  const fields = new URLSearchParams(sent.map(([name, value]) => [name, String(value)]));
+  if (form.method === "get") {
+    const url = `${location.pathname}?${new URLSearchParams([...fields].filter(([, it]) => it))}`;
+    await swap(await fetch(url));
+    history.replaceState(null, "", url);
+    return;
+  }
+  // A tick on a row that is about to be replaced would be lost.
+  const rows = only ? null : document.getElementById("results");
+  rows?.setAttribute("inert", "");
+  try {
+    await swap(await fetch(location.pathname, { method: "POST", body: fields }), only);
+  } finally {
+    rows?.removeAttribute("inert");
+  }
+  history.replaceState({ draft: new FormData(form).get("draft") }, "");
+  if (button?.name === "page") form.scrollIntoView();
+  if (button?.id) document.getElementById(button.id)?.focus({ preventScroll: true });
+}
+
+/**
+ * Each request waits for the one before, whose reply may hold the state that it must send.
+ * @param {HTMLFormElement} form
+ */
+function enliven(form) {
+  let last = Promise.resolve();
+  let pause = 0;
+  /** @type {(button: HTMLElement | null, only?: string) => void} */
+  const enqueue = (button, only) => {
+    // Whatever went wrong, the browser's own submission will show it.
+    last = last.then(() => send(form, button, only)).catch(() => form.submit());
+  };
+
+  form.addEventListener("input", ({ target }) => {
+    if (!(target instanceof HTMLElement)) return;
+    if (target.dataset.updates) return enqueue(null, target.dataset.updates);
+    clearTimeout(pause);
+    pause = setTimeout(() => enqueue(null), target.matches(".search") ? TYPING_PAUSE_MS : 0);
+  });
+  form.addEventListener("submit", (event) => {
+    if (form.method !== "get" && !event.submitter?.hasAttribute("data-live")) return;
+    event.preventDefault();
+    enqueue(event.submitter);
+  });
+
+  // After a reload, or the Back button, the selection is as it was left.
+  const draft = form.querySelector("input[name=draft]");
+  if (draft instanceof HTMLInputElement && history.state?.draft) {
+    draft.value = history.state.draft;
+    form.querySelector("#results")?.replaceChildren();
+    enqueue(null);
+  }
+}
+
+async function refresh() {
+  try {
+    await swap(await fetch(location.href));
+  } catch {
+    // The server may be restarting, and the next round will find it.
+  }
+  setTimeout(refresh, REFRESH_MS);
+}
+
+/** @param {HTMLElement} button */
+async function copy(button) {
+  const source = button.previousElementSibling;
+  if (!source) return;
+  try {
+    await navigator.clipboard.writeText(source.textContent ?? "");
+    button.textContent = "Copied";
+  } catch {
+    // There is no clipboard on a plain HTTP origin.
+    getSelection()?.selectAllChildren(source);
+    button.textContent = "Selected";
+  }
+  setTimeout(() => (button.textContent = "Copy"), 1500);
+}
+
+/** @param {Element | null} keep */
+function closeMenus(keep) {
+  for (const menu of document.querySelectorAll(".menu[open]")) {
+    if (!menu.contains(keep)) menu.removeAttribute("open");
+  }
+}
+
+for (const form of document.forms) if (form.hasAttribute("data-live")) enliven(form);
+if (document.querySelector("[data-refresh]")) setTimeout(refresh, REFRESH_MS);
+
+document.addEventListener("click", ({ target }) => {
+  if (!(target instanceof HTMLElement)) return;
+  closeMenus(target);
+  if (target.hasAttribute("data-copy")) void copy(target);
+});
+document.addEventListener("keydown", ({ key }) => {
+  if (key === "Escape") closeMenus(null);
+});
