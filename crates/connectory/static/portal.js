@@ -14,7 +14,9 @@ async function swap(reply, only) {
   if (!reply.ok || !fresh.querySelector("[data-region]")) throw new Error("not the same page");
   for (const region of document.querySelectorAll(only ? `#${only}` : "[data-region]")) {
     const twin = fresh.getElementById(region.id);
-    if (twin && twin.innerHTML !== region.innerHTML) region.replaceChildren(...twin.childNodes);
+    // What has been ticked does not show in the markup.
+    const isSame = twin?.innerHTML === region.innerHTML && !region.querySelector("input");
+    if (twin && !isSame) region.replaceChildren(...twin.childNodes);
   }
   document.title = fresh.title;
 }

@@ -13,7 +13,6 @@ use crate::portal::words::auth_title;
 
 /// Its address follows from its settings.
 const AZURE: &str = "azure";
-const KEPT: &str = "Leave empty to keep what is stored";
 
 /// A way to authenticate.
 #[derive(Clone)]
@@ -113,7 +112,12 @@ pub(super) fn fields(
         let is_required = setting.required && default.is_none() && !is_lent;
         fields.add(field.value(value).help(&setting.help).required(is_required).group("service"));
     }
-    add_credential(&mut fields, way, document, if saving == Saving::Create { "" } else { KEPT });
+    let kept = match (saving, way.scheme.secrets.len()) {
+        (Saving::Create, _) => "",
+        (_, 0 | 1) => "Leave empty to keep what is stored",
+        _ => "Leave all empty to keep what is stored, or type all again",
+    };
+    add_credential(&mut fields, way, document, kept);
     add_provider(&mut fields, way, document, app);
 
     let description =

@@ -3,6 +3,7 @@
 //! It travels in a hidden field as its difference from the saved document. So it is small, any
 //! replica can go on with it, and agents see nothing of it.
 
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use connectory_namespace::{
@@ -32,7 +33,7 @@ pub(super) struct Draft {
 #[serde(default)]
 struct Changes {
     put: Vec<ActionEntry>,
-    removed: Vec<String>,
+    removed: BTreeSet<String>,
     require_approval: Option<RequireApproval>,
     pin: Option<IndexMap<String, Value>>,
     tokens: Option<usize>,
@@ -49,9 +50,7 @@ impl Draft {
         let by_name = |entry: ActionEntry| (entry.name.clone(), entry);
         let before: IndexMap<_, _> = saved.actions.iter().cloned().map(by_name).collect();
         let mut actions = before.clone();
-        for name in &changes.removed {
-            actions.shift_remove(name);
-        }
+        actions.retain(|name, _| !changes.removed.contains(name));
         actions.extend(changes.put.into_iter().map(by_name));
         let require_approval = changes.require_approval.unwrap_or(saved.require_approval);
         let pin = changes.pin.unwrap_or_else(|| saved.pin.clone());

@@ -83,7 +83,7 @@ async fn consent_comes_back_to_the_steps_and_can_be_revoked() {
     let consent = admin.submit(check.press("Authorize")).await;
     let provider = admin.submit(consent.form()).await;
     let check = admin.allow_at_sample(&provider, "admin").await;
-    assert_eq!(check.texts("h1"), ["notes is connected"]);
+    assert_eq!(check.texts("h1"), ["Check notes"]);
 
     let mut forms = admin.open("/account").await.forms().into_iter();
     let revoke = forms.find(|form| form.value("id") == Some("default/notes")).unwrap();
