@@ -75,7 +75,10 @@ async fn consent_comes_back_to_the_steps_and_can_be_revoked() {
     let server = start().await;
     let (sample, admin) = (server.add_sample().await, admin_browser(&server).await);
     let apps = admin.open("/settings/oauth-apps").await.press("Save the app");
-    let app = apps.set("connector", "notes").set("client_id", SAMPLE_CLIENT_ID);
+    let app = apps
+        .set("connector", "notes")
+        .set("base_url", sample.url())
+        .set("client_id", SAMPLE_CLIENT_ID);
     admin.submit(app.set("client_secret", &sample.client_secret())).await.success();
 
     let form = admin.open(&format!("{PROJECT}/connect/notes")).await;

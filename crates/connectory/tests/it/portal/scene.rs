@@ -56,7 +56,7 @@ impl Scene {
         let plain = json!({"connector": "things", "description": MARKUP, "actions": ["*"]});
         let things = server.create_connection("things", plain).await;
         let auth = json!({"kind": "bearer", "per_user": true});
-        let own = json!({"connector": "things", "auth": auth, "actions": ["list"]});
+        let own = json!({"connector": "things", "base_url": service.url(), "auth": auth, "actions": ["list"]});
         server.create_connection("own", own).await;
         let toolbox = |name| json!({"description": MARKUP, "connections": [{"name": name}]});
         server.create_toolbox("box", toolbox("things")).await;
