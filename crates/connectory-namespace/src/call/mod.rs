@@ -14,7 +14,7 @@ mod trail;
 
 use std::sync::Arc;
 
-use connectory_toolkit::{Effect, ErrorCode, Progress, Reply, ToolError, Upstream};
+use connectory_toolkit::{Credential, Effect, ErrorCode, Progress, Reply, ToolError, Upstream};
 use serde_json::Value;
 use tokio::sync::SemaphorePermit;
 use tokio::sync::mpsc::Sender;
@@ -111,7 +111,8 @@ impl Namespace {
         let unpinned = served.is_recorded_first().then(|| sent.clone());
         let arguments = selected.pinned(sent);
 
-        let access = self.access(caller, snapshot).await?;
+        let check = || selected.action.request(&arguments, &Credential::masked()).map(drop);
+        let access = self.access_for(caller, snapshot, check).await?;
         let transport = self.egress.to(&snapshot.origins);
         let least_read =
             if selected.selection.is_some() { SELECT_READ_BYTES } else { LEAST_READ_BYTES };
