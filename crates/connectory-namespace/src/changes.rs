@@ -2,22 +2,26 @@
 //!
 //! Every edit that outdates something cached appends a numbered row, and every replica reads the
 //! new rows several times a second. Nothing can be missed, and the same read shows whether the
-//! database is there.
+//! database is there. PostgreSQL's notifications only make that read come sooner.
 
-use std::sync::atomic::{AtomicBool, AtomicI64, Ordering::SeqCst};
+use std::sync::atomic::{AtomicI64, Ordering::SeqCst};
 use std::time::Duration;
 
+use secrecy::ExposeSecret;
 use serde::{Deserialize, Serialize};
+use sqlx::postgres::PgListener;
+use tokio::sync::Notify;
 
 use crate::grant::GrantId;
-use crate::store::{Db, Store, from_json, to_json};
-use crate::{Error, Namespace, Result, ServerName, clock};
+use crate::store::{Db, Dialect, Store, bounded, from_json, to_json};
+use crate::{Database, Namespace, Result, ServerName, clock};
 
 const POLL_EVERY: Duration = Duration::from_millis(200);
-const POLL_TIMEOUT: Duration = Duration::from_secs(3);
 /// Without the database a revocation cannot be seen, so memory is trusted only this long.
 const TRUST_MEMORY_FOR: Duration = Duration::from_secs(30);
 const KEEP_FOR: Duration = Duration::from_secs(3600);
+const CHANNEL: &str = "connectory";
+const LISTEN_AGAIN_AFTER: Duration = Duration::from_secs(1);
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -34,49 +38,63 @@ pub(crate) enum Change {
     },
     Grant(GrantId),
     Catalog,
+    /// The vault's data keys.
+    Keys,
     /// Anything else that is cached. Such changes are rare, so everything is loaded again.
     #[serde(other)]
     Everything,
 }
 
 pub(crate) struct Feed {
+    store: Store,
     seen: AtomicI64,
     read_at: AtomicI64,
-    reachable: AtomicBool,
+    news: Notify,
 }
 
 impl Feed {
-    pub(crate) async fn open(store: &Store) -> Result<Self, sqlx::Error> {
-        let seen = latest(store).await?.into();
-        Ok(Self { seen, read_at: clock::now().into(), reachable: true.into() })
+    pub(crate) async fn open(store: &Store) -> Result<Self> {
+        let seen = latest(&mut *store.reader().await?).await?.into();
+        Ok(Self { store: store.clone(), seen, read_at: clock::now().into(), news: Notify::new() })
     }
 
-    /// Spares a write the wait for a database that is known to be down.
     pub(crate) fn check_reachable(&self) -> Result<()> {
-        if self.reachable.load(SeqCst) { Ok(()) } else { Err(sqlx::Error::PoolTimedOut.into()) }
+        Ok(self.store.check_reachable()?)
     }
 }
 
 impl Namespace {
     /// Whether the database answered the last time that it was asked, a moment ago.
     pub fn is_ready(&self) -> bool {
-        self.feed.check_reachable().is_ok()
+        self.store.check_reachable().is_ok()
+    }
+
+    /// Lets a person see what they have just done at another replica. A failure is left for the
+    /// request itself to meet.
+    pub async fn see_every_change(&self) {
+        if self.store.dialect == Dialect::Postgres {
+            let _ = self.catch_up().await;
+        }
     }
 
     pub(crate) async fn check_memory_is_recent(&self) -> Result<()> {
         if self.feed.read_at.load(SeqCst) >= clock::before(TRUST_MEMORY_FOR) {
             return Ok(());
         }
-        self.feed.check_reachable()?;
         Box::pin(self.catch_up()).await
     }
 
+    pub(crate) async fn catch_up(&self) -> Result<()> {
+        bounded(async { self.read_changes(&mut *self.store.reader().await?).await }).await
+    }
+
+    /// Has a connection of its own, so that a busy pool does not look like an outage.
     pub(crate) async fn follow_changes(self) {
+        let mut connection = None;
         loop {
-            tokio::time::sleep(POLL_EVERY).await;
-            let read = tokio::time::timeout(POLL_TIMEOUT, self.catch_up()).await;
-            let read = read.unwrap_or(Err(Error::Database(sqlx::Error::PoolTimedOut)));
-            match (self.feed.reachable.swap(read.is_ok(), SeqCst), read) {
+            let _ = tokio::time::timeout(POLL_EVERY, self.feed.news.notified()).await;
+            let read = bounded(self.poll(&mut connection)).await;
+            match (self.store.set_reachable(read.is_ok()), read) {
                 (true, Err(error)) => error.log(),
                 (false, Ok(())) => tracing::info!("the database is back"),
                 _ => {}
@@ -84,10 +102,44 @@ impl Namespace {
         }
     }
 
-    pub(crate) async fn catch_up(&self) -> Result<()> {
+    /// A connection that fails, or is given up on, is not put back.
+    async fn poll(&self, connection: &mut Option<Db>) -> Result<()> {
+        if let Some(mut db) = connection.take()
+            && self.read_changes(&mut db).await.is_ok()
+        {
+            *connection = Some(db);
+        } else {
+            let mut db = self.store.connect().await?;
+            self.read_changes(&mut db).await?;
+            *connection = Some(db);
+        }
+        // A replica that cannot open the newest data key must not start a refresh.
+        self.vault.catch_up().await
+    }
+
+    pub(crate) async fn listen_for_changes(self) {
+        let Database::Postgres(url) = &self.config.database else { return };
+        loop {
+            if let Err(cause) = self.pass_on_notifications(url.expose_secret()).await {
+                tracing::debug!(%cause, "notifications are not arriving");
+            }
+            tokio::time::sleep(LISTEN_AGAIN_AFTER).await;
+        }
+    }
+
+    async fn pass_on_notifications(&self, url: &str) -> Result<(), sqlx::Error> {
+        let mut listener = PgListener::connect(url).await?;
+        listener.listen(CHANNEL).await?;
+        while listener.try_recv().await?.is_some() {
+            self.feed.news.notify_one();
+        }
+        Ok(())
+    }
+
+    async fn read_changes(&self, db: &mut Db) -> Result<()> {
         let started = clock::now();
         let seen = self.feed.seen.load(SeqCst);
-        let latest = latest(&self.store).await?;
+        let latest = latest(db).await?;
         if latest != seen {
             let rows: Vec<(i64, String)> = sqlx::query_as(
                 "SELECT revision, changes FROM changes
@@ -95,7 +147,7 @@ impl Namespace {
             )
             .bind(seen)
             .bind(latest)
-            .fetch_all(self.store.readers())
+            .fetch_all(db)
             .await?;
             if rows.len() as i64 == latest - seen {
                 for (revision, changes) in rows {
@@ -133,6 +185,7 @@ impl Namespace {
             }
             Change::Grant(id) => self.grants.forget(id),
             Change::Catalog => self.catalog.forget_all(),
+            Change::Keys => self.vault.keys_changed(),
             Change::Everything => {
                 self.callers.forget_all();
                 self.connections.forget_all();
@@ -140,14 +193,14 @@ impl Namespace {
                 self.grants.forget_all();
                 self.catalog.forget_all();
                 self.origins.forget_all();
-                self.vault.forget_keys();
+                self.vault.keys_changed();
             }
         }
     }
 }
 
-async fn latest(store: &Store) -> Result<i64, sqlx::Error> {
-    sqlx::query_scalar("SELECT revision FROM revision").fetch_one(store.readers()).await
+async fn latest(db: &mut Db) -> Result<i64, sqlx::Error> {
+    sqlx::query_scalar("SELECT revision FROM revision").fetch_one(db).await
 }
 
 pub(crate) async fn lock(db: &mut Db) -> Result<(), sqlx::Error> {
@@ -163,8 +216,11 @@ pub(crate) async fn publish(db: &mut Db, changes: &[Change]) -> Result<i64> {
         .bind(revision)
         .bind(clock::now())
         .bind(to_json(&changes))
-        .execute(db)
+        .execute(&mut *db)
         .await?;
+    if db.backend_name() == <sqlx::Postgres as sqlx::Database>::NAME {
+        sqlx::query("SELECT pg_notify($1, '')::text").bind(CHANNEL).execute(db).await?;
+    }
     Ok(revision)
 }
 

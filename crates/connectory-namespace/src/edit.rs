@@ -16,7 +16,6 @@ pub(crate) struct Edit<'a> {
 impl Namespace {
     /// Waits until no other edit is open on any replica. Dropping the edit undoes it.
     pub(crate) async fn edit<'a>(&'a self, author: &'a Caller) -> Result<Edit<'a>> {
-        self.feed.check_reachable()?;
         let mut tx = self.store.begin().await?;
         changes::lock(&mut tx).await?;
         Ok(Edit { namespace: self, author, tx, changes: Vec::new() })

@@ -1,6 +1,13 @@
 //! Why the namespace did not do what it was asked. Each message is fit to show to the caller.
 
+use std::io::ErrorKind;
+
 use connectory_toolkit::{ErrorCode, ToolError};
+
+const SQLITE_FULL: &str = "13";
+const POSTGRES_DISK_FULL: &str = "53100";
+const POSTGRES_NUL_IN_TEXT: &str = "22021";
+const POSTGRES_TOO_LARGE: &str = "54000";
 
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
@@ -20,8 +27,8 @@ pub enum Error {
     /// Another service failed us.
     #[error("{0}")]
     Upstream(String),
-    #[error("Connectory's database is not available, so nothing was changed. Try again shortly.")]
-    Database(#[from] sqlx::Error),
+    #[error("{}", unavailable(.0))]
+    Database(#[source] sqlx::Error),
     /// The text is for the log alone.
     #[error("Connectory could not read what it has stored. The server's log has the cause.")]
     Corrupt(String),
@@ -39,10 +46,39 @@ impl Error {
     /// Writes to the log what the message keeps from the caller.
     pub fn log(&self) {
         match self {
+            // An outage is logged when it begins, and not again for each request.
+            Self::Database(sqlx::Error::Io(cause)) if cause.kind() == ErrorKind::NotConnected => {}
             Self::Database(cause) => tracing::error!(%cause, "the database failed"),
             Self::Corrupt(cause) => tracing::error!(cause, "stored data cannot be read"),
             _ => {}
         }
+    }
+}
+
+/// The database refuses some things for which the request is to blame, or a race.
+impl From<sqlx::Error> for Error {
+    fn from(error: sqlx::Error) -> Self {
+        let Some(refusal) = error.as_database_error() else { return Self::Database(error) };
+        if refusal.is_foreign_key_violation() {
+            let message = "Something that this depends on has just changed, so nothing was \
+                           stored. Try again.";
+            return Self::Conflict(message.into());
+        }
+        match refusal.code().as_deref() {
+            Some(POSTGRES_NUL_IN_TEXT) => Self::invalid("Text cannot hold a NUL character."),
+            Some(POSTGRES_TOO_LARGE) => Self::invalid("A name is too long to be stored."),
+            _ => Self::Database(error),
+        }
+    }
+}
+
+fn unavailable(cause: &sqlx::Error) -> &'static str {
+    match cause.as_database_error().and_then(|refusal| refusal.code()).as_deref() {
+        Some(SQLITE_FULL | POSTGRES_DISK_FULL) => {
+            "The disk of Connectory's database is full, so nothing was changed. An admin must free \
+             some space."
+        }
+        _ => "Connectory's database is not available, so nothing was changed. Try again shortly.",
     }
 }
 

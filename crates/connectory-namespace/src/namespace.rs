@@ -6,6 +6,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use connectory_toolkit::Origin;
+use tokio::time::timeout;
 use tokio_util::sync::CancellationToken;
 use tokio_util::task::TaskTracker;
 
@@ -16,6 +17,7 @@ use crate::changes::Feed;
 use crate::connector::Connector;
 use crate::egress::{Egress, EgressConfig, EgressError};
 use crate::grant::{Grant, GrantId};
+use crate::maintenance::{self, Collector, Exporter, RequestScope};
 use crate::store::{Database, Store};
 use crate::token::HashedToken;
 use crate::vault::Vault;
@@ -24,6 +26,10 @@ use crate::{
 };
 
 const SWEEP_EVERY: Duration = Duration::from_secs(60);
+/// At shutdown: a little longer than an upstream has to answer a write.
+const FINISH_WITHIN: Duration = Duration::from_secs(65);
+const FLUSH_WITHIN: Duration = Duration::from_secs(5);
+const FLUSH_AGAIN_AFTER: Duration = Duration::from_millis(250);
 
 #[derive(Clone)]
 pub struct Config {
@@ -39,6 +45,8 @@ pub struct Config {
     pub approval_lifetime: Duration,
     /// `None` keeps the audit for ever.
     pub audit_retention: Option<Duration>,
+    /// `None` makes no spans.
+    pub collector: Option<Collector>,
 }
 
 #[derive(Debug, thiserror::Error)]
@@ -82,6 +90,7 @@ pub struct Parts {
     pub(crate) egress: Egress,
     pub(crate) feed: Feed,
     pub(crate) audit: AuditLog,
+    pub(crate) exporter: Option<Exporter>,
     pub(crate) callers: Cache<HashedToken, Caller>,
     pub(crate) connections: Cache<ServerName, Arc<Server>>,
     pub(crate) toolboxes: Cache<ServerName, Arc<Server>>,
@@ -95,6 +104,7 @@ pub struct Parts {
     /// Cancelled when the server is told to stop, while requests are still being answered.
     pub(crate) draining: CancellationToken,
     pub(crate) stopping: CancellationToken,
+    closed: CancellationToken,
 }
 
 impl Deref for Namespace {
@@ -110,8 +120,10 @@ impl Namespace {
         let egress = Egress::new(config.egress.clone())?;
         let store = Store::open(&config.database).await?;
         let namespace = Self(Arc::new(Parts {
-            vault: Vault::open(&store, &config.master_key_file).await?,
+            // The feed first, so that it reports whatever changes after the vault has been read.
             feed: Feed::open(&store).await?,
+            vault: Vault::open(&store, &config.master_key_file).await?,
+            exporter: config.collector.clone().map(|it| Exporter::start(it, egress.clone())),
             audit: AuditLog::start(store.clone()),
             callers: Cache::new(200_000),
             connections: Cache::new(20_000),
@@ -123,25 +135,46 @@ impl Namespace {
             tasks: TaskTracker::new(),
             draining: CancellationToken::new(),
             stopping: CancellationToken::new(),
+            closed: CancellationToken::new(),
             config,
             store,
             egress,
         }));
+        maintenance::remove_unfinished_copy(&namespace.config.database);
         grant::release_leases(&namespace.store).await?;
         namespace.found().await?;
         namespace.install_built_in_connectors().await?;
-        namespace.in_background(namespace.clone().follow_changes());
+        // It outlasts the other tasks, which at shutdown may be waiting for the database to return.
+        let following = namespace.clone().follow_changes();
+        tokio::spawn(namespace.closed.clone().run_until_cancelled_owned(following));
+        namespace.in_background(namespace.clone().listen_for_changes());
         namespace.in_background(namespace.clone().keep_tidy());
         Ok(namespace)
     }
 
-    /// Lets writes and refreshes finish, then flushes the audit.
+    /// Tells requests that are only waiting to answer now, since the server is about to stop.
+    pub fn drain(&self) {
+        self.draining.cancel();
+    }
+
+    /// Lets writes and refreshes finish, then flushes the audit and the spans. No wait is endless.
     pub async fn close(&self) {
         self.stopping.cancel();
         self.tasks.close();
-        self.tasks.wait().await;
-        if let Err(error) = self.audit.flush().await {
-            error.log();
+        if timeout(FINISH_WITHIN, self.tasks.wait()).await.is_err() {
+            tracing::error!(left = self.tasks.len(), "writes or refreshes were cut off by the stop");
+        }
+        let flushing = async {
+            while self.audit.flush().await.is_err() {
+                tokio::time::sleep(FLUSH_AGAIN_AFTER).await;
+            }
+        };
+        if timeout(FLUSH_WITHIN, flushing).await.is_err() {
+            tracing::error!("the last audit records could not be written before the stop");
+        }
+        self.closed.cancel();
+        if let Some(exporter) = &self.exporter {
+            exporter.close().await;
         }
         self.store.close().await;
     }
@@ -160,13 +193,13 @@ impl Namespace {
         &self,
         work: impl Future<Output = T> + Send + 'static,
     ) -> T {
-        joined(self.tasks.spawn(work).await)
+        joined(self.tasks.spawn(RequestScope::carry_into(work)).await)
     }
 
     async fn keep_tidy(self) {
         loop {
-            if let Err(error) = self.sweep().await {
-                error.log();
+            for outcome in [self.resume_rotation().await, self.sweep().await] {
+                outcome.unwrap_or_else(|error| error.log());
             }
             tokio::time::sleep(SWEEP_EVERY).await;
         }

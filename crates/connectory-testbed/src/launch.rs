@@ -27,6 +27,7 @@ pub struct Launch {
     /// Known beforehand for a replica, whose own data directory gets none.
     pub(crate) admin_key: Option<String>,
     pub(crate) transcript: Transcript,
+    wrapper: Vec<OsString>,
     networks: Vec<String>,
     args: Vec<OsString>,
     env: Vec<(String, OsString)>,
@@ -48,6 +49,7 @@ impl Launch {
             master_key_file: None,
             admin_key: None,
             transcript: Transcript::default(),
+            wrapper: Vec::new(),
             networks: vec!["127.0.0.0/8".to_owned()],
             args: Vec::new(),
             env: Vec::new(),
@@ -62,6 +64,11 @@ impl Launch {
     pub fn env(mut self, name: &str, value: impl AsRef<OsStr>) -> Self {
         self.env.push((name.to_owned(), value.as_ref().to_owned()));
         self
+    }
+
+    /// A command, such as `prlimit …`, that is given the server's command line to `exec`.
+    pub fn under(self, wrapper: impl IntoIterator<Item = impl AsRef<OsStr>>) -> Self {
+        Self { wrapper: wrapper.into_iter().map(|word| word.as_ref().to_owned()).collect(), ..self }
     }
 
     /// Replaces the default, `127.0.0.0/8`. With none, the server refuses to dial loopback.
@@ -105,7 +112,9 @@ impl Launch {
     }
 
     pub(crate) fn command(&self, port: &Port, data_dir: &Path) -> Command {
-        let mut command = isolated(&self.binary);
+        let mut words = self.wrapper.iter().map(Path::new).chain([self.binary.as_path()]);
+        let mut command = isolated(words.next().expect("a program"));
+        command.args(words);
         command.args(["serve", "--listen", &port.address().to_string()]);
         command.arg("--data-dir").arg(data_dir);
         for network in &self.networks {

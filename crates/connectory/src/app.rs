@@ -1,5 +1,7 @@
 //! Which part of the server answers which request.
 
+use std::pin::pin;
+
 use axum::Router;
 use axum::body::Body;
 use axum::extract::State;
@@ -12,12 +14,15 @@ use percent_encoding::percent_decode_str;
 use tower_service::Service;
 
 use crate::request::Site;
+use crate::serve::observe::{self, Observer, Surface};
+use crate::serve::prometheus;
 use crate::{api, authorize, foundry, mcp, portal};
 
 pub(crate) struct App {
     namespace: Namespace,
     site: Site,
     router: Router,
+    observer: Observer,
 }
 
 impl App {
@@ -25,37 +30,69 @@ impl App {
         let router = Router::new()
             .route("/healthz", get(|| async { "ok\n" }))
             .route("/readyz", get(readiness))
+            .route("/metrics", get(prometheus::scrape))
             .merge(api::router())
             .merge(authorize::router())
             .merge(foundry::router())
             .merge(portal::router())
+            .layer(axum::middleware::from_fn(observe::name_route))
             .with_state(namespace.clone());
-        Self { site: Site::new(namespace.public_url()), namespace, router }
+        let site = Site::new(namespace.public_url());
+        Self { site, namespace, router, observer: Observer::new() }
     }
 
     pub(crate) async fn answer(&self, request: Request<Incoming>) -> Response {
         let path = request.uri().path();
+        // Foundry's SDKs put `/api` before the same paths.
+        let server = percent_decode_str(path.strip_prefix("/api").unwrap_or(path));
+        let server = ServerName::from_path(&server.decode_utf8_lossy());
+        let surface = match path {
+            _ if server.is_some() => Surface::Mcp,
+            "/healthz" | "/readyz" | "/metrics" => Surface::Probe,
+            _ => Surface::Other,
+        };
+        let observed = self.observer.begin(&self.namespace, surface, &request);
+        let answering = pin!(self.dispatch(surface, server.as_ref(), request));
+        let mut response = observed.scope.clone().around(answering).await;
+        self.observer.end(observed, &mut response);
+        response
+    }
+
+    async fn dispatch(
+        &self,
+        surface: Surface,
+        server: Option<&ServerName>,
+        request: Request<Incoming>,
+    ) -> Response {
         // Probes come from whatever name an orchestrator knows this replica by.
-        let is_probe = matches!(path, "/healthz" | "/readyz" | "/metrics");
-        if !is_probe && let Err(reason) = self.site.check_host(request.headers()) {
-            return connectory_mcp::server::refusal(StatusCode::FORBIDDEN, &reason).map(Body::new);
+        if surface != Surface::Probe
+            && let Err(reason) = self.site.check_host(request.headers())
+        {
+            return refusal(StatusCode::FORBIDDEN, &reason);
+        }
+        // No name holds one, and PostgreSQL cannot even be asked for it.
+        if request.uri().path_and_query().is_some_and(|target| target.as_str().contains("%00")) {
+            return refusal(StatusCode::BAD_REQUEST, "A URL cannot hold a NUL character.");
         }
         // Nearly every request is MCP, which has no use for a router, its extractors or its layers.
-        // Foundry's SDKs put `/api` before the same paths.
-        let path = path.strip_prefix("/api").unwrap_or(path);
-        match ServerName::from_path(&percent_decode_str(path).decode_utf8_lossy()) {
-            Some(server) => {
-                mcp::answer(&self.namespace, &self.site, &server, request).await.map(Body::new)
-            }
-            None => self.router.clone().call(request).await.into_response(),
+        if let Some(server) = server {
+            return mcp::answer(&self.namespace, &self.site, server, request).await.into_response();
         }
+        if surface != Surface::Probe {
+            Box::pin(self.namespace.see_every_change()).await;
+        }
+        self.router.clone().call(request).await.into_response()
     }
+}
+
+fn refusal(status: StatusCode, reason: &str) -> Response {
+    connectory_mcp::server::refusal(status, reason).map(Body::new)
 }
 
 async fn readiness(State(namespace): State<Namespace>) -> (StatusCode, &'static str) {
     if namespace.is_ready() {
         (StatusCode::OK, "ok\n")
     } else {
-        (StatusCode::SERVICE_UNAVAILABLE, "The database is not reachable.\n")
+        (StatusCode::SERVICE_UNAVAILABLE, "The database is not available. The log has the cause.\n")
     }
 }

@@ -8,6 +8,7 @@ use serde_json::{Value, json};
 
 use super::CallError;
 use crate::audit::{Kind, OK, Record, Slot};
+use crate::maintenance::{RequestScope, Span, meters};
 use crate::server::Served;
 use crate::{Caller, Namespace, Server, ServerKind, visible};
 
@@ -21,6 +22,7 @@ pub(super) struct Trail {
     /// Taken when the trail is dropped.
     entry: Option<(Slot, Record)>,
     toolbox: Option<Arc<str>>,
+    span: Option<Arc<Span>>,
 }
 
 impl Trail {
@@ -37,9 +39,13 @@ impl Trail {
             None => visible(&name[..name.floor_char_boundary(LONGEST_NAME)]).into(),
         };
         let toolbox = (server.name.kind != ServerKind::Connection).then(|| target.clone());
+        let span = RequestScope::current_span();
+        if let Some(span) = &span {
+            span.set("connectory.project", &*project);
+        }
         let mut record = Record::new(caller, Kind::Call, project, action, target);
         record.outcome = CANCELLED;
-        Ok(Self { started: Instant::now(), entry: Some((slot, record)), toolbox })
+        Ok(Self { started: Instant::now(), entry: Some((slot, record)), toolbox, span })
     }
 
     /// A call through a toolbox is recorded as a call of its connection's tool.
@@ -89,7 +95,22 @@ impl Drop for Trail {
     fn drop(&mut self) {
         if let Some((slot, mut record)) = self.entry.take() {
             record.duration = self.started.elapsed();
+            report(&record, self.span.as_deref());
             slot.fill(record);
         }
+    }
+}
+
+fn report(record: &Record, span: Option<&Span>) {
+    let (connection, tool, outcome) = (&*record.target, &*record.action, record.outcome);
+    meters::count_call(outcome, record.duration);
+    tracing::debug!(connection, tool, outcome, "call");
+    let Some(span) = span else { return };
+    span.name(format!("tools/call {tool}"));
+    span.set("mcp.method.name", "tools/call");
+    span.set("gen_ai.tool.name", tool);
+    span.set("connectory.connection", connection);
+    if outcome != OK {
+        span.fail(outcome);
     }
 }

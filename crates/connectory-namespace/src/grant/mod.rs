@@ -165,7 +165,6 @@ impl Namespace {
     }
 
     async fn read_grant(&self, id: &GrantId) -> Result<Option<(Row, Secrets)>> {
-        self.feed.check_reachable()?;
         let row = Row::find(&mut *self.store.reader().await?, id).await?;
         let Some(row) = row else { return Ok(None) };
         let secrets = self.vault.unseal(Table::Grants, &id.stored(), &row.sealed).await?;

@@ -12,15 +12,16 @@ use tokio::time::{Instant, sleep, timeout};
 
 use super::{Grant, GrantId, Row, Secrets};
 use crate::connection::Snapshot;
+use crate::maintenance::meters::count_refresh;
 use crate::oauth::{TOKEN_TIMEOUT, TokenError, TokenGrant};
-use crate::store::{Dialect, Store};
+use crate::store::{Dialect, Store, bounded};
 use crate::vault::Table;
 use crate::{Caller, Error, Namespace, Result, clock, token};
 
 const LEASE: Duration = TOKEN_TIMEOUT.saturating_add(Duration::from_secs(5));
 /// A lease that ran out may belong to a replica that is only waiting for the database to return,
 /// and will store its tokens within this time.
-const GRACE: Duration = Duration::from_secs(6);
+const GRACE: Duration = Duration::from_secs(8);
 const POLL: Duration = Duration::from_millis(50);
 const CALLER_WAITS: Duration = Duration::from_secs(45);
 const KEEP_TRYING_TO_STORE: Duration = Duration::from_secs(3600);
@@ -108,19 +109,22 @@ impl Namespace {
     ) -> Outcome {
         let mut abandoned_since = None;
         loop {
-            let (row, secrets) = self.read_grant(id).await?.ok_or(Setback::Gone)?;
+            let (row, secrets) = bounded(self.read_grant(id)).await?.ok_or(Setback::Gone)?;
             let stored = Grant::new(&row, &secrets);
             if row.version != stale_version && !stored.is_due() {
                 return Ok(stored);
             }
             let is_free = match row.leased_until {
                 0 => true,
-                until if until > clock::now() => false,
+                until if until > clock::now() => {
+                    abandoned_since = None;
+                    false
+                }
                 _ => abandoned_since.get_or_insert_with(Instant::now).elapsed() > GRACE,
             };
             if !is_free {
                 sleep(POLL).await;
-            } else if self.take_lease(id, &row).await?
+            } else if bounded(self.take_lease(id, &row)).await?
                 && let Some(renewed) = self.exchange(caller, snapshot, id, row, secrets).await?
             {
                 return Ok(renewed);
@@ -142,16 +146,19 @@ impl Namespace {
             Ok(tokens) => secrets.accept(tokens, asked_at),
             // Client credentials have no consent to lose; only their client can be wrong.
             Err(TokenError::Dead(_)) if secrets.client.is_none() => {
+                count_refresh("lost");
                 let mut edit = self.edit(caller).await?;
                 edit.drop_grant(snapshot, id, Some(&row.version), "grant.lose").await?;
                 edit.commit().await?;
                 return Ok(None);
             }
             Err(error) => {
+                count_refresh("failed");
                 self.end_lease(id, &row.version, &row.version, None).await?;
                 return Err(Setback::Failed(not_renewed(snapshot, error)));
             }
         }
+        count_refresh("ok");
         let version = token::new_id();
         let is_stored = self.end_lease(id, &row.version, &version, Some(&secrets)).await?;
         Ok(is_stored.then(|| Grant::new(&Row { version, ..row }, &secrets)))
@@ -185,7 +192,7 @@ impl Namespace {
         Ok(taken.rows_affected() == 1)
     }
 
-    /// New tokens exist nowhere else, so this outlasts an outage of the database.
+    /// New tokens exist nowhere else, so this outlasts an outage, a full disk or a rotation.
     async fn end_lease(
         &self,
         id: &GrantId,
@@ -203,12 +210,12 @@ impl Namespace {
                  WHERE id = $1 AND version = $2",
             );
             let ended = ended.bind(id.stored()).bind(old_version).bind(new_version).bind(sealed);
-            Ok(ended.execute(self.store.writers()).await?.rows_affected() == 1)
+            Result::<_>::Ok(ended.execute(self.store.writers()).await?.rows_affected() == 1)
         };
         let give_up_at = Instant::now() + KEEP_TRYING_TO_STORE;
         loop {
-            match attempt().await {
-                Err(Error::Database(_)) if Instant::now() < give_up_at => sleep(POLL).await,
+            match bounded(attempt()).await {
+                Err(_) if Instant::now() < give_up_at => sleep(POLL).await,
                 outcome => return outcome,
             }
         }

@@ -6,6 +6,8 @@
 mod migrate;
 
 use std::path::PathBuf;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
 use std::time::Duration;
 
 use secrecy::{ExposeSecret, SecretString};
@@ -16,6 +18,9 @@ use sqlx::pool::PoolConnection;
 use sqlx::{Any, AnyConnection, AnyPool, ConnectOptions, Connection, Executor};
 
 use crate::{Error, Result, StartError};
+
+/// For a connection, or for the answer to a question that takes no work.
+const PATIENCE: Duration = Duration::from_secs(5);
 
 pub(crate) type Db = AnyConnection;
 pub(crate) type Transaction = sqlx::Transaction<'static, Any>;
@@ -38,13 +43,17 @@ pub(crate) struct Store {
     pub(crate) dialect: Dialect,
     readers: AnyPool,
     writers: AnyPool,
+    reachable: Arc<AtomicBool>,
 }
 
 impl Store {
     pub(crate) async fn open(database: &Database) -> Result<Self, StartError> {
         sqlx::any::install_default_drivers();
         let store = match database {
-            Database::Sqlite(path) => Self::sqlite(path)?,
+            Database::Sqlite(path) => {
+                migrate::check_file(path).await?;
+                Self::sqlite(path)?
+            }
             Database::Postgres(url) => Self::postgres(url.expose_secret()).await?,
         };
         migrate::run(&store).await?;
@@ -67,21 +76,47 @@ impl Store {
                 .connect_lazy_with(options.clone())
         };
         // SQLite has one writer. Queueing for it here is fairer and faster than its busy handler.
-        Ok(Self { dialect: Dialect::Sqlite, readers: pool(4), writers: pool(1) })
+        Ok(Self::new(Dialect::Sqlite, pool(4), pool(1)))
     }
 
     async fn postgres(url: &str) -> Result<Self, sqlx::Error> {
+        // A replica that vanishes in mid-edit must not keep the others waiting for its locks.
+        const LIMITS: &str =
+            "SET idle_in_transaction_session_timeout = '60s'; SET statement_timeout = '90s'";
         let options = url.parse::<AnyConnectOptions>()?.disable_statement_logging();
         // A pool would retry until its timeout, and then report that in place of the cause.
-        options.connect().await?.close().await?;
+        bounded(options.connect()).await?.close().await?;
         let pool = |size| {
             AnyPoolOptions::new()
                 .max_connections(size)
-                .acquire_timeout(Duration::from_secs(5))
+                .acquire_timeout(PATIENCE)
+                .after_connect(|db, _| Box::pin(async move { db.execute(LIMITS).await.map(drop) }))
+                // The pool's own check would wait for ever on a connection that has gone silent.
+                .after_release(|db, _| Box::pin(async { bounded(db.ping()).await.map(|()| true) }))
                 .connect_lazy_with(options.clone())
         };
         // Apart, so that writers waiting for a lock cannot starve readers.
-        Ok(Self { dialect: Dialect::Postgres, readers: pool(8), writers: pool(8) })
+        Ok(Self::new(Dialect::Postgres, pool(8), pool(8)))
+    }
+
+    fn new(dialect: Dialect, readers: AnyPool, writers: AnyPool) -> Self {
+        Self { dialect, readers, writers, reachable: Arc::new(true.into()) }
+    }
+
+    /// Spares a request the wait for a database that is known to be down.
+    pub(crate) fn check_reachable(&self) -> Result<(), sqlx::Error> {
+        let down = || std::io::Error::from(std::io::ErrorKind::NotConnected).into();
+        self.reachable.load(SeqCst).then_some(()).ok_or_else(down)
+    }
+
+    /// Gives what was known before.
+    pub(crate) fn set_reachable(&self, reachable: bool) -> bool {
+        self.reachable.swap(reachable, SeqCst)
+    }
+
+    /// A connection outside the pools, which waits for nobody and is tried only once.
+    pub(crate) async fn connect(&self) -> Result<Db, sqlx::Error> {
+        self.readers.connect_options().connect().await
     }
 
     pub(crate) fn readers(&self) -> &AnyPool {
@@ -94,10 +129,12 @@ impl Store {
     }
 
     pub(crate) async fn reader(&self) -> Result<PoolConnection<Any>> {
+        self.check_reachable()?;
         Ok(self.readers.acquire().await?)
     }
 
     pub(crate) async fn begin(&self) -> Result<Transaction, sqlx::Error> {
+        self.check_reachable()?;
         match self.dialect {
             Dialect::Sqlite => self.writers.begin_with("BEGIN IMMEDIATE").await,
             Dialect::Postgres => self.writers.begin().await,
@@ -105,9 +142,20 @@ impl Store {
     }
 
     pub(crate) async fn close(&self) {
-        self.readers.close().await;
-        self.writers.close().await;
+        let closing = async {
+            self.readers.close().await;
+            self.writers.close().await;
+        };
+        let _ = tokio::time::timeout(PATIENCE, closing).await;
     }
+}
+
+/// Gives up on a database that neither answers nor hangs up, as after a failover.
+pub(crate) async fn bounded<T, E: From<sqlx::Error>>(
+    work: impl Future<Output = Result<T, E>>,
+) -> Result<T, E> {
+    let silent = |_| Err(sqlx::Error::Io(std::io::ErrorKind::TimedOut.into()).into());
+    tokio::time::timeout(PATIENCE, work).await.unwrap_or_else(silent)
 }
 
 /// A structured value as a text column holds it.

@@ -7,6 +7,7 @@ use crate::token;
 
 const NONCE_BYTES: usize = 24;
 
+#[derive(Clone)]
 pub(super) struct Cipher(XChaCha20Poly1305);
 
 impl Cipher {

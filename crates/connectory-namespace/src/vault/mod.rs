@@ -2,23 +2,28 @@
 //!
 //! The master key, which lives in a file, wraps numbered data keys, which live in the database.
 //! A sealed value is the data key's number, a nonce and an XChaCha20-Poly1305 ciphertext that is
-//! bound to its row, so that it opens nowhere else.
+//! bound to its row, so that it opens nowhere else. That number is also a foreign key, so the
+//! database never holds a value without the key that opens it.
 
 mod cipher;
+mod data_key;
 mod master_key;
+mod rotation;
 mod ticket;
 
-use std::collections::BTreeMap;
 use std::path::Path;
-use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering::SeqCst};
+use std::sync::{PoisonError, RwLock, RwLockReadGuard};
 
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
 use self::cipher::Cipher;
-use crate::cache::Cache;
-use crate::store::{Db, Store, from_json, to_json};
-use crate::{Error, Result, StartError, changes, clock, token};
+use self::data_key::{Keyring, WrappedKey};
+use self::master_key::MasterKeyFile;
+pub use self::rotation::{DataKey, Rekeyed, Rotated};
+use crate::store::{Store, bounded, from_json, to_json};
+use crate::{Error, Result, StartError, changes};
 
 /// The tables that have a `sealed` column beside a text `id`.
 #[derive(Clone, Copy, Debug)]
@@ -28,11 +33,19 @@ pub(crate) enum Table {
     Grants,
     OauthApps,
     Sso,
-    SsoAttempts,
     Webhooks,
 }
 
 impl Table {
+    const ALL: [Self; 6] = [
+        Self::Connections,
+        Self::ConsentAttempts,
+        Self::Grants,
+        Self::OauthApps,
+        Self::Sso,
+        Self::Webhooks,
+    ];
+
     fn name(self) -> &'static str {
         match self {
             Self::Connections => "connections",
@@ -40,7 +53,6 @@ impl Table {
             Self::Grants => "grants",
             Self::OauthApps => "oauth_apps",
             Self::Sso => "sso",
-            Self::SsoAttempts => "sso_attempts",
             Self::Webhooks => "webhooks",
         }
     }
@@ -50,32 +62,40 @@ impl Table {
     }
 }
 
-type DataKeys = BTreeMap<u32, Cipher>;
-
 pub(crate) struct Vault {
-    master: Cipher,
+    file: MasterKeyFile,
+    /// Spares the file, which may have been a pipe, a second reading unless there was a rekey.
+    first_master: Cipher,
     store: Store,
-    data_keys: Cache<(), Arc<DataKeys>>,
+    keyring: RwLock<Keyring>,
+    /// How often the keys may have changed, and how many of those times the keyring reflects.
+    changes: AtomicU64,
+    changes_loaded: AtomicU64,
 }
 
 impl Vault {
     /// Makes the first data key, and the master key if there is none, when the store is new.
     pub(crate) async fn open(store: &Store, master_key_file: &Path) -> Result<Self, StartError> {
+        let file = MasterKeyFile::new(master_key_file);
         let mut tx = store.begin().await?;
         changes::lock(&mut tx).await?;
-        let is_new = wrapped_keys(&mut tx).await?.is_empty();
-        if is_new && !master_key_file.exists() {
-            master_key::create(master_key_file)?;
+        let mut keys = WrappedKey::all(&mut tx).await?;
+        let master = if keys.is_empty() { file.read_or_create()? } else { file.find(&keys)? };
+        if keys.is_empty() {
+            keys.push(WrappedKey::add(&mut tx, &master, 1).await?);
         }
-        let master = master_key::read(master_key_file)?;
-        if is_new {
-            add_data_key(&mut tx, &master, 1).await?;
-        }
-        if unwrap_keys(&master, wrapped_keys(&mut tx).await?).is_none() {
-            return Err(StartError::WrongMasterKey(master_key_file.to_owned()));
-        }
+        file.settle(&keys);
         tx.commit().await?;
-        Ok(Self { master, store: store.clone(), data_keys: Cache::new(8) })
+        let mut keyring = Keyring::default();
+        keyring.learn(&master, &keys);
+        Ok(Self {
+            file,
+            first_master: master,
+            store: store.clone(),
+            keyring: keyring.into(),
+            changes: 0.into(),
+            changes_loaded: 0.into(),
+        })
     }
 
     pub(crate) async fn seal(
@@ -84,11 +104,8 @@ impl Vault {
         id: &str,
         secrets: &(impl Serialize + Sync),
     ) -> Result<Vec<u8>> {
-        let keys = self.data_keys().await?;
-        let (version, key) =
-            keys.last_key_value().ok_or_else(|| Error::Corrupt("there is no data key".into()))?;
-        let ciphertext = key.encrypt(&table.row(id), to_json(secrets).as_bytes());
-        Ok([&version.to_be_bytes()[..], &ciphertext].concat())
+        self.catch_up().await?;
+        Ok(self.keyring().seal(&table.row(id), to_json(secrets).as_bytes()))
     }
 
     pub(crate) async fn unseal<T: DeserializeOwned>(
@@ -97,58 +114,71 @@ impl Vault {
         id: &str,
         sealed: &[u8],
     ) -> Result<T> {
-        let row = table.row(id);
-        let unreadable = || Error::Corrupt(format!("the secret in {row} does not open"));
-        let (version, ciphertext) = sealed.split_first_chunk().ok_or_else(unreadable)?;
-        let version = u32::from_be_bytes(*version);
-        if !self.data_keys().await?.contains_key(&version) {
+        if !self.keyring().has_key_of(sealed) {
             // Another replica has just made this key.
-            self.forget_keys();
+            self.load_keys().await?;
         }
-        let keys = self.data_keys().await?;
-        from_json(
-            keys.get(&version)
-                .and_then(|key| key.decrypt(&row, ciphertext))
-                .ok_or_else(unreadable)?,
-        )
+        let row = table.row(id);
+        let plain = self.keyring().open(&row, sealed);
+        from_json(plain.ok_or_else(|| Error::Corrupt(format!("the secret in {row} does not open")))?)
     }
 
-    pub(crate) fn forget_keys(&self) {
-        self.data_keys.forget_all();
+    pub(crate) fn keys_changed(&self) {
+        self.changes.fetch_add(1, SeqCst);
     }
 
-    async fn data_keys(&self) -> Result<Arc<DataKeys>> {
-        let load = || async {
-            let wrapped = wrapped_keys(&mut *self.store.reader().await?).await?;
-            let changed = || Error::Corrupt("the master key has changed; restart with it".into());
-            unwrap_keys(&self.master, wrapped).map(Arc::new).ok_or_else(changed)
+    pub(crate) async fn catch_up(&self) -> Result<()> {
+        let changes = self.changes.load(SeqCst);
+        if self.changes_loaded.load(SeqCst) < changes {
+            self.load_keys().await?;
+            self.changes_loaded.fetch_max(changes, SeqCst);
+        }
+        Ok(())
+    }
+
+    /// On a connection of its own, since the caller may hold the last one of a pool.
+    async fn load_keys(&self) -> Result<()> {
+        let keys = bounded(async { WrappedKey::all(&mut self.store.connect().await?).await });
+        let keys = keys.await?;
+        // A replica that has not been given a new master key goes on with the data keys it has.
+        let master = if self.keyring().has_all(&keys) {
+            self.first_master.clone()
+        } else {
+            self.master(&keys).map_err(|error| Error::Corrupt(error.to_string()))?
         };
-        self.data_keys.get_or_load(&(), load).await
+        self.keyring.write().unwrap_or_else(PoisonError::into_inner).learn(&master, &keys);
+        Ok(())
+    }
+
+    fn master(&self, keys: &[WrappedKey]) -> Result<Cipher, StartError> {
+        if data_key::opens_all(&self.first_master, keys) {
+            return Ok(self.first_master.clone());
+        }
+        self.file.find(keys)
+    }
+
+    fn keyring(&self) -> RwLockReadGuard<'_, Keyring> {
+        self.keyring.read().unwrap_or_else(PoisonError::into_inner)
     }
 }
 
-async fn wrapped_keys(db: &mut Db) -> Result<Vec<(i64, Vec<u8>)>, sqlx::Error> {
-    sqlx::query_as("SELECT version, wrapped FROM data_keys").fetch_all(db).await
-}
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::Database;
 
-async fn add_data_key(db: &mut Db, master: &Cipher, version: i64) -> Result<(), sqlx::Error> {
-    sqlx::query("INSERT INTO data_keys (version, wrapped, created_at) VALUES ($1, $2, $3)")
-        .bind(version)
-        .bind(master.encrypt(&data_key_row(version), &token::random::<32>()))
-        .bind(clock::now())
-        .execute(db)
-        .await
-        .map(drop)
-}
-
-fn unwrap_keys(master: &Cipher, wrapped: Vec<(i64, Vec<u8>)>) -> Option<DataKeys> {
-    let unwrap = |(version, wrapped): (i64, Vec<u8>)| {
-        let key = master.decrypt(&data_key_row(version), &wrapped)?;
-        Some((version.try_into().ok()?, Cipher::new(key.try_into().ok()?)))
-    };
-    wrapped.into_iter().map(unwrap).collect()
-}
-
-fn data_key_row(version: i64) -> String {
-    format!("data_keys/{version}")
+    #[tokio::test]
+    async fn every_table_with_a_secret_is_rotated_and_refers_to_its_data_key() {
+        let directory = tempfile::tempdir().unwrap();
+        let store = Store::open(&Database::Sqlite(directory.path().join("db"))).await.unwrap();
+        for query in [
+            "SELECT t.name FROM sqlite_schema t, pragma_table_info(t.name) c
+             WHERE c.name LIKE '%sealed%' ORDER BY 1",
+            "SELECT t.name FROM sqlite_schema t, pragma_foreign_key_list(t.name) k
+             WHERE k.\"table\" = 'data_keys' ORDER BY 1",
+        ] {
+            let tables = sqlx::query_scalar::<_, String>(query).fetch_all(store.readers());
+            assert_eq!(tables.await.unwrap(), Table::ALL.map(Table::name));
+        }
+    }
 }

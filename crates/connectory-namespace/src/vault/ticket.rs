@@ -1,7 +1,4 @@
 //! Short-lived values that a client carries for us, and that are stored nowhere.
-//!
-//! They are sealed by the master key itself, so every replica opens them without the database, and
-//! they outlive a rotation of the data keys.
 
 use std::time::Duration;
 
@@ -24,7 +21,8 @@ impl Vault {
         value: &impl Serialize,
     ) -> String {
         let plain = to_json(&(clock::after(lifetime), value));
-        URL_SAFE_NO_PAD.encode(self.master.encrypt(&binding(purpose, context), plain.as_bytes()))
+        let binding = binding(purpose, context);
+        URL_SAFE_NO_PAD.encode(self.keyring().seal_for_any_replica(&binding, plain.as_bytes()))
     }
 
     /// `None` if the ticket has expired, was altered, or was made for anything else.
@@ -35,7 +33,7 @@ impl Vault {
         ticket: &str,
     ) -> Option<T> {
         let sealed = URL_SAFE_NO_PAD.decode(ticket).ok()?;
-        let plain = self.master.decrypt(&binding(purpose, context), &sealed)?;
+        let plain = self.keyring().open(&binding(purpose, context), &sealed)?;
         let (expires_at, value): (i64, T) = from_json(plain).ok()?;
         (clock::now() < expires_at).then_some(value)
     }

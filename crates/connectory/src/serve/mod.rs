@@ -1,16 +1,18 @@
 //! `connectory serve`: from flags to a running server, and back to a clean stop.
 
 mod listener;
+mod logs;
+pub(crate) mod observe;
 mod options;
+pub(crate) mod prometheus;
 
 use std::fs::File;
-use std::io::IsTerminal;
 
 use anyhow::{Result, anyhow};
 use connectory_namespace::{Database, Error, FIRST_ADMIN, KeyKind, Namespace, NewKey, Person};
 use tokio::net::{TcpListener, TcpSocket};
-use tracing_subscriber::EnvFilter;
 
+use self::logs::LogFormat;
 pub(crate) use self::options::{Options, address};
 use crate::app::App;
 use crate::data_dir::{DataDir, claim_database};
@@ -27,9 +29,14 @@ pub(crate) struct Started {
 }
 
 pub(crate) fn run(options: &Options, data_dir: &DataDir) -> Result<()> {
-    block_on(async {
+    block_on_logging(options.log_format, async {
         let stop = stop_signal()?;
-        let started = Started::new(options, data_dir).await?;
+        let mut stop = std::pin::pin!(stop);
+        // A start can wait long for another replica's migration, and is safe to give up.
+        let started = tokio::select! {
+            started = Started::new(options, data_dir) => started?,
+            () = &mut stop => return Ok(()),
+        };
         println!("Connectory is running at {}", started.namespace.public_url());
         if let Some(link) = &started.sign_in_link {
             println!("Sign in as {FIRST_ADMIN}: {link}");
@@ -42,15 +49,26 @@ pub(crate) fn run(options: &Options, data_dir: &DataDir) -> Result<()> {
 
 /// Sets the process up to be a server, and runs `work` in it.
 pub(crate) fn block_on(work: impl Future<Output = Result<()>>) -> Result<()> {
-    let filter =
-        EnvFilter::try_from_env("CONNECTORY_LOG").unwrap_or_else(|_| "info,sqlx=warn".into());
-    let logs = tracing_subscriber::fmt().with_env_filter(filter).with_writer(std::io::stderr);
-    logs.with_ansi(std::io::stderr().is_terminal()).init();
+    block_on_logging(None, work)
+}
+
+fn block_on_logging(
+    format: Option<LogFormat>,
+    work: impl Future<Output = Result<()>>,
+) -> Result<()> {
+    logs::start(format);
     // Each call that waits on an upstream holds two sockets, and the usual soft limit is 1,024.
     if let Err(cause) = rlimit::increase_nofile_limit(u64::MAX) {
         tracing::warn!(%cause, "the limit on open files could not be raised");
     }
-    tokio::runtime::Runtime::new()?.block_on(work)
+    let runtime = tokio::runtime::Runtime::new()?;
+    let outcome = runtime.block_on(async {
+        prometheus::start();
+        work.await
+    });
+    // All that matters has finished. A name lookup that hangs is not waited for.
+    runtime.shutdown_background();
+    outcome
 }
 
 impl Started {
@@ -82,6 +100,11 @@ impl Started {
     }
 
     pub(crate) async fn serve(self, stop: impl Future<Output = ()>) {
+        let stop = async {
+            stop.await;
+            tracing::info!("stopping once the requests in progress are answered");
+            self.namespace.drain();
+        };
         listener::serve(self.listener, App::new(self.namespace.clone()), stop).await;
         self.namespace.close().await;
     }

@@ -8,9 +8,12 @@ use anyhow::{Context, Result, bail};
 use clap::{Args, Parser};
 use connectory_namespace::egress::EgressConfig;
 use connectory_namespace::{Config, Database};
+use connectory_namespace::maintenance::Collector;
+use http::{HeaderName, HeaderValue};
 use ipnet::IpNet;
 use url::Url;
 
+use super::logs::LogFormat;
 use crate::cli::duration;
 use crate::data_dir::DataDir;
 
@@ -52,6 +55,18 @@ pub(crate) struct Options {
     /// Listen beyond loopback without an https public URL, which sends keys unencrypted
     #[arg(long, env = "CONNECTORY_ALLOW_PLAIN_HTTP", value_parser = clap::builder::BoolishValueParser::new())]
     allow_plain_http: bool,
+    /// How the log is written; CONNECTORY_LOG sets its level [default: text on a terminal, else json]
+    #[arg(long, env = "CONNECTORY_LOG_FORMAT", value_name = "FORMAT", ignore_case = true)]
+    pub(super) log_format: Option<LogFormat>,
+    /// An OTLP/HTTP collector to send traces to, such as http://collector:4318
+    #[arg(long, env = "CONNECTORY_OTLP_ENDPOINT", value_name = "URL")]
+    otlp_endpoint: Option<String>,
+    /// OpenTelemetry's own name for the same
+    #[arg(long, env = "OTEL_EXPORTER_OTLP_ENDPOINT", hide = true)]
+    otel_exporter_otlp_endpoint: Option<String>,
+    /// A header for the collector; can be repeated
+    #[arg(long, env = "CONNECTORY_OTLP_HEADER", value_name = "NAME=VALUE", value_delimiter = ',', hide_env_values = true)]
+    otlp_header: Vec<String>,
 }
 
 impl Options {
@@ -105,7 +120,26 @@ impl Options {
             calls_per_second: self.calls_per_second,
             approval_lifetime: self.approval_lifetime,
             audit_retention: self.audit_retention,
+            collector: self.collector()?,
         })
+    }
+
+    fn collector(&self) -> Result<Option<Collector>> {
+        const PATH: &str = "/v1/traces";
+        let endpoint = self.otlp_endpoint.as_ref().or(self.otel_exporter_otlp_endpoint.as_ref());
+        let Some(endpoint) = endpoint.filter(|it| !it.is_empty()) else { return Ok(None) };
+        let url = format!("{}{PATH}", endpoint.trim_end_matches('/').trim_end_matches(PATH));
+        let url = url.parse::<http::Uri>().ok();
+        let url = url.filter(|url| matches!(url.scheme_str(), Some("http" | "https")));
+        let header = |text: &String| {
+            let (name, value) = text.split_once('=')?;
+            HeaderName::try_from(name.trim()).ok().zip(HeaderValue::try_from(value.trim()).ok())
+        };
+        let headers: Option<_> = self.otlp_header.iter().map(header).collect();
+        Ok(Some(Collector {
+            url: url.context("--otlp-endpoint is a URL such as http://collector:4318.")?,
+            headers: headers.context("--otlp-header is written NAME=VALUE.")?,
+        }))
     }
 
     fn database(&self, data_dir: &DataDir) -> Result<Database> {
