@@ -162,7 +162,10 @@ impl Namespace {
         self.stopping.cancel();
         self.tasks.close();
         if timeout(FINISH_WITHIN, self.tasks.wait()).await.is_err() {
-            tracing::error!(left = self.tasks.len(), "writes or refreshes were cut off by the stop");
+            tracing::error!(
+                left = self.tasks.len(),
+                "writes or refreshes were cut off by the stop"
+            );
         }
         let flushing = async {
             while self.audit.flush().await.is_err() {

@@ -29,7 +29,8 @@ impl Namespace {
         edit.commit().await?;
         // A reader's snapshot, which holds up no write.
         let mut db = self.store.connect().await?;
-        let copying = sqlx::query("VACUUM INTO $1").bind(copy.path().to_string_lossy().into_owned());
+        let copying =
+            sqlx::query("VACUUM INTO $1").bind(copy.path().to_string_lossy().into_owned());
         copying.execute(&mut db).await?;
         Ok(copy.into_file())
     }

@@ -30,7 +30,11 @@ impl WrappedKey {
         sqlx::query_as("SELECT * FROM data_keys ORDER BY version").fetch_all(db).await
     }
 
-    pub(super) async fn add(db: &mut Db, master: &Cipher, version: i64) -> Result<Self, sqlx::Error> {
+    pub(super) async fn add(
+        db: &mut Db,
+        master: &Cipher,
+        version: i64,
+    ) -> Result<Self, sqlx::Error> {
         sqlx::query_as(
             "INSERT INTO data_keys (version, prefix, wrapped, created_at) VALUES ($1, $2, $3, $4)
              RETURNING *",

@@ -74,8 +74,8 @@ fn read_or_create(path: &Path) -> Result<Cipher, StartError> {
 }
 
 fn read(path: &Path) -> Result<Cipher, StartError> {
-    let file =
-        fs::read(path).map_err(|cause| StartError::MasterKeyFile { path: path.to_owned(), cause })?;
+    let file = fs::read(path)
+        .map_err(|cause| StartError::MasterKeyFile { path: path.to_owned(), cause })?;
     // What an editor or a secret store adds around the key is not part of it.
     let key = file.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&file).trim_ascii();
     if key.len() < SHORTEST {

@@ -120,7 +120,9 @@ impl Vault {
         }
         let row = table.row(id);
         let plain = self.keyring().open(&row, sealed);
-        from_json(plain.ok_or_else(|| Error::Corrupt(format!("the secret in {row} does not open")))?)
+        from_json(
+            plain.ok_or_else(|| Error::Corrupt(format!("the secret in {row} does not open")))?,
+        )
     }
 
     pub(crate) fn keys_changed(&self) {

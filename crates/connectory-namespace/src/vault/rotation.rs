@@ -55,7 +55,8 @@ impl Namespace {
             for table in Table::ALL {
                 let count = format!("SELECT COUNT(*) FROM {} WHERE data_key = $1", table.name());
                 let count = sqlx::query_scalar::<_, i64>(AssertSqlSafe(count));
-                secrets += count.bind(data_key::prefix(version).to_vec()).fetch_one(&mut *db).await?;
+                secrets +=
+                    count.bind(data_key::prefix(version).to_vec()).fetch_one(&mut *db).await?;
             }
             listed.push(DataKey { version, created_at: clock::timestamp(created_at), secrets });
         }

@@ -109,6 +109,9 @@ impl Admitted<'_> {
 
     fn run(&self, call: &Call<'_>) -> impl Future<Output = Result<Reply, CallError>> {
         let Self { namespace, caller, server, progress, .. } = *self;
+        if let Some(traceparent) = call.traceparent() {
+            connectory_namespace::maintenance::continue_trace(&traceparent);
+        }
         let arguments = Some(call.arguments().get());
         namespace.call_tool_reporting(caller, server, call.name(), arguments, progress)
     }

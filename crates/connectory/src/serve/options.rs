@@ -7,8 +7,8 @@ use std::time::Duration;
 use anyhow::{Context, Result, bail};
 use clap::{Args, Parser};
 use connectory_namespace::egress::EgressConfig;
-use connectory_namespace::{Config, Database};
 use connectory_namespace::maintenance::Collector;
+use connectory_namespace::{Config, Database};
 use http::{HeaderName, HeaderValue};
 use ipnet::IpNet;
 use url::Url;
@@ -65,7 +65,13 @@ pub(crate) struct Options {
     #[arg(long, env = "OTEL_EXPORTER_OTLP_ENDPOINT", hide = true)]
     otel_exporter_otlp_endpoint: Option<String>,
     /// A header for the collector; can be repeated
-    #[arg(long, env = "CONNECTORY_OTLP_HEADER", value_name = "NAME=VALUE", value_delimiter = ',', hide_env_values = true)]
+    #[arg(
+        long,
+        env = "CONNECTORY_OTLP_HEADER",
+        value_name = "NAME=VALUE",
+        value_delimiter = ',',
+        hide_env_values = true
+    )]
     otlp_header: Vec<String>,
 }
 
