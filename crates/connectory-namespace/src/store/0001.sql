@@ -1,5 +1,6 @@
 -- Times are milliseconds since 1970, and flags are 0 or 1.
--- A `sealed` value is bound to its table and its row's `id`.
+-- A `sealed` value is bound to its table and its row's `id`. It begins with the prefix of its data
+-- key, which `data_key` keeps from being deleted.
 
 -- One row. Every edit takes its lock first, so edits happen in one order on every replica.
 CREATE TABLE revision (revision BIGINT NOT NULL);
@@ -18,6 +19,7 @@ CREATE TABLE settings (
 
 CREATE TABLE data_keys (
     version BIGINT PRIMARY KEY,
+    prefix BYTEA NOT NULL UNIQUE,
     wrapped BYTEA NOT NULL,
     created_at BIGINT NOT NULL
 );
@@ -29,7 +31,8 @@ CREATE TABLE projects (
 
 CREATE TABLE webhooks (
     id TEXT PRIMARY KEY REFERENCES projects ON DELETE CASCADE,
-    sealed BYTEA NOT NULL
+    sealed BYTEA NOT NULL,
+    data_key BYTEA GENERATED ALWAYS AS (substr(sealed, 1, 4)) STORED REFERENCES data_keys (prefix)
 );
 
 CREATE TABLE users (
@@ -77,7 +80,8 @@ CREATE TABLE sso (
     id TEXT PRIMARY KEY,
     settings TEXT NOT NULL,
     authorize_url TEXT NOT NULL,
-    sealed BYTEA NOT NULL
+    sealed BYTEA NOT NULL,
+    data_key BYTEA GENERATED ALWAYS AS (substr(sealed, 1, 4)) STORED REFERENCES data_keys (prefix)
 );
 
 -- A row outlives its user, and then keeps that person out. `raised` is what the rules have added
@@ -160,7 +164,8 @@ CREATE TABLE icons (
 CREATE TABLE oauth_apps (
     id TEXT PRIMARY KEY REFERENCES connectors ON DELETE CASCADE,
     app TEXT NOT NULL,
-    sealed BYTEA NOT NULL
+    sealed BYTEA NOT NULL,
+    data_key BYTEA GENERATED ALWAYS AS (substr(sealed, 1, 4)) STORED REFERENCES data_keys (prefix)
 );
 
 -- `trust_id` stands for where credentials go. When that changes it is replaced, and grants and
@@ -178,6 +183,7 @@ CREATE TABLE connections (
     failure TEXT,
     document TEXT NOT NULL,
     sealed BYTEA NOT NULL,
+    data_key BYTEA GENERATED ALWAYS AS (substr(sealed, 1, 4)) STORED REFERENCES data_keys (prefix),
     basis TEXT NOT NULL,
     UNIQUE (project, name)
 );
@@ -192,7 +198,8 @@ CREATE TABLE grants (
     version TEXT NOT NULL,
     created_at BIGINT NOT NULL,
     leased_until BIGINT NOT NULL,
-    sealed BYTEA NOT NULL
+    sealed BYTEA NOT NULL,
+    data_key BYTEA GENERATED ALWAYS AS (substr(sealed, 1, 4)) STORED REFERENCES data_keys (prefix)
 );
 CREATE INDEX grants_by_connection ON grants (trust_id);
 CREATE INDEX grants_by_user ON grants (user_name);
@@ -215,7 +222,8 @@ CREATE TABLE consent_attempts (
     trust_id TEXT NOT NULL REFERENCES connections (trust_id) ON DELETE CASCADE,
     sign_in TEXT NOT NULL REFERENCES sign_ins ON DELETE CASCADE,
     expires_at BIGINT NOT NULL,
-    sealed BYTEA NOT NULL
+    sealed BYTEA NOT NULL,
+    data_key BYTEA GENERATED ALWAYS AS (substr(sealed, 1, 4)) STORED REFERENCES data_keys (prefix)
 );
 
 -- `fingerprint` names the exact call, and `terms` the configuration and grant that it was asked
