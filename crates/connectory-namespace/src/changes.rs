@@ -13,7 +13,7 @@ use sqlx::postgres::PgListener;
 use tokio::sync::Notify;
 
 use crate::grant::GrantId;
-use crate::store::{Db, Dialect, Store, bounded, from_json, to_json};
+use crate::store::{Db, Dialect, Store, from_json, to_json};
 use crate::{Database, Namespace, Result, ServerName, clock};
 
 const POLL_EVERY: Duration = Duration::from_millis(200);
@@ -85,7 +85,8 @@ impl Namespace {
     }
 
     pub(crate) async fn catch_up(&self) -> Result<()> {
-        bounded(async { self.read_changes(&mut *self.store.reader().await?).await }).await
+        let reading = async { self.read_changes(&mut *self.store.reader().await?).await };
+        self.store.bounded(reading).await
     }
 
     /// Has a connection of its own, so that a busy pool does not look like an outage.
@@ -93,7 +94,7 @@ impl Namespace {
         let mut connection = None;
         loop {
             let _ = tokio::time::timeout(POLL_EVERY, self.feed.news.notified()).await;
-            let read = bounded(self.poll(&mut connection)).await;
+            let read = self.store.bounded(self.poll(&mut connection)).await;
             match (self.store.set_reachable(read.is_ok()), read) {
                 (true, Err(error)) => error.log(),
                 (false, Ok(())) => tracing::info!("the database is back"),

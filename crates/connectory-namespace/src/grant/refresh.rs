@@ -14,7 +14,7 @@ use super::{Grant, GrantId, Row, Secrets};
 use crate::connection::Snapshot;
 use crate::maintenance::meters::count_refresh;
 use crate::oauth::{TOKEN_TIMEOUT, TokenError, TokenGrant};
-use crate::store::{Dialect, Store, bounded};
+use crate::store::{Dialect, Store};
 use crate::vault::Table;
 use crate::{Caller, Error, Namespace, Result, clock, token};
 
@@ -109,7 +109,8 @@ impl Namespace {
     ) -> Outcome {
         let mut abandoned_since = None;
         loop {
-            let (row, secrets) = bounded(self.read_grant(id)).await?.ok_or(Setback::Gone)?;
+            let (row, secrets) =
+                self.store.bounded(self.read_grant(id)).await?.ok_or(Setback::Gone)?;
             let stored = Grant::new(&row, &secrets);
             if row.version != stale_version && !stored.is_due() {
                 return Ok(stored);
@@ -124,7 +125,7 @@ impl Namespace {
             };
             if !is_free {
                 sleep(POLL).await;
-            } else if bounded(self.take_lease(id, &row)).await?
+            } else if self.store.bounded(self.take_lease(id, &row)).await?
                 && let Some(renewed) = self.exchange(caller, snapshot, id, row, secrets).await?
             {
                 return Ok(renewed);
@@ -210,11 +211,11 @@ impl Namespace {
                  WHERE id = $1 AND version = $2",
             );
             let ended = ended.bind(id.stored()).bind(old_version).bind(new_version).bind(sealed);
-            Result::<_>::Ok(ended.execute(self.store.writers()).await?.rows_affected() == 1)
+            Ok(ended.execute(self.store.writers()).await?.rows_affected() == 1)
         };
         let give_up_at = Instant::now() + KEEP_TRYING_TO_STORE;
         loop {
-            match bounded(attempt()).await {
+            match self.store.bounded(attempt()).await {
                 Err(_) if Instant::now() < give_up_at => sleep(POLL).await,
                 outcome => return outcome,
             }

@@ -85,14 +85,16 @@ impl Store {
             "SET idle_in_transaction_session_timeout = '60s'; SET statement_timeout = '90s'";
         let options = url.parse::<AnyConnectOptions>()?.disable_statement_logging();
         // A pool would retry until its timeout, and then report that in place of the cause.
-        bounded(options.connect()).await?.close().await?;
+        within_patience(options.connect()).await?.close().await?;
         let pool = |size| {
             AnyPoolOptions::new()
                 .max_connections(size)
                 .acquire_timeout(PATIENCE)
                 .after_connect(|db, _| Box::pin(async move { db.execute(LIMITS).await.map(drop) }))
                 // The pool's own check would wait for ever on a connection that has gone silent.
-                .after_release(|db, _| Box::pin(async { bounded(db.ping()).await.map(|()| true) }))
+                .after_release(|db, _| {
+                    Box::pin(async { within_patience(db.ping()).await.map(|()| true) })
+                })
                 .connect_lazy_with(options.clone())
         };
         // Apart, so that writers waiting for a lock cannot starve readers.
@@ -112,6 +114,15 @@ impl Store {
     /// Gives what was known before.
     pub(crate) fn set_reachable(&self, reachable: bool) -> bool {
         self.reachable.swap(reachable, SeqCst)
+    }
+
+    /// Gives up on a server that neither answers nor hangs up, as after a failover. SQLite can only
+    /// be busy, and is waited for.
+    pub(crate) async fn bounded<T>(&self, work: impl Future<Output = Result<T>>) -> Result<T> {
+        match self.dialect {
+            Dialect::Sqlite => work.await,
+            Dialect::Postgres => within_patience(work).await,
+        }
     }
 
     /// A connection outside the pools, which waits for nobody and is tried only once.
@@ -150,8 +161,7 @@ impl Store {
     }
 }
 
-/// Gives up on a database that neither answers nor hangs up, as after a failover.
-pub(crate) async fn bounded<T, E: From<sqlx::Error>>(
+async fn within_patience<T, E: From<sqlx::Error>>(
     work: impl Future<Output = Result<T, E>>,
 ) -> Result<T, E> {
     let silent = |_| Err(sqlx::Error::Io(std::io::ErrorKind::TimedOut.into()).into());

@@ -22,7 +22,7 @@ use self::cipher::Cipher;
 use self::data_key::{Keyring, WrappedKey};
 use self::master_key::MasterKeyFile;
 pub use self::rotation::{DataKey, Rekeyed, Rotated};
-use crate::store::{Store, bounded, from_json, to_json};
+use crate::store::{Store, from_json, to_json};
 use crate::{Error, Result, StartError, changes};
 
 /// The tables that have a `sealed` column beside a text `id`.
@@ -140,8 +140,8 @@ impl Vault {
 
     /// On a connection of its own, since the caller may hold the last one of a pool.
     async fn load_keys(&self) -> Result<()> {
-        let keys = bounded(async { WrappedKey::all(&mut self.store.connect().await?).await });
-        let keys = keys.await?;
+        let keys = async { Ok(WrappedKey::all(&mut self.store.connect().await?).await?) };
+        let keys = self.store.bounded(keys).await?;
         // A replica that has not been given a new master key goes on with the data keys it has.
         let master = if self.keyring().has_all(&keys) {
             self.first_master.clone()

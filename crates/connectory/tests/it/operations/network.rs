@@ -113,7 +113,6 @@ async fn behind_a_tls_proxy_every_link_is_the_public_one() {
     let link = cli.env("CONNECTORY_CA_FILE", &authority).json().await.unwrap();
 
     let path = link["url"].as_str().unwrap().strip_prefix(&public).unwrap();
-    let browser = server.browser().stopping_before("/");
-    let signed_in = browser.submit(browser.open(path).await.form().sent_from(&public)).await;
+    let signed_in = server.browser().stopping_before("/").confirm(path).await;
     assert!(signed_in.header("set-cookie").unwrap().contains("Secure"), "{signed_in}");
 }
