@@ -45,6 +45,8 @@ fn explain(complaint: &str) -> String {
         // How serde_json asks for an enum.
         Some((_, "string or map")) => "Expected one of this field's words.".to_owned(),
         Some((_, expected)) => format!("Expected {expected}."),
+        // How serde_json refuses a fraction or a minus sign.
+        None if complaint == "invalid number" => "Expected a whole number.".to_owned(),
         None => complaint.to_owned(),
     }
 }

@@ -15,7 +15,7 @@ use crate::catalog::{self, Added};
 use crate::connection::{self, CLIENT_SECRET, Saved, Snapshot};
 use crate::source::Tier;
 use crate::{
-    ConnectionDocument, Namespace, OauthApp, Person, Project, Result, Role, ServerName,
+    ConnectionDocument, Error, Namespace, OauthApp, Person, Project, Result, Role, ServerName,
     ToolboxDocument,
 };
 
@@ -42,7 +42,7 @@ impl Namespace {
             person.require(Role::Manager, name)?;
             projects = vec![self.project(person, name).await?];
         } else if projects.is_empty() {
-            return Err(crate::Error::Forbidden("Only a project's manager may export it.".into()));
+            return Err(Error::Forbidden("Only a project's manager may export it.".into()));
         }
         let mut export = Export {
             namespace: self,

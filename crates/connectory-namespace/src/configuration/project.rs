@@ -4,10 +4,11 @@ use std::collections::{BTreeMap, HashMap};
 use std::sync::Arc;
 
 use connectory_toolkit::unknown;
+use indexmap::IndexMap;
 
 use super::sources::{Kept, KeptByConnection};
 use super::{ApplyOptions, Kind, ProjectSection, Step, Verb, at, grants};
-use crate::connection::{self, Draft, Inputs, Purpose, Snapshot};
+use crate::connection::{self, Draft, Inputs, Snapshot};
 use crate::connector::REMOTE;
 use crate::edit::Edit;
 use crate::{
@@ -90,10 +91,9 @@ impl ProjectWork {
         options: &ApplyOptions,
     ) -> Result<()> {
         let all = std::mem::take(&mut self.section.connections);
-        let remotes: Vec<_>;
-        let others: Vec<_>;
-        (remotes, others) = all.into_iter().partition(|(_, it)| it.connector == REMOTE);
-        self.section.connections = others.into_iter().collect();
+        let (remotes, others): (IndexMap<_, _>, _) =
+            all.into_iter().partition(|(_, it)| it.connector == REMOTE);
+        self.section.connections = others;
         if remotes.is_empty() {
             return Ok(());
         }
@@ -171,7 +171,7 @@ impl ProjectWork {
         let mut inputs =
             Inputs::load(namespace, edit.db(), place, document, options.version()).await?;
         if options.dry_run {
-            inputs.purpose = Purpose::Preview;
+            inputs = inputs.for_preview();
         }
         match kept.get(&format!("{}/{name}", self.name)) {
             Some(Kept::Definition(definition)) => {

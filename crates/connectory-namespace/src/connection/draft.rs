@@ -36,7 +36,7 @@ pub enum ConnectorVersion {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Purpose {
+pub(super) enum Purpose {
     Save,
     /// The draft will be thrown away, so making it must leave no trace anywhere.
     Preview,
@@ -56,7 +56,7 @@ pub(crate) struct Inputs {
     offered: Vec<ActionSummary>,
     /// Stands in for what the remote server would list.
     remote_tools: Option<Vec<RemoteTool>>,
-    pub(crate) purpose: Purpose,
+    purpose: Purpose,
 }
 
 /// The connection as it stands, where it is of the same connector.
@@ -129,6 +129,10 @@ impl Inputs {
         if self.document.actions.iter().all(|entry| is_known(&entry.name)) {
             self.remote_tools = Some(tools.to_vec());
         }
+    }
+
+    pub(crate) fn for_preview(self) -> Self {
+        Self { purpose: Purpose::Preview, ..self }
     }
 
     pub(crate) fn exists(&self) -> bool {

@@ -67,7 +67,9 @@ impl Namespace {
         let mut db = self.store.reader().await?;
         let inputs = Inputs::load(self, &mut db, place, document, ConnectorVersion::Kept).await?;
         drop(db);
-        Ok(Arc::new(Server::of_connection(inputs.draft(self, person).await?.snapshot)))
+        Ok(Arc::new(Server::of_connection(
+            inputs.for_preview().draft(self, person).await?.snapshot,
+        )))
     }
 
     pub async fn connector_update(
@@ -110,7 +112,7 @@ impl Namespace {
             Inputs::load(self, &mut db, (project, name), document, ConnectorVersion::Latest);
         let inputs = inputs.await?;
         drop(db);
-        let draft = match inputs.draft(self, person).await {
+        let draft = match inputs.for_preview().draft(self, person).await {
             Ok(draft) => draft,
             Err(problem @ Error::Invalid { .. }) => {
                 return Ok(ConnectorUpdate {

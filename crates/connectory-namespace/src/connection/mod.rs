@@ -18,7 +18,7 @@ use std::sync::Arc;
 pub(crate) use auth::{CLIENT_ID, CLIENT_SECRET, binding, field_for};
 pub use document::{ActionEntry, AuthDocument, ConnectionDocument, RequireApproval};
 pub use draft::ConnectorVersion;
-pub(crate) use draft::{Draft, Inputs, Purpose};
+pub(crate) use draft::{Draft, Inputs};
 pub use inspect::{ConnectionTest, ConnectorUpdate};
 pub(crate) use row::{Saved, Stored, exists, names, saved};
 pub(crate) use selected::Selected;

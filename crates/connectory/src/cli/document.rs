@@ -3,7 +3,7 @@
 
 use std::collections::BTreeSet;
 use std::io::Read;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail};
 use connectory_namespace::document;
@@ -27,9 +27,17 @@ pub(super) fn bytes(path: &Path) -> Result<Vec<u8>> {
     let mut bytes = Vec::new();
     let read = match path.to_str() {
         Some("-") => std::io::stdin().read_to_end(&mut bytes).map(|_| bytes),
-        _ => std::fs::read(path),
+        _ => std::fs::read(portable(path)),
     };
     read.with_context(|| format!("Cannot read {}", path.display()))
+}
+
+/// Takes `.\toolbox.yaml`, as it is typed for Windows, on any system.
+pub(super) fn portable(path: &Path) -> PathBuf {
+    match path.to_str() {
+        Some(text) if !path.exists() => text.replace('\\', "/").into(),
+        _ => path.to_owned(),
+    }
 }
 
 /// Names at once all the variables that are not set.

@@ -138,6 +138,6 @@ pub(super) fn offered(entry: &ActionEntry, tool: Option<&ToolView>) -> IndexSet<
     entry.arguments.clone().unwrap_or_else(all).into_iter().chain(entry.required.clone()).collect()
 }
 
-fn requires(schema: &Value, name: &str) -> bool {
+pub(super) fn requires(schema: &Value, name: &str) -> bool {
     schema["required"].as_array().is_some_and(|names| names.iter().any(|it| it == name))
 }

@@ -1,7 +1,8 @@
 //! A Foundry connection's `metadata`, which the facade and the CLI's `--metadata` both take.
 
-use std::collections::HashMap;
+use std::collections::{BTreeMap, HashMap};
 
+use connectory_namespace::document::Text;
 use connectory_namespace::{ActionInputs, Error, Result, document};
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
@@ -18,6 +19,8 @@ pub(super) const REGISTRATION: &str = "mcpserverConfigProperties";
 pub(crate) struct Metadata {
     /// Each place that names the connector, and the name there.
     connectors: Vec<(&'static str, String)>,
+    /// The rest of `connectionproperties`.
+    settings: BTreeMap<String, Text>,
     registration: Option<Registration>,
 }
 
@@ -33,12 +36,6 @@ struct Written {
     mcpserver_config_properties: Option<Value>,
 }
 
-#[derive(Deserialize)]
-#[serde(rename_all = "camelCase", deny_unknown_fields)]
-struct ConnectionProperties {
-    connector_name: Option<String>,
-}
-
 impl Metadata {
     pub(crate) fn read(written: Value) -> Result<Self> {
         Self::check(written).map_err(within("metadata"))
@@ -47,19 +44,19 @@ impl Metadata {
     fn check(written: Value) -> Result<Self> {
         let written: Written = document::parse(written)?;
         check_among("type", written.kind.as_deref(), &[KIND])?;
-        let properties: Option<ConnectionProperties> =
-            embedded("connectionproperties", written.connectionproperties)?;
+        let mut settings: BTreeMap<String, Text> =
+            embedded("connectionproperties", written.connectionproperties)?.unwrap_or_default();
         let registration: Option<Registration> =
             embedded(REGISTRATION, written.mcpserver_config_properties)?;
         // An id that a script has kept from Foundry's own gallery says nothing to us.
         let entity = written.tool_entity_id.as_deref().and_then(|id| id.strip_prefix(ENTITY));
         let named = [
-            ("connectionproperties", properties.and_then(|it| it.connector_name)),
+            ("connectionproperties", settings.remove("connectorName").map(|name| name.0)),
             ("toolEntityId", entity.map(str::to_owned)),
             (REGISTRATION, registration.as_ref().and_then(Registration::connector)),
         ];
         let connectors = named.into_iter().filter_map(|(place, name)| Some((place, name?)));
-        Ok(Self { connectors: connectors.collect(), registration })
+        Ok(Self { connectors: connectors.collect(), settings, registration })
     }
 
     pub(crate) fn connector(&self) -> Option<&str> {
@@ -83,6 +80,9 @@ impl Metadata {
         if let Some((place, other)) = self.connectors.iter().find(|(_, it)| it != connector) {
             let message = format!("This names the connector `{other}`, not `{connector}`.");
             return Err(Error::in_field(format!("metadata.{place}"), message));
+        }
+        for (name, value) in &self.settings {
+            document["settings"][name] = value.0.as_str().into();
         }
         let Some(registration) = &self.registration else { return Ok(()) };
         let place = format!("metadata.{REGISTRATION}");

@@ -237,7 +237,8 @@ pub(super) fn describe(name: &str, document: &ConnectionDocument, tools: &[ToolV
         let tool = tools.iter().find(|tool| tool.action == entry.name);
         let pinned = entry.pin.iter().map(|(name, value)| json!({ "name": name, "value": value }));
         let offered = exposure::offered(entry, tool).into_iter().map(|name| {
-            let is_required = entry.required.contains(&name);
+            let is_required = entry.required.contains(&name)
+                || tool.is_some_and(|tool| exposure::requires(&tool.input_schema, &name));
             json!({ "name": name, "isRequired": is_required })
         });
         operations.push(json!({

@@ -79,6 +79,7 @@ pub(crate) async fn apply_at_start(namespace: &Namespace, file: &Path) -> Result
 
 /// The file with its variables filled, and with the bytes of each local source in it.
 fn read(file: &Path) -> Result<Value> {
+    let file = &document::portable(file);
     let mut configuration = document::read::<Configuration>(file)?;
     let folder = file.parent().unwrap_or(Path::new(""));
     let entries = configuration.get_mut("catalog").and_then(Value::as_array_mut);
@@ -87,8 +88,7 @@ fn read(file: &Path) -> Result<Value> {
         let Some(path) = entry["source"].as_str().filter(|it| !it.contains("://")) else {
             continue;
         };
-        // A file that was written on Windows must apply anywhere.
-        let (name, bytes) = source::pack(&folder.join(path.replace('\\', "/")))
+        let (name, bytes) = source::pack(&document::portable(&folder.join(path)))
             .map_err(|error| anyhow::anyhow!("{}: {error}", file.display()))?;
         let content = STANDARD.encode(bytes);
         packed += content.len();

@@ -53,6 +53,7 @@ async fn mistakes_in_a_file_are_named() {
         ("catalog: [{name: a}]", "catalog[0]: Give either"),
         ("catalog: [{name: azure, definition: {openapi: 3.0.3, paths: {}}}]", "native"),
         ("kept: [{connections: [default/a], tools: []}]", "Unknown connection `default/a`"),
+        ("connections: {a: {connector: box, max_reply_bytes: 64.5}}", "a whole number"),
         ("", "empty"),
     ] {
         let failure = server.cli(["apply", &server.file("c.yaml", text)]).await.unwrap_err();

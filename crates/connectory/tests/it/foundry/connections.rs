@@ -133,3 +133,25 @@ async fn what_is_not_implemented_is_refused_by_name() {
     assert_eq!(server.cli(["connection", "list"]).await.unwrap(), json!([]));
     assert_refused(&server.rest().get("/subscriptions/s/resourceGroups").await, "NotFound", "GET");
 }
+
+#[tokio::test]
+async fn connection_properties_carry_the_connectors_settings() {
+    let server = start().await;
+    let region =
+        json!({"url": "https://{region}.example", "variables": {"region": {"default": "us"}}});
+    server
+        .add_definition("maps", json!({"openapi": "3.0.3", "servers": [region], "paths": {}}))
+        .await;
+    let with =
+        |properties: Value| json!({"metadata": {"connectionproperties": properties.to_string()}});
+
+    put(&server, "maps", with(json!({"connectorName": "maps", "region": "eu"}))).await.success();
+
+    let shown = server.cli(["connection", "show", "maps"]).await.unwrap();
+    assert_eq!(shown["document"]["settings"], json!({"region": "eu"}));
+    assert_refused(
+        &put(&server, "maps", with(json!({"regoin": "us"}))).await,
+        "BadRequest",
+        "regoin",
+    );
+}

@@ -90,7 +90,7 @@ async fn the_azd_flow_works_with_our_command() {
     azd(&["connection", "update", "my-outlook-conn", "--metadata", &metadata]).await;
     let toolbox = "# Two connections\r\ndescription: Files and mail\r\nconnections:\r\n  \
                    - name: my-box-conn\r\n  - name: my-outlook-conn\r\n";
-    let file = server.file("my-toolbox.yaml", toolbox);
+    let file = server.file("my-toolbox.yaml", toolbox).replace("/my-", "\\my-");
     azd(&["toolbox", "create", "my-toolbox", "--from-file", &file]).await;
 
     let agent = alice.agent("/projects/support/toolboxes/my-toolbox/mcp");
