@@ -56,7 +56,8 @@ pub(crate) fn bind<O: Operation>(arm: &Arm) -> Arc<dyn Action> {
             "properties": arguments,
             "required": required,
             "additionalProperties": false,
-        }),
+        })
+        .into(),
     };
     let hints = Hints { method: method.to_owned(), path: path.to_owned(), ..Hints::default() };
     Arc::new(Bound::<O> { arm: arm.clone(), tool, hints, operation: PhantomData })

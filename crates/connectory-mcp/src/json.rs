@@ -37,7 +37,7 @@ pub(crate) fn present<'de, D: Deserializer<'de>>(
 
 pub(crate) fn nests_deeper_than(json: &str, limit: usize) -> bool {
     // Counting is several times faster than following strings, and settles most messages.
-    if json.bytes().filter(|byte| matches!(byte, b'[' | b'{')).count() <= limit {
+    if memchr::memchr2_iter(b'[', b'{', json.as_bytes()).nth(limit).is_none() {
         return false;
     }
     let (mut depth, mut in_string) = (0_usize, false);

@@ -58,7 +58,8 @@ pub struct ToolView {
     pub name: String,
     pub title: String,
     pub description: String,
-    pub input_schema: Value,
+    #[schema(value_type = Object)]
+    pub input_schema: Arc<Value>,
     pub effect: Effect,
     pub needs_approval: bool,
     pub connection: String,

@@ -251,7 +251,7 @@ impl Definition {
                 description
             },
             effect: self.effect(operation, &plan.recipe.method),
-            input_schema: input::schema(&plan),
+            input_schema: input::schema(&plan).into(),
         };
         Ok((plan, tool))
     }

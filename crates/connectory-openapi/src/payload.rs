@@ -287,10 +287,10 @@ fn file<'a>(label: &str, value: &'a Value) -> Result<Part<'a>, ToolError> {
     let bytes = match (value["text"].as_str(), value["base64"].as_str()) {
         (Some(text), None) => text.as_bytes().into(),
         (None, Some(encoded)) => {
-            let compact: Vec<_> =
-                encoded.bytes().filter(|byte| !byte.is_ascii_whitespace()).collect();
+            // Most encoders write one line, which needs no copy.
             BASE64
-                .decode(compact)
+                .decode(encoded)
+                .or_else(|_| BASE64.decode(String::from_iter(encoded.split_ascii_whitespace())))
                 .map_err(|_| invalid(&format!("{label}.base64"), "is not base64"))?
                 .into()
         }

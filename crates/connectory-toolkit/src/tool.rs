@@ -1,5 +1,7 @@
 //! An action as an agent sees it.
 
+use std::sync::Arc;
+
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use utoipa::ToSchema;
@@ -38,8 +40,9 @@ pub struct Tool {
     pub title: String,
     pub description: String,
     pub effect: Effect,
-    /// A self-contained JSON Schema whose root is a plain object.
-    pub input_schema: Value,
+    /// A self-contained JSON Schema whose root is a plain object. Schemas are most of a tool's
+    /// memory, so its variations share one wherever they can.
+    pub input_schema: Arc<Value>,
 }
 
 /// What a connector knows about an action beyond its tool. Search reads it; agents never see it.

@@ -1,5 +1,7 @@
 //! What connectors and their actions take, shown before any connection exists.
 
+use std::sync::Arc;
+
 use std::collections::{BTreeMap, HashMap};
 
 use connectory_openapi::{ActionOptions, ActionSummary, Binding, ParameterOutline, Trigger};
@@ -22,7 +24,8 @@ const NAMES_PER_QUERY: usize = 500;
 pub struct ActionInputs {
     pub name: String,
     pub description: String,
-    pub input_schema: Value,
+    #[schema(value_type = Object)]
+    pub input_schema: Arc<Value>,
     /// Each argument, with the name that the definition declares for it.
     #[schema(value_type = Vec<Object>)]
     pub parameters: Vec<ParameterOutline>,

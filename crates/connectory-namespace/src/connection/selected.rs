@@ -50,17 +50,20 @@ impl Selected {
         let floor = if action.always_needs_approval() { tool.effect } else { Effect::Read };
         tool.effect = entry.effect.unwrap_or(tool.effect).max(floor);
 
-        require(&entry.required, &mut tool.input_schema)?;
-        let rules = rules(document, entry, &tool.input_schema);
-        let mut pins =
-            Pins::compile(&rules, &mut tool.input_schema).map_err(|it| it.to_string())?;
+        let mut schema = Value::clone(&tool.input_schema);
+        require(&entry.required, &mut schema)?;
+        let rules = rules(document, entry, &schema);
+        let mut pins = Pins::compile(&rules, &mut schema).map_err(|it| it.to_string())?;
         if tool.effect == Effect::Read {
             // A filter that is left out would return what `allow` is there to keep back.
-            pins = pins.filling_omitted(&mut tool.input_schema);
+            pins = pins.filling_omitted(&mut schema);
         }
         if let Some(offered) = &entry.arguments {
-            check_offered(offered, &action.tool().input_schema, &tool.input_schema)?;
-            offer_only(offered, &mut tool.input_schema);
+            check_offered(offered, &tool.input_schema, &schema)?;
+            offer_only(offered, &mut schema);
+        }
+        if schema != *tool.input_schema {
+            tool.input_schema = Arc::new(schema);
         }
         let selection = (!entry.select.is_empty()).then(|| Selection::new(&entry.select));
         let selected = Self {

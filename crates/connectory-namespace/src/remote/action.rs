@@ -38,7 +38,7 @@ impl RemoteAction {
             description: description.clone(),
             title,
             effect: if saved.destructive_hint { Effect::Destructive } else { Effect::Write },
-            input_schema,
+            input_schema: input_schema.into(),
         };
         Self {
             server,

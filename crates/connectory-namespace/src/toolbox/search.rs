@@ -111,7 +111,7 @@ impl ToolSearch {
                 Vec::from_iter(services).join(", ")
             ),
             effect: Effect::Read,
-            input_schema: SEARCH_SCHEMA.json.clone(),
+            input_schema: SEARCH_SCHEMA.json.clone().into(),
         };
         let effects = server.tools.values().map(|served| served.selected.tool.effect);
         let call = Tool {
@@ -119,7 +119,7 @@ impl ToolSearch {
             title: "Call a tool".into(),
             description: format!("Calls a tool that {SEARCH} found."),
             effect: effects.max().unwrap_or(Effect::Read),
-            input_schema: CALL_SCHEMA.json.clone(),
+            input_schema: CALL_SCHEMA.json.clone().into(),
         };
         [search, call]
     }

@@ -6,8 +6,10 @@
 use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
-use connectory_toolkit::{Tool, unknown};
+use connectory_toolkit::{Effect, Tool, unknown};
 use serde::{Deserialize, Serialize};
+use serde_json::Value;
+use serde_json::value::{RawValue, to_raw_value};
 
 use super::{ToolSearch, ToolboxDocument, ToolboxEntry, naming};
 use crate::connection::{Selected, Snapshot};
@@ -27,9 +29,42 @@ pub(super) struct Part {
 #[derive(Clone, PartialEq, Serialize, Deserialize)]
 pub(super) struct Fixed {
     action: String,
-    tool: Tool,
+    name: String,
+    title: String,
+    description: String,
+    effect: Effect,
+    input_schema: SchemaText,
     /// As it was when the version was made. Only comparisons use it.
     needed_approval: bool,
+}
+
+/// Parsed only if it differs from the connection's, which it seldom does.
+#[derive(Clone, Serialize, Deserialize)]
+struct SchemaText(Box<RawValue>);
+
+impl SchemaText {
+    fn of(schema: &Value) -> Self {
+        Self(to_raw_value(schema).expect("a JSON value is JSON"))
+    }
+
+    fn parse(&self) -> Value {
+        serde_json::from_str(self.0.get()).expect("it was written from a JSON value")
+    }
+
+    fn as_served_by(&self, selected: &Selected) -> Arc<Value> {
+        if *self == Self::of(&selected.tool.input_schema) {
+            return selected.tool.input_schema.clone();
+        }
+        let mut schema = self.parse();
+        selected.hide_from(&mut schema);
+        Arc::new(schema)
+    }
+}
+
+impl PartialEq for SchemaText {
+    fn eq(&self, other: &Self) -> bool {
+        self.0.get() == other.0.get()
+    }
 }
 
 /// `snapshots` are those of the document's connections, in its order.
@@ -45,7 +80,11 @@ pub(super) fn fix(
         pairs.extend(chosen.iter().map(|selected| (entry.name.as_str(), &*selected.name)));
         let fixed = |selected: &&Selected| Fixed {
             action: selected.operation.clone(),
-            tool: Tool::clone(&selected.tool),
+            name: selected.tool.name.clone(),
+            title: selected.tool.title.clone(),
+            description: selected.tool.description.clone(),
+            effect: selected.tool.effect,
+            input_schema: SchemaText::of(&selected.tool.input_schema),
             needed_approval: selected.needs_approval(entry.require_approval),
         };
         parts.push(Part {
@@ -57,13 +96,11 @@ pub(super) fn fix(
     }
     let held: HashSet<(&str, &str)> = previous
         .iter()
-        .flat_map(|part| {
-            part.tools.iter().map(|it| (part.connection.as_str(), it.tool.name.as_str()))
-        })
+        .flat_map(|part| part.tools.iter().map(|it| (part.connection.as_str(), it.name.as_str())))
         .collect();
     let names = naming::names(&pairs, |(connection, _), name| held.contains(&(connection, name)));
     let tools = parts.iter_mut().flat_map(|part| &mut part.tools);
-    tools.zip(names).for_each(|(fixed, name)| fixed.tool.name = name);
+    tools.zip(names).for_each(|(fixed, name)| fixed.name = name);
     Ok(parts)
 }
 
@@ -101,9 +138,10 @@ pub(super) fn serve(
     for part in parts {
         let Some(&snapshot) = by_id.get(part.connection_id.as_str()) else { continue };
         let promoted = promoted.get(part.connection.as_str());
-        for Fixed { action, mut tool, .. } in part.tools {
+        for Fixed { action, name, title, description, effect, input_schema, .. } in part.tools {
             let Some(selected) = snapshot.tools.get(&action) else { continue };
-            selected.hide_from(&mut tool.input_schema);
+            let input_schema = input_schema.as_served_by(selected);
+            let tool = Tool { name, title, description, effect, input_schema };
             // An old version is never looser than the promoted one.
             let needs_approval = selected.needs_approval(part.require_approval)
                 || needs_approval_when_promoted(selected, promoted.copied());
@@ -128,15 +166,15 @@ fn needs_approval_when_promoted(selected: &Selected, entry: Option<&ToolboxEntry
 /// The tools as they were when the version was made.
 pub(super) fn views(parts: Vec<Part>) -> Vec<ToolView> {
     let views = parts.into_iter().flat_map(|Part { connection, tools, .. }| {
-        tools.into_iter().map(move |Fixed { action, tool, needed_approval }| ToolView {
+        tools.into_iter().map(move |tool| ToolView {
             name: tool.name,
             title: tool.title,
             description: tool.description,
-            input_schema: tool.input_schema,
+            input_schema: tool.input_schema.parse().into(),
             effect: tool.effect,
-            needs_approval: needed_approval,
+            needs_approval: tool.needed_approval,
             connection: connection.clone(),
-            action,
+            action: tool.action,
             request: String::new(),
         })
     });

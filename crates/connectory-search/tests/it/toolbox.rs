@@ -27,7 +27,8 @@ impl Entry {
             title: String::new(),
             description: description.into(),
             effect: Effect::Write,
-            input_schema: json!({"type": "object", "properties": properties, "required": required}),
+            input_schema: json!({"type": "object", "properties": properties, "required": required})
+                .into(),
         };
         Self { connection: "remote".into(), action: name.into(), tool, hints: Hints::default() }
     }

@@ -7,7 +7,7 @@ fn action(name: &str, input_schema: Value) -> Arc<dyn Action> {
 }
 
 fn shown(declared: Value) -> Value {
-    action("find", declared).tool().input_schema.clone()
+    Value::clone(&action("find", declared).tool().input_schema)
 }
 
 #[test]
