@@ -159,12 +159,10 @@ fn request_faults(bench: &Bench, action: &HttpAction, fill: Fill) -> Vec<String>
     faults
 }
 
-/// Runs `check` on every runnable action under every scheme, and returns the faults.
-fn survey(
-    label: &str,
-    mut bench: Bench,
-    check: impl Fn(&Bench, &str, &HttpAction) -> Vec<String>,
-) -> Vec<String> {
+type Check = fn(&Bench, &str, &HttpAction) -> Vec<String>;
+
+/// Compiles every runnable action under every scheme, once for all `checks`, and returns the faults.
+fn survey(label: &str, mut bench: Bench, checks: &[Check]) -> Vec<String> {
     let mut faults = Vec::new();
     let actions = runnable(&bench.definition);
     let schemes: Vec<AuthScheme> = bench.definition.auth().to_vec();
@@ -173,7 +171,9 @@ fn survey(
         bench.binding.settings.clear();
         for ActionSummary { name, .. } in &actions {
             let found = match settle(&mut bench, name) {
-                Ok(action) => check(&bench, name, &action),
+                Ok(action) => {
+                    checks.iter().flat_map(|check| check(&bench, name, &action)).collect()
+                }
                 Err(error) => vec![error.to_string()],
             };
             faults.extend(found.into_iter().map(|fault| format!("{label}, {name}: {fault}")));
@@ -194,6 +194,66 @@ fn builds_cleanly(bench: &Bench, _: &str, action: &HttpAction) -> Vec<String> {
             .flat_map(|fill| request_faults(bench, action, fill)),
     );
     faults
+}
+
+/// No argument chooses where a credential goes.
+fn cannot_be_steered(bench: &Bench, _: &str, action: &HttpAction) -> Vec<String> {
+    let credential = bench.credential();
+    let guarded = |request: &Request| {
+        let secrets = request
+            .headers()
+            .iter()
+            .filter(|(name, value)| value.is_sensitive() || *name == "host");
+        format!(
+            "{:?} {:?}",
+            request.uri().authority(),
+            secrets.map(|(_, value)| value.as_bytes()).collect::<Vec<_>>()
+        )
+    };
+    let usual = build(bench, action, Fill::Everything, "x1", &credential).unwrap();
+    assert!(action.origins().iter().any(|origin| origin.holds(usual.uri())));
+    let mut faults = Vec::new();
+    for text in STEERING {
+        let steered = build(bench, action, Fill::Everything, text, &credential).ok();
+        // The same again, with the manager's pins ignored.
+        let Value::Object(unpinned) = example(&action.tool().input_schema, Fill::Everything, text)
+        else {
+            unreachable!()
+        };
+        for request in steered.into_iter().chain(action.request(&unpinned, &credential).ok()) {
+            if guarded(&request) != guarded(&usual)
+                || request.uri().path().split('/').any(|s| s == "..")
+            {
+                faults.push(written(&request));
+            }
+        }
+    }
+    faults
+}
+
+/// The excerpt that a connection stores behaves as its definition.
+fn keeps_in_an_excerpt(bench: &Bench, name: &str, action: &HttpAction) -> Vec<String> {
+    // An even quarter of them, since each takes a definition of its own.
+    if !name.len().is_multiple_of(4) {
+        return Vec::new();
+    }
+    let stored = serde_json::to_string(&bench.definition.excerpt(&[name])).unwrap();
+    let definition = Definition::new(serde_json::from_str(&stored).unwrap()).unwrap();
+    let excerpt =
+        Bench { definition, binding: bench.binding.clone(), options: bench.options.clone() };
+    let facts = |bench: &Bench, action: &HttpAction| {
+        let request =
+            build(bench, action, Fill::Everything, "x1", &bench.credential()).map(|r| written(&r));
+        let (definition, bound) =
+            (&bench.definition, bench.definition.bind(&bench.binding).unwrap());
+        let of_connection = (definition.about(), definition.auth(), bound.origins(), bound.oauth());
+        format!(
+            "{:?}",
+            (action.tool(), action.hints(), request, of_connection, definition.fingerprint(name))
+        )
+    };
+    let differs = facts(bench, action) != facts(&excerpt, &excerpt.compile(name).unwrap());
+    Vec::from_iter(differs.then(|| "its excerpt differs".to_owned()))
 }
 
 fn assert_none(faults: impl IntoIterator<Item = String>) {
@@ -231,8 +291,9 @@ fn coverage_is_at_least_92_percent() {
 
 #[test]
 #[ignore = "needs ../shared"]
-fn every_runnable_action_has_a_portable_schema_and_a_whole_request() {
-    assert_none(connectors().flat_map(|(folder, bench)| survey(folder, bench, builds_cleanly)));
+fn every_runnable_action_builds_cleanly_and_cannot_be_steered() {
+    let checks: &[Check] = &[builds_cleanly, cannot_be_steered, keeps_in_an_excerpt];
+    assert_none(connectors().flat_map(|(folder, bench)| survey(folder, bench, checks)));
 }
 
 #[test]
@@ -240,96 +301,14 @@ fn every_runnable_action_has_a_portable_schema_and_a_whole_request() {
 fn every_operation_of_the_vendors_compiles() {
     for (name, count) in VENDORS {
         let bench = vendor(name);
-        assert_none(
-            bench
-                .definition
-                .actions()
-                .into_iter()
-                .filter_map(|action| Some(action.name + &action.reason?)),
-        );
-        assert_eq!(runnable(&bench.definition).len(), count, "{name}");
-        let tools: BTreeSet<_> = runnable(&bench.definition)
-            .iter()
-            .map(|a| connectory_openapi::tool_name(&a.name))
-            .collect();
-        assert_eq!(tools.len(), count, "{name}");
-        assert_none(survey(name, bench, builds_cleanly));
+        let actions = bench.definition.actions();
+        let tools: BTreeSet<_> =
+            actions.iter().map(|a| connectory_openapi::tool_name(&a.name)).collect();
+        assert_eq!((actions.len(), tools.len()), (count, count), "{name}");
+        assert_none(actions.into_iter().filter_map(|action| Some(action.name + &action.reason?)));
+        // An excerpt of the two largest takes too long to make for each action.
+        let checks: &[Check] =
+            if count > 400 { &[builds_cleanly] } else { &[builds_cleanly, keeps_in_an_excerpt] };
+        assert_none(survey(name, bench, checks));
     }
-}
-
-#[test]
-#[ignore = "needs ../shared"]
-fn no_argument_chooses_where_a_credential_goes() {
-    let check = |bench: &Bench, _: &str, action: &HttpAction| {
-        let credential = bench.credential();
-        let guarded = |request: &Request| {
-            let secrets = request
-                .headers()
-                .iter()
-                .filter(|(name, value)| value.is_sensitive() || *name == "host");
-            format!(
-                "{:?} {:?}",
-                request.uri().authority(),
-                secrets.map(|(_, value)| value.as_bytes()).collect::<Vec<_>>()
-            )
-        };
-        let usual = build(bench, action, Fill::Everything, "x1", &credential).unwrap();
-        assert!(action.origins().iter().any(|origin| origin.holds(usual.uri())));
-        let mut faults = Vec::new();
-        for text in STEERING {
-            let steered = build(bench, action, Fill::Everything, text, &credential).ok();
-            // The same again, with the manager's pins ignored.
-            let Value::Object(unpinned) =
-                example(&action.tool().input_schema, Fill::Everything, text)
-            else {
-                unreachable!()
-            };
-            for request in steered.into_iter().chain(action.request(&unpinned, &credential).ok()) {
-                if guarded(&request) != guarded(&usual)
-                    || request.uri().path().split('/').any(|s| s == "..")
-                {
-                    faults.push(written(&request));
-                }
-            }
-        }
-        faults
-    };
-    assert_none(connectors().flat_map(|(folder, bench)| survey(folder, bench, check)));
-}
-
-#[test]
-#[ignore = "needs ../shared"]
-fn an_excerpt_behaves_as_its_definition() {
-    let check = |bench: &Bench, name: &str, action: &HttpAction| {
-        // An even quarter of them, since each takes a definition of its own.
-        if !name.len().is_multiple_of(4) {
-            return Vec::new();
-        }
-        let stored = serde_json::to_string(&bench.definition.excerpt(&[name])).unwrap();
-        let definition = Definition::new(serde_json::from_str(&stored).unwrap()).unwrap();
-        let excerpt =
-            Bench { definition, binding: bench.binding.clone(), options: bench.options.clone() };
-        let facts = |bench: &Bench, action: &HttpAction| {
-            let request = build(bench, action, Fill::Everything, "x1", &bench.credential())
-                .map(|r| written(&r));
-            let (definition, bound) =
-                (&bench.definition, bench.definition.bind(&bench.binding).unwrap());
-            let of_connection =
-                (definition.about(), definition.auth(), bound.origins(), bound.oauth());
-            format!(
-                "{:?}",
-                (
-                    action.tool(),
-                    action.hints(),
-                    request,
-                    of_connection,
-                    definition.fingerprint(name)
-                )
-            )
-        };
-        let differs = facts(bench, action) != facts(&excerpt, &excerpt.compile(name).unwrap());
-        Vec::from_iter(differs.then(|| "its excerpt differs".to_owned()))
-    };
-    let vendors = ["box", "slack", "notion"].map(|name| (name, vendor(name)));
-    assert_none(connectors().chain(vendors).flat_map(|(label, bench)| survey(label, bench, check)));
 }
