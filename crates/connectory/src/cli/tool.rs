@@ -61,12 +61,13 @@ impl Command {
                         .show(&client.post(&at("dry-run"), &arguments)?, ShownRequest::to_string);
                 }
                 let result: Value = client.post(&at("call"), &arguments)?;
-                let failure = &result["structuredContent"]["error"];
-                if failure.is_null() || out == Output::Json {
+                let is_error = result["isError"] == true;
+                if !is_error || out == Output::Json {
                     out.show(&result, content)?;
                 }
+                let failure = &result["structuredContent"]["error"];
                 match (failure["code"].as_str(), failure["message"].as_str()) {
-                    (Some(code), Some(message)) => bail!("{code}: {message}"),
+                    (Some(code), Some(message)) if is_error => bail!("{code}: {message}"),
                     _ => Ok(()),
                 }
             }

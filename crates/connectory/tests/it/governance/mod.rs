@@ -1,1 +1,11 @@
-//! Approvals, pins, replies, limits and the audit.
+//! Approvals, pins, trimmed replies, limits and the audit.
+
+mod approvals;
+mod approvers;
+mod audit;
+mod crashes;
+mod dodges;
+mod failures;
+mod pins;
+mod replies;
+pub(crate) mod shop;
