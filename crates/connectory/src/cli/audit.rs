@@ -3,6 +3,7 @@
 use anyhow::Result;
 use clap::{Args, Subcommand};
 use connectory_namespace::{AuditEntry, AuditFilter, AuditKind, LARGEST_AUDIT_PAGE, User};
+use connectory_toolkit::ErrorCode;
 use jiff::Timestamp;
 
 use super::client::route;
@@ -33,7 +34,7 @@ pub(super) struct List {
     #[arg(long, visible_alias = "tool")]
     action: Option<String>,
     /// ok, cancelled, or a tool error's code
-    #[arg(long)]
+    #[arg(long, value_parser = outcome)]
     outcome: Option<String>,
     /// A time, a date, or how long ago
     #[arg(long, value_name = "TIME", value_parser = value::moment)]
@@ -98,6 +99,14 @@ impl Command {
                 format!("{:.1}", it.duration_ms),
             ]
         })
+    }
+}
+
+/// A misspelt outcome would match nothing, and so read as good news.
+fn outcome(text: &str) -> Result<String, String> {
+    match text.to_lowercase().as_str() {
+        word @ ("ok" | "cancelled") => Ok(word.to_owned()),
+        _ => value::word::<ErrorCode>(text).map(|code| code.as_str().to_owned()),
     }
 }
 

@@ -4,7 +4,7 @@ use connectory_testbed::{Answer, eventually};
 use futures_util::future::join_all;
 use serde_json::{Value, json};
 
-use super::shop::{Shop, approval_id, array, column, order};
+use super::shop::{Shop, approval_id, array, assert_says, column, order};
 use crate::start;
 
 #[tokio::test]
@@ -67,6 +67,8 @@ async fn it_filters_pages_and_exports_every_read() {
         let found = shop.audit(&[&filter[..], &["--kind", "call"]].concat()).await;
         assert_eq!(column(&found, "user"), ["bob"], "{filter:?}");
     }
+    let misspelt = shop.server.cli(["audit", "list", "--outcome", "throtled"]).await;
+    assert_says(&misspelt.unwrap_err(), &["`throttled`"]);
     assert_eq!(shop.audit(&["--until", "1h"]).await.len(), 0);
     assert_eq!(shop.audit(&["--since", "2999-01-01"]).await.len(), 0);
 

@@ -67,7 +67,7 @@ async fn a_get_that_writes_is_not_sent_again_by_a_redirect() {
 #[tokio::test]
 async fn a_redirect_passes_egress_again_and_takes_no_credential_elsewhere() {
     let launch = Connectory::launch(BINARY).allow_networks(&["127.0.0.1/32"]);
-    let shop = Shop::open_at(launch, json!({"pin": {"X-Tenant": "t1"}})).await;
+    let shop = Shop::open_at(launch, json!({"pin": {"X_Tenant": "t1"}})).await;
     let elsewhere = Recorder::start().await;
 
     shop.upstream.queue("*", Answer::redirect(302, "/moved"));

@@ -8,7 +8,7 @@ use serde_json::{Map, Value, json};
 use super::shop::{Shop, argument_names, assert_says, schema_of, seeded};
 
 fn pinned() -> Value {
-    let pin = json!({"store": "acme", "region": "eu", "X-Tenant": "t1", "body.payer": "finance"});
+    let pin = json!({"store": "acme", "region": "eu", "X_Tenant": "t1", "body.payer": "finance"});
     json!({"require_approval": "never", "pin": pin})
 }
 
@@ -28,7 +28,7 @@ const TEXTS: [&str; 12] = [
     "",
 ];
 const TOP_KEYS: [&str; 7] =
-    ["store", "Store", "region", "REGION", "region[]", "X-Tenant", "x-tenant"];
+    ["store", "Store", "region", "REGION", "region[]", "X_Tenant", "X-Tenant"];
 const BODY_KEYS: [&str; 14] = [
     "payer",
     "Payer",
@@ -55,7 +55,7 @@ fn arguments() -> impl Strategy<Value = Value> {
         pairs.prop_map(Map::from_iter)
     };
     let body_key = prop_oneof![select(&["item", "extra"][..]), select(&BODY_KEYS[..])];
-    let top_key = prop_oneof![6 => Just("state"), 2 => Just("X-Note"), 1 => select(&TOP_KEYS[..])];
+    let top_key = prop_oneof![6 => Just("state"), 2 => Just("X_Note"), 1 => select(&TOP_KEYS[..])];
     let body = prop_oneof![
         12 => members(body_key.boxed(), value.boxed()).prop_map(Value::from),
         1 => select(vec![json!(null), json!("payer=me"), json!([{"payer": "me"}])]),
@@ -127,7 +127,7 @@ async fn no_arguments_change_a_pinned_value_on_the_wire() {
 #[tokio::test]
 async fn a_pinned_argument_leaves_the_schema_and_is_refused_however_it_is_sent() {
     let shop = Shop::open(pinned()).await;
-    assert_eq!(argument_names(&shop.agent, "createOrder").await, ["X-Note", "body", "state"]);
+    assert_eq!(argument_names(&shop.agent, "createOrder").await, ["X_Note", "body", "state"]);
     let schema = schema_of(&shop.agent, "createOrder").await.to_string();
     assert!(!schema.contains("payer") && !schema.contains("finance"), "{schema}");
 

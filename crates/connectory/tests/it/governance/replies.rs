@@ -2,6 +2,7 @@
 
 use connectory_testbed::{Answer, Gitea};
 use proptest::prelude::*;
+use serde::de::IgnoredAny;
 use serde_json::{Value, json};
 
 use super::shop::{Shop, TOKEN, array, assert_says, seeded};
@@ -77,7 +78,8 @@ async fn an_endless_reply_is_cut_whatever_its_kind() {
 
     shop.upstream.always("*", Answer::body("application/json", chunk).endless());
     for result in [shop.list().await, shop.agent.call("quote", json!({})).await] {
-        assert!(result.json().is_array() && result.text().len() <= 65_536);
+        serde_json::from_str::<IgnoredAny>(result.text()).unwrap();
+        assert!(result.text().starts_with('[') && result.text().len() <= 65_536);
         assert_says(result.remarks().unwrap(), &["truncated"]);
     }
 
