@@ -3,7 +3,6 @@
 use connectory_testbed::eventually;
 
 use super::{Scene, status_at, text};
-use crate::start;
 
 #[tokio::test]
 async fn a_key_can_be_for_one_server_and_can_expire() {
@@ -26,14 +25,19 @@ async fn a_key_can_be_for_one_server_and_can_expire() {
 
 #[tokio::test]
 async fn a_sign_in_link_works_once_and_signing_out_ends_it() {
-    let server = start().await;
-    let (link, browser) = (server.add_user("alice").await.sign_in_link().await, server.browser());
+    let scene = Scene::start().await;
+    let Scene { server, alice, .. } = &scene;
+    let (link, browser) = (alice.sign_in_link().await, server.browser());
     let form = browser.open(&link).await.success().form();
     assert_eq!(browser.submit(form.sent_from("https://other.example")).await.status, 403);
 
-    let home = browser.confirm(&link).await.success();
+    browser.confirm(&link).await.success();
     assert_eq!(server.browser().open(&link).await.status, 404);
 
-    browser.submit(home.press("Sign out")).await.success();
+    let form = browser.open(&scene.app().await.authorize_path(&[])).await.form();
+    let sign_out = browser.client().post("/sign-out");
+    let left = sign_out.form(&[("form_token", form.value("form_token").unwrap())]).await;
+    browser.open(left.location().unwrap().as_str()).await.success();
     assert_eq!(browser.open("/").await.status, 401);
+    scene.browser.open("/").await.success();
 }

@@ -2,6 +2,7 @@
 
 mod app;
 mod authorization;
+mod expiry;
 mod keys;
 mod provider;
 mod real_providers;

@@ -175,6 +175,28 @@ async fn a_removed_user_stays_out_until_their_subject_is_forgotten() {
 }
 
 #[tokio::test]
+async fn a_subject_names_its_user_only_to_those_who_manage_them() {
+    let (server, provider) = (start().await, Provider::start().await);
+    server.cli(["project", "create", "ops"]).await.unwrap();
+    let allow = json!([{"subject": "s1"}, {"subject": "s2", "project": "ops"}]);
+    provider.set_on(&server, allow).await.unwrap();
+    provider.sign_in(&server, verified("s1", ANN)).await.success();
+    provider.sign_in(&server, verified("s2", "eve@acme.test")).await.success();
+    server.connect_sample_by_oauth("notes", &server.add_sample().await).await;
+    let manager = server.add_user_with_role("bob", "manager").await.account().await.rest();
+    let link_for = |subject: &str| {
+        let path = "/subscriptions/s/resourceGroups/g/providers/Microsoft.CognitiveServices\
+                    /accounts/a/projects/default/connections/notes/listConsentLinks";
+        manager.post(path).json(&json!({"parameters": [{"objectId": subject}]}))
+    };
+
+    assert_eq!(link_for("s1").await.success().json()["value"][0]["displayName"], ANN);
+    let (hidden, unknown) = (link_for("s2").await, link_for("s3").await);
+    assert!(hidden.status.is_client_error(), "{hidden}");
+    assert_eq!(hidden.body.replace("s2", "s3"), unknown.body);
+}
+
+#[tokio::test]
 async fn unsound_settings_are_refused_and_only_an_admin_makes_any() {
     let (server, provider) = (start().await, Provider::start().await);
     for (allow, complaint) in [
