@@ -106,7 +106,7 @@ async fn a_metadata_document_is_fetched_only_from_where_egress_permits() {
     for (name, value, complaint) in [
         ("client_id", json!("https://other.example/client.json"), "its own URL"),
         ("redirect_uris", json!(["https://other.example/back"]), "redirect URI"),
-        ("token_endpoint_auth_method", json!("client_secret_basic"), "`none`"),
+        ("token_endpoint_auth_method", json!("client_secret_basic"), "auth_method"),
         ("logo_uri", json!("a".repeat(20_000)), "16 KiB"),
     ] {
         let mut unsound = document.clone();
