@@ -45,7 +45,7 @@ async function send(form, button, only) {
     rows?.removeAttribute("inert");
   }
   history.replaceState({ draft: new FormData(form).get("draft") }, "");
-  if (button?.name === "page") form.scrollIntoView();
+  if (button?.matches("[name=page]")) form.scrollIntoView();
   if (button?.id) document.getElementById(button.id)?.focus({ preventScroll: true });
 }
 

@@ -52,6 +52,11 @@ async fn create_key(Posted(visit, _): Posted) -> PageResult<Page<KeyPage>> {
     Ok(Page(KeyPage { setup: AgentSetup::new(&visit, &server, Some(key)), server, visit }))
 }
 
+/// Its title, without the remark on where the text goes.
+fn client_name(config: &ClientConfig) -> &str {
+    config.title.split(" (").next().unwrap_or_default()
+}
+
 /// The start of the paths that connections and toolboxes have in common.
 pub(super) fn server_path(ServerName { project, name, kind }: &ServerName) -> String {
     let server = match kind {

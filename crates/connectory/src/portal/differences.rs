@@ -38,7 +38,11 @@ impl Differences {
 /// Before and after, without most of the lines that both begin and end with.
 fn sides(difference: &Difference) -> (String, String) {
     const CONTEXT: usize = 2;
-    let text = |value: &Value| value.as_str().map_or_else(|| format!("{value:#}"), str::to_owned);
+    let text = |value: &Value| match value {
+        Value::String(text) => text.clone(),
+        Value::Bool(is_needed) => if *is_needed { "needed" } else { "not needed" }.to_owned(),
+        other => format!("{other:#}"),
+    };
     let (before, after) = (text(&difference.before), text(&difference.after));
     let (before, after) = (Vec::from_iter(before.lines()), Vec::from_iter(after.lines()));
     let head = before.iter().zip(&after).take_while(|(a, b)| a == b).count();

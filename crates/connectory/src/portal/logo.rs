@@ -5,7 +5,7 @@ use askama::filters::HtmlSafe;
 use connectory_namespace::ConnectorSummary;
 
 /// For connectors that name no colour.
-const PALETTE: [u32; 6] = [0x4f5bd5, 0x0b7a75, 0x9a4dc7, 0xb4541b, 0x1f6fc5, 0xb53a62];
+const PALETTE: [u32; 6] = [0x4f5bd5, 0x0b7a75, 0x9a4dc7, 0xb4541b, 0xb53a62, 0x1f6fc5];
 
 /// Drawn as SVG, since the content security policy allows no inline style.
 #[derive(Template)]

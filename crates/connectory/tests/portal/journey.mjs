@@ -1,6 +1,8 @@
 // A newcomer's way from a fresh server to an approved write at Gitea.
 
 import assert from "node:assert/strict";
+import { once } from "node:events";
+import { createServer } from "node:http";
 import { Client } from "@modelcontextprotocol/sdk/client/index.js";
 import { StreamableHTTPClientTransport } from "@modelcontextprotocol/sdk/client/streamableHttp.js";
 import { launch } from "./chromium.mjs";
@@ -30,7 +32,7 @@ try {
   await page.getByLabel("Client ID").fill(given.clientId);
   await page.getByLabel("Client secret").fill(given.clientSecret);
   await press("Connect");
-  await press("Authorize");
+  await press("Authorise");
   await press("Allow");
   await page.locator("[name=user_name]").fill(given.user);
   await page.locator("[name=password]").fill(given.password);
@@ -92,6 +94,17 @@ try {
   await press("Add to the catalog");
   await shows("The catalog is up to date");
   await inspect();
+
+  // Progress shows while the source has yet to answer.
+  const source = createServer().listen(0, "127.0.0.1").unref();
+  const asked = once(source, "request");
+  await once(source, "listening");
+  await page.goto(`${origin}/catalog-import`);
+  await page.getByLabel("Or its URL").fill(`http://127.0.0.1:${source.address().port}/api.json`);
+  await page.getByRole("button", { name: "Add to the catalog" }).click();
+  await page.getByRole("progressbar").waitFor();
+  (await asked)[1].writeHead(404, { connection: "close" }).end();
+  await page.getByRole("alert").waitFor();
   assert.deepEqual(faults, []);
 } catch (error) {
   console.error(page.url(), await page.locator("body").innerText());

@@ -11,9 +11,6 @@ use crate::portal::fields::{Field, Fields};
 use crate::portal::params::{Params, filled, names};
 use crate::portal::words::auth_title;
 
-/// Its address follows from its settings.
-const AZURE: &str = "azure";
-
 /// A way to authenticate.
 #[derive(Clone)]
 pub(super) struct Way {
@@ -84,15 +81,16 @@ pub(super) fn fields(
             .placeholder("https://example.com/mcp")
             .required(true)
             .group("service"),
-        (None, name) if name != AZURE => address
+        // Settings, where a connector has any, usually make up its address.
+        (None, _) if way.scheme.settings.is_empty() => address
             .placeholder("https://example.com/api/v1")
             .help("Where the service's API is. Credentials go only to this host.")
-            .required(way.scheme.settings.is_empty())
+            .required(true)
             .group("service"),
         _ => address
             .placeholder(usual.unwrap_or_default())
             .help("Replaces the connector's own. Credentials go only to this host.")
-            .group("more"),
+            .group(if document.base_url.is_some() { "service" } else { "more" }),
     });
     for setting in &way.scheme.settings {
         let (name, default) = (format!("settings.{}", setting.name), setting.default.as_deref());

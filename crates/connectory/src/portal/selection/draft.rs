@@ -143,8 +143,12 @@ impl Draft {
         Ok(server)
     }
 
+    /// To three digits, since it is an estimate.
     pub(super) fn tokens(&self) -> Option<usize> {
-        self.tokens
+        self.tokens.map(|tokens| {
+            let unit = 10_usize.pow(tokens.max(1).ilog10().saturating_sub(2));
+            (tokens + unit / 2) / unit * unit
+        })
     }
 
     fn put(&self) -> impl Iterator<Item = &ActionEntry> {

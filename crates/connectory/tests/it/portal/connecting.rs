@@ -83,7 +83,7 @@ async fn consent_comes_back_to_the_steps_and_can_be_revoked() {
 
     let form = admin.open(&format!("{PROJECT}/connect/notes")).await;
     let check = admin.submit(form.press("Connect")).await.success();
-    let consent = admin.submit(check.press("Authorize")).await;
+    let consent = admin.submit(check.press("Authorise")).await;
     let provider = admin.submit(consent.form()).await;
     let check = admin.allow_at_sample(&provider, "admin").await;
     assert_eq!(check.texts("h1"), ["Check notes"]);

@@ -2,6 +2,7 @@
 
 use serde_json::json;
 
+use super::scene::Scene;
 use super::{PROJECT, admin_browser};
 use crate::start;
 
@@ -101,4 +102,17 @@ async fn an_admin_sets_up_a_project_and_its_people() {
             .text()
             .contains("apps may not use connectors of this tier")
     );
+}
+
+#[tokio::test]
+async fn a_newer_definition_changes_tools_only_once_accepted() {
+    let Scene { server, admin, .. } = &Scene::new().await;
+    let agent = server.person("admin").await.agent(&format!("{PROJECT}/connections/things/mcp"));
+    let is_newer = async || agent.tools().await[0]["description"].to_string().contains("Second");
+
+    let connection = admin.open(&format!("{PROJECT}/connections/things")).await;
+    let update = admin.open(&connection.link("See what changes")).await;
+    assert!(update.texts("pre.good")[0].contains("Second") && !is_newer().await);
+    admin.submit(update.press("Accept the update")).await.success();
+    assert!(is_newer().await);
 }

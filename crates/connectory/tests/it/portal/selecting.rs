@@ -101,3 +101,25 @@ async fn pages_stay_light_with_as_many_actions_as_github_has() {
         assert!(page.body.len() < HEAVIEST_PAGE, "{} weighs {}", page.url, page.body.len());
     }
 }
+
+#[tokio::test]
+async fn a_remote_servers_tools_are_selected_like_any_others() {
+    let (server, remote) = tokio::join!(start(), start());
+    let sample = remote.add_sample().await;
+    let notes = remote.connect_sample_by_key("notes", &sample).await;
+    let key = remote.add_user("gateway").await.agent_key;
+    let admin = admin_browser(&server).await;
+
+    let form = admin.open(&format!("{PROJECT}/connect/mcp?way=bearer")).await.press("Connect");
+    let check = admin.submit(form.set("base_url", &notes.url).set("secrets.token", &key)).await;
+    let tested = admin.submit(check.success().press("Test the connection")).await;
+    assert!(tested.text().contains("offers 5 tools"), "{tested}");
+    let actions = admin.open(&tested.link("Select actions")).await;
+    let review = admin.submit(actions.press("Review").with("selected", "listNotes")).await;
+    admin.submit(review.press("Add tool")).await.success();
+
+    assert_eq!(
+        server.cli(["connection", "show", "mcp"]).await.unwrap()["tools"],
+        json!(["listNotes"])
+    );
+}
