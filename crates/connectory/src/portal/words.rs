@@ -9,7 +9,7 @@ use connectory_toolkit::AuthKind;
 use jiff::Timestamp;
 use serde::Serialize;
 
-/// One of our own messages, whose `quoted` names are set as code.
+/// Text whose `quoted` names are set as code.
 #[derive(Template)]
 #[template(
     ext = "html",

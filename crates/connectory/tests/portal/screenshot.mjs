@@ -15,14 +15,14 @@ async function signInLink() {
 }
 
 try {
-  const viewport = { width: 1120, height: 760 };
+  const viewport = { width: 1120, height: 870 };
   const { browser, page, origin, press } = await launch(await signInLink(), { viewport });
   await page.goto(`${origin}/projects/default/connect/github?way=bearer`);
   await press("Connect");
   await press("Select actions", "link");
   await page.getByRole("searchbox").fill("issue");
   await page.getByRole("button", { name: "Select these reads" }).waitFor();
-  for (const row of [0, 1, 3]) await page.locator("[name=selected]").nth(row).check();
+  for (const row of [0, 1, 2]) await page.locator("[name=selected]").nth(row).check();
   await page.getByText("3 selected").waitFor();
   await page.mouse.click(1, 300);
   await page.screenshot({ path });
