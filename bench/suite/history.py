@@ -15,7 +15,7 @@ PAGES = (
     "/catalog?q=mail",
     "/catalog/github-all",
     "/approvals",
-    "/activity",
+    "/projects/default/activity",
     "/account",
 )
 

@@ -38,7 +38,7 @@ impl Demo {
         let mut options = Options::defaults();
         options.listen = self.listen.unwrap_or(([127, 0, 0, 1], 0).into());
         options.allow_network = vec!["127.0.0.1/32".parse()?];
-        serve::block_on(async {
+        serve::block_on(None, async {
             let stop = serve::stop_signal()?;
             let sample = Sample::start().await?;
             let started = Started::new(&options, &data_dir).await?;
@@ -46,7 +46,10 @@ impl Demo {
             let (url, link) =
                 (started.namespace.public_url().to_owned(), started.sign_in_link.clone());
             let server = tokio::spawn(started.serve(stop));
-            tokio::task::block_in_place(|| tour.show(&url, &link.unwrap_or_default(), &data_dir))?;
+            tokio::task::spawn_blocking(move || {
+                tour.show(&url, &link.unwrap_or_default(), &data_dir)
+            })
+            .await??;
             Ok(server.await?)
         })
     }

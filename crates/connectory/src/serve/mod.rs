@@ -4,6 +4,7 @@ mod listener;
 mod logs;
 pub(crate) mod observe;
 mod options;
+mod process;
 pub(crate) mod prometheus;
 
 use std::fs::File;
@@ -12,8 +13,8 @@ use anyhow::{Result, anyhow};
 use connectory_namespace::{Database, Error, FIRST_ADMIN, KeyKind, Namespace, NewKey, Person};
 use tokio::net::{TcpListener, TcpSocket};
 
-use self::logs::LogFormat;
 pub(crate) use self::options::{Options, address};
+pub(crate) use self::process::{block_on, stop_signal};
 use crate::app::App;
 use crate::data_dir::{DataDir, claim_database};
 
@@ -29,7 +30,7 @@ pub(crate) struct Started {
 }
 
 pub(crate) fn run(options: &Options, data_dir: &DataDir) -> Result<()> {
-    block_on_logging(options.log_format, async {
+    block_on(options.log_format, async {
         let stop = stop_signal()?;
         let mut stop = std::pin::pin!(stop);
         // A start can wait long for another replica's migration, and is safe to give up.
@@ -45,30 +46,6 @@ pub(crate) fn run(options: &Options, data_dir: &DataDir) -> Result<()> {
         started.serve(stop).await;
         Ok(())
     })
-}
-
-/// Sets the process up to be a server, and runs `work` in it.
-pub(crate) fn block_on(work: impl Future<Output = Result<()>>) -> Result<()> {
-    block_on_logging(None, work)
-}
-
-fn block_on_logging(
-    format: Option<LogFormat>,
-    work: impl Future<Output = Result<()>>,
-) -> Result<()> {
-    logs::start(format);
-    // Each call that waits on an upstream holds two sockets, and the usual soft limit is 1,024.
-    if let Err(cause) = rlimit::increase_nofile_limit(u64::MAX) {
-        tracing::warn!(%cause, "the limit on open files could not be raised");
-    }
-    let runtime = tokio::runtime::Runtime::new()?;
-    let outcome = runtime.block_on(async {
-        prometheus::start();
-        work.await
-    });
-    // All that matters has finished. A name lookup that hangs is not waited for.
-    runtime.shutdown_background();
-    outcome
 }
 
 impl Started {
@@ -132,25 +109,4 @@ async fn welcome_admin(namespace: &Namespace, data_dir: &DataDir) -> Result<Opti
         Err(error) => return Err(error.into()),
     }
     Ok(Some(namespace.create_sign_in_link(&host, FIRST_ADMIN).await?.url))
-}
-
-/// Listens from now on, so that a signal right after the start is not missed.
-#[cfg(unix)]
-pub(crate) fn stop_signal() -> Result<impl Future<Output = ()>> {
-    use tokio::signal::unix::{SignalKind, signal};
-
-    let (mut interrupt, mut terminate) =
-        (signal(SignalKind::interrupt())?, signal(SignalKind::terminate())?);
-    Ok(async move {
-        tokio::select! {
-            _ = interrupt.recv() => {}
-            _ = terminate.recv() => {}
-        }
-    })
-}
-
-#[cfg(windows)]
-pub(crate) fn stop_signal() -> Result<impl Future<Output = ()>> {
-    let mut interrupt = tokio::signal::windows::ctrl_c()?;
-    Ok(async move { drop(interrupt.recv().await) })
 }
