@@ -174,6 +174,12 @@ impl Caller {
         self.role(project) >= Some(role)
     }
 
+    /// Whether the user still holds every role that they held as `earlier`.
+    pub fn has_roles_of(&self, earlier: &Self) -> bool {
+        (self.is_admin() || !earlier.is_admin())
+            && earlier.0.roles.iter().all(|(project, role)| self.has(*role, project))
+    }
+
     pub fn into_person(self) -> Result<Person> {
         self.refuse_access_token()?;
         if self.is_agent() {

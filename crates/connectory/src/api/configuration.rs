@@ -6,13 +6,15 @@ use axum::extract::State;
 use connectory_namespace::configuration::{ApplyOptions, Configuration, Plan};
 use connectory_namespace::{Error, Namespace, document};
 use connectory_openapi::document::{MAX_BYTES, read_strictly};
+use http::HeaderMap;
 use serde::Deserialize;
 use serde_json::Value;
 use utoipa::IntoParams;
 use utoipa_axum::routes;
 
+use super::extract::read_keyed_body;
 use super::{ApiKey, ApiResult, Query, Routes};
-use crate::request::{LARGEST_BODY, read_body};
+use crate::request::LARGEST_BODY;
 
 #[derive(Deserialize, IntoParams)]
 #[serde(deny_unknown_fields)]
@@ -51,10 +53,12 @@ async fn apply_configuration(
     State(namespace): State<Namespace>,
     ApiKey(person): ApiKey,
     Query(options): Query<ApplyOptions>,
+    headers: HeaderMap,
     body: Body,
 ) -> ApiResult<Json<Plan>> {
     // Only an admin's may carry definitions.
-    let body = read_body(body, if person.is_admin() { MAX_BYTES } else { LARGEST_BODY }).await?;
+    let limit = if person.is_admin() { MAX_BYTES } else { LARGEST_BODY };
+    let body = read_keyed_body(&namespace, &headers, body, limit).await?;
     let written =
         read_strictly("The request's body", &body).map_err(|it| Error::invalid(it.to_string()))?;
     Ok(Json(namespace.apply(&person, document::parse(written)?, &options).await?))

@@ -1,7 +1,9 @@
 //! What handlers take from a request. Each refusal has the API's own shape.
 
+use axum::body::{Body, Bytes};
 use axum::extract::{FromRequest, FromRequestParts, Request};
 use connectory_namespace::{Caller, Error, Namespace, Person, document};
+use http::HeaderMap;
 use http::request::Parts;
 use serde::de::DeserializeOwned;
 
@@ -46,8 +48,9 @@ impl FromRequestParts<Namespace> for ApiKey {
 impl<T: DeserializeOwned> FromRequest<Namespace> for Document<T> {
     type Rejection = ApiError;
 
-    async fn from_request(request: Request, _: &Namespace) -> Result<Self, ApiError> {
-        let body = read_body(request.into_body(), LARGEST_BODY).await?;
+    async fn from_request(request: Request, namespace: &Namespace) -> Result<Self, ApiError> {
+        let (head, body) = request.into_parts();
+        let body = read_keyed_body(namespace, &head.headers, body, LARGEST_BODY).await?;
         let written = if body.is_empty() {
             serde_json::json!({})
         } else {
@@ -65,4 +68,20 @@ impl<T: DeserializeOwned> FromRequestParts<Namespace> for Query<T> {
         let pairs = form_urlencoded::parse(parts.uri.query().unwrap_or_default().as_bytes());
         Ok(Self(document::parse_from(serde_urlencoded::Deserializer::new(pairs))?))
     }
+}
+
+/// A body can take minutes to arrive, and the key and roles that let it in must still hold then.
+pub(super) async fn read_keyed_body(
+    namespace: &Namespace,
+    headers: &HeaderMap,
+    body: Body,
+    limit: usize,
+) -> Result<Bytes, ApiError> {
+    let earlier = bearer(namespace, headers).await?;
+    let body = read_body(body, limit).await?;
+    if !bearer(namespace, headers).await?.has_roles_of(&earlier) {
+        let message = "You lost a role while this request was arriving, so it was not carried out.";
+        return Err(Error::Forbidden(message.into()).into());
+    }
+    Ok(body)
 }

@@ -15,8 +15,8 @@ use utoipa::{IntoParams, ToSchema};
 use utoipa_axum::routes;
 
 use super::error::Problem;
+use super::extract::read_keyed_body;
 use super::{ApiError, ApiKey, ApiResult, Document, Query, Routes};
-use crate::request::read_body;
 
 pub(crate) const NDJSON: &str = "application/x-ndjson";
 
@@ -70,7 +70,8 @@ async fn upload_connectors(
 ) -> ApiResult<Response> {
     // Before the body is read, since it may be very large.
     person.require_admin()?;
-    let bytes = read_body(body, usize::try_from(MAX_SOURCE_BYTES).unwrap_or(usize::MAX)).await?;
+    let limit = usize::try_from(MAX_SOURCE_BYTES).unwrap_or(usize::MAX);
+    let bytes = read_keyed_body(&namespace, &headers, body, limit).await?;
     let source = Import::File { name: file.unwrap_or_else(|| "upload".into()), bytes };
     import(namespace, person, source, ImportOptions { name, tier }, &headers).await
 }

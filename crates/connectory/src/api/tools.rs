@@ -7,12 +7,13 @@ use axum::body::Body;
 use axum::extract::{Path, State};
 use axum::response::IntoResponse;
 use connectory_namespace::{CallError, Caller, Error, Namespace, Server, ShownRequest, ToolView};
-use http::header;
+use http::{HeaderMap, header};
 use utoipa_axum::routes;
 
+use super::extract::read_keyed_body;
 use super::{AnyKey, ApiKey, ApiResult, Routes};
 use crate::mcp;
-use crate::request::{LARGEST_BODY, read_body};
+use crate::request::LARGEST_BODY;
 
 pub(super) fn routes() -> Routes {
     Routes::new()
@@ -44,10 +45,12 @@ async fn call_tool(
     State(namespace): State<Namespace>,
     AnyKey(caller): AnyKey,
     Path((project, server, tool)): Path<(String, String, String)>,
+    headers: HeaderMap,
     body: Body,
 ) -> ApiResult<impl IntoResponse> {
+    // The server is found last, so that it is the one in force when the call is made.
+    let arguments = arguments(&namespace, &headers, body).await?;
     let server = find(&namespace, &caller, &project, &server).await?;
-    let arguments = arguments(body).await?;
     let result = match namespace.call_tool(&caller, &server, &tool, arguments.as_deref()).await {
         Ok(reply) => mcp::success(&reply).to_json(),
         Err(CallError::Failed(error)) => mcp::failure(&error).to_json(),
@@ -66,10 +69,12 @@ async fn dry_run_tool(
     State(namespace): State<Namespace>,
     ApiKey(person): ApiKey,
     Path((project, server, tool)): Path<(String, String, String)>,
+    headers: HeaderMap,
     body: Body,
 ) -> ApiResult<Json<ShownRequest>> {
+    let arguments = arguments(&namespace, &headers, body).await?;
     let server = find(&namespace, &person, &project, &server).await?;
-    Ok(Json(namespace.dry_run(&person, &server, &tool, arguments(body).await?.as_deref())?))
+    Ok(Json(namespace.dry_run(&person, &server, &tool, arguments.as_deref())?))
 }
 
 async fn find(
@@ -81,8 +86,13 @@ async fn find(
     Ok(namespace.server(caller, &namespace.find_server(caller, project, name).await?).await?)
 }
 
-async fn arguments(body: Body) -> ApiResult<Option<String>> {
-    let text = String::from_utf8(read_body(body, LARGEST_BODY).await?.into());
+async fn arguments(
+    namespace: &Namespace,
+    headers: &HeaderMap,
+    body: Body,
+) -> ApiResult<Option<String>> {
+    let text =
+        String::from_utf8(read_keyed_body(namespace, headers, body, LARGEST_BODY).await?.into());
     let text = text.map_err(|_| Error::invalid("The arguments are not UTF-8."))?;
     Ok(Some(text).filter(|text| !text.is_empty()))
 }

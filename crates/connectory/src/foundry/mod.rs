@@ -58,8 +58,10 @@ async fn answer(State(namespace): State<Namespace>, request: Request) -> Respons
 /// Matched by hand, since ARM takes its fixed segments in any letter case and a router does not.
 async fn dispatch(namespace: &Namespace, request: Request) -> Reply {
     let (head, body) = request.into_parts();
-    let person = bearer(namespace, &head.headers).await?.into_person()?;
+    bearer(namespace, &head.headers).await?.into_person()?;
     let body = read_body(body, LARGEST_BODY).await.map_err(|(status, it)| Refusal(status, it))?;
+    // Again, since a body can take minutes, in which the key or its roles may have gone.
+    let person = bearer(namespace, &head.headers).await?.into_person()?;
     let query = form_urlencoded::parse(head.uri.query().unwrap_or_default().as_bytes());
     let query = query.into_owned().collect();
     let call = Call { namespace, person, method: &head.method, query, body };

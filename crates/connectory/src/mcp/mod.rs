@@ -54,10 +54,9 @@ async fn answer_request(
 ) -> http::Response<Body> {
     let (head, body) = request.into_parts();
     let headers = &head.headers;
-    let (caller, server) = match admit(namespace, name, headers).await {
-        Ok(admitted) => admitted,
-        Err(error) => return refused(namespace, name, &error).map(Body::new),
-    };
+    if let Err(error) = admit(namespace, name, headers).await {
+        return refused(namespace, name, &error).map(Body::new);
+    }
     if head.method != Method::POST {
         let mut response = refusal(StatusCode::METHOD_NOT_ALLOWED, "This server takes only POST.");
         response.headers_mut().insert(header::ALLOW, HeaderValue::from_static("POST"));
@@ -66,6 +65,11 @@ async fn answer_request(
     let body = match read_body(body, LARGEST_BODY).await {
         Ok(body) => body,
         Err((status, message)) => return refusal(status, &message).map(Body::new),
+    };
+    // Again, since a body can take minutes, in which the key or the connection may have changed.
+    let (caller, server) = match admit(namespace, name, headers).await {
+        Ok(admitted) => admitted,
+        Err(error) => return refused(namespace, name, &error).map(Body::new),
     };
     let (caller, server) = (&caller, &server);
     let admitted = Admitted { namespace, name, headers, caller, server, progress: None };

@@ -88,8 +88,10 @@ impl FromRequest<Namespace> for Submitted {
     async fn from_request(request: Request, namespace: &Namespace) -> Result<Self, PageError> {
         let (parts, body) = request.into_parts();
         check_same_origin(namespace, &parts.headers)?;
-        let person = signed_in(namespace, &parts.headers).await?;
+        signed_in(namespace, &parts.headers).await?;
         let body = read_body(body, LARGEST_BODY).await?;
+        // Again, since a body can take minutes, in which the sign-in or its roles may have gone.
+        let person = signed_in(namespace, &parts.headers).await?;
         let form = Form(form_urlencoded::parse(&body).into_owned().collect());
         if form.get(FORM_TOKEN) != person.form_token()? {
             return Err(foreign_form().into());

@@ -4,3 +4,4 @@ mod access;
 mod demo;
 mod description;
 mod mistakes;
+mod slow_requests;
