@@ -135,7 +135,7 @@ pub(super) fn how_to_sign_in() -> Error {
     Error::Unauthenticated(message.into())
 }
 
-async fn signed_in(namespace: &Namespace, headers: &HeaderMap) -> Result<Person, Error> {
+pub(super) async fn signed_in(namespace: &Namespace, headers: &HeaderMap) -> Result<Person, Error> {
     let cookies = CookieJar::from_headers(headers);
     let sign_in = cookies.get(&cookie_name(namespace, SIGN_IN_COOKIE)).map(Cookie::value);
     match namespace.authenticate_browser(sign_in.ok_or_else(how_to_sign_in)?).await {

@@ -22,7 +22,7 @@ use crate::portal::fields::{Field, Fields, FormPage};
 use crate::portal::page::{Page, PageError, PageResult};
 use crate::portal::params::Params;
 use crate::portal::visit::{Posted, Visit};
-use crate::portal::visitor::check_same_origin;
+use crate::portal::visitor::{check_same_origin, signed_in};
 
 /// Where the page's template takes the progress. No escaped text can look like it.
 const SEAM: &str = "<!--progress-->";
@@ -78,6 +78,8 @@ async fn upload(
             None => texts.push((field, part.text().await.map_err(unreadable)?)),
         }
     }
+    // Again, since the sign-in or its role may have gone during the upload.
+    signed_in(&page.visit.namespace, &headers).await?.require_admin()?;
     let form: Params = texts.into_iter().collect();
     if !form.is("form_token", &page.visit.form_token) {
         return Err(
