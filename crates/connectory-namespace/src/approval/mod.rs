@@ -150,6 +150,17 @@ impl Namespace {
         rows.into_iter().map(|row| self.approval_view(person, row)).collect()
     }
 
+    /// How many pending approvals `person` can see, without reading their requests.
+    pub async fn count_pending_approvals(&self, person: &Person) -> Result<usize> {
+        let pending: Vec<(String, String)> = sqlx::query_as(
+            "SELECT project, user_name FROM approvals WHERE state = 'pending' AND expires_at > $1",
+        )
+        .bind(clock::now())
+        .fetch_all(self.store.readers())
+        .await?;
+        Ok(pending.iter().filter(|(project, user)| may_see(person, project, user)).count())
+    }
+
     pub async fn approval(&self, person: &Person, id: &str) -> Result<Approval> {
         let row = Row::load(&mut *self.store.reader().await?, person, id).await?;
         self.approval_view(person, row)
@@ -270,9 +281,13 @@ impl Row {
     }
 
     fn is_visible_to(&self, person: &Person) -> bool {
-        let role = if self.user_name == person.user() { Role::Member } else { Role::Approver };
-        person.has(role, &self.project)
+        may_see(person, &self.project, &self.user_name)
     }
+}
+
+fn may_see(person: &Person, project: &str, asker: &str) -> bool {
+    let role = if asker == person.user() { Role::Member } else { Role::Approver };
+    person.has(role, project)
 }
 
 /// A yes can be taken back until it is used, and anyone may refuse their own agent's call.

@@ -3,9 +3,7 @@
 use axum::extract::{FromRequest, FromRequestParts, RawPathParams, Request};
 use axum::response::{IntoResponse, Redirect, Response};
 use axum_extra::extract::cookie::{Cookie, CookieJar, SameSite};
-use connectory_namespace::{
-    ApprovalFilter, DEFAULT_PROJECT, Error, Namespace, Person, Project, Result, Role,
-};
+use connectory_namespace::{DEFAULT_PROJECT, Error, Namespace, Person, Project, Result, Role};
 use http::request::Parts;
 
 use super::page::PageError;
@@ -116,7 +114,7 @@ impl Visit {
         let project = project.map(|project| project.name.clone()).unwrap_or_default();
         let query = parts.uri.query().unwrap_or_default().as_bytes();
         let query = form_urlencoded::parse(query).collect();
-        let waiting = namespace.approvals(&person, &ApprovalFilter::default()).await?.len();
+        let waiting = namespace.count_pending_approvals(&person).await?;
         Ok(Self {
             namespace: namespace.clone(),
             project,
