@@ -134,11 +134,15 @@ impl Namespace {
         let mut rows = if filter.history {
             Row::newest(&mut db, person, project).await?
         } else {
-            // Few are pending at any time, so those are narrowed below and not by the query.
-            sqlx::query_as("SELECT * FROM approvals WHERE state = 'pending' AND expires_at > $1")
-                .bind(clock::now())
-                .fetch_all(&mut *db)
-                .await?
+            // Few are pending at any time, so the index of states is the one to use.
+            sqlx::query_as(
+                "SELECT * FROM approvals WHERE state = 'pending' AND expires_at > $1
+                 AND project || '' = COALESCE($2, project)",
+            )
+            .bind(clock::now())
+            .bind(project)
+            .fetch_all(&mut *db)
+            .await?
         };
         drop(db);
         rows.retain(|row| row.is_visible_to(person) && project.is_none_or(|it| it == row.project));

@@ -76,13 +76,23 @@ impl Namespace {
             return Err(Error::in_field("limit", message));
         }
         self.audit.catch_up().await;
-        page(&mut *self.store.reader().await?, filter, limit as usize).await
+        let mut db = self.store.reader().await?;
+        let mut ids = ids(&mut db, filter).await?;
+        if !person.is_admin() {
+            // What an earlier project of the same name did is not this one's managers' to read.
+            ids.start = ids.start.max(last_deletion(&mut db, filter.project.as_deref()).await? + 1);
+        }
+        page(&mut db, filter, ids, limit as usize).await
     }
 }
 
-async fn page(db: &mut Db, filter: &AuditFilter, limit: usize) -> Result<Vec<AuditEntry>> {
+async fn page(
+    db: &mut Db,
+    filter: &AuditFilter,
+    ids: Range<i64>,
+    limit: usize,
+) -> Result<Vec<AuditEntry>> {
     let (equalities, values) = equalities(filter);
-    let ids = ids(db, filter).await?;
     // A row is filed under its newest record, so one above the range may hold records within it.
     let mut below = ids.end.saturating_add(LONGEST_FOLD as i64);
     let mut found = BTreeMap::new();
@@ -155,6 +165,14 @@ async fn ids(db: &mut Db, filter: &AuditFilter) -> Result<Range<i64>> {
     Ok(ids)
 }
 
+async fn last_deletion(db: &mut Db, project: Option<&str>) -> Result<i64> {
+    let id = sqlx::query_scalar(
+        "SELECT COALESCE(MAX(id), 0) FROM audit
+         WHERE action = 'project.delete' AND kind || '' = 'change' AND project || '' = $1",
+    );
+    Ok(id.bind(project).fetch_one(db).await?)
+}
+
 async fn last_written_before(db: &mut Db, at: i64) -> Result<i64> {
     let id = sqlx::query_scalar(
         "SELECT id FROM audit WHERE written_at < $1 ORDER BY written_at DESC, id DESC LIMIT 1",
@@ -225,7 +243,10 @@ mod tests {
         let expected = Vec::from_iter(numbered.iter().rev().map(|(id, it)| (*id, it.at)));
 
         let (mut filter, mut paged) = (filter.clone(), Vec::new());
-        while let entries @ [.., last] = &page(&mut tx, &filter, limit).await.unwrap()[..] {
+        loop {
+            let ids = ids(&mut tx, &filter).await.unwrap();
+            let entries = page(&mut tx, &filter, ids, limit).await.unwrap();
+            let Some(last) = entries.last() else { break };
             filter.before = Some(last.id);
             paged.extend(entries.iter().map(|entry| (entry.id, entry.at.as_millisecond())));
         }

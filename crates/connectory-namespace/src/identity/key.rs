@@ -171,7 +171,8 @@ impl Namespace {
         let server = match (&new.server, new.kind) {
             (None, _) => None,
             (Some(server), KeyKind::Agent) => {
-                Some(self.find_server(person, &new.project, server).await?.path())
+                let name = self.find_server(person, &new.project, server).await?;
+                Some(self.server(person, &name).await?.name().path())
             }
             (Some(_), KeyKind::Api) => {
                 return Err(Error::in_field("server", "Only an agent key is for one server."));

@@ -7,6 +7,7 @@ mod progress;
 mod result;
 
 use std::sync::Arc;
+use std::time::{Duration, Instant};
 
 use axum::body::Body;
 use connectory_mcp::Implementation;
@@ -20,6 +21,8 @@ use tokio::sync::mpsc::Sender;
 pub(crate) use self::result::{failure, success};
 use crate::request::{LARGEST_BODY, Site, bearer, read_body, status_of};
 
+/// A body can take minutes, in which the key or the connection may change.
+const ADMISSION_HOLDS_FOR: Duration = Duration::from_micros(500);
 const US: Implementation<'_> =
     Implementation { name: "connectory", version: env!("CARGO_PKG_VERSION") };
 
@@ -54,8 +57,9 @@ async fn answer_request(
 ) -> http::Response<Body> {
     let (head, body) = request.into_parts();
     let headers = &head.headers;
-    if let Err(error) = admit(namespace, name, headers).await {
-        return refused(namespace, name, &error).map(Body::new);
+    let (arrived, mut admission) = (Instant::now(), admit(namespace, name, headers).await);
+    if let Err(error) = &admission {
+        return refused(namespace, name, error).map(Body::new);
     }
     if head.method != Method::POST {
         let mut response = refusal(StatusCode::METHOD_NOT_ALLOWED, "This server takes only POST.");
@@ -66,8 +70,10 @@ async fn answer_request(
         Ok(body) => body,
         Err((status, message)) => return refusal(status, &message).map(Body::new),
     };
-    // Again, since a body can take minutes, in which the key or the connection may have changed.
-    let (caller, server) = match admit(namespace, name, headers).await {
+    if arrived.elapsed() > ADMISSION_HOLDS_FOR {
+        admission = Box::pin(admit(namespace, name, headers)).await;
+    }
+    let (caller, server) = match admission {
         Ok(admitted) => admitted,
         Err(error) => return refused(namespace, name, &error).map(Body::new),
     };

@@ -71,3 +71,19 @@ async fn each_role_may_do_what_the_one_below_may_and_more() {
         }
     }
 }
+
+#[tokio::test]
+async fn a_project_does_not_inherit_the_audit_of_a_deleted_namesake() {
+    let server = crate::start().await;
+    let ops = server.in_project("ops");
+    server.cli(["project", "create", "ops"]).await.unwrap();
+    ops.add_user("earlier").await;
+    server.cli(["project", "delete", "ops"]).await.unwrap();
+    server.cli(["project", "create", "ops"]).await.unwrap();
+    let manager = ops.add_user_with_role("later", "manager").await.account().await;
+
+    let list = ["audit", "list", "--project", "ops"];
+    let seen = manager.cli(list).await.unwrap().to_string();
+    assert!(seen.contains("later") && !seen.contains("earlier"), "{seen}");
+    assert!(server.cli(list).await.unwrap().to_string().contains("earlier"));
+}
