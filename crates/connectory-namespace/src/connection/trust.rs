@@ -8,6 +8,7 @@ use url::Url;
 
 use super::ConnectionDocument;
 use crate::connector::Bound;
+use crate::egress::is_loopback;
 use crate::oauth::Endpoints;
 use crate::{Error, Result};
 
@@ -91,12 +92,4 @@ fn endpoint(
     }
     url.set_fragment(None);
     Ok(url)
-}
-
-fn is_loopback(url: &Url) -> bool {
-    match url.host() {
-        Some(url::Host::Ipv4(address)) => address.is_loopback(),
-        Some(url::Host::Ipv6(address)) => address.is_loopback(),
-        host => host == Some(url::Host::Domain("localhost")),
-    }
 }

@@ -3,6 +3,7 @@
 use std::net::{IpAddr, Ipv4Addr, Ipv6Addr, SocketAddr, UdpSocket};
 
 use ipnet::IpNet;
+use url::{Host, Url};
 
 pub(super) struct Policy {
     pub reach: Reach,
@@ -117,6 +118,15 @@ fn classify_v6(ip: Ipv6Addr) -> Class {
         [0x2001, 1..=0x1ff | 0xdb8, ..] | [0x3fff, 0..=0xfff, ..] => Class::Private,
         [0x2000..=0x3fff, ..] => Class::Public,
         _ => Class::Private,
+    }
+}
+
+/// Whether a URL names this machine, going by its spelling alone.
+pub(crate) fn is_loopback(url: &Url) -> bool {
+    match url.host() {
+        Some(Host::Ipv4(address)) => address.is_loopback(),
+        Some(Host::Ipv6(address)) => address.is_loopback(),
+        host => host == Some(Host::Domain("localhost")),
     }
 }
 

@@ -28,6 +28,7 @@ use ipnet::IpNet;
 use tokio::time::Sleep;
 use url::Url;
 
+pub(crate) use address::is_loopback;
 use address::{Policy, Reach};
 use dial::{CONNECT_TIMEOUT, Connector};
 use redirect::Trail;

@@ -16,11 +16,11 @@ use openidconnect::{
 };
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
-use url::{Host, Url};
+use url::Url;
 
 use super::Sso;
 use super::rules::Claims;
-use crate::egress::Egress;
+use crate::egress::{Egress, is_loopback};
 use crate::store::{from_json, to_json};
 use crate::token::PlainToken;
 use crate::{Error, Result};
@@ -92,12 +92,7 @@ impl<'c> AsyncHttpClient<'c> for Http {
 
 /// Whoever can alter a provider's keys on their way can sign in as anyone.
 fn is_protected(url: &Url) -> bool {
-    match (url.scheme(), url.host()) {
-        ("https", _) | ("http", Some(Host::Domain("localhost"))) => true,
-        ("http", Some(Host::Ipv4(address))) => address.is_loopback(),
-        ("http", Some(Host::Ipv6(address))) => address.is_loopback(),
-        _ => false,
-    }
+    url.scheme() == "https" || (url.scheme() == "http" && is_loopback(url))
 }
 
 /// People paste the discovery URL, and cannot know whether an issuer ends in a slash.
