@@ -1,5 +1,7 @@
 //! Random names and bearer secrets. Only the hash of a secret has a form that can be stored.
 
+use base64::Engine;
+use base64::engine::general_purpose::URL_SAFE_NO_PAD;
 use secrecy::{ExposeSecret, SecretString};
 use sha2::{Digest, Sha256};
 
@@ -48,6 +50,11 @@ pub(crate) fn digest(parts: &[&str]) -> String {
         hash.update(part);
     }
     hex::encode(hash.finalize())
+}
+
+/// PKCE's method S256 (RFC 7636).
+pub(crate) fn pkce_challenge(verifier: &str) -> String {
+    URL_SAFE_NO_PAD.encode(Sha256::digest(verifier))
 }
 
 pub(crate) fn random<const N: usize>() -> [u8; N] {

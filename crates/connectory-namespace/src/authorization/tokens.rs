@@ -5,10 +5,7 @@
 
 use std::time::Duration;
 
-use base64::Engine;
-use base64::engine::general_purpose::URL_SAFE_NO_PAD;
 use serde_json::{Value, json};
-use sha2::{Digest, Sha256};
 
 use super::DAY;
 use super::client::Row;
@@ -16,7 +13,7 @@ use super::protocol::{ErrorCode, OauthError, OauthResult, Parameters};
 use super::registration::is_document_url;
 use crate::changes::Change;
 use crate::identity::{Proof, stored_server, unknown_credential};
-use crate::token::{HashedToken, PlainToken};
+use crate::token::{HashedToken, PlainToken, pkce_challenge};
 use crate::{Caller, Namespace, Person, Result, clock};
 
 pub(crate) const ACCESS_TOKEN_PREFIX: &str = "cty_oauth_";
@@ -139,7 +136,7 @@ impl Namespace {
         let (code, verifier) = (form.require("code")?, form.require("code_verifier")?);
         let family = self.own_family(client, Member::Code(code)).await?.ok_or_else(dead_grant)?;
         // Before reuse is looked for, so that seeing a code is not enough to end its tokens.
-        if URL_SAFE_NO_PAD.encode(Sha256::digest(verifier)) != family.challenge {
+        if pkce_challenge(verifier) != family.challenge {
             return Err(ErrorCode::InvalidGrant.because("`code_verifier` is not this code's."));
         }
         if form.get("redirect_uri")?.is_some_and(|uri| uri != family.redirect_uri) {

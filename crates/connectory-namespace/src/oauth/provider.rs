@@ -4,19 +4,19 @@ use std::collections::BTreeMap;
 use std::time::Duration;
 
 use base64::Engine;
-use base64::engine::general_purpose::{STANDARD, URL_SAFE_NO_PAD};
+use base64::engine::general_purpose::STANDARD;
 use connectory_toolkit::{
     ClientAuth, Credential, OauthEndpoint, OauthProvider, Origin, Request, Transport,
     TransportError, receive, retry_after,
 };
 use http::header::{ACCEPT, AUTHORIZATION, CONTENT_TYPE};
 use serde::{Deserialize, Serialize};
-use sha2::{Digest, Sha256};
 use url::Url;
 
 use super::token_reply::{self, TokenError, Tokens};
 use crate::egress::Egress;
 use crate::shape::Mask;
+use crate::token::pkce_challenge;
 
 pub(crate) const TOKEN_TIMEOUT: Duration = Duration::from_secs(15);
 const LARGEST_REPLY: usize = 256 * 1024;
@@ -83,7 +83,7 @@ impl Provider {
         }
         query.retain(|(name, value)| !value.is_empty() && name != "state");
         add(&mut query, "state", state);
-        add(&mut query, "code_challenge", &URL_SAFE_NO_PAD.encode(Sha256::digest(verifier)));
+        add(&mut query, "code_challenge", &pkce_challenge(verifier));
         add(&mut query, "code_challenge_method", "S256");
         self.add_parameters(&mut query);
         Some(with_query(self.endpoints.authorize.as_ref()?, &query))
