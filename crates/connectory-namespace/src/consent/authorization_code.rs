@@ -8,13 +8,12 @@ use super::link::{OpenLink, someone_elses};
 use super::{Consented, connection_changed, refused_by_provider};
 use crate::connection::Snapshot;
 use crate::grant::Secrets;
-use crate::oauth::{Client, Provider, TokenGrant};
+use crate::oauth::{Client, Provider, TokenGrant, short_explanation};
 use crate::token::{HashedToken, PlainToken};
 use crate::vault::Table;
 use crate::{Error, Namespace, Person, Result, clock};
 
 const ATTEMPT_LIFETIME: Duration = Duration::from_secs(30 * 60);
-const LONGEST_EXPLANATION: usize = 300;
 
 /// The query with which a provider sends the browser back.
 #[derive(Deserialize)]
@@ -146,7 +145,7 @@ impl Callback {
             return Ok(code);
         }
         let reason = self.error_description.or(self.error).unwrap_or("it sent no code".into());
-        let reason = &reason[..reason.floor_char_boundary(LONGEST_EXPLANATION)];
+        let reason = short_explanation(&reason);
         Err(Error::Forbidden(format!(
             "The provider did not give access ({reason}). Nothing was stored."
         )))

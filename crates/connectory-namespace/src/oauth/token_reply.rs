@@ -49,9 +49,14 @@ impl TokenError {
     /// Done after masking, so that no secret is left in part.
     pub(super) fn shortened(mut self) -> Self {
         let cause = self.cause_mut();
-        cause.truncate(cause.floor_char_boundary(LONGEST_EXPLANATION));
+        *cause = short_explanation(cause).to_owned();
         self
     }
+}
+
+/// As much of a provider's own words as a message quotes.
+pub(crate) fn short_explanation(text: &str) -> &str {
+    &text[..text.floor_char_boundary(LONGEST_EXPLANATION)]
 }
 
 pub(super) fn read(

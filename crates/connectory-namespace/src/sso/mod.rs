@@ -17,6 +17,7 @@ pub use settings::{Sso, SsoDocument};
 
 use self::provider::Challenge;
 use crate::authorization::Parameters;
+use crate::oauth::short_explanation;
 use crate::token::{self, PlainToken};
 use crate::{Error, Namespace, Result};
 
@@ -25,7 +26,6 @@ pub const ATTEMPT_LIFETIME: Duration = Duration::from_secs(30 * 60);
 const ATTEMPT: &str = "sso_attempt";
 /// Sealed, it must still fit in a cookie.
 const LONGEST_NEXT: usize = 2500;
-const LONGEST_EXPLANATION: usize = 300;
 
 /// A browser on its way to the provider.
 pub struct Departure {
@@ -85,7 +85,7 @@ impl Namespace {
         }
         if let Some(error) = callback.get("error")? {
             let reason = callback.get("error_description").ok().flatten().unwrap_or(error);
-            let reason = &reason[..reason.floor_char_boundary(LONGEST_EXPLANATION)];
+            let reason = short_explanation(reason);
             return Err(Error::Forbidden(format!("The provider did not sign you in ({reason}).")));
         }
         let (code, secret) = (callback.require("code")?, self.sso_client_secret(&stored).await?);
