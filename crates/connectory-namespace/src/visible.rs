@@ -21,6 +21,14 @@ pub fn visible(text: &str) -> String {
     shown
 }
 
+/// `text`, or if it is longer than `bytes`, its start and an ellipsis that shows the cut.
+pub(crate) fn abridged(text: &str, bytes: usize) -> String {
+    match text.floor_char_boundary(bytes) {
+        end if end < text.len() => format!("{}…", &text[..end]),
+        _ => text.to_owned(),
+    }
+}
+
 pub(crate) fn is_hidden(character: char) -> bool {
     character.is_control()
         || (character.is_whitespace() && character != ' ')

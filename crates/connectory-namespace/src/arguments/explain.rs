@@ -7,6 +7,8 @@ use jsonschema::ValidationError;
 use jsonschema::error::ValidationErrorKind as Kind;
 use serde_json::Value;
 
+use crate::visible::abridged;
+
 const MOST_SENTENCES: usize = 5;
 const LONGEST_QUOTE: usize = 300;
 /// Each name that is compared for a suggestion costs time.
@@ -25,12 +27,7 @@ pub(super) fn explain(errors: &[ValidationError<'_>], schema: &Value, arguments:
 
 /// `text`, or its start if it is too long to quote in a message.
 pub(crate) fn shortened(text: impl Display) -> String {
-    let mut text = text.to_string();
-    if text.len() > LONGEST_QUOTE {
-        text.truncate(text.floor_char_boundary(LONGEST_QUOTE));
-        text.push('…');
-    }
-    text
+    abridged(&text.to_string(), LONGEST_QUOTE)
 }
 
 /// `items` between commas, as far as a message has room for them.

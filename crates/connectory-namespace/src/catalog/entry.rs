@@ -13,6 +13,7 @@ use crate::edit::Edit;
 use crate::namespace::off_thread;
 use crate::source::{self, Tier};
 use crate::store::{Db, from_json, to_json};
+use crate::visible::abridged;
 use crate::{Error, Namespace, Result, token};
 
 const LONGEST_DESCRIPTION: usize = 600;
@@ -69,7 +70,7 @@ impl Entry {
         let summary = ConnectorSummary {
             name: label.name.to_owned(),
             title: label.title.to_owned(),
-            description: shortened(label.description),
+            description: abridged(label.description, LONGEST_DESCRIPTION),
             publisher: publisher.to_owned(),
             tier: label.tier,
             auth: kinds.into_iter().collect(),
@@ -166,11 +167,4 @@ fn compress(source: &str) -> Vec<u8> {
     let mut encoder = GzEncoder::new(Vec::new(), Compression::fast());
     let written = encoder.write_all(source.as_bytes()).and_then(|()| encoder.finish());
     written.expect("writing to memory cannot fail")
-}
-
-fn shortened(description: &str) -> String {
-    match description.floor_char_boundary(LONGEST_DESCRIPTION) {
-        end if end < description.len() => format!("{}…", &description[..end]),
-        _ => description.to_owned(),
-    }
 }
