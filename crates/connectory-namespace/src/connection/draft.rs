@@ -1,7 +1,6 @@
-//! Saving a connection. All the checking and compiling happens on a draft, outside any
+//! A connection about to be saved. All the checking and compiling happens on a draft, outside any
 //! transaction; storing it is then quick, and a failure at any point changes nothing.
 
-use std::collections::BTreeMap;
 use std::mem::take;
 use std::sync::Arc;
 
@@ -10,20 +9,17 @@ use connectory_toolkit::{AuthKind, Origin};
 use serde_json::{Map, Value};
 
 use super::row::{Around, Row};
+use super::secrets::{own_secrets, shared_grant};
 use super::snapshot::{Compiled, Sealed, Surroundings, tier_refusal};
 use super::{ConnectionDocument, Snapshot, Trust, auth, selection};
-use crate::audit::{Kind, Record};
-use crate::changes::Change;
 use crate::connector::{Connector, REMOTE, Remote};
-use crate::document::Secret;
-use crate::edit::Edit;
-use crate::grant::{GrantId, Secrets, typed_secrets};
+use crate::grant::Secrets;
 use crate::identity::{check_project, holds_own_key};
 use crate::namespace::off_thread;
 use crate::remote::RemoteTool;
 use crate::store::{Db, from_json, to_json};
 use crate::vault::Table;
-use crate::{Caller, Error, Namespace, Result, approval, catalog, names, token};
+use crate::{Caller, Error, Namespace, Result, catalog, names, token};
 
 /// Which state of the connector an existing connection is saved against.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -69,10 +65,10 @@ pub(super) struct Previous {
 
 pub(crate) struct Draft {
     pub(crate) snapshot: Arc<Snapshot>,
-    row: Row,
-    previous: Option<Row>,
-    is_changed: bool,
-    shared_grant: Option<Secrets>,
+    pub(super) row: Row,
+    pub(super) previous: Option<Row>,
+    pub(super) is_changed: bool,
+    pub(super) shared_grant: Option<Secrets>,
 }
 
 impl Inputs {
@@ -232,51 +228,6 @@ impl Draft {
     }
 }
 
-impl Edit<'_> {
-    /// Whether anything changed.
-    pub(crate) async fn put_connection(&mut self, draft: &Draft) -> Result<bool> {
-        let row = &draft.row;
-        let version = |row: &Row| (row.id.clone(), row.revision);
-        let current = Row::find(self.db(), &row.project, &row.name).await?;
-        if current.as_ref().map(version) != draft.previous.as_ref().map(version) {
-            let message =
-                format!("Someone else has just saved `{}`. Look, and try again.", row.name);
-            return Err(Error::Conflict(message));
-        }
-        let shared = GrantId::new(&draft.snapshot, None);
-        let mut new_grant = None;
-        if let Some(secrets) = &draft.shared_grant
-            && !self.holds_grant(&shared, secrets).await?
-        {
-            new_grant = Some(secrets);
-        }
-        if !draft.is_changed && new_grant.is_none() {
-            return Ok(false);
-        }
-
-        if let Some(trust_id) = draft.outdated_trust() {
-            self.drop_trust(trust_id).await?;
-        }
-        row.write(self.db()).await?;
-        if let Some(secrets) = new_grant {
-            self.put_grant(&draft.snapshot, &shared, secrets).await?;
-        }
-        if let Some(previous) = &draft.previous {
-            approval::void_for_connection(self.db(), &row.id).await?;
-            if previous.digest != row.digest {
-                catalog::drop_unused_definitions(self.db()).await?;
-            }
-        }
-        self.changed(Change::Connection { project: row.project.clone(), name: row.name.clone() });
-        let action =
-            if draft.previous.is_some() { "connection.update" } else { "connection.create" };
-        let mut record = Record::new(self.author, Kind::Change, &*row.project, action, &*row.name);
-        record.detail = Some(row.document.clone());
-        self.record(record).await?;
-        Ok(true)
-    }
-}
-
 async fn offered(
     db: &mut Db,
     digest: &str,
@@ -338,49 +289,4 @@ fn check_safe(
         return Err(Error::in_field("auth.client_id", message));
     }
     Ok(())
-}
-
-/// With OAuth, the document's secrets belong to the connection and not to any one grant.
-fn own_secrets(
-    document: &ConnectionDocument,
-    compiled: &Compiled,
-    kept: Option<&Sealed>,
-    registered_secret: Option<String>,
-) -> Result<Sealed> {
-    let scheme = &compiled.binding.scheme;
-    let mut sealed = kept.cloned().unwrap_or_default();
-    if scheme.kind.is_oauth() && (kept.is_none() || !document.secrets.is_empty()) {
-        sealed.secrets = typed_secrets(&scheme.secrets, scheme.kind, &document.secrets)?;
-    }
-    if scheme.kind == AuthKind::Oauth2 {
-        let given = document.auth.client_secret.as_ref().map(|secret| secret.expose().to_owned());
-        sealed.client_secret = given.or(registered_secret).or(sealed.client_secret);
-    }
-    Ok(sealed)
-}
-
-pub(super) fn shared_grant(
-    document: &ConnectionDocument,
-    compiled: &Compiled,
-) -> Result<Option<Secrets>> {
-    let scheme = &compiled.binding.scheme;
-    let (field, typed): (_, BTreeMap<String, Secret>) = match scheme.kind {
-        AuthKind::Oauth2 => return Ok(None),
-        AuthKind::ClientCredentials => {
-            let secret = document.auth.client_secret.clone();
-            (
-                "auth.client_secret",
-                secret.map(|it| (auth::CLIENT_SECRET.into(), it)).into_iter().collect(),
-            )
-        }
-        _ => ("secrets", document.secrets.clone()),
-    };
-    if typed.is_empty() {
-        return Ok(None);
-    }
-    if compiled.trust.per_user {
-        let message = "With `per_user`, each user types their own when they consent.";
-        return Err(Error::in_field(field, message));
-    }
-    Secrets::typed(&auth::grant_fields(scheme, document), scheme.kind, &typed).map(Some)
 }

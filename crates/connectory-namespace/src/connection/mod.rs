@@ -6,6 +6,8 @@ mod draft;
 mod inspect;
 mod offer;
 mod row;
+mod save;
+mod secrets;
 mod selected;
 mod selection;
 mod snapshot;

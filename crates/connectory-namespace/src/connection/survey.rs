@@ -10,7 +10,8 @@ use std::time::Duration;
 use connectory_toolkit::{AuthKind, Credential, CredentialResolver, Effect, ToolError, Upstream};
 use secrecy::ExposeSecret;
 
-use super::draft::{Previous, Purpose, shared_grant};
+use super::draft::{Previous, Purpose};
+use super::secrets::shared_grant;
 use super::snapshot::{Compiled, discovered_callback};
 use super::{ActionEntry, ConnectionDocument, ConnectorVersion, Snapshot, auth, selection};
 use crate::connector::{Basis, Connector, Remote, remote_endpoint, remote_server};
