@@ -5,7 +5,7 @@
 //! the portal and `apply` cannot differ in what they permit. Start reading at `call`.
 
 mod approval;
-pub mod arguments;
+mod arguments;
 mod audit;
 pub mod authorization;
 mod cache;
@@ -29,13 +29,13 @@ mod names;
 mod namespace;
 mod oauth;
 pub mod origins;
-pub mod pins;
+mod pins;
 mod private_file;
 pub mod remote;
 mod saving;
 mod server;
 mod settings;
-pub mod shape;
+mod shape;
 pub mod source;
 pub mod sso;
 mod store;
@@ -75,4 +75,4 @@ pub use server::{Server, ServerKind, ServerName, ToolView};
 pub use store::Database;
 pub use token::PlainToken;
 pub use toolbox::{Toolbox, ToolboxDetail, ToolboxDocument, ToolboxEntry, ToolboxVersion};
-pub use visible::visible;
+pub use visible::{abridged, visible};

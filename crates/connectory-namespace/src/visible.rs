@@ -22,7 +22,7 @@ pub fn visible(text: &str) -> String {
 }
 
 /// `text`, or if it is longer than `bytes`, its start and an ellipsis that shows the cut.
-pub(crate) fn abridged(text: &str, bytes: usize) -> String {
+pub fn abridged(text: &str, bytes: usize) -> String {
     match text.floor_char_boundary(bytes) {
         end if end < text.len() => format!("{}…", &text[..end]),
         _ => text.to_owned(),

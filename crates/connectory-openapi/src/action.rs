@@ -21,8 +21,6 @@ pub struct HttpAction {
     pub(crate) recipe: Recipe,
     pub(crate) destinations: Destinations,
     pub(crate) failure: Option<FailureRule>,
-    /// Each declared name, with its argument's.
-    pub(crate) names: Vec<(String, String)>,
 }
 
 /// Every base URL that an action may use, worked out before any call.
@@ -54,13 +52,6 @@ impl HttpAction {
     /// The origins that this action may reach, those chosen through `choices` included.
     pub fn origins(&self) -> &BTreeSet<Origin> {
         &self.destinations.origins
-    }
-
-    /// The argument for a parameter's declared name, such as `$filter`, or for its own name.
-    pub fn argument_for(&self, declared_name: &str) -> Option<&str> {
-        let own = self.names.iter().find(|(_, argument)| argument == declared_name);
-        let found = own.or_else(|| self.names.iter().find(|(name, _)| name == declared_name));
-        found.map(|(_, argument)| argument.as_str())
     }
 }
 

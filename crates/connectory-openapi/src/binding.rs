@@ -116,18 +116,12 @@ impl<'a> Bound<'a> {
         })?;
         check_slashes(name, &plan, &options.slashes)?;
 
-        let mut names: Vec<_> =
-            plan.arguments.iter().map(|p| (p.name.clone(), p.argument.clone())).collect();
-        if let Some(body) = plan.body.as_ref().filter(|body| body.is_argument()) {
-            names.push((body.declared.text("name").unwrap_or(BODY).to_owned(), BODY.to_owned()));
-        }
         Ok(HttpAction {
             destinations: self.destinations(operation, &plan, options)?,
             hints: self.hints(operation, &plan),
             failure: definition.failure_rule(operation),
             recipe: plan.recipe,
             tool,
-            names,
         })
     }
 

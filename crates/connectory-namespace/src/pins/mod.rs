@@ -20,14 +20,14 @@ use spelling::Denied;
 
 /// Rules by dotted path, such as `owner` or `body.assignee`. A path passes through arrays.
 #[derive(Default)]
-pub struct Rules<'a> {
+pub(crate) struct Rules<'a> {
     pub pin: Vec<(&'a str, &'a Value)>,
     pub allow: Vec<(&'a str, &'a [Value])>,
     pub deny: Vec<(&'a str, &'a [Value])>,
 }
 
 #[derive(Debug, thiserror::Error)]
-pub enum PinError {
+pub(crate) enum PinError {
     #[error("{0}")]
     UnknownPath(String),
     #[error("The value {value} does not suit `{path}`: {reason}")]
@@ -39,12 +39,12 @@ pub enum PinError {
 }
 
 /// Whether `schema` declares the argument at `path`.
-pub fn has_path(schema: &Value, path: &str) -> bool {
+pub(crate) fn has_path(schema: &Value, path: &str) -> bool {
     Target::find(schema, path).is_ok_and(|target| target.is_declared())
 }
 
 #[derive(Debug, Default)]
-pub struct Pins {
+pub(crate) struct Pins {
     rules: Vec<Rule>,
 }
 
@@ -82,7 +82,7 @@ enum Omission {
 
 impl Pins {
     /// Checks `rules` against `schema`, then edits it into the one that agents see.
-    pub fn compile(rules: &Rules<'_>, schema: &mut Value) -> Result<Self, PinError> {
+    pub(crate) fn compile(rules: &Rules<'_>, schema: &mut Value) -> Result<Self, PinError> {
         let mut pins = Self::default();
         for &(path, value) in &rules.pin {
             let target = Target::find(schema, path)?;
@@ -110,7 +110,7 @@ impl Pins {
     /// `allow` and no declared default gets the first allowed value as its default. A write must
     /// not do this, since it would change what the agent did not mention.
     #[must_use]
-    pub fn filling_omitted(mut self, schema: &mut Value) -> Self {
+    pub(crate) fn filling_omitted(mut self, schema: &mut Value) -> Self {
         for index in 0..self.rules.len() {
             let Rule { steps, demand, .. } = &self.rules[index];
             let (Demand::Limit(Limit::Allow(values), Omission::Unknown), [step]) =
@@ -132,7 +132,7 @@ impl Pins {
     }
 
     /// Edits a schema to show the rules, passing over the paths that it lacks.
-    pub fn hide(&self, schema: &mut Value) {
+    pub(crate) fn hide(&self, schema: &mut Value) {
         if self.rules.is_empty() {
             return;
         }
@@ -149,13 +149,13 @@ impl Pins {
     }
 
     /// Refuses arguments that break a rule, or that an upstream could read as breaking one.
-    pub fn check(&self, arguments: &Value) -> Result<(), ToolError> {
+    pub(crate) fn check(&self, arguments: &Value) -> Result<(), ToolError> {
         let checked = self.rules.iter().try_for_each(|rule| rule.check(Some(arguments), 0));
         checked.map_err(ToolError::invalid_arguments)
     }
 
     /// Adds the pinned values to arguments that have passed [`Self::check`].
-    pub fn apply(&self, arguments: &mut Value) {
+    pub(crate) fn apply(&self, arguments: &mut Value) {
         for Rule { steps, demand, .. } in &self.rules {
             match demand {
                 Demand::Pin(value) => set(arguments, steps, value),

@@ -14,12 +14,12 @@ const SHORTEST_SECRET: usize = 6;
 const SHORTEST_KEY: usize = 20;
 
 #[derive(Debug, Default)]
-pub struct Mask {
+pub(crate) struct Mask {
     secrets: Box<[SecretString]>,
 }
 
 impl Mask {
-    pub fn new(credential: &Credential) -> Self {
+    pub(crate) fn new(credential: &Credential) -> Self {
         let password = credential.expose(Credential::PASSWORD).unwrap_or_default();
         let mut secrets: Vec<String> = Vec::new();
         for (name, secret) in credential.expose_all() {
@@ -41,7 +41,7 @@ impl Mask {
         Self { secrets: secrets.into_iter().map(SecretString::from).collect() }
     }
 
-    pub fn apply(&self, text: &mut String) {
+    pub(crate) fn apply(&self, text: &mut String) {
         Masks(&[self]).text(text, Extent::Whole);
     }
 }

@@ -13,9 +13,9 @@ mod tokens;
 use connectory_toolkit::{Content, Reply, ToolError};
 use serde_json::{Map, Value};
 
-pub use mask::Mask;
+pub(crate) use mask::Mask;
 use mask::Masks;
-pub use select::{SelectError, Selection};
+pub(crate) use select::{SelectError, Selection};
 
 /// Whether an item of a reply is all there.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -25,7 +25,7 @@ enum Extent {
 }
 
 /// Shapes `reply` so that its content takes at most `max_bytes` in all.
-pub fn shape(
+pub(crate) fn shape(
     mut reply: Reply,
     select: Option<&Selection>,
     max_bytes: usize,
@@ -76,7 +76,7 @@ pub fn shape(
     reply
 }
 
-pub fn mask_error(mut error: ToolError, masks: &[&Mask]) -> ToolError {
+pub(crate) fn mask_error(mut error: ToolError, masks: &[&Mask]) -> ToolError {
     for text in [&mut error.message].into_iter().chain(&mut error.url) {
         Masks(masks).text(text, Extent::Whole);
     }

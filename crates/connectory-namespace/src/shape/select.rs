@@ -10,11 +10,11 @@ const MOST_SEGMENTS: usize = 64;
     "`select` has `{0}`, which is not a path of up to {MOST_SEGMENTS} field names such as \
      `user.login`"
 )]
-pub struct SelectError(String);
+pub(crate) struct SelectError(String);
 
 /// A tree of field names. Arrays are passed through, and so have no place in it.
 #[derive(Debug, Default)]
-pub struct Selection {
+pub(crate) struct Selection {
     is_whole: bool,
     fields: Vec<(String, Selection)>,
 }
@@ -28,7 +28,7 @@ pub(super) struct Selected {
 
 impl Selection {
     /// With no paths, everything is kept.
-    pub fn new(paths: &[String]) -> Result<Self, SelectError> {
+    pub(crate) fn new(paths: &[String]) -> Result<Self, SelectError> {
         let mut root = Self { is_whole: paths.is_empty(), fields: Vec::new() };
         for path in paths {
             let mut node = &mut root;

@@ -51,7 +51,6 @@ fn an_id_in_both_path_and_body_goes_to_each() {
         (bench.target(arguments), bench.body(arguments)),
         ("/x/a".into(), r#"{"id":2}"#.into())
     );
-    assert_eq!(bench.compile("op").unwrap().argument_for("item"), Some("body"));
 }
 
 #[test]

@@ -176,7 +176,6 @@ fn unsafe_and_clashing_names_are_mapped_back() {
             "body"
         ]
     );
-    assert_eq!(bench.compile("op").unwrap().argument_for("$filter"), Some("filter_query"));
     assert_eq!(
         bench.target("{id: p, id_query: q, filter_query: a eq 1, page_size: 2}"),
         "/x/p?$filter=a%20eq%201&page%5Bsize%5D=2&id=q"

@@ -6,7 +6,7 @@ use axum::extract::{Path, State};
 use axum::response::Redirect;
 use axum::routing::get;
 use connectory_namespace::{
-    Approval, ApprovalFilter, ApprovalState, Decision, Error, Namespace, visible,
+    Approval, ApprovalFilter, ApprovalState, Decision, Error, Namespace, abridged, visible,
 };
 use serde_json::Value;
 
@@ -14,7 +14,6 @@ use super::page::{Page, PageResult};
 use super::paging::Paged;
 use super::visit::Visit;
 use super::visitor::{SignedIn, Submitted};
-use super::words::shortened;
 
 #[derive(Template)]
 #[template(path = "approvals.html")]
@@ -70,7 +69,7 @@ async fn decide(
 
 /// Enough of the arguments to tell two calls apart in a list.
 fn glimpse(approval: &Approval) -> String {
-    visible(&shortened(&approval.call.arguments.to_string(), 160))
+    visible(&abridged(&approval.call.arguments.to_string(), 160))
 }
 
 /// Each argument by its dotted path, with text as it would be read and not as JSON spells it.

@@ -18,7 +18,7 @@ impl Argument<'_> {
     }
 
     pub(super) fn description(&self) -> String {
-        super::words::shortened(self.schema["description"].as_str().unwrap_or_default(), 240)
+        connectory_namespace::abridged(self.schema["description"].as_str().unwrap_or_default(), 240)
     }
 }
 

@@ -4,7 +4,7 @@ use std::fmt::Display;
 
 use askama::Template;
 use askama::filters::HtmlSafe;
-use connectory_namespace::visible;
+use connectory_namespace::{abridged, visible};
 use connectory_toolkit::AuthKind;
 use jiff::Timestamp;
 use serde::Serialize;
@@ -60,16 +60,9 @@ pub(super) fn relative(second: i64) -> String {
     if ahead > 0 { format!("in {span}") } else { format!("{span} ago") }
 }
 
-pub(super) fn shortened(text: &str, bytes: usize) -> String {
-    match text.floor_char_boundary(bytes) {
-        end if end < text.len() => format!("{}…", &text[..end]),
-        _ => text.to_owned(),
-    }
-}
-
 /// Text that is shown as it is, which says so if it has been cut.
 pub(super) fn excerpt(text: &str, bytes: usize) -> String {
-    let shown = visible(&shortened(text, bytes));
+    let shown = visible(&abridged(text, bytes));
     if text.len() <= bytes {
         return shown;
     }

@@ -98,7 +98,10 @@ impl ReviewPage {
     }
 
     fn removed(&self) -> String {
-        words::shortened(&Vec::from_iter(self.draft.removed().map(String::as_str)).join(", "), 2000)
+        connectory_namespace::abridged(
+            &Vec::from_iter(self.draft.removed().map(String::as_str)).join(", "),
+            2000,
+        )
     }
 }
 
