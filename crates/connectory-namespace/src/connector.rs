@@ -38,7 +38,7 @@ pub(crate) struct Remote {
 pub(crate) enum Basis<S = Source> {
     Definition(S),
     Azure,
-    Remote(Remote),
+    Remote(Box<Remote>),
 }
 
 /// A connector with a connection's address, settings and way of authenticating filled in.
@@ -55,7 +55,7 @@ impl Connector {
                 Definition::new(source).map_err(|error| Error::Corrupt(error.to_string()))?,
             )),
             Basis::Azure => Self::Azure,
-            Basis::Remote(remote) => Self::Remote(Arc::new(remote)),
+            Basis::Remote(remote) => Self::Remote(remote.into()),
         })
     }
 
@@ -63,7 +63,7 @@ impl Connector {
         match self {
             Self::Definition(definition) => Basis::Definition(definition.source()),
             Self::Azure => Basis::Azure,
-            Self::Remote(remote) => Basis::Remote(Remote::clone(remote)),
+            Self::Remote(remote) => Basis::Remote(Remote::clone(remote).into()),
         }
     }
 
@@ -77,7 +77,7 @@ impl Connector {
                 if let Some(tools) = &mut remote.tools {
                     tools.retain(|tool| actions.contains(&tool.name.as_str()));
                 }
-                Basis::Remote(remote)
+                Basis::Remote(remote.into())
             }
         }
     }

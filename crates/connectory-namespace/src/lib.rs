@@ -5,7 +5,7 @@
 //! the portal and `apply` cannot differ in what they permit. Start reading at `call`.
 
 mod approval;
-mod arguments;
+pub mod arguments;
 mod audit;
 pub mod authorization;
 mod cache;

@@ -13,7 +13,7 @@ use crate::error::{BindError, CompileError, PlanError};
 use crate::expression::{Call, Expression};
 use crate::lenient::Lenient;
 use crate::operation::Operation;
-use crate::parameter::{BODY, Place};
+use crate::parameter::Place;
 use crate::plan::{Context, Plan};
 use crate::policy::Rule;
 use crate::security::{Placement, Proof, Scheme};

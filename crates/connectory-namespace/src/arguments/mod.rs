@@ -10,16 +10,16 @@ use jsonschema::{PatternOptions, ValidationError};
 use serde_json::{Number, Value, json};
 
 pub(crate) use explain::{listed, shortened};
-pub(crate) use parse::parse;
+pub use parse::parse;
 
 /// Exact arithmetic costs time by a number's digits and exponent. Every `f64` is within this.
 const MOST_DIGITS: usize = 400;
 
 #[derive(Debug, thiserror::Error)]
 #[error("the input schema cannot be used: {0}")]
-pub(crate) struct SchemaError(String);
+pub struct SchemaError(String);
 
-pub(crate) struct Validator {
+pub struct Validator {
     compiled: jsonschema::Validator,
     /// Read again only to explain a failure. As text it takes a fraction of the memory.
     schema: Box<str>,
@@ -27,7 +27,7 @@ pub(crate) struct Validator {
 
 impl Validator {
     /// A pattern that cannot be matched in linear time is left for the upstream to check.
-    pub(crate) fn new(schema: &Value) -> Result<Self, SchemaError> {
+    pub fn new(schema: &Value) -> Result<Self, SchemaError> {
         let compiled = compile(schema).or_else(|_| {
             let mut schema = schema.clone();
             drop_unsupported_patterns(&mut schema);
@@ -39,7 +39,7 @@ impl Validator {
         Ok(Self { compiled, schema: schema.to_string().into() })
     }
 
-    pub(crate) fn check(&self, arguments: &Value) -> Result<(), ToolError> {
+    pub fn check(&self, arguments: &Value) -> Result<(), ToolError> {
         if let Some(number) = extreme_number(arguments) {
             return Err(ToolError::invalid_arguments(format!(
                 "The number {} is out of range. A number may have {MOST_DIGITS} digits, and an \
@@ -57,7 +57,7 @@ impl Validator {
 }
 
 /// One text for all arguments that differ only in the order of their keys.
-pub(crate) fn canonical(arguments: &Value) -> String {
+pub fn canonical(arguments: &Value) -> String {
     let mut sorted = arguments.clone();
     sorted.sort_all_objects();
     sorted.to_string()

@@ -42,7 +42,7 @@ impl Namespace {
     ) -> Result<Survey> {
         let same = previous.filter(|previous| previous.document.base_url == document.base_url);
         let known = match same.map(|same| from_json::<Basis>(&same.row.basis)).transpose()? {
-            Some(Basis::Remote(remote)) => Some(remote),
+            Some(Basis::Remote(remote)) => Some(*remote),
             _ => None,
         };
         let is_new = known.is_none();

@@ -15,7 +15,7 @@ use serde_json::{Map, Value};
 
 pub(crate) use mask::Mask;
 use mask::Masks;
-pub(crate) use select::{SelectError, Selection};
+pub(crate) use select::Selection;
 
 /// Whether an item of a reply is all there.
 #[derive(Clone, Copy, PartialEq, Eq)]

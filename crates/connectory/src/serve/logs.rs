@@ -15,7 +15,7 @@ use tracing_subscriber::fmt::{FmtContext, FormatEvent, FormatFields};
 use tracing_subscriber::registry::LookupSpan;
 
 #[derive(Clone, Copy, Debug, ValueEnum)]
-pub(super) enum LogFormat {
+pub(crate) enum LogFormat {
     Json,
     Text,
 }

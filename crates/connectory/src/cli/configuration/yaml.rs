@@ -33,9 +33,9 @@ fn block(yaml: &mut String, value: &Value, indent: usize) {
                 }
                 yaml.push(':');
                 if has_lines(member) {
-                    new_line(yaml, indent + 2)
+                    new_line(yaml, indent + 2);
                 } else {
-                    yaml.push(' ')
+                    yaml.push(' ');
                 }
                 block(yaml, member, indent + 2);
             }
