@@ -50,7 +50,7 @@ pub use approval::{
     WebhookDocument,
 };
 pub use audit::{ActivityHour, AuditEntry, AuditFilter, Kind as AuditKind, LARGEST_AUDIT_PAGE};
-pub use call::CallError;
+pub use call::{Attendance, CallError};
 pub use catalog::{
     ActionInputs, CatalogFilter, ConnectorDetail, ConnectorOutline, ConnectorSummary, Failure,
     Import, ImportOptions, ImportProgress, ImportReport, Imported, PUBLIC_CATALOG_URL, Updated,

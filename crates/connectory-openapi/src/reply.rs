@@ -76,7 +76,7 @@ pub(crate) fn success(head: &Parts, received: Received) -> Reply {
     } else {
         content(&head.headers, received)
     };
-    Reply { content: vec![content], notes: notes(&head.headers), incomplete, structured: None }
+    Reply { content: vec![content], notes: notes(&head.headers), incomplete, ..Reply::default() }
 }
 
 pub(crate) fn failure(response: Response<Bytes>, effect: Effect) -> ToolError {

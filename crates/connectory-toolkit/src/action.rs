@@ -3,7 +3,7 @@
 use async_trait::async_trait;
 use serde_json::{Map, Value};
 
-use crate::{Credential, Hints, ProgressSink, Reply, Request, Tool, ToolError, Upstream};
+use crate::{Credential, Hints, ProgressSink, Reply, Request, Round, Tool, ToolError, Upstream};
 
 pub type Arguments = Map<String, Value>;
 
@@ -33,17 +33,19 @@ pub trait Action: Send + Sync {
     async fn run(&self, arguments: &Arguments, upstream: &Upstream<'_>)
     -> Result<Reply, ToolError>;
 
-    /// Whether [`Self::run_reporting`] may have anything to report.
-    fn reports_progress(&self) -> bool {
+    /// Whether [`Self::run_attended`] may have anything to report or to ask.
+    fn is_interactive(&self) -> bool {
         false
     }
 
-    /// As [`Self::run`], for an agent that wants to hear how far the call has come.
-    async fn run_reporting(
+    /// As [`Self::run`], for an agent that wants to hear how far the call has come, or that can
+    /// answer a question.
+    async fn run_attended(
         &self,
         arguments: &Arguments,
         upstream: &Upstream<'_>,
-        _progress: ProgressSink<'_>,
+        _progress: Option<ProgressSink<'_>>,
+        _round: Option<&Round>,
     ) -> Result<Reply, ToolError> {
         self.run(arguments, upstream).await
     }

@@ -3,6 +3,8 @@
 use bytes::Bytes;
 use serde_json::{Map, Value};
 
+use crate::Question;
+
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Reply {
     pub content: Vec<Content>,
@@ -12,6 +14,8 @@ pub struct Reply {
     pub incomplete: bool,
     /// The result again as JSON, for programs: a remote tool's `structuredContent`.
     pub structured: Option<String>,
+    /// Stands in place of a result. Only a call with a [`Round`](crate::Round) gets one.
+    pub question: Option<Box<Question>>,
 }
 
 #[derive(Clone, Debug, PartialEq)]

@@ -15,7 +15,7 @@ pub use incoming::{CallResult, ContentItem, Incoming, RpcError, ToolPage, offers
 pub use mirror::{MirrorError, Mirrored};
 pub use reader::{ReplyError, ReplyReader, Resumption};
 pub use relayed::Relayed;
-pub use session::{Method, Session};
+pub use session::{Input, Method, Session};
 
 /// A request whose URI and credential are still to be set.
 pub type Outgoing = http::Request<bytes::Bytes>;

@@ -30,7 +30,17 @@ pub enum Method<'a> {
         arguments: &'a Map<String, Value>,
         mirrored: &'a Mirrored,
         wants_progress: bool,
+        input: Option<Input<'a>>,
     },
+}
+
+/// What a call offers to answer, and its answers to an `input_required` result. A revision with a
+/// handshake has no place for it.
+#[derive(Clone, Copy, Debug)]
+pub struct Input<'a> {
+    pub capabilities: &'a Map<String, Value>,
+    pub responses: Option<&'a Map<String, Value>>,
+    pub state: Option<&'a str>,
 }
 
 impl Method<'_> {
@@ -108,13 +118,14 @@ impl Session {
         headers
     }
 
-    /// A request from a client that declares no capabilities.
+    /// A request from a client that declares no capabilities but those of a call's [`Input`].
     pub fn request(&self, client: Implementation<'_>, id: u64, method: Method<'_>) -> Outgoing {
         let stateless = self.revision.filter(|revision| !revision.has_handshake());
         let mut headers = self.headers();
         let mut out = Writer::for_text(64);
         out.raw(r#"{"jsonrpc":"2.0","id":"#).value(&id);
         out.raw(r#","method":"#).string(method.as_str()).raw(r#","params":{"#);
+        let mut capabilities = &Map::new();
         match method {
             Method::Discover | Method::ListTools { cursor: None } => {}
             Method::Initialize => {
@@ -124,11 +135,20 @@ impl Session {
             Method::ListTools { cursor: Some(cursor) } => {
                 out.member("cursor").string(cursor);
             }
-            Method::CallTool { name, arguments, mirrored, .. } => {
+            Method::CallTool { name, arguments, mirrored, input, .. } => {
                 out.member("name").string(name).member("arguments").value(arguments);
                 if stateless.is_some() {
                     headers.insert(header::NAME, header::encode(name));
                     headers.extend(mirrored.headers(arguments));
+                }
+                if let Some(input) = input.filter(|_| stateless.is_some()) {
+                    capabilities = input.capabilities;
+                    if let Some(responses) = input.responses {
+                        out.member("inputResponses").value(responses);
+                    }
+                    if let Some(state) = input.state {
+                        out.member("requestState").string(state);
+                    }
                 }
             }
         }
@@ -144,7 +164,7 @@ impl Session {
             headers.insert(header::METHOD, HeaderValue::from_static(method.as_str()));
             out.member("io.modelcontextprotocol/protocolVersion").string(revision.as_str());
             out.member("io.modelcontextprotocol/clientInfo").value(&client);
-            out.member("io.modelcontextprotocol/clientCapabilities").raw("{}");
+            out.member("io.modelcontextprotocol/clientCapabilities").value(capabilities);
         }
         out.raw(if has_meta { "}}}" } else { "}}" });
         post(headers, out.finish())

@@ -1,12 +1,12 @@
-//! `tools/call`, and its answers: a result, a refusal, or a link for a person to open.
+//! `tools/call`, and its answers: a result, a refusal, a question, or a link for a person to open.
 
 use std::borrow::Cow;
 use std::sync::LazyLock;
 
 use http::StatusCode;
 use serde::Deserialize;
-use serde_json::json;
 use serde_json::value::RawValue;
+use serde_json::{Map, Value, json};
 
 use super::ToolResult;
 use super::response::{self, COMPLETE, Fault, Responder, Response};
@@ -23,9 +23,10 @@ pub struct Call<'a> {
     arguments: &'a RawValue,
     pub(super) meta: Meta<'a>,
     retry: Option<Retry<'a>>,
+    input_responses: Option<&'a RawValue>,
 }
 
-/// What a client adds when it repeats a call that [`Call::elicit`] interrupted.
+/// What a client adds when it repeats a call that [`Call::elicit`] or [`Call::ask`] interrupted.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Retry<'a> {
     /// [`UrlElicitation::state`], or whatever the client put in its place.
@@ -62,7 +63,8 @@ impl<'a> Call<'a> {
             return Err("`arguments` must be an object.");
         }
         let meta = params.meta.unwrap_or_default();
-        Ok(Self { responder, name, arguments, meta, retry: Retry::read(params)? })
+        let (retry, input_responses) = (Retry::read(params)?, params.input_responses);
+        Ok(Self { responder, name, arguments, meta, retry, input_responses })
     }
 
     pub fn revision(&self) -> Revision {
@@ -85,6 +87,16 @@ impl<'a> Call<'a> {
 
     pub fn retry(&self) -> Option<&Retry<'a>> {
         self.retry.as_ref()
+    }
+
+    /// `None` on a revision that declares them at its opening, and does not know [`Self::ask`].
+    pub fn capabilities(&self) -> Option<Map<String, Value>> {
+        let declared = self.meta.capabilities.filter(|_| !self.revision().has_handshake())?;
+        json::object(declared.get()).ok()
+    }
+
+    pub fn input_responses(&self) -> Option<Map<String, Value>> {
+        json::object(self.input_responses?.get()).ok()
     }
 
     pub fn answer(&self, result: &ToolResult<'_>) -> Response {
@@ -127,9 +139,15 @@ impl<'a> Call<'a> {
                 .with_data(json!({ "elicitations": [params] }))
                 .answer(self.responder.id);
         }
+        let request = json!({ "method": "elicitation/create", "params": params });
+        self.ask(&Map::from_iter([("link".to_owned(), request)]), state)
+    }
+
+    /// Asks a 2026-07-28 client to call again, with `state` and a response to each request.
+    pub fn ask(&self, requests: &Map<String, Value>, state: &str) -> Response {
         let mut out = self.responder.begin("input_required", state.len());
-        out.raw(r#""inputRequests":{"link":{"method":"elicitation/create","params":"#);
-        out.value(&params).raw(r#"}},"requestState":"#).string(state).raw("}}");
+        out.raw(r#""inputRequests":"#).value(requests);
+        out.raw(r#","requestState":"#).string(state).raw("}}");
         response::ok(out)
     }
 }

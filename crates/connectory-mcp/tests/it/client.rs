@@ -76,7 +76,8 @@ fn marked_arguments_are_repeated_as_headers() {
     }});
     let arguments = json!({ "region": "Zürich", "absent": null, "page": { "size": 20 } });
     let (arguments, mirrored) = (arguments.as_object().unwrap(), &Mirrored::of(&schema).unwrap());
-    let call = Method::CallTool { name: "find", arguments, mirrored, wants_progress: false };
+    let call =
+        Method::CallTool { name: "find", arguments, mirrored, wants_progress: false, input: None };
     let headers = Session::stateless().request(IDENTITY, 1, call).headers().clone();
     assert_eq!(headers["mcp-param-region"], "=?base64?WsO8cmljaA==?=");
     assert_eq!(headers["mcp-param-size"], "20");

@@ -52,7 +52,7 @@ proptest! {
     ) {
         let sent = json!({ "a": argument });
         let (arguments, mirrored) = (sent.as_object().unwrap(), &Mirrored::default());
-        let call = Method::CallTool { name: &name, arguments, mirrored, wants_progress };
+        let call = Method::CallTool { name: &name, arguments, mirrored, wants_progress, input: None };
         for session in [Session::default(), Session::stateless()] {
             let result = result_of(&session, call);
             prop_assert_eq!(content(&result), [name.clone(), sent.to_string()].map(ContentItem::Text));

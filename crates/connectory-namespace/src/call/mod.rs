@@ -14,7 +14,9 @@ mod trail;
 
 use std::sync::Arc;
 
-use connectory_toolkit::{Credential, Effect, ErrorCode, Progress, Reply, ToolError, Upstream};
+use connectory_toolkit::{
+    Credential, Effect, ErrorCode, Progress, ProgressSink, Reply, Round, ToolError, Upstream,
+};
 use serde_json::Value;
 use tokio::sync::SemaphorePermit;
 use tokio::sync::mpsc::Sender;
@@ -45,6 +47,15 @@ impl From<ToolError> for CallError {
     }
 }
 
+/// How an agent takes part in its call, beyond waiting for the result.
+#[derive(Debug, Default)]
+pub struct Attendance {
+    /// Is sent whatever the action reports on the way.
+    pub progress: Option<Sender<Progress>>,
+    /// Lets the action reply with a question, unless the tool is gated or restricted.
+    pub round: Option<Box<Round>>,
+}
+
 impl Namespace {
     /// `arguments` is a JSON object, as the agent sent it.
     pub async fn call_tool(
@@ -54,17 +65,17 @@ impl Namespace {
         name: &str,
         arguments: Option<&str>,
     ) -> Result<Reply, CallError> {
-        self.call_tool_reporting(caller, server, name, arguments, None).await
+        self.call_tool_attended(caller, server, name, arguments, Attendance::default()).await
     }
 
-    /// As [`Self::call_tool`], and sends `progress` whatever the action reports on the way.
-    pub async fn call_tool_reporting(
+    /// As [`Self::call_tool`], for an agent that follows the call.
+    pub async fn call_tool_attended(
         &self,
         caller: &Caller,
         server: &Arc<Server>,
         name: &str,
         arguments: Option<&str>,
-        progress: Option<&Sender<Progress>>,
+        attendance: Attendance,
     ) -> Result<Reply, CallError> {
         let mut trail = Trail::start(self, caller, server, name)?;
         if !caller.admit(self.config.calls_per_second, trail.started) {
@@ -81,16 +92,15 @@ impl Namespace {
         let served = &server.tools[position];
         trail.aim(served);
         if !served.is_recorded_first() {
-            let outcome = self.pipeline(caller, served, arguments, progress, &mut trail).await;
+            let outcome = self.pipeline(caller, served, arguments, &attendance, &mut trail).await;
             return Ok(trail.finish(outcome)?);
         }
         // An agent that hangs up must not leave a write half done, or its outcome unrecorded.
         let (namespace, caller, server) = (self.clone(), caller.clone(), server.clone());
-        let progress = progress.cloned();
         let write = Box::pin(async move {
-            let (served, progress) = (&server.tools[position], progress.as_ref());
+            let served = &server.tools[position];
             let outcome =
-                namespace.pipeline(&caller, served, arguments, progress, &mut trail).await;
+                namespace.pipeline(&caller, served, arguments, &attendance, &mut trail).await;
             trail.finish(outcome)
         });
         Ok(self.detached(write).await?)
@@ -101,7 +111,7 @@ impl Namespace {
         caller: &Caller,
         served: &Served,
         sent: Value,
-        progress: Option<&Sender<Progress>>,
+        attendance: &Attendance,
         trail: &mut Trail,
     ) -> Result<Reply, ToolError> {
         let Served { snapshot, selected, .. } = served;
@@ -132,10 +142,13 @@ impl Namespace {
         }
 
         let lent = &access;
+        let progress = attendance.progress.as_ref();
         let sink = progress.map(|agent| move |report| progress::forward(report, lent, agent));
-        let running = match &sink {
-            Some(sink) => selected.action.run_reporting(&arguments, &upstream, sink),
-            None => selected.action.run(&arguments, &upstream),
+        let sink = sink.as_ref().map(|sink| sink as ProgressSink<'_>);
+        let round = attendance.round.as_deref().filter(|_| served.may_ask());
+        let running = match (sink, round) {
+            (None, None) => selected.action.run(&arguments, &upstream),
+            _ => selected.action.run_attended(&arguments, &upstream, sink, round),
         };
         match running.await {
             Ok(reply) => {
@@ -189,14 +202,20 @@ impl Namespace {
 }
 
 impl Server {
-    /// Whether any of its calls may report progress. A connection's actions are all of one kind.
-    pub fn reports_progress(&self) -> bool {
+    /// Whether any of its calls may report progress or ask a question. A connection's actions are
+    /// all of one kind.
+    pub fn is_interactive(&self) -> bool {
         let mut firsts = self.connections().iter().filter_map(|it| it.tools.values().next());
-        firsts.any(|selected| selected.action.reports_progress())
+        firsts.any(|selected| selected.action.is_interactive())
     }
 }
 
 impl Served {
+    /// An answer could change what a person has approved, or a manager has fixed.
+    fn may_ask(&self) -> bool {
+        !self.needs_approval && self.selected.is_unrestricted
+    }
+
     fn is_recorded_first(&self) -> bool {
         self.needs_approval || self.selected.tool.effect != Effect::Read
     }

@@ -26,6 +26,9 @@ pub(crate) struct Selected {
     /// The only arguments that the agent may set, where a manager has named them.
     offered: Option<Vec<String>>,
     pub(crate) selection: Option<Selection>,
+    /// No rule of a manager's limits what goes to the action or comes from it. Any pin of the
+    /// connection counts, since a tool could ask for a value that it takes no argument for.
+    pub(crate) is_unrestricted: bool,
     require_approval: RequireApproval,
     /// Built at the first call: most of a large toolbox is never called.
     validator: OnceLock<Result<Validator, SchemaError>>,
@@ -74,6 +77,12 @@ impl Selected {
             pins,
             offered: entry.arguments.clone(),
             selection: selection.transpose().map_err(|error| error.to_string())?,
+            is_unrestricted: document.pin.is_empty()
+                && entry.pin.is_empty()
+                && entry.allow.is_empty()
+                && entry.deny.is_empty()
+                && entry.arguments.is_none()
+                && entry.select.is_empty(),
             require_approval: entry.require_approval.unwrap_or(document.require_approval),
             validator: OnceLock::new(),
         };

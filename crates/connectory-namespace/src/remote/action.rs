@@ -3,16 +3,17 @@
 use std::sync::Arc;
 
 use async_trait::async_trait;
-use connectory_mcp::client::{CallResult, ContentItem, Method, Mirrored, Session};
+use connectory_mcp::Revision;
+use connectory_mcp::client::{CallResult, ContentItem, Input, Method, Mirrored, Session};
 use connectory_openapi::tool_name;
 use connectory_toolkit::{
-    Action, Arguments, Content, Credential, Effect, Hints, ProgressSink, Reply, Request, Tool,
-    ToolError, Upstream,
+    Action, Arguments, Content, Credential, Effect, Hints, ProgressSink, Question, Reply, Request,
+    Round, Tool, ToolError, Upstream,
 };
 use serde::de::IgnoredAny;
 use serde_json::value::RawValue;
 
-use super::conversation::{Conversation, Failure};
+use super::conversation::{Answered, Conversation, Failure};
 use super::schema::{self, Renames};
 use super::{CLIENT, RemoteTool, Server, quote};
 
@@ -50,9 +51,19 @@ impl RemoteAction {
         }
     }
 
-    fn call<'a>(&'a self, arguments: &'a Arguments, wants_progress: bool) -> Method<'a> {
+    fn call<'a>(
+        &'a self,
+        arguments: &'a Arguments,
+        wants_progress: bool,
+        round: Option<&'a Round>,
+    ) -> Method<'a> {
         let (name, mirrored) = (&self.remote_name, &self.mirrored);
-        Method::CallTool { name, arguments, mirrored, wants_progress }
+        let input = round.map(|round| Input {
+            capabilities: &round.capabilities,
+            responses: round.responses.as_ref(),
+            state: round.state.as_deref(),
+        });
+        Method::CallTool { name, arguments, mirrored, wants_progress, input }
     }
 
     async fn converse(
@@ -60,11 +71,12 @@ impl RemoteAction {
         arguments: &Arguments,
         upstream: &Upstream<'_>,
         progress: Option<ProgressSink<'_>>,
+        round: Option<&Round>,
     ) -> Result<Reply, ToolError> {
         // A result often comes twice, as escaped text and as `structuredContent`.
         let max_bytes = upstream.max_read_bytes.saturating_mul(3).saturating_add(OVERHEAD_BYTES);
         let arguments = self.renames.restore(arguments)?;
-        let call = self.call(&arguments, progress.is_some());
+        let call = self.call(&arguments, progress.is_some(), round);
         let (server, effect) = (&*self.server, upstream.effect);
         let conversation = Conversation { server, upstream, effect, max_bytes, progress };
         let answered = server.ask(conversation, call).await?;
@@ -75,11 +87,9 @@ impl RemoteAction {
             Ok(CallResult::Complete { content, structured, is_error: true }) => {
                 Err(failure(&content, structured, upstream.max_reply_bytes))
             }
-            Ok(CallResult::Interrupted { result_type }) => Err(ToolError::upstream(format!(
-                "The tool stopped with `{}`, wanting more than its arguments, which Connectory \
-                 does not relay.",
-                quote(&result_type)
-            ))),
+            Ok(CallResult::Interrupted { result_type }) => {
+                interruption(&result_type, &answered, round, upstream.max_reply_bytes)
+            }
             Err(_) => {
                 let failure = Failure::Unanswered("its result is not a tool's result".into());
                 Err(failure.into_error(effect))
@@ -106,7 +116,7 @@ impl Action for RemoteAction {
     ) -> Result<Request, ToolError> {
         let arguments = self.renames.restore(arguments)?;
         self.server.address(
-            Session::default().request(CLIENT, 1, self.call(&arguments, false)),
+            Session::default().request(CLIENT, 1, self.call(&arguments, false, None)),
             credential,
         )
     }
@@ -116,20 +126,21 @@ impl Action for RemoteAction {
         arguments: &Arguments,
         upstream: &Upstream<'_>,
     ) -> Result<Reply, ToolError> {
-        self.converse(arguments, upstream, None).await
+        self.converse(arguments, upstream, None, None).await
     }
 
-    fn reports_progress(&self) -> bool {
+    fn is_interactive(&self) -> bool {
         true
     }
 
-    async fn run_reporting(
+    async fn run_attended(
         &self,
         arguments: &Arguments,
         upstream: &Upstream<'_>,
-        progress: ProgressSink<'_>,
+        progress: Option<ProgressSink<'_>>,
+        round: Option<&Round>,
     ) -> Result<Reply, ToolError> {
-        self.converse(arguments, upstream, Some(progress)).await
+        self.converse(arguments, upstream, progress, round).await
     }
 }
 
@@ -148,6 +159,38 @@ fn reply(items: Vec<ContentItem>, structured: Option<&RawValue>) -> Reply {
         content.extend(structured.clone().map(Content::Json));
     }
     Reply { content, structured, ..Reply::default() }
+}
+
+/// The tool's question, if the agent may and can answer it.
+fn interruption(
+    result_type: &str,
+    answered: &Answered,
+    round: Option<&Round>,
+    max_bytes: usize,
+) -> Result<Reply, ToolError> {
+    let refused = |why: &str| {
+        ToolError::upstream(format!(
+            "The tool stopped with `{}`, wanting more than its arguments, which Connectory does \
+             not relay {why}.",
+            quote(result_type)
+        ))
+    };
+    if result_type != "input_required" || answered.revision != Some(Revision::V2026_07_28) {
+        return Err(refused("in this form"));
+    }
+    let round = round.ok_or_else(|| {
+        refused("for a tool that needs approval or is restricted, or to a client before 2026-07-28")
+    })?;
+    let json = answered.result.get();
+    if json.len() > max_bytes {
+        return Err(refused(&format!("past the limit of {max_bytes} bytes")));
+    }
+    match serde_json::from_str::<Question>(json) {
+        Ok(question) if round.can_answer(&question) => {
+            Ok(Reply { question: Some(Box::new(question)), ..Reply::default() })
+        }
+        _ => Err(refused("unless it is a form, sampling or roots that the client has declared")),
+    }
 }
 
 /// Only what starts as an object or an array is scanned, and no tree is built.

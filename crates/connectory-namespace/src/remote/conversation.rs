@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use bytes::Bytes;
 use connectory_mcp::client::{Incoming, Method, Outgoing, ReplyReader, RpcError, Session};
-use connectory_mcp::code;
+use connectory_mcp::{Revision, code};
 use connectory_toolkit::{
     Answer, Body, Effect, ErrorCode, Exchange, ProgressSink, ToolError, Upstream, receive,
     retry_after,
@@ -34,6 +34,7 @@ pub(super) struct Answered {
     pub result: Box<RawValue>,
     /// The size of the whole reply.
     pub bytes: usize,
+    pub revision: Option<Revision>,
 }
 
 pub(super) enum Failure {
@@ -78,7 +79,8 @@ impl<'a> Conversation<'a> {
                             drain(body);
                         }
                         let (result, bytes) = (result.to_owned(), reader.received());
-                        return Ok(Answered { headers: head.headers, result, bytes });
+                        let (headers, revision) = (head.headers, session.revision());
+                        return Ok(Answered { headers, result, bytes, revision });
                     }
                     Incoming::Error { error, .. } if is_answer => return Err(Failure::Rpc(error)),
                     Incoming::Request { id, method } => {

@@ -33,6 +33,9 @@ pub(crate) fn shape(
 ) -> Reply {
     let masks = Masks(masks);
     masks.members(&mut reply.notes);
+    if let Some(question) = &mut reply.question {
+        masks.members(&mut question.requests);
+    }
     let last = reply.content.len().saturating_sub(1);
     let is_incomplete = std::mem::take(&mut reply.incomplete);
     let mut is_cut = is_incomplete;

@@ -2,17 +2,18 @@
 //!
 //! The client carries a sealed note of what its call waits for, so any replica can hold the retry.
 //! Holding only reads. It lets nothing through: a call whose wait is over enters the pipeline from
-//! the top, and meets the same checks as any other.
+//! the top, and meets the same checks as any other. So does a call that answers a tool's question.
 
 use std::time::Duration;
 
-use connectory_toolkit::{ErrorCode, ToolError};
+use connectory_toolkit::{ErrorCode, Question, ToolError};
 use serde::{Deserialize, Serialize};
 use tokio::sync::Semaphore;
 
 use crate::{Caller, Namespace, Result, ServerName, arguments, clock, token};
 
 const PURPOSE: &str = "request_state";
+const QUESTION_PURPOSE: &str = "question_state";
 const LIFETIME: Duration = Duration::from_secs(3600);
 /// Well within the minute after which clients and proxies give up on a request.
 const HOLD_FOR: Duration = Duration::from_secs(30);
@@ -38,6 +39,12 @@ pub struct Wait {
     /// What an agent that cannot wait is told.
     message: String,
     since: i64,
+}
+
+/// What is kept of a [`Question`] until its answers come.
+#[derive(Debug, Serialize, Deserialize)]
+pub struct Asked {
+    pub state: Option<String>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -107,6 +114,21 @@ impl Namespace {
     /// `None` if `sealed` was altered, has expired, or was made for another user or call.
     pub fn open_wait(&self, call: SentCall<'_>, sealed: &str) -> Option<Wait> {
         self.vault.open_ticket(PURPOSE, &call.digest(), sealed)
+    }
+
+    /// The agent can neither read the tool's own state nor supply another.
+    pub fn seal_question(&self, call: SentCall<'_>, question: &Question) -> String {
+        self.vault.seal_ticket(
+            QUESTION_PURPOSE,
+            &call.digest(),
+            LIFETIME,
+            &Asked { state: question.state.clone() },
+        )
+    }
+
+    /// `None` as for [`Self::open_wait`].
+    pub fn open_question(&self, call: SentCall<'_>, sealed: &str) -> Option<Asked> {
+        self.vault.open_ticket(QUESTION_PURPOSE, &call.digest(), sealed)
     }
 
     /// Returns when the person has acted, when they have had their time, or at shutdown.

@@ -31,11 +31,15 @@ impl Admitted<'_> {
         Wait::of(error).filter(|_| self.can_elicit(call)).map(|wait| self.elicit(call, &wait))
     }
 
-    /// Holds a repeated call until its person has acted, and then makes it.
+    /// Holds a repeated call until its person has acted, and then makes it. One that answers its
+    /// tool's own question is made at once.
     pub(super) async fn resume(&self, call: &Call<'_>, retry: &Retry<'_>) -> Response {
         let Self { namespace, name, headers, .. } = *self;
         let Some(wait) = namespace.open_wait(self.sent(call), &retry.state) else {
-            return call.invalid_state();
+            let Some(asked) = namespace.open_question(self.sent(call), &retry.state) else {
+                return call.invalid_state();
+            };
+            return self.conclude(call, self.run(call, self.round(call, asked.state)).await);
         };
         let is_declined =
             matches!(retry.answer, Some(ElicitationAnswer::Decline | ElicitationAnswer::Cancel));
@@ -54,7 +58,7 @@ impl Admitted<'_> {
             Err(error) => return refused(namespace, name, &error),
         };
         let admitted = Admitted { caller: &caller, server: &server, ..*self };
-        let outcome = admitted.run(call).await;
+        let outcome = admitted.run(call, admitted.first_round(call)).await;
         // A twin of this retry may have spent the approval. Nobody should be asked for a second.
         if matches!(&outcome, Err(CallError::Failed(it)) if it.code == ErrorCode::ApprovalRequired)
             && let Ok(Standing::Spent(error)) = namespace.standing(&wait).await
@@ -81,7 +85,7 @@ impl Admitted<'_> {
         call.elicit(UrlElicitation { message, url: wait.url(), state })
     }
 
-    fn sent<'a>(&'a self, call: &'a Call<'_>) -> SentCall<'a> {
+    pub(super) fn sent<'a>(&'a self, call: &'a Call<'_>) -> SentCall<'a> {
         let (tool, arguments) = (call.name(), call.arguments().get());
         SentCall { caller: self.caller, server: self.name, tool, arguments }
     }

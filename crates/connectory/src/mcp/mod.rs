@@ -4,6 +4,7 @@ pub(crate) mod client_config;
 mod cors;
 mod elicitation;
 mod progress;
+mod question;
 mod result;
 
 use std::sync::Arc;
@@ -12,8 +13,8 @@ use std::time::{Duration, Instant};
 use axum::body::Body;
 use connectory_mcp::Implementation;
 use connectory_mcp::server::{Call, Post, Request, Response, refusal};
-use connectory_namespace::{CallError, Caller, Error, Namespace, Server, ServerName};
-use connectory_toolkit::{Progress, Reply};
+use connectory_namespace::{Attendance, CallError, Caller, Error, Namespace, Server, ServerName};
+use connectory_toolkit::{Progress, Reply, Round};
 use http::{HeaderMap, HeaderValue, Method, StatusCode, header};
 use hyper::body::Incoming;
 use tokio::sync::mpsc::Sender;
@@ -80,7 +81,7 @@ async fn answer_request(
     let (caller, server) = (&caller, &server);
     let admitted = Admitted { namespace, name, headers, caller, server, progress: None };
     let post = Post::read(headers, &body);
-    if let Some(token) = post.progress_token(headers).filter(|_| server.reports_progress()) {
+    if let Some(token) = post.progress_token(headers).filter(|_| server.is_interactive()) {
         return Box::pin(progress::answer(admitted, body.clone(), token)).await;
     }
     post.answer(|request| admitted.answer(request)).await.map(Body::new)
@@ -111,23 +112,29 @@ impl Admitted<'_> {
             }
             Request::List(listing) => listing.answer(self.server.listing()),
             Request::Call(call) => match call.retry() {
-                None => self.conclude(&call, self.run(&call).await),
+                None => self.conclude(&call, self.run(&call, self.round(&call, None)).await),
                 Some(retry) => Box::pin(self.resume(&call, retry)).await,
             },
         }
     }
 
-    fn run(&self, call: &Call<'_>) -> impl Future<Output = Result<Reply, CallError>> {
+    fn run(
+        &self,
+        call: &Call<'_>,
+        round: Option<Box<Round>>,
+    ) -> impl Future<Output = Result<Reply, CallError>> {
         let Self { namespace, caller, server, progress, .. } = *self;
         if let Some(traceparent) = call.traceparent() {
             connectory_namespace::maintenance::continue_trace(&traceparent);
         }
         let arguments = Some(call.arguments().get());
-        namespace.call_tool_reporting(caller, server, call.name(), arguments, progress)
+        let attendance = Attendance { progress: progress.cloned(), round };
+        namespace.call_tool_attended(caller, server, call.name(), arguments, attendance)
     }
 
     fn conclude(&self, call: &Call<'_>, outcome: Result<Reply, CallError>) -> Response {
         match outcome {
+            Ok(Reply { question: Some(question), .. }) => self.ask(call, &question),
             Ok(reply) => call.answer(&success(&reply)),
             Err(CallError::Failed(error)) => {
                 self.elicit_for(call, &error).unwrap_or_else(|| call.answer(&failure(&error)))

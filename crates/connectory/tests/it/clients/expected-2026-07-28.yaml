@@ -1,4 +1,4 @@
-# Each of these needs a capability that Connectory does not advertise, or never asks of a client.
+# Each of these needs a capability that Connectory does not advertise, but for the last two.
 server:
   # Completion
   - completion-complete
@@ -18,18 +18,6 @@ server:
   - prompts-get-with-image
   - caching:sep-2549-prompts-list-caching-hints
   - input-required-result-non-tool-request
-  # Sampling and roots
+  # Error -32021. Connectory needs no capability itself, and a remote server's refusal is a tool's error.
   - server-stateless:sep-2575-server-rejects-undeclared-capability
   - server-stateless:sep-2575-missing-capability-http-400
-  - input-required-result-basic-sampling
-  - input-required-result-basic-list-roots
-  - input-required-result-multiple-input-requests
-  - input-required-result-capability-check
-  # Elicitation by form
-  - input-required-result-basic-elicitation
-  - input-required-result-request-state
-  - input-required-result-multi-round
-  - input-required-result-missing-input-response
-  - input-required-result-result-type
-  - input-required-result-tampered-state
-  - input-required-result-ignore-extra-params

@@ -5,6 +5,7 @@ mod client_config;
 mod conformance;
 mod elicitation;
 mod origins;
+mod questions;
 mod relay;
 mod revisions;
 mod sdks;

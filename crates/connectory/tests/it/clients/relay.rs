@@ -3,14 +3,16 @@
 use connectory_testbed::{Agent, Answer, Connectory, Recorded, Recorder, Revision};
 use serde_json::{Value, json};
 
-const SECRET: &str = "remote-token-8f3a61c2";
+use super::questions;
+
+pub(super) const SECRET: &str = "remote-token-8f3a61c2";
 
 /// A scripted server with the tools that the conformance suite calls, behind a connection.
 pub(super) struct Remote {
     pub(super) server: Connectory,
     pub(super) url: String,
     pub(super) key: String,
-    upstream: Recorder,
+    pub(super) upstream: Recorder,
 }
 
 impl Remote {
@@ -23,13 +25,18 @@ impl Remote {
             "auth": {"kind": "bearer"},
             "secrets": {"token": SECRET},
             "require_approval": "never",
-            "actions": ["test_*", "weather", "archive", {"name": "person", "select": ["name"]}],
+            "actions": [
+                "test_*", "weather", "archive", "ask_link", "ask_at_length",
+                {"name": "person", "select": ["name"]},
+                {"name": "ask_gated", "require_approval": "always"},
+                {"name": "ask_pinned", "pin": {"team": "ops"}},
+            ],
         });
         let url = server.create_connection("remote", document).await.url;
         Self { key: server.create_key("admin", "agent").await, server, url, upstream }
     }
 
-    fn agent(&self) -> Agent {
+    pub(super) fn agent(&self) -> Agent {
         self.server.with_key(&self.key).agent(&self.url)
     }
 }
@@ -62,10 +69,16 @@ fn answer(request: &Recorded) -> Answer {
     let result = match request["method"].as_str().unwrap() {
         "server/discover" => json!({"supportedVersions": ["2026-07-28"]}),
         "tools/list" => {
-            let tool = |name| json!({"name": name, "inputSchema": {"type": "object"}});
-            json!({"tools": Vec::from_iter(results.as_object().unwrap().keys().map(tool))})
+            let schema = json!({"type": "object", "properties": {"team": {"type": "string"}}});
+            let scripts = questions::scripts();
+            let names =
+                [&results, &scripts].into_iter().flat_map(|it| it.as_object().unwrap().keys());
+            json!({"tools": Vec::from_iter(names.map(|name| json!({"name": name, "inputSchema": schema})))})
         }
-        _ => results[params["name"].as_str().unwrap()].clone(),
+        _ => match results.get(params["name"].as_str().unwrap()) {
+            Some(result) => result.clone(),
+            None => questions::result(params),
+        },
     };
     let response = json!({"jsonrpc": "2.0", "id": request["id"], "result": result});
     let token = &params["_meta"]["progressToken"];
