@@ -19,7 +19,7 @@ mod toolbox;
 mod user;
 mod value;
 
-use std::io::ErrorKind;
+use std::io::{ErrorKind, Write};
 use std::path::PathBuf;
 use std::process::ExitCode;
 
@@ -180,7 +180,13 @@ impl Command {
             Self::Completions { shell } => {
                 let mut script = Vec::new();
                 clap_complete::generate(shell, &mut Cli::command(), "connectory", &mut script);
-                Ok(std::io::Write::write_all(&mut std::io::stdout(), &script)?)
+                match context.out {
+                    Output::People => Ok(std::io::stdout().write_all(&script)?),
+                    Output::Json => {
+                        let document = serde_json::json!({ "script": String::from_utf8(script)? });
+                        output::print(&document.to_string())
+                    }
+                }
             }
         }
     }

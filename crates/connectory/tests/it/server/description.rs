@@ -1,4 +1,4 @@
-//! The REST API's description of itself.
+//! The REST API's and the CLI's descriptions of themselves.
 
 use std::collections::HashSet;
 
@@ -37,4 +37,13 @@ async fn it_is_whole_and_every_operation_is_runnable() {
 
     let report = server.add_definition("own", &description).await;
     assert_eq!(report["added"][0]["runnable_count"], ids.len());
+}
+
+#[tokio::test]
+async fn a_completion_script_is_plain_or_one_json_document() {
+    let server = start().await;
+    let document = server.cli(["completions", "bash"]).await.unwrap();
+    let script = document["script"].as_str().unwrap();
+    assert!(script.starts_with("_connectory()"), "{script}");
+    assert_eq!(server.command(["completions", "bash"]).run().await.success(), script);
 }
