@@ -41,7 +41,8 @@ pub(crate) fn run(options: &Options, data_dir: &DataDir) -> Result<()> {
         println!("Connectory is running at {}", started.namespace.public_url());
         if let Some(link) = &started.sign_in_link {
             println!("Sign in as {FIRST_ADMIN}: {link}");
-            println!("Its data and master key are in {}", data_dir.path().display());
+            println!("Its data directory is {}", data_dir.path().display());
+            println!("Its master key is {}", options.master_key(data_dir).display());
         }
         started.serve(stop).await;
         Ok(())

@@ -115,7 +115,7 @@ impl Options {
         let public_url = self.public_url.as_ref().map(|url| url.origin().ascii_serialization());
         Ok(Config {
             database: self.database(data_dir)?,
-            master_key_file: self.master_key_file.clone().unwrap_or_else(|| data_dir.master_key()),
+            master_key_file: self.master_key(data_dir),
             public_url: public_url.unwrap_or_else(|| local_url(address)),
             egress: EgressConfig {
                 allow_networks: self.allow_network.clone(),
@@ -128,6 +128,10 @@ impl Options {
             audit_retention: self.audit_retention,
             collector: self.collector()?,
         })
+    }
+
+    pub(super) fn master_key(&self, data_dir: &DataDir) -> PathBuf {
+        self.master_key_file.clone().unwrap_or_else(|| data_dir.master_key())
     }
 
     fn collector(&self) -> Result<Option<Collector>> {

@@ -28,6 +28,17 @@ async fn a_wrong_master_key_is_refused_and_the_right_one_still_works() {
 }
 
 #[tokio::test]
+async fn the_first_start_names_the_master_key_that_it_uses() {
+    let directory = TempDir::new().unwrap();
+    let file = directory.path().join("elsewhere.key");
+    let server = crate::launch().master_key_file(&file).start().await;
+    // The server has printed its welcome by the time that it answers.
+    server.cli(["user", "list"]).await.unwrap();
+    let line = format!("Its master key is {}", file.display());
+    assert!(server.logs().contains(&line), "{}", server.logs());
+}
+
+#[tokio::test]
 async fn a_busy_port_and_an_unwritable_directory_say_what_to_do() {
     let directory = TempDir::new().unwrap();
     let serve = |address: String, data: &str| {
