@@ -55,11 +55,15 @@ fn no_tool_can_create_or_delete() {
 fn the_manual_names_only_tests_that_exist() {
     let root = Path::new(env!("CARGO_MANIFEST_DIR"));
     let manual = fs::read_to_string(root.join("../../docs/azure.md")).unwrap();
-    let (_, table) = manual.split_once("| Behaviour | Tests |").unwrap();
-    let tests: Vec<_> = table.split('`').filter_map(|span| span.split_once("::")).collect();
-    assert!(tests.len() > 30);
-    for (module, test) in tests {
-        let file = fs::read_to_string(root.join(format!("tests/it/{module}.rs"))).unwrap();
-        assert!(file.contains(&format!("fn {test}(")), "there is no test {module}::{test}");
+    let tables: Vec<_> = manual.split("| Behaviour | Tests |").skip(1).collect();
+    let folders = ["tests/it", "../connectory/tests/it/azure"];
+    assert_eq!(tables.len(), folders.len());
+    for (table, folder) in tables.into_iter().zip(folders) {
+        let tests: Vec<_> = table.split('`').filter_map(|span| span.split_once("::")).collect();
+        assert!(tests.len() > 5);
+        for (module, test) in tests {
+            let file = fs::read_to_string(root.join(format!("{folder}/{module}.rs"))).unwrap();
+            assert!(file.contains(&format!("fn {test}(")), "there is no test {module}::{test}");
+        }
     }
 }
