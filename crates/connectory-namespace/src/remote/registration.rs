@@ -5,10 +5,10 @@ use http::{HeaderValue, Method, StatusCode, header};
 use secrecy::{ExposeSecret, SecretString};
 use serde::Deserialize;
 use serde_json::{Value, json};
-use url::Host;
 
 use super::authorization::{fetch, in_time};
 use super::{Discovered, RemoteError, http_url, quote};
+use crate::egress::is_loopback;
 
 const IN_BODY: &str = "client_secret_post";
 const AS_BASIC: &str = "client_secret_basic";
@@ -74,14 +74,10 @@ pub async fn register(
 
 fn application(discovered: &Discovered, redirect_uri: &str, auth_method: &str) -> Request {
     // OpenID providers allow a loopback redirect only to a native application.
-    let is_loopback = http_url(redirect_uri).is_some_and(|url| match url.host() {
-        Some(Host::Ipv4(address)) => address.is_loopback(),
-        Some(Host::Ipv6(address)) => address.is_loopback(),
-        host => host == Some(Host::Domain("localhost")),
-    });
+    let is_native = http_url(redirect_uri).is_some_and(|url| is_loopback(&url));
     let mut metadata = json!({
         "client_name": "Connectory",
-        "application_type": if is_loopback { "native" } else { "web" },
+        "application_type": if is_native { "native" } else { "web" },
         "redirect_uris": [redirect_uri],
         "grant_types": ["authorization_code", "refresh_token"],
         "response_types": ["code"],
