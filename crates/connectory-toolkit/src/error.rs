@@ -4,6 +4,8 @@ use http::StatusCode;
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
+use crate::Capability;
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize, ToSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum ErrorCode {
@@ -63,11 +65,20 @@ pub struct ToolError {
     /// Seconds to wait before trying again.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub retry_after: Option<u64>,
+    /// What the client would have to declare for the tool to run.
+    #[serde(skip)]
+    pub missing_capability: Option<Capability>,
 }
 
 impl ToolError {
     pub fn new(code: ErrorCode, message: impl Into<String>) -> Self {
-        Self { code, message: message.into(), url: None, retry_after: None }
+        Self {
+            code,
+            message: message.into(),
+            url: None,
+            retry_after: None,
+            missing_capability: None,
+        }
     }
 
     pub fn invalid_arguments(message: impl Into<String>) -> Self {

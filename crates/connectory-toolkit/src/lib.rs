@@ -21,7 +21,7 @@ pub use credential::{Credential, CredentialRefresher, CredentialResolver, MASK};
 pub use error::{ErrorCode, ToolError};
 pub use nearest::{nearest, unknown};
 pub use progress::{Progress, ProgressSink};
-pub use question::{Question, Round};
+pub use question::{Capability, Question, Round};
 pub use reply::{Content, Reply};
 pub use tool::{Effect, Hints, Tool};
 pub use transport::{Body, Origin, Received, Request, Transport, TransportError, body, receive};

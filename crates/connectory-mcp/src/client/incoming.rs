@@ -8,7 +8,7 @@ use serde_json::Value;
 use serde_json::value::RawValue;
 
 use crate::message::{Envelope, method};
-use crate::{Revision, json};
+use crate::{Revision, code, json};
 
 #[derive(Debug)]
 pub enum Incoming<'a> {
@@ -36,6 +36,21 @@ pub struct RpcError {
     pub code: i64,
     #[serde(default)]
     pub message: String,
+    #[serde(default)]
+    data: Box<Value>,
+}
+
+impl RpcError {
+    pub fn new(code: i64, message: impl Into<String>) -> Self {
+        Self { code, message: message.into(), data: Box::default() }
+    }
+
+    /// The capabilities for want of which the server refused.
+    pub fn missing_capabilities(&self) -> impl Iterator<Item = &str> {
+        let required = self.data["requiredCapabilities"].as_object();
+        let required = required.filter(|_| self.code == code::MISSING_CAPABILITY);
+        required.into_iter().flatten().map(|(name, _)| name.as_str())
+    }
 }
 
 impl<'a> Incoming<'a> {

@@ -110,6 +110,13 @@ impl<'a> Call<'a> {
         self.responder.invalid_params(message)
     }
 
+    pub fn missing_capability(&self, name: &str) -> Response {
+        let message = format!("This tool needs a client that declares the capability `{name}`.");
+        Fault::bad_request(code::MISSING_CAPABILITY, message)
+            .with_data(json!({ "requiredCapabilities": { name: {} } }))
+            .answer(self.responder.id)
+    }
+
     /// Refuses a retry whose state was altered, has expired or belongs to another call.
     pub fn invalid_state(&self) -> Response {
         self.responder

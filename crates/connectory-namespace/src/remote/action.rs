@@ -78,7 +78,7 @@ impl RemoteAction {
         let arguments = self.renames.restore(arguments)?;
         let call = self.call(&arguments, progress.is_some(), round);
         let (server, effect) = (&*self.server, upstream.effect);
-        let conversation = Conversation { server, upstream, effect, max_bytes, progress };
+        let conversation = Conversation { server, upstream, effect, max_bytes, progress, round };
         let answered = server.ask(conversation, call).await?;
         match CallResult::read(&answered.result) {
             Ok(CallResult::Complete { content, structured, is_error: false }) => {

@@ -6,8 +6,8 @@ use bytes::Bytes;
 use connectory_mcp::client::{Incoming, Method, Outgoing, ReplyReader, RpcError, Session};
 use connectory_mcp::{Revision, code};
 use connectory_toolkit::{
-    Answer, Body, Effect, ErrorCode, Exchange, ProgressSink, ToolError, Upstream, receive,
-    retry_after,
+    Answer, Body, Capability, Effect, ErrorCode, Exchange, ProgressSink, Round, ToolError,
+    Upstream, receive, retry_after,
 };
 use http::{HeaderMap, Response, StatusCode};
 use http_body_util::BodyExt;
@@ -27,6 +27,7 @@ pub(super) struct Conversation<'a> {
     pub effect: Effect,
     pub max_bytes: usize,
     pub progress: Option<ProgressSink<'a>>,
+    pub round: Option<&'a Round>,
 }
 
 pub(super) struct Answered {
@@ -54,7 +55,7 @@ impl<'a> Conversation<'a> {
         upstream: &'a Upstream<'a>,
         max_bytes: usize,
     ) -> Self {
-        Self { server, upstream, effect: Effect::Read, max_bytes, progress: None }
+        Self { server, upstream, effect: Effect::Read, max_bytes, progress: None, round: None }
     }
 
     pub(super) async fn ask(
@@ -166,6 +167,16 @@ impl Failure {
             Self::Rpc(_) | Self::Unanswered(_) => true,
             Self::Transport(_) => false,
         }
+    }
+
+    /// What the server refused for want of, if the agent could declare it and has not.
+    pub(super) fn missing_capability(&self, round: &Round) -> Option<Capability> {
+        let error = match self {
+            Self::Rpc(error) => error.clone(),
+            Self::Status(response) => rpc_error(response)?,
+            Self::Unanswered(_) | Self::Transport(_) => return None,
+        };
+        error.missing_capabilities().filter_map(Capability::named).find(|it| !round.offers(*it))
     }
 
     /// What this means for a request with that effect.

@@ -113,7 +113,7 @@ impl Server {
         conversation: Conversation<'_>,
         method: Method<'_>,
     ) -> Result<Answered, ToolError> {
-        let Conversation { upstream, effect, .. } = conversation;
+        let Conversation { upstream, effect, round, .. } = conversation;
         let mut reopened = false;
         loop {
             let holder = digest(upstream.resolver.user(), &*upstream.resolver.resolve().await?);
@@ -128,7 +128,8 @@ impl Server {
                 self.sessions.remove_if(&holder, |cached| *cached == session);
             }
             if reopened || !failure.outlived(&session) {
-                return Err(failure.into_error(effect));
+                let missing_capability = round.and_then(|round| failure.missing_capability(round));
+                return Err(ToolError { missing_capability, ..failure.into_error(effect) });
             }
             reopened = true;
         }

@@ -14,7 +14,7 @@ use axum::body::Body;
 use connectory_mcp::Implementation;
 use connectory_mcp::server::{Call, Post, Request, Response, refusal};
 use connectory_namespace::{Attendance, CallError, Caller, Error, Namespace, Server, ServerName};
-use connectory_toolkit::{Progress, Reply, Round};
+use connectory_toolkit::{Progress, Reply, Round, ToolError};
 use http::{HeaderMap, HeaderValue, Method, StatusCode, header};
 use hyper::body::Incoming;
 use tokio::sync::mpsc::Sender;
@@ -136,6 +136,9 @@ impl Admitted<'_> {
         match outcome {
             Ok(Reply { question: Some(question), .. }) => self.ask(call, &question),
             Ok(reply) => call.answer(&success(&reply)),
+            Err(CallError::Failed(ToolError { missing_capability: Some(capability), .. })) => {
+                call.missing_capability(capability.as_str())
+            }
             Err(CallError::Failed(error)) => {
                 self.elicit_for(call, &error).unwrap_or_else(|| call.answer(&failure(&error)))
             }

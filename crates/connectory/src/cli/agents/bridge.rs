@@ -71,11 +71,11 @@ fn read_line(input: &mut impl BufRead) -> io::Result<Option<Result<String, RpcEr
     if line.len() > LARGEST_BODY && !line.ends_with(b"\n") {
         input.skip_until(b'\n')?;
         let message = format!("The message is over the limit of {} MiB.", LARGEST_BODY >> 20);
-        return Ok(Some(Err(RpcError { code: code::INVALID_REQUEST, message })));
+        return Ok(Some(Err(RpcError::new(code::INVALID_REQUEST, message))));
     }
     Ok(Some(match str::from_utf8(&line) {
         Ok(text) => Ok(text.trim_start_matches('\u{feff}').trim_ascii().to_owned()),
-        Err(_) => Err(RpcError { code: code::PARSE_ERROR, message: "This is not UTF-8.".into() }),
+        Err(_) => Err(RpcError::new(code::PARSE_ERROR, "This is not UTF-8.")),
     }))
 }
 
@@ -147,7 +147,7 @@ impl Bridge<'_> {
 
 fn unanswered(cause: impl std::fmt::Display) -> RpcError {
     let message = format!("{cause:#} If this was a write, check with a read before repeating it.");
-    RpcError { code: code::INTERNAL_ERROR, message }
+    RpcError::new(code::INTERNAL_ERROR, message)
 }
 
 fn fail(relayed: &Relayed, error: &RpcError) {

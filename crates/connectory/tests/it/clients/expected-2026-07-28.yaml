@@ -1,4 +1,4 @@
-# Each of these needs a capability that Connectory does not advertise, but for the last two.
+# Each of these needs a capability that Connectory does not advertise.
 server:
   # Completion
   - completion-complete
@@ -18,6 +18,3 @@ server:
   - prompts-get-with-image
   - caching:sep-2549-prompts-list-caching-hints
   - input-required-result-non-tool-request
-  # Error -32021. Connectory needs no capability itself, and a remote server's refusal is a tool's error.
-  - server-stateless:sep-2575-server-rejects-undeclared-capability
-  - server-stateless:sep-2575-missing-capability-http-400

@@ -49,6 +49,13 @@ pub(super) fn result(params: &Value) -> Value {
     json!({"resultType": "input_required", "inputRequests": requests, "requestState": next.to_string()})
 }
 
+pub(super) fn refusal(params: &Value) -> Option<Value> {
+    let is_refused = params["name"] == "test_missing_capability"
+        && params["_meta"][CAPABILITIES]["sampling"].is_null();
+    let data = json!({"requiredCapabilities": {"sampling": {}}});
+    is_refused.then(|| json!({"code": -32021, "message": "No sampling", "data": data}))
+}
+
 fn asking(remote: &Remote) -> Agent {
     remote.agent().declaring(json!({"elicitation": {"form": {}, "url": {}}, "experimental": {}}))
 }
@@ -93,6 +100,19 @@ async fn a_question_arrives_masked_and_its_state_serves_only_the_same_call() {
         let refused = agent.call(tool, json!({})).await;
         assert!(refused.is_error() && refused.text().contains(why), "{}", refused.raw);
     }
+}
+
+#[tokio::test]
+async fn a_missing_capability_is_named_to_a_client_that_could_declare_it() {
+    let (remote, tool) = (Remote::start().await, "test_missing_capability");
+    let refused = asking(&remote).request("tools/call", json!({"name": tool})).await.json();
+    assert_eq!(refused["error"]["code"], -32021);
+    assert_eq!(refused["error"]["data"], json!({"requiredCapabilities": {"sampling": {}}}));
+
+    let able = remote.agent().declaring(json!({"sampling": {}}));
+    assert_eq!(able.call(tool, json!({})).await.text(), "Done");
+    let older = remote.agent().speaking(Revision::November2025);
+    assert_eq!(older.call(tool, json!({})).await.error_code(), "upstream_error");
 }
 
 #[tokio::test]

@@ -57,6 +57,7 @@ fn results() -> Value {
         "test_tool_with_progress": {"content": [text("Done")]},
         "test_streaming_elicitation": {"content": [text("Done")]},
         "test_logging_tool": {"content": [text("Done")]},
+        "test_missing_capability": {"content": [text("Done")]},
         "weather": {"content": [text("Mild")], "structuredContent": {"degrees": 18, "by": SECRET}},
         "person": {"content": [], "structuredContent": {"name": "Ada", "salary": 5}},
         "archive": {"content": [text("Long")], "structuredContent": {"all": "x".repeat(70_000)}},
@@ -66,6 +67,10 @@ fn results() -> Value {
 fn answer(request: &Recorded) -> Answer {
     let (request, results) = (request.json(), results());
     let params = &request["params"];
+    if let Some(error) = questions::refusal(params) {
+        let response = json!({"jsonrpc": "2.0", "id": request["id"], "error": error});
+        return Answer::json(&response).status(400);
+    }
     let result = match request["method"].as_str().unwrap() {
         "server/discover" => json!({"supportedVersions": ["2026-07-28"]}),
         "tools/list" => {
