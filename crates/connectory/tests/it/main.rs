@@ -15,9 +15,13 @@ mod sign_in;
 mod story;
 mod toolboxes;
 
-use connectory_testbed::Connectory;
+use connectory_testbed::{Connectory, Launch};
 
 const BINARY: &str = env!("CARGO_BIN_EXE_connectory");
+
+fn launch() -> Launch {
+    Connectory::launch(BINARY)
+}
 
 async fn start() -> Connectory {
     Connectory::start(BINARY).await

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use connectory_testbed::{Agent, Connectory, Reply, Revision, ToolResult};
+use connectory_testbed::{Agent, Reply, Revision, ToolResult};
 use serde_json::{Value, json};
 use tokio::task::JoinHandle;
 use tokio::time::timeout;
@@ -163,7 +163,7 @@ async fn accepting_approves_nothing_and_a_shutdown_hands_the_wait_back() {
 #[tokio::test]
 #[ignore = "needs PostgreSQL"]
 async fn one_replica_holds_what_another_asked_for() {
-    let notes = Notes::on(Connectory::launch(crate::BINARY).postgres().start().await).await;
+    let notes = Notes::on(crate::launch().postgres().start().await).await;
     let replica = notes.server.replica().start().await;
     let there = notes.url.replace(notes.server.url(), replica.url());
     let asked = call(&showing_links(notes.agent()), create_note()).await;

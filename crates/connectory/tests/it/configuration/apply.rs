@@ -1,10 +1,10 @@
 //! What applying changes, and what it never does.
 
-use connectory_testbed::{Answer, Connectory, Recorder, SAMPLE_CLIENT_ID, Sample};
+use connectory_testbed::{Answer, Recorder, SAMPLE_CLIENT_ID, Sample};
 use serde_json::{Value, json};
 
 use super::{apply, state, steps};
-use crate::{BINARY, start};
+use crate::start;
 
 /// One of everything.
 fn everything(sample: &Sample) -> Value {
@@ -201,7 +201,7 @@ async fn two_hundred_connections_are_applied_at_start() {
     let connection = json!({"connector": "gitea", "base_url": "${GITEA}", "actions": ["userGet*"]});
     let connections = Value::from_iter((0..200).map(|n| (format!("git-{n}"), connection.clone())));
     std::fs::write(&path, json!({"connections": connections}).to_string()).unwrap();
-    let launch = || Connectory::launch(BINARY).args(["--apply"]).args([&path]);
+    let launch = || crate::launch().args(["--apply"]).args([&path]);
 
     let refusal = launch().try_start().await.err().unwrap();
     assert!(refusal.contains("GITEA is not set"), "{refusal}");

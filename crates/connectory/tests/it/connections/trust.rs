@@ -1,11 +1,11 @@
 //! A credential goes only where it was given for, and nothing of the caller's goes with it.
 
-use connectory_testbed::{Connectory, Recorder};
+use connectory_testbed::Recorder;
 use serde_json::json;
 
 use super::provider::{CLIENT_SECRET, Provider, callback, parameter};
 use super::{assert_refused, identity, status};
-use crate::{BINARY, start};
+use crate::start;
 
 #[tokio::test]
 async fn changing_where_credentials_go_drops_grants_and_secrets() {
@@ -102,7 +102,7 @@ async fn no_inbound_header_is_forwarded() {
 
 #[tokio::test]
 async fn loopback_is_refused_unless_it_is_allowed() {
-    let server = Connectory::launch(BINARY).allow_networks(&[]).start().await;
+    let server = crate::launch().allow_networks(&[]).start().await;
     let service = Recorder::start().await;
     let paths = json!({"/me": {"get": {"operationId": "me"}}});
     server.add_definition("api", service.definition(&paths)).await;

@@ -97,8 +97,7 @@ async fn a_write_is_finished_and_recorded_after_its_agent_hangs_up() {
 #[ignore = "needs PostgreSQL"]
 async fn a_write_that_cannot_be_recorded_is_not_sent() {
     let mut postgres = connectory_testbed::Postgres::start().await;
-    let launch = connectory_testbed::Connectory::launch(crate::BINARY)
-        .database(postgres.create_database().await);
+    let launch = crate::launch().database(postgres.create_database().await);
     let shop = Shop::open_at(
         launch,
         json!({"actions": ["*", {"name": "quote", "require_approval": "never"}]}),

@@ -1,11 +1,10 @@
 //! Retries, lost replies, redirects and limits.
 
-use connectory_testbed::{Answer, Connectory, Gate, Recorder};
+use connectory_testbed::{Answer, Gate, Recorder};
 use futures_util::future::join_all;
 use serde_json::json;
 
 use super::shop::{Shop, TOKEN, assert_says, column};
-use crate::BINARY;
 
 #[tokio::test]
 async fn a_read_retries_briefly_and_passes_a_long_wait_to_the_agent() {
@@ -66,7 +65,7 @@ async fn a_get_that_writes_is_not_sent_again_by_a_redirect() {
 
 #[tokio::test]
 async fn a_redirect_passes_egress_again_and_takes_no_credential_elsewhere() {
-    let launch = Connectory::launch(BINARY).allow_networks(&["127.0.0.1/32"]);
+    let launch = crate::launch().allow_networks(&["127.0.0.1/32"]);
     let shop = Shop::open_at(launch, json!({"pin": {"X_Tenant": "t1"}})).await;
     let elsewhere = Recorder::start().await;
 
@@ -87,7 +86,7 @@ async fn a_redirect_passes_egress_again_and_takes_no_credential_elsewhere() {
 
 #[tokio::test]
 async fn each_key_has_its_own_rate() {
-    let launch = Connectory::launch(BINARY).args(["--calls-per-second", "2"]);
+    let launch = crate::launch().args(["--calls-per-second", "2"]);
     let shop = Shop::open_at(launch, json!({})).await;
     let other_key = shop.server.person("alice").await.agent(&shop.url);
 

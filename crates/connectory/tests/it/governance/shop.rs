@@ -5,8 +5,6 @@ use proptest::strategy::{Strategy, ValueTree};
 use proptest::test_runner::TestRunner;
 use serde_json::{Value, json};
 
-use crate::BINARY;
-
 pub(crate) const TOKEN: &str = "shop-token/7f3a+9c1e";
 
 pub(crate) struct Shop {
@@ -21,7 +19,7 @@ pub(crate) struct Shop {
 impl Shop {
     /// `changes` replace fields of a document that selects every action with a shared token.
     pub(crate) async fn open(changes: Value) -> Self {
-        Self::open_at(Connectory::launch(BINARY), changes).await
+        Self::open_at(crate::launch(), changes).await
     }
 
     pub(crate) async fn open_at(launch: Launch, changes: Value) -> Self {

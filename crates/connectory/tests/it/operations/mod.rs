@@ -19,14 +19,10 @@ use connectory_testbed::{Agent, Connectory, Launch, Person};
 use serde_json::{Value, json};
 use tempfile::TempDir;
 
-use crate::BINARY;
+use crate::launch;
 
 /// The connection that every test here calls.
 const API: &str = "/projects/default/connections/api/mcp";
-
-fn launch() -> Launch {
-    Connectory::launch(BINARY)
-}
 
 fn agent_at(server: &Connectory, person: &Person) -> Agent {
     server.with_key(&person.agent_key).agent(API)

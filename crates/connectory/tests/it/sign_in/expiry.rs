@@ -1,13 +1,12 @@
 //! What ends by itself. Time is made to pass by moving the database's times back.
 
-use connectory_testbed::{Connectory, eventually};
+use connectory_testbed::eventually;
 
 use super::Scene;
 use super::app::refusal;
-use crate::BINARY;
 
 async fn on_postgres() -> Scene {
-    Scene::on(Connectory::launch(BINARY).postgres().start().await).await
+    Scene::on(crate::launch().postgres().start().await).await
 }
 
 async fn sql(scene: &Scene, script: &str) -> String {

@@ -1,12 +1,11 @@
 //! What a token is good for, and every way in which it ends.
 
-use connectory_testbed::{Connectory, eventually};
+use connectory_testbed::eventually;
 use futures_util::future::join_all;
 use serde_json::json;
 
 use super::app::{App, refusal};
 use super::{Scene, parameter, status_at, text};
-use crate::BINARY;
 
 #[tokio::test]
 async fn a_token_works_at_its_own_server_and_nowhere_else() {
@@ -175,7 +174,7 @@ async fn removing_a_user_ends_all_that_they_held_even_if_the_name_returns() {
 #[tokio::test]
 #[ignore = "needs PostgreSQL"]
 async fn each_step_may_land_on_another_replica() {
-    let scene = Scene::on(Connectory::launch(BINARY).postgres().start().await).await;
+    let scene = Scene::on(crate::launch().postgres().start().await).await;
     let replica = scene.server.replica().args(["--public-url", scene.server.url()]).start().await;
     let there = App::register(&replica, &scene.one).await;
     let here = App::new(&scene.server, &there.id, &scene.one);
