@@ -10,14 +10,38 @@ from .rig import Rig, vendor
 from .server import Server
 
 MILLION = 1_000_000
-PAGES = (
+#: `~` is the project, and `ID` an approval.
+PAGES = [
+    "/",
     "/catalog",
     "/catalog?q=mail",
     "/catalog/github-all",
+    "/catalog-import",
+    "~/connect/github-all",
+    "~/connections/git",
+    "~/connections/git/edit",
+    "~/connections/git/check",
+    "~/connections/git/actions",
+    "~/connections/git/actions?q=issue",
+    "~/connections/git/update",
+    "~/servers/bench/try?tool=small",
+    "~/servers/all/try",
+    "~/new-toolbox",
+    "~/toolboxes/all",
+    "~/toolboxes/all/edit",
+    "~/toolboxes/all/diff",
     "/approvals",
-    "/projects/default/activity",
+    "/approvals?history=on",
+    "/approvals/ID",
+    "~/activity",
+    "~/activity?days=30",
+    "~/activity?outcome=not_found",
     "/account",
-)
+    "~/members",
+    "/settings/projects",
+    "/settings/users",
+    "/settings/oauth-apps",
+]
 
 
 def fill_audit(server: Server, count: int) -> None:
@@ -67,9 +91,10 @@ def measure(rig: Rig) -> None:
             11,
         )
 
-    cookie = server.sign_in()
+    cookie, approval = server.sign_in(), server.rest("/approvals")[0]["id"]
     for page in PAGES:
-        opened = partial(server.send, "GET", page, Cookie=cookie)
+        at = page.replace("~", "/projects/default").replace("ID", approval)
+        opened = partial(server.send, "GET", at, Cookie=cookie)
         size = len(opened()[1].encode()) / 1000
         row(f"The page `{page}`", f"{milliseconds(opened, 11):.1f} ms, {size:.0f} KB")
 
