@@ -23,7 +23,8 @@ use crate::{Error, Namespace, Person, Result, catalog};
 #[serde(deny_unknown_fields)]
 pub struct OauthAppDocument {
     pub client_id: Text,
-    /// Absent for a public client.
+    /// Absent for a public client. An update that leaves it out keeps the stored one, unless it
+    /// has another client id or a new origin.
     pub client_secret: Option<Secret>,
     /// With the next three, the default for connections to a self-hosted service.
     pub base_url: Option<String>,
@@ -74,11 +75,17 @@ impl StoredApp {
     }
 }
 
-impl App {
+impl OauthApp {
     pub(crate) fn serves(&self, trust: &Trust) -> bool {
         let mut oauth_origins = trust.endpoints.iter().flat_map(|endpoints| endpoints.origins());
-        trust.origins.is_subset(&self.details.api_origins)
-            && oauth_origins.all(|origin| self.details.oauth_origins.contains(&origin))
+        trust.origins.is_subset(&self.api_origins)
+            && oauth_origins.all(|origin| self.oauth_origins.contains(&origin))
+    }
+}
+
+impl App {
+    pub(crate) fn serves(&self, trust: &Trust) -> bool {
+        self.details.serves(trust)
     }
 
     /// The defaults are written into the document, so that changing the app later cannot move a
@@ -153,10 +160,10 @@ impl Edit<'_> {
         let definition = namespace.definition(self.db(), &digest).await?;
         let connection = document.as_connection(connector);
         let trust = trust_of(&definition.bind(&binding(&definition, &connection)?)?, &connection)?;
-        let app = document.app(connector, trust)?;
-
         let stored = StoredApp::load(self.db(), connector).await?;
-        if StoredApp::open(stored, &namespace.vault).await?.as_ref() == Some(&app) {
+        let stored = StoredApp::open(stored, &namespace.vault).await?;
+        let app = document.app(connector, trust, stored.as_ref())?;
+        if stored.as_ref() == Some(&app) {
             return Ok((app.details, false));
         }
         let sealed = namespace.vault.seal(Table::OauthApps, connector, &app.client).await?;
@@ -201,11 +208,17 @@ impl OauthAppDocument {
         }
     }
 
-    fn app(&self, connector: &str, trust: Trust) -> Result<App> {
+    fn app(&self, connector: &str, trust: Trust, stored: Option<&App>) -> Result<App> {
         if self.client_id.0.is_empty() {
             return Err(Error::in_field("client_id", "Give the app's client id."));
         }
-        let secret = self.client_secret.as_ref().map(|secret| secret.expose().to_owned());
+        let same = stored.filter(|app| app.client.id == self.client_id.0 && app.serves(&trust));
+        let secret = match self.client_secret.as_ref().map(Secret::expose) {
+            // What an environment variable gives when it is set to nothing.
+            Some("") => return Err(Error::in_field("client_secret", "This is empty.")),
+            Some(given) => Some(given.to_owned()),
+            None => same.and_then(|app| app.client.secret.clone()),
+        };
         let details = OauthApp {
             connector: connector.to_owned(),
             client_id: self.client_id.0.clone(),

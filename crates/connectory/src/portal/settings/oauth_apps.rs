@@ -68,7 +68,7 @@ impl AppsPage {
                 .required(true),
             Field::text("client_id", "Client ID").required(true),
             Field::secret("client_secret", "Client secret")
-                .help("Leave empty for a public client."),
+                .help("Leave empty for a public client, or to keep the stored secret."),
             Field::text("base_url", "Base URL").group("more"),
             Field::text("authorize_url", "Authorize URL").group("more"),
             Field::text("token_url", "Token URL").group("more"),
