@@ -177,12 +177,14 @@ impl Namespace {
         if answer == Answer::Deny {
             return Ok(request.way_back.with_error(ErrorCode::AccessDenied, "The user declined."));
         }
+        let server = stored_server(&request.server)?;
         let mut edit = self.edit(person).await?;
+        edit.check_still_exists(&server).await?;
         let authorization = match request.authorization(edit.db(), person).await? {
             Some(earlier) => earlier,
             None => {
                 let id = request.remember(edit.db(), person).await?;
-                let project = stored_server(&request.server)?.project;
+                let project = server.project;
                 let record = Record::new(person, Kind::Change, project, "client.authorize", &*id);
                 let detail = serde_json::json!({
                     "client_id": request.client_id,

@@ -155,6 +155,7 @@ impl Edit<'_> {
             .await?;
         approval::void_for_connection(self.db(), &row.id).await?;
         catalog::drop_unused_definitions(self.db()).await?;
+        self.end_access_to(&ServerName::connection(project, name)).await?;
         self.changed(Change::Connection { project: row.project, name: row.name });
         self.audit(project, "connection.delete", name).await
     }

@@ -172,7 +172,7 @@ impl Namespace {
             (None, _) => None,
             (Some(server), KeyKind::Agent) => {
                 let name = self.find_server(person, &new.project, server).await?;
-                Some(self.server(person, &name).await?.name().path())
+                Some(self.server(person, &name).await?.name().clone())
             }
             (Some(_), KeyKind::Api) => {
                 return Err(Error::in_field("server", "Only an agent key is for one server."));
@@ -181,6 +181,9 @@ impl Namespace {
         let secret = PlainToken::generate(new.kind.prefix());
         let mut edit = self.edit(person).await?;
         check_user(edit.db(), user).await?;
+        if let Some(server) = &server {
+            edit.check_still_exists(server).await?;
+        }
         let row: Row = sqlx::query_as(
             "INSERT INTO keys (id, hash, user_name, kind, label, server, created_at, expires_at)
              VALUES ($1, $2, $3, $4, $5, $6, $7, $8) RETURNING *",
@@ -190,7 +193,7 @@ impl Namespace {
         .bind(user)
         .bind(new.kind.as_str())
         .bind(&new.label)
-        .bind(server)
+        .bind(server.map(|server| server.path()))
         .bind(clock::now())
         .bind(new.expires_in.map(|seconds| clock::after(Duration::from_secs(seconds))))
         .fetch_one(edit.db())

@@ -2,6 +2,7 @@
 
 mod caller;
 mod key;
+mod one_server;
 mod project;
 mod rate;
 mod sign_in;

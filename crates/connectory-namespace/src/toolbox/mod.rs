@@ -214,6 +214,7 @@ impl Edit<'_> {
         let promoted = row::promoted(self.db(), project, name).await?;
         let deleted = sqlx::query("DELETE FROM toolboxes WHERE project = $1 AND name = $2");
         deleted.bind(project).bind(name).execute(self.db()).await?;
+        self.end_access_to(&ServerName::toolbox(project, name, None)).await?;
         self.toolbox_changed(project, name, "toolbox.delete", promoted).await
     }
 

@@ -50,6 +50,36 @@ async fn a_token_works_at_its_own_server_and_nowhere_else() {
 }
 
 #[tokio::test]
+async fn keys_and_tokens_end_with_their_server_and_do_not_pass_to_a_namesake() {
+    let Scene { server, one, two, browser, .. } = &Scene::start().await;
+    let kit = json!({"connections": [{"name": "two"}]});
+    server.create_toolbox("kit", kit.clone()).await;
+    let version = &format!("{}/projects/default/toolboxes/kit/versions/1/mcp", server.url());
+    let mut held = Vec::new();
+    for (name, url, status) in [("one", one, 401), ("kit@1", version, 401), ("two", two, 200)] {
+        let key = server.cli(["key", "create", "--user", "alice", "--server", name]).await.unwrap();
+        let tokens = App::register(server, url).await.tokens(browser).await;
+        for bearer in [text(&key, "key"), text(&tokens, "access_token")] {
+            assert_eq!(status_at(server, bearer, url).await, 200);
+            held.push((bearer.to_owned(), url, status));
+        }
+    }
+    let open_page = browser.open(&App::register(server, one).await.authorize_path(&[])).await;
+    let document = server.cli(["connection", "show", "one"]).await.unwrap()["document"].take();
+
+    server.cli(["connection", "delete", "one"]).await.unwrap();
+    server.cli(["toolbox", "delete", "kit"]).await.unwrap();
+    assert_eq!(browser.submit(open_page.form()).await.status, 404);
+    server.create_connection("one", document).await;
+    server.create_toolbox("kit", kit).await;
+
+    for (bearer, url, status) in held {
+        assert_eq!(status_at(server, &bearer, url).await, status, "{url}");
+    }
+    assert_eq!(server.cli(["client", "list"]).await.unwrap().as_array().unwrap().len(), 1);
+}
+
+#[tokio::test]
 async fn a_code_is_bound_to_its_verifier_redirect_client_and_server() {
     let scene = Scene::start().await;
     let (app, other) = (scene.app().await, scene.app().await);

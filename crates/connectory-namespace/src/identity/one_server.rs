@@ -1,0 +1,34 @@
+//! Keys and authorisations that are for one server. They name it by its path, which a later server
+//! may have too, so none is left without its server.
+
+use crate::changes::Change;
+use crate::edit::Edit;
+use crate::{Error, Result, ServerKind, ServerName, connection, toolbox};
+
+impl Edit<'_> {
+    /// For a server that was looked up before this edit began.
+    pub(crate) async fn check_still_exists(&mut self, server: &ServerName) -> Result<()> {
+        let ServerName { project, name, kind } = server;
+        let exists = match kind {
+            ServerKind::Connection => connection::exists(self.db(), project, name).await?,
+            ServerKind::Toolbox { .. } => toolbox::exists(self.db(), project, name).await?,
+        };
+        exists.then_some(()).ok_or_else(|| Error::NotFound(format!("`{name}` has been deleted.")))
+    }
+
+    /// Ends the keys, authorisations and tokens for this server and for any version of it.
+    pub(crate) async fn end_access_to(&mut self, server: &ServerName) -> Result<()> {
+        let path = server.path();
+        let folder = path.trim_end_matches("mcp");
+        for delete in [
+            "DELETE FROM keys WHERE substr(server, 1, length($1)) = $1",
+            "DELETE FROM authorizations WHERE substr(server, 1, length($1)) = $1",
+        ] {
+            if sqlx::query(delete).bind(folder).execute(self.db()).await?.rows_affected() > 0 {
+                // They may be those of every user.
+                self.changed(Change::Everything);
+            }
+        }
+        Ok(())
+    }
+}
