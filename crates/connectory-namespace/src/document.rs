@@ -43,7 +43,7 @@ fn explain(complaint: &str) -> String {
         Some((_, "a boolean")) => "Expected `true` or `false`.".to_owned(),
         Some((_, "a string")) => "Expected text; put it in quotes.".to_owned(),
         // How serde_json asks for an enum.
-        Some((_, "string or map")) => "Expected one of this field's words.".to_owned(),
+        Some((_, "string or map" | "unit")) => "Expected one of this field's words.".to_owned(),
         Some((_, expected)) => format!("Expected {expected}."),
         // How serde_json refuses a fraction or a minus sign.
         None if complaint == "invalid number" => "Expected a whole number.".to_owned(),

@@ -32,6 +32,10 @@ impl DataDir {
         self.0.join("master.key")
     }
 
+    pub(crate) fn admin_key_file(&self) -> PathBuf {
+        self.0.join(ADMIN_KEY)
+    }
+
     /// Makes the directory if need be, for its owner alone, and checks that it takes files.
     pub(crate) fn create(&self) -> Result<()> {
         let mut directory = fs::DirBuilder::new();
@@ -57,7 +61,7 @@ impl DataDir {
     }
 
     pub(crate) fn write_admin_key(&self, key: &str) -> Result<()> {
-        write_private(&self.0.join(ADMIN_KEY), key).map_err(|cause| self.unwritable(&cause))
+        write_private(&self.admin_key_file(), key).map_err(|cause| self.unwritable(&cause))
     }
 
     fn read(&self, name: &str) -> Option<String> {

@@ -1,10 +1,11 @@
 //! The CLI's way to a server.
 
 use std::io::Read;
+use std::path::PathBuf;
 use std::time::Duration;
 
 use anyhow::{Context, Result, bail};
-use http::{HeaderMap, HeaderValue, Method, Response, header};
+use http::{HeaderMap, HeaderValue, Method, Response, StatusCode, header};
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
@@ -22,6 +23,8 @@ const SEGMENT: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'_').remove(b'
 pub(crate) struct Client {
     url: String,
     key: String,
+    /// Where the key was found, unless it was given.
+    key_file: Option<PathBuf>,
     agent: Agent,
 }
 
@@ -71,20 +74,24 @@ impl Client {
         Self {
             url: url.trim_end_matches('/').to_owned(),
             key: key.to_owned(),
+            key_file: None,
             agent: config.build().into(),
         }
     }
 
     pub(super) fn from_environment(data_dir: impl Fn() -> Result<DataDir>) -> Result<Self> {
         let url = server_url(&data_dir)?;
-        let local_url = || data_dir().ok()?.url();
+        if let Some(key) = variable("CONNECTORY_TOKEN") {
+            return Self::with_trusted_roots(&url, &key);
+        }
         // The admin's key goes only to the server that left it.
-        let is_local = || local_url().as_deref() == Some(url.trim_end_matches('/'));
-        let key = variable("CONNECTORY_TOKEN")
-            .or_else(|| data_dir().ok()?.admin_key().filter(|_| is_local()));
+        let local =
+            data_dir().ok().filter(|it| it.url().as_deref() == Some(url.trim_end_matches('/')));
+        let key = local.as_ref().and_then(DataDir::admin_key);
         let key =
             key.with_context(|| format!("There is no key for {url}; set CONNECTORY_TOKEN."))?;
-        Self::with_trusted_roots(&url, &key)
+        let key_file = local.as_ref().map(DataDir::admin_key_file);
+        Ok(Self { key_file, ..Self::with_trusted_roots(&url, &key)? })
     }
 
     /// Trusts the certificate authorities in `CONNECTORY_CA_FILE`, if that is set.
@@ -192,9 +199,16 @@ impl Client {
         }
         let failure: Option<serde_json::Value> =
             serde_json::from_reader(response.body_mut().as_reader()).ok();
-        match failure.as_ref().and_then(|failure| failure["error"]["message"].as_str()) {
-            Some(message) => bail!("{message}"),
-            None => bail!("{} answered {}. Is that Connectory's URL?", self.url, response.status()),
+        let message = failure.as_ref().and_then(|failure| failure["error"]["message"].as_str());
+        match (message, &self.key_file) {
+            (Some(message), Some(file)) if response.status() == StatusCode::UNAUTHORIZED => bail!(
+                "{message} It is from {}; for a new one, delete that file and restart the server.",
+                file.display()
+            ),
+            (Some(message), _) => bail!("{message}"),
+            (None, _) => {
+                bail!("{} answered {}. Is that Connectory's URL?", self.url, response.status())
+            }
         }
     }
 

@@ -7,6 +7,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail};
 use connectory_namespace::document;
+use connectory_openapi::document::{DocumentError, read_strictly};
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 
@@ -16,7 +17,8 @@ use super::output::joined;
 /// since a `T` has no way to write its secrets out.
 pub(super) fn read<T: DeserializeOwned>(path: &Path) -> Result<Value> {
     let name = path.display().to_string();
-    let mut written = connectory_openapi::document::read_strictly(&name, &bytes(path)?)?;
+    let bytes = bytes(path)?;
+    let mut written = read_strictly(&name, &bytes).map_err(|it| with_quoting_hint(it, &bytes))?;
     fill(&mut written, &|name| std::env::var(name).ok()).with_context(|| name.clone())?;
     document::parse::<T>(written.clone()).with_context(|| name)?;
     Ok(written)
@@ -40,6 +42,16 @@ pub(super) fn portable(path: &Path) -> PathBuf {
     }
 }
 
+/// Between braces or brackets, YAML takes a variable's braces for its own.
+fn with_quoting_hint(mut error: DocumentError, bytes: &[u8]) -> DocumentError {
+    let text = String::from_utf8_lossy(bytes);
+    let line = error.position.and_then(|(line, _)| text.lines().nth(line.checked_sub(1)? as usize));
+    if line.is_some_and(|line| line.contains("${")) {
+        error.problem += "; inside {…} or […], put a variable in quotes: \"${NAME}\"";
+    }
+    error
+}
+
 /// Names at once all the variables that are not set.
 fn fill(document: &mut Value, variable: &impl Fn(&str) -> Option<String>) -> Result<()> {
     let mut unset = BTreeSet::new();
@@ -48,14 +60,13 @@ fn fill(document: &mut Value, variable: &impl Fn(&str) -> Option<String>) -> Res
         unset.extend(value.is_none().then(|| name.to_owned()));
         value.unwrap_or_default()
     };
-    let mut waiting = vec![document];
-    while let Some(value) = waiting.pop() {
-        match value {
-            Value::String(text) => *text = filled(text, &mut look_up),
-            Value::Array(items) => waiting.extend(items),
-            Value::Object(members) => waiting.extend(members.values_mut()),
-            _ => {}
-        }
+    if let Err(place) = fill_within(document, &mut look_up) {
+        // The text is not repeated, since it may hold a secret.
+        bail!(
+            "{}: A variable is written ${{NAME}}, with only letters, digits and `_`. Write $${{ \
+             for a literal ${{.",
+            place.trim_start_matches('.')
+        );
     }
     match unset.len() {
         0 => Ok(()),
@@ -64,25 +75,42 @@ fn fill(document: &mut Value, variable: &impl Fn(&str) -> Option<String>) -> Res
     }
 }
 
+/// Fails with the place of a `${` that starts no variable.
+fn fill_within(value: &mut Value, variable: &mut impl FnMut(&str) -> String) -> Result<(), String> {
+    match value {
+        Value::String(text) => *text = filled(text, variable).ok_or_else(String::new)?,
+        Value::Array(items) => {
+            for (index, item) in items.iter_mut().enumerate() {
+                fill_within(item, variable).map_err(|place| format!("[{index}]{place}"))?;
+            }
+        }
+        Value::Object(members) => {
+            for (name, member) in members {
+                fill_within(member, variable).map_err(|place| format!(".{name}{place}"))?;
+            }
+        }
+        _ => {}
+    }
+    Ok(())
+}
+
 /// `$${` is a literal `${`.
-fn filled(mut text: &str, variable: &mut impl FnMut(&str) -> String) -> String {
+fn filled(mut text: &str, variable: &mut impl FnMut(&str) -> String) -> Option<String> {
+    let is_name = |name: &str| {
+        !name.is_empty() && name.bytes().all(|it| it.is_ascii_alphanumeric() || it == b'_')
+    };
     let mut filled = String::new();
     while let Some((before, rest)) = text.split_once("${") {
-        let is_name = |name: &str| {
-            !name.is_empty() && name.bytes().all(|it| it.is_ascii_alphanumeric() || it == b'_')
-        };
-        text = match (before.strip_suffix('$'), rest.split_once('}')) {
-            (None, Some((name, after))) if is_name(name) => {
-                filled.extend([before, &variable(name)]);
-                after
-            }
-            (escaped, _) => {
-                filled.extend([escaped.unwrap_or(before), "${"]);
-                rest
-            }
+        text = if let Some(before) = before.strip_suffix('$') {
+            filled.extend([before, "${"]);
+            rest
+        } else {
+            let (name, after) = rest.split_once('}').filter(|(name, _)| is_name(name))?;
+            filled.extend([before, &variable(name)]);
+            after
         };
     }
-    filled + text
+    Some(filled + text)
 }
 
 #[cfg(test)]
@@ -104,7 +132,7 @@ mod tests {
         #[test]
         fn values_and_escaped_text_are_never_expanded(text in "[${}A ]{0,12}", value in "[${}A ]{0,12}") {
             let written = format!("{} ${{A}}", text.replace("${", "$${"));
-            prop_assert_eq!(filled(&written, &mut |_| value.clone()), format!("{text} {value}"));
+            prop_assert_eq!(filled(&written, &mut |_| value.clone()), Some(format!("{text} {value}")));
         }
     }
 }

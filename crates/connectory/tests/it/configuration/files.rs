@@ -45,6 +45,14 @@ async fn mistakes_in_a_file_are_named() {
     let server = start().await;
     for (text, cause) in [
         ("connections: {a: {connector: '${ONE}', base_url: '${TWO}'}}", "ONE, TWO are not set"),
+        ("connections: {a: {secrets: {token: '${TOK:-abc}'}}}", "a.secrets.token: A variable is"),
+        ("connections: {a: {actions: [a, '${MY-TOKEN}']}}", "a.actions[1]: A variable is"),
+        ("scope: ${ TOK }", "scope: A variable is"),
+        ("scope: ${env:TOK}", "scope: A variable is"),
+        ("scope: ${TOK", "scope: A variable is"),
+        ("connections:\n  a:\n    secrets: {token: ${TOK}}\n", "put a variable in quotes"),
+        ("oauth_apps: {box: {client_id: a, client_secret: ''}}", "client_secret: This is empty"),
+        ("connections: {a: {connector: box, require_approval: {never: {}}}}", "field's words"),
         ("conections: {}", "Did you mean `connections`"),
         ("connections: {a: {connector: box, action: []}}", "connections.a.action"),
         ("connections:\n  a: {connector: box}\n  a: {connector: slack}", "`a` is given twice"),
