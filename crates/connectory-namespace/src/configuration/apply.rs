@@ -12,8 +12,9 @@ use utoipa::IntoParams;
 
 use super::project::ProjectWork;
 use super::sources::{KeptByConnection, read_kept, read_source};
-use super::{Configuration, Kind, Plan, ProjectSection, Scope, Step, Verb, at};
+use super::{Configuration, Kind, Plan, ProjectSection, Scope, Step, Verb, affected, at};
 use crate::catalog::Prepared;
+use crate::connection::standings;
 use crate::connector::REMOTE;
 use crate::edit::Edit;
 use crate::{
@@ -32,7 +33,8 @@ pub struct ApplyOptions {
     pub prune: bool,
     /// Move the document's connections to their connectors as they are now.
     pub accept_update: bool,
-    /// For the connections and toolboxes that name no project. `default` unless given.
+    /// The only project that the document may name. Connections and toolboxes that name none go
+    /// there, or else to `default`.
     pub project: Option<String>,
 }
 
@@ -55,8 +57,12 @@ impl Namespace {
         mut configuration: Configuration,
         options: &ApplyOptions,
     ) -> Result<Plan> {
+        if let Some(project) = &options.project {
+            configuration.check_stays_in(project)?;
+        }
         configuration.settle_into(options.project.as_deref().unwrap_or(DEFAULT_PROJECT))?;
-        if let Some(part) = configuration.admins_part() {
+        let admins_part = configuration.admins_part();
+        if let Some(part) = admins_part {
             person.require_admin().map_err(at(part))?;
         }
         let Configuration { scope, catalog, oauth_apps, projects, kept, .. } = configuration;
@@ -74,6 +80,10 @@ impl Namespace {
 
         let mut plan = Plan { dry_run: options.dry_run, ..Plan::default() };
         let mut edit = self.edit(person).await?;
+        let mut before = None;
+        if admins_part.is_some() || projects.iter().any(ProjectWork::sets_tiers) {
+            before = Some(standings(edit.db(), None).await?);
+        }
         edit.apply_sources(sources, &mut plan).await?;
         edit.apply_oauth_apps(&oauth_apps, &present_apps, &mut plan).await?;
         edit.apply_projects(projects, &kept, options, &mut plan).await?;
@@ -84,6 +94,9 @@ impl Namespace {
                 }
                 plan.add(Step::new(options.fate_of_unlisted(), Kind::OauthApp, connector));
             }
+        }
+        if let Some(before) = before.filter(|_| !plan.changes.is_empty()) {
+            plan.affected = affected::since(edit.db(), &before).await?;
         }
         if !options.dry_run && !plan.changes.is_empty() {
             edit.commit().await?;

@@ -14,6 +14,9 @@ use crate::{ConnectionDocument, Error, OauthAppDocument, Result, ToolboxDocument
 #[derive(Debug, Deserialize, ToSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Configuration {
+    /// From `export`: the connections that cannot be applied as they are. Nothing reads this.
+    #[serde(default, deserialize_with = "or_empty")]
+    pub warnings: Vec<String>,
     #[serde(default)]
     pub scope: Scope,
     /// Connectors to add or update.
@@ -25,11 +28,11 @@ pub struct Configuration {
     #[serde(default, deserialize_with = "sections")]
     pub projects: IndexMap<String, ProjectSection>,
     /// Those of the project that `--project` names, or of `default`.
-    #[serde(default, deserialize_with = "or_empty")]
-    pub connections: IndexMap<String, ConnectionDocument>,
+    #[serde(default, deserialize_with = "written")]
+    pub connections: Option<IndexMap<String, ConnectionDocument>>,
     /// Those of the project that `--project` names, or of `default`.
-    #[serde(default, deserialize_with = "or_empty")]
-    pub toolboxes: IndexMap<String, ToolboxDocument>,
+    #[serde(default, deserialize_with = "written")]
+    pub toolboxes: Option<IndexMap<String, ToolboxDocument>>,
     /// What connections are made from, where that is not the catalog's present definition.
     #[serde(default, deserialize_with = "or_empty")]
     pub kept: Vec<KeptDefinition>,
@@ -105,12 +108,30 @@ pub struct KeptDefinition {
 }
 
 impl Configuration {
+    /// Someone who names a project expects no other to change.
+    pub(super) fn check_stays_in(&self, project: &str) -> Result<()> {
+        let field = match self.projects.keys().find(|name| *name != project) {
+            Some(other) => format!("projects.{other}"),
+            None if self.scope == Scope::Namespace => "scope".to_owned(),
+            None => return Ok(()),
+        };
+        let message = format!(
+            "This reaches beyond the project `{project}`. To apply the whole file, name no project."
+        );
+        Err(Error::in_field(field, message))
+    }
+
     /// Moves the connections and toolboxes that name no project into `project`.
     pub(super) fn settle_into(&mut self, project: &str) -> Result<()> {
-        if self.connections.is_empty() && self.toolboxes.is_empty() {
+        if self.connections.is_none() && self.toolboxes.is_none() {
             return Ok(());
         }
         let section = self.projects.entry(project.to_owned()).or_default();
+        let connections = self.connections.take().unwrap_or_default();
+        let toolboxes = self.toolboxes.take().unwrap_or_default();
+        if connections.is_empty() && toolboxes.is_empty() {
+            return Ok(());
+        }
         if !section.connections.is_empty() || !section.toolboxes.is_empty() {
             return Err(Error::in_field(
                 format!("projects.{project}"),
@@ -118,8 +139,7 @@ impl Configuration {
                  file. Keep them in one place.",
             ));
         }
-        section.connections = std::mem::take(&mut self.connections);
-        section.toolboxes = std::mem::take(&mut self.toolboxes);
+        (section.connections, section.toolboxes) = (connections, toolboxes);
         Ok(())
     }
 
@@ -133,6 +153,15 @@ impl Configuration {
         ];
         parts.into_iter().find_map(|(name, is_given)| is_given.then_some(name))
     }
+}
+
+/// A key with nothing under it says that there are none, where a missing key says nothing.
+fn written<'de, D, T>(deserializer: D) -> Result<Option<T>, D::Error>
+where
+    D: Deserializer<'de>,
+    T: Deserialize<'de> + Default,
+{
+    or_empty(deserializer).map(Some)
 }
 
 /// A project may be named with nothing under it.

@@ -12,7 +12,7 @@ use serde_json::{Map, Value, json};
 
 use super::{CatalogSource, KeptDefinition, Scope, grants};
 use crate::catalog::{self, Added};
-use crate::connection::{self, CLIENT_SECRET, Saved, Snapshot};
+use crate::connection::{self, AppUse, CLIENT_SECRET, Saved, Snapshot};
 use crate::source::Tier;
 use crate::{
     ConnectionDocument, Error, Namespace, OauthApp, Person, Project, Result, Role, ServerName,
@@ -28,6 +28,7 @@ struct Export<'a> {
     /// The connections that are made from an earlier definition, by its digest.
     outdated: IndexMap<String, Vec<String>>,
     kept: Vec<KeptDefinition>,
+    warnings: Vec<String>,
 }
 
 impl Namespace {
@@ -51,6 +52,7 @@ impl Namespace {
             connectors: BTreeSet::new(),
             outdated: IndexMap::new(),
             kept: Vec::new(),
+            warnings: Vec::new(),
         };
         let is_whole = person.is_admin() && project.is_none();
         let scope = if is_whole { Scope::Namespace } else { Scope::Projects };
@@ -58,7 +60,11 @@ impl Namespace {
         for project in &projects {
             sections.insert(project.name.clone(), export.project(project).await?);
         }
-        let mut parts = vec![("scope", json!(scope)), ("projects", sections.into())];
+        let mut parts = vec![
+            ("warnings", literal(&export.warnings)),
+            ("scope", json!(scope)),
+            ("projects", sections.into()),
+        ];
         if person.is_admin() {
             parts.push(("oauth_apps", export.oauth_apps(scope).await?));
             parts.push(("catalog", export.catalog(scope).await?));
@@ -76,6 +82,7 @@ impl Export<'_> {
         for connection in saved {
             connections.insert(connection.name.clone(), self.connection(name, connection).await?);
         }
+        self.warn_of_refusals(name).await?;
         let mut toolboxes = Map::new();
         for toolbox in namespace.toolboxes(self.person, name).await? {
             let document = self.toolbox(name, &toolbox.name).await?;
@@ -87,6 +94,22 @@ impl Export<'_> {
             section["tiers"] = json!(tiers);
         }
         Ok(section)
+    }
+
+    /// A connection outlasts the tiers and the OAuth app that it was saved under, but could not be
+    /// saved again without them.
+    async fn warn_of_refusals(&mut self, project: &str) -> Result<()> {
+        let mut db = self.namespace.store.reader().await?;
+        for standing in connection::standings(&mut db, Some(project)).await?.into_values() {
+            let unserved = "The OAuth app for its connector serves other hosts. Give it a client \
+                            of its own.";
+            let unserved = (standing.app == AppUse::Unserved).then(|| unserved.to_owned());
+            let name = standing.name;
+            self.warnings.extend(standing.tier_refusal.into_iter().chain(unserved).map(|reason| {
+                format!("The connection `{project}/{name}` cannot be applied as it is. {reason}")
+            }));
+        }
+        Ok(())
     }
 
     async fn connection(&mut self, project: &str, saved: Saved) -> Result<Value> {

@@ -1,6 +1,7 @@
 //! Configuration as code: one document for projects, catalog sources, OAuth apps, connections and
 //! toolboxes, which `export` writes and `apply` makes true.
 
+mod affected;
 mod apply;
 mod document;
 mod export;
@@ -12,7 +13,7 @@ mod sources;
 
 pub use self::apply::ApplyOptions;
 pub use self::document::{CatalogSource, Configuration, KeptDefinition, ProjectSection, Scope};
-pub use self::plan::{Kind, Plan, Step, Verb};
+pub use self::plan::{Affected, Kind, Plan, Step, Verb};
 pub use self::schema::json_schema;
 use crate::Error;
 

@@ -12,6 +12,8 @@ pub struct Plan {
     pub changes: Vec<Step>,
     /// What the document lacks and `prune` would delete, with any tools that it loses anyway.
     pub unlisted: Vec<Step>,
+    /// What the changes to tiers and OAuth apps do to connections, in any project.
+    pub affected: Vec<Affected>,
     /// The connectors that could not be read, in sources that had others.
     pub skipped: Vec<Failure>,
 }
@@ -30,6 +32,17 @@ pub struct Step {
     pub tools: ToolDiff,
     /// The users who must consent again, and `(shared)` for a shared grant.
     pub dropped_grants: Vec<String>,
+}
+
+#[derive(Debug, Serialize, Deserialize, ToSchema)]
+#[schema(as = AffectedConnection)]
+pub struct Affected {
+    pub project: String,
+    pub connection: String,
+    /// Those that the project's tiers stop, or permit again.
+    pub tools: ToolDiff,
+    /// Whose grants can no longer be renewed, since the connection loses the client that got them.
+    pub stranded_grants: Vec<String>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema)]

@@ -80,6 +80,10 @@ impl ProjectWork {
         })
     }
 
+    pub(super) fn sets_tiers(&self) -> bool {
+        self.document.is_some()
+    }
+
     /// Drafting a connection to a remote server talks to it, so it cannot wait for the transaction.
     /// What such a draft reads is taken from a short one that is rolled back.
     pub(super) async fn draft_remotes(
@@ -226,7 +230,7 @@ impl ProjectWork {
         Ok(())
     }
 
-    /// Makes and promotes a version, unless the promoted one already serves the same.
+    /// Makes and promotes a version, unless the promoted one is the same.
     async fn put_toolbox(
         &mut self,
         edit: &mut Edit<'_>,
@@ -241,17 +245,18 @@ impl ProjectWork {
         }
         let place = (self.name.as_str(), name);
         let draft = toolbox::Draft::new(edit.db(), place, document, snapshots.clone()).await?;
-        let after = draft.server(ServerName::toolbox(&self.name, name, None), snapshots);
-        let before = self.toolboxes.remove(name);
-        let verb = Verb::saving(before.is_some());
-        let before = before.flatten();
-        if before.as_ref().is_some_and(|before| serve_the_same(before, &after)) {
+        let before = self.toolboxes.remove(name).flatten();
+        let mut had = before.iter().flat_map(|server| server.connections());
+        let loses_connection = had.any(|it| !self.snapshots.contains_key(&*it.identity.name));
+        if !loses_connection && draft.is_promoted(edit.db(), place).await? {
             return Ok(());
         }
         let version = edit.add_toolbox_version(&self.name, name, &draft).await?;
         if version > 1 {
             edit.promote_toolbox(&self.name, name, version).await?;
         }
+        let after = draft.server(ServerName::toolbox(&self.name, name, None), snapshots);
+        let verb = Verb::saving(version > 1);
         self.steps.push(self.step(verb, Kind::Toolbox, name, &tools(before), &after.tools()));
         Ok(())
     }
@@ -305,13 +310,4 @@ async fn serving(
 
 fn tools(server: Option<Arc<Server>>) -> Vec<ToolView> {
     server.map(|server| server.tools()).unwrap_or_default()
-}
-
-fn serve_the_same(a: &Server, b: &Server) -> bool {
-    let ids =
-        |it: &Server| Vec::from_iter(it.connections().iter().map(|it| it.identity.id.clone()));
-    a.description() == b.description()
-        && a.search.is_some() == b.search.is_some()
-        && ids(a) == ids(b)
-        && a.tools() == b.tools()
 }

@@ -149,6 +149,10 @@ impl ConnectionDocument {
         self.auth.kind.unwrap_or(AuthKind::None)
     }
 
+    pub(super) fn needs_oauth_app(&self) -> bool {
+        self.auth_kind() == AuthKind::Oauth2 && self.auth.client_id.is_none()
+    }
+
     pub fn is_per_user(&self) -> bool {
         let kind = self.auth_kind();
         kind != AuthKind::None && self.auth.per_user.unwrap_or(kind == AuthKind::Oauth2)

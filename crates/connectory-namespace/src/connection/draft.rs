@@ -5,7 +5,7 @@ use std::mem::take;
 use std::sync::Arc;
 
 use connectory_openapi::ActionSummary;
-use connectory_toolkit::{AuthKind, Origin};
+use connectory_toolkit::Origin;
 use serde_json::{Map, Value};
 
 use super::row::{Around, Row};
@@ -279,8 +279,8 @@ fn check_safe(
                        its agents could approve their own calls.";
         return Err(Error::in_field("base_url", message));
     }
-    let uses_app = trust.kind == AuthKind::Oauth2 && document.auth.client_id.is_none();
-    if uses_app && surroundings.app.as_ref().is_some_and(|app| !app.serves(trust)) {
+    if document.needs_oauth_app() && surroundings.app.as_ref().is_some_and(|app| !app.serves(trust))
+    {
         let message = format!(
             "The namespace's OAuth app for `{}` serves other hosts than this connection's. Give \
              the connection a client of its own.",

@@ -11,6 +11,7 @@ mod secrets;
 mod selected;
 mod selection;
 mod snapshot;
+mod standing;
 mod survey;
 mod trust;
 mod view;
@@ -25,6 +26,7 @@ pub use inspect::{ConnectionTest, ConnectorUpdate};
 pub(crate) use row::{Saved, Stored, exists, names, saved};
 pub(crate) use selected::Selected;
 pub(crate) use snapshot::Snapshot;
+pub(crate) use standing::{AppUse, Standing, standings};
 pub(crate) use trust::{Trust, trust_of};
 pub use view::{Connection, ConnectionDetail, Status};
 
@@ -32,6 +34,7 @@ use self::row::Row;
 use crate::changes::Change;
 use crate::connector::Connector;
 use crate::edit::Edit;
+use crate::grant::GrantId;
 use crate::store::from_json;
 use crate::{Caller, Error, Namespace, Person, Result, Role, Saving, Server, ServerName};
 use crate::{approval, catalog, toolbox};
@@ -68,6 +71,20 @@ impl Namespace {
         let mut edit = self.edit(person).await?;
         edit.delete_connection(project, name, deleting).await?;
         edit.commit().await
+    }
+
+    /// Whether `user`'s calls would find a grant, their own or a shared one.
+    pub async fn has_grant(
+        &self,
+        person: &Person,
+        (project, name): (&str, &str),
+        user: &str,
+    ) -> Result<bool> {
+        person
+            .require(if user == person.user() { Role::Member } else { Role::Manager }, project)?;
+        let snapshot = self.snapshot(project, name).await?;
+        let caller = Caller::without_proof(&mut *self.store.reader().await?, user).await?;
+        Ok(self.find_grant(&GrantId::new(&snapshot, Some(&caller))).await?.is_some())
     }
 
     pub(crate) async fn connection_server(&self, name: &ServerName) -> Result<Arc<Server>> {

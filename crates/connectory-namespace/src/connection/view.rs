@@ -6,6 +6,7 @@ use sqlx::AssertSqlSafe;
 use utoipa::ToSchema;
 
 use super::row::not_found;
+use super::standing::stored_tier_refusal;
 use super::{ConnectionDocument, Trust};
 use crate::grant::GrantId;
 use crate::identity::check_project;
@@ -17,7 +18,7 @@ pub enum Status {
     /// It lacks a grant, selected actions, or both.
     Unauthenticated,
     Connected,
-    /// Its last test failed.
+    /// Its last test failed, or its project may not use its connector.
     Error,
 }
 
@@ -59,17 +60,20 @@ struct Row {
     tools: String,
     failure: Option<String>,
     document: String,
+    summary: String,
+    tiers: Option<String>,
     outdated: i64,
     granted: i64,
 }
 
 fn select(condition: &str) -> AssertSqlSafe<String> {
     AssertSqlSafe(format!(
-        "SELECT project, c.name, connector, trust, tools, failure, document,
+        "SELECT project, c.name, connector, trust, tools, failure, document, summary, tiers,
            CAST(CASE WHEN c.digest = connectors.digest THEN 0 ELSE 1 END AS BIGINT) AS outdated,
            CAST(CASE WHEN EXISTS (SELECT 1 FROM grants WHERE grants.trust_id = c.trust_id)
                 THEN 1 ELSE 0 END AS BIGINT) AS granted
          FROM connections c JOIN connectors ON connectors.name = connector
+         JOIN projects ON projects.name = project
          WHERE {condition} ORDER BY c.name"
     ))
 }
@@ -115,7 +119,9 @@ impl Namespace {
 
     fn view(&self, row: Row) -> Result<Connection> {
         let (trust, tools): (Trust, Vec<String>) = (from_json(row.trust)?, from_json(row.tools)?);
-        let status = match row.failure {
+        let refusal = stored_tier_refusal(&row.project, row.tiers.as_deref(), &row.summary)?;
+        let error = refusal.or(row.failure);
+        let status = match error {
             Some(_) => Status::Error,
             None if tools.is_empty() || (trust.needs_grant() && row.granted == 0) => {
                 Status::Unauthenticated
@@ -131,7 +137,7 @@ impl Namespace {
             tools,
             auth: trust.kind,
             per_user: trust.per_user,
-            error: row.failure,
+            error,
             update_available: row.outdated != 0,
         })
     }

@@ -56,6 +56,25 @@ impl Draft {
         .await
     }
 
+    /// Whether the promoted version is this one, but for connections that have been deleted.
+    ///
+    /// Serving the same today is not enough: a version's settings outlast its connections'.
+    pub(crate) async fn is_promoted(
+        &self,
+        db: &mut Db,
+        (project, name): (&str, &str),
+    ) -> Result<bool> {
+        let Some(number) = row::find_promoted(db, project, name).await? else { return Ok(false) };
+        let promoted = VersionRow::load(db, project, name, number).await?;
+        let document: ToolboxDocument = from_json(promoted.document)?;
+        let mut parts: Vec<Part> = from_json(promoted.parts)?;
+        let living = row::connection_ids(db, project, name).await?;
+        parts.retain(|part| living.contains(&part.connection_id));
+        Ok(document.description == self.document.description
+            && document.tool_search == self.document.tool_search
+            && parts == self.parts)
+    }
+
     /// What this version would serve once promoted.
     pub(crate) fn server(&self, name: ServerName, snapshots: Vec<Arc<Snapshot>>) -> Server {
         version::serve(name, self.document.clone(), self.parts.clone(), &self.document, snapshots)

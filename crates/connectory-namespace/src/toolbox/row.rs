@@ -113,7 +113,7 @@ pub(crate) async fn exists(db: &mut Db, project: &str, name: &str) -> Result<boo
     Ok(find_promoted(db, project, name).await?.is_some())
 }
 
-async fn find_promoted(db: &mut Db, project: &str, name: &str) -> Result<Option<i64>> {
+pub(super) async fn find_promoted(db: &mut Db, project: &str, name: &str) -> Result<Option<i64>> {
     let found =
         sqlx::query_scalar("SELECT promoted FROM toolboxes WHERE project = $1 AND name = $2");
     Ok(found.bind(project).bind(name).fetch_optional(db).await?)
@@ -130,6 +130,14 @@ pub(crate) async fn using(db: &mut Db, connection_id: &str) -> Result<Vec<String
         "SELECT name FROM toolbox_connections WHERE connection_id = $1 ORDER BY name",
     );
     Ok(names.bind(connection_id).fetch_all(db).await?)
+}
+
+/// The connections that any version has, and that still exist.
+pub(super) async fn connection_ids(db: &mut Db, project: &str, name: &str) -> Result<Vec<String>> {
+    let ids = sqlx::query_scalar(
+        "SELECT connection_id FROM toolbox_connections WHERE project = $1 AND name = $2",
+    );
+    Ok(ids.bind(project).bind(name).fetch_all(db).await?)
 }
 
 fn unknown_version(version: i64, count: usize) -> Error {

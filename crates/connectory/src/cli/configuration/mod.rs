@@ -9,7 +9,9 @@ use anyhow::{Context as _, Result, bail};
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
 use clap::Subcommand;
-use connectory_namespace::configuration::{ApplyOptions, Configuration, Plan, json_schema};
+use connectory_namespace::configuration::{
+    Affected, ApplyOptions, Configuration, Plan, Step, json_schema,
+};
 use connectory_namespace::{Namespace, Person, source};
 use connectory_openapi::document::MAX_BYTES;
 use serde_json::Value;
@@ -57,7 +59,9 @@ impl Command {
                     .show(&applied.with_context(|| file.display().to_string())?, plan::describe)
             }
             Self::Export => {
-                let exported = context.client()?.get(&at.query(&[("project", project)])?)?;
+                let exported: Value = context.client()?.get(&at.query(&[("project", project)])?)?;
+                let warnings = exported["warnings"].as_array().into_iter().flatten();
+                warnings.filter_map(Value::as_str).for_each(|it| eprintln!("warning: {it}"));
                 context.out.show(&exported, yaml::write)
             }
             Self::Schema => context.out.show(&json_schema(), |schema| format!("{schema:#}")),
@@ -72,6 +76,18 @@ pub(crate) async fn apply_at_start(namespace: &Namespace, file: &Path) -> Result
     let plan = applied.with_context(|| file.display().to_string())?;
     for skipped in &plan.skipped {
         tracing::warn!(connector = ?skipped.name, reason = ?skipped.reason, "not added");
+    }
+    for step in plan.changes.iter().filter(|step| !step.dropped_grants.is_empty()) {
+        let Step { project, name, dropped_grants, .. } = step;
+        tracing::warn!(project, connection = name, users = ?dropped_grants, "dropped grants");
+    }
+    for Affected { project, connection, tools, stranded_grants } in &plan.affected {
+        if !stranded_grants.is_empty() {
+            tracing::warn!(project, connection, users = ?stranded_grants, "grants cannot be renewed");
+        }
+        if !tools.removed.is_empty() {
+            tracing::warn!(project, connection, "stopped by the project's tiers");
+        }
     }
     tracing::info!(?file, changes = plan.changes.len(), "applied the configuration");
     Ok(())

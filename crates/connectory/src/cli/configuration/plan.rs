@@ -1,11 +1,13 @@
 //! A plan, for people.
 
-use connectory_namespace::configuration::{Kind, Plan, Step, Verb};
+use connectory_namespace::ToolDiff;
+use connectory_namespace::configuration::{Affected, Kind, Plan, Step, Verb};
 
 use crate::cli::output::{self, joined};
 
 pub(super) fn describe(plan: &Plan) -> String {
     let mut lines = Vec::from_iter(plan.changes.iter().chain(&plan.unlisted).flat_map(step));
+    lines.extend(plan.affected.iter().flat_map(affected));
     lines.extend(plan.skipped.iter().map(|it| format!("Not added {}: {}", it.name, it.reason)));
     if plan.changes.iter().any(|it| (it.verb, it.kind) == (Verb::Update, Kind::Connector)) {
         lines.push("A connection keeps its definition until you use --accept-update.".into());
@@ -35,12 +37,22 @@ fn step(step: &Step) -> Vec<String> {
         Kind::Toolbox => "toolbox",
     };
     let project = step.project.as_ref().map(|name| format!("{name}/")).unwrap_or_default();
-    let mut lines = vec![format!("{verb} {kind} {project}{}{remark}", step.name)];
-    if !step.tools.is_empty() {
-        lines.extend(output::diff(&step.tools).lines().map(|line| format!("  {line}")));
+    let heading = format!("{verb} {kind} {project}{}{remark}", step.name);
+    entry(heading, &step.tools, "drops", &step.dropped_grants)
+}
+
+fn affected(Affected { project, connection, tools, stranded_grants }: &Affected) -> Vec<String> {
+    let heading = format!("this affects connection {project}/{connection}");
+    entry(heading, tools, "can no longer renew", stranded_grants)
+}
+
+fn entry(heading: String, tools: &ToolDiff, fate: &str, grants: &[String]) -> Vec<String> {
+    let mut lines = vec![heading];
+    if !tools.is_empty() {
+        lines.extend(output::diff(tools).lines().map(|line| format!("  {line}")));
     }
-    if !step.dropped_grants.is_empty() {
-        lines.push(format!("  drops the grants of: {}", joined(&step.dropped_grants)));
+    if !grants.is_empty() {
+        lines.push(format!("  {fate} the grants of: {}", joined(grants)));
     }
     lines
 }

@@ -1,6 +1,7 @@
 //! What applying changes, and what it never does.
 
-use connectory_testbed::{Answer, Recorder, SAMPLE_CLIENT_ID, Sample};
+use connectory_testbed::{Answer, Recorder, SAMPLE_CLIENT_ID, Sample, eventually};
+use futures_util::future::join_all;
 use serde_json::{Value, json};
 
 use super::{apply, state, steps};
@@ -99,6 +100,98 @@ async fn the_plan_shows_tools_and_grants() {
 }
 
 #[tokio::test]
+async fn the_plan_shows_what_oauth_apps_and_tiers_do_to_connections() {
+    let (server, sample) = (start().await, Sample::start().await.unwrap());
+    let file = everything(&sample);
+    apply(&server, &file, &[]).await.unwrap();
+    let alice = server.in_project("ops").add_user("alice").await;
+    let agent = alice.agent("/projects/ops/connections/mine/mcp");
+    alice.consent_at_sample(agent.call("whoAmI", json!({})).await.url()).await;
+    let changed = |pointer: &str, value: Value| {
+        let mut file = json!({"oauth_apps": file["oauth_apps"]});
+        *file["oauth_apps"]["notes"].pointer_mut(pointer).unwrap() = value;
+        file
+    };
+    let removed = json!({"scope": "namespace", "projects": {"ops": {"connections": {
+        "mine": server.cli(["export"]).await.unwrap()["projects"]["ops"]["connections"]["mine"],
+    }}}});
+
+    for (file, stranded) in [
+        (changed("/client_secret", "rotated".into()), json!(null)),
+        (changed("/client_id", "other".into()), json!(["alice"])),
+        (changed("/base_url", "https://elsewhere.example".into()), json!(["alice"])),
+        (removed, json!(["alice"])),
+    ] {
+        let plan = apply(&server, &file, &["--dry-run", "--prune"]).await.unwrap();
+        assert_eq!(plan["affected"][0]["stranded_grants"], stranded, "{plan}");
+    }
+
+    let tiers = |tier: &str| json!({"projects": {"ops": {"tiers": [tier]}}});
+    let strict = server.file("strict.json", tiers("verified").to_string());
+    let printed = server.command(["apply", &strict]).run().await.success();
+    assert!(printed.contains("this affects connection ops/team\n  - whoAmI"), "{printed}");
+    let listed = server.cli(["connection", "list", "-p", "ops"]).await.unwrap();
+    assert_eq!(listed[1]["status"], "Error");
+    assert!(listed[1]["error"].as_str().unwrap().contains("tier `custom`"));
+    let plan = apply(&server, &tiers("custom"), &[]).await.unwrap();
+    assert_eq!(plan["affected"][1]["tools"]["added"], json!(["whoAmI"]));
+}
+
+#[tokio::test]
+async fn an_oauth_app_keeps_its_secret_only_for_the_same_client_and_origins() {
+    let server = start().await;
+    let has_secret_after = async |app: Value| {
+        let first = json!({"client_id": "a", "client_secret": "a-secret"});
+        for app in [first, app] {
+            apply(&server, &json!({"oauth_apps": {"box": app}}), &[]).await.unwrap();
+        }
+        server.cli(["oauth-app", "list"]).await.unwrap()[0]["has_secret"] == true
+    };
+    assert!(has_secret_after(json!({"client_id": "a"})).await);
+    assert!(!has_secret_after(json!({"client_id": "b"})).await);
+    assert!(!has_secret_after(json!({"client_id": "a", "token_url": "https://b.example"})).await);
+}
+
+#[tokio::test]
+async fn a_toolbox_gets_one_version_for_each_change_even_one_without_effect_today() {
+    let server = start().await;
+    let file = |entry: Value| {
+        json!({
+            "connections": {"files": {"connector": "box", "actions": ["GetFileMetadata"]}},
+            "toolboxes": {"kit": {"connections": [entry]}},
+        })
+    };
+    let loose = file(json!({"name": "files", "require_approval": "never"}));
+    for (file, versions) in [(loose, 1), (file(json!({"name": "files"})), 2)] {
+        let at_once = (0..4).map(|_| async {
+            server.rest().post("/api/v1/configuration").json(&file).await.success()
+        });
+        join_all(at_once).await;
+        let shown = server.cli(["toolbox", "show", "kit"]).await.unwrap();
+        assert_eq!(shown["versions"].as_array().unwrap().len(), versions);
+        assert_eq!(shown["document"], file["toolboxes"]["kit"]);
+    }
+}
+
+#[tokio::test]
+async fn a_start_logs_the_grants_that_its_file_drops() {
+    let mut server = start().await;
+    let sample = server.add_sample().await;
+    let notes = server.connect_sample_by_oauth("notes", &sample).await;
+    let alice = server.add_user("alice").await;
+    alice.consent_at_sample(alice.agent(&notes.url).call("whoAmI", json!({})).await.url()).await;
+    let other =
+        json!({"connector": "notes", "base_url": sample.url(), "auth": {"client_id": "other"}});
+    let file = server.file("c.json", json!({"connections": {"notes": other}}).to_string());
+
+    server.restart_with(|launch| launch.args(["--apply", &file])).await.unwrap();
+
+    let is_logged =
+        |line: &str| ["dropped grants", "notes", "alice"].iter().all(|it| line.contains(it));
+    eventually(async || server.logs().lines().any(is_logged)).await;
+}
+
+#[tokio::test]
 async fn only_prune_deletes_and_only_within_the_scope() {
     let (server, sample) = (start().await, Sample::start().await.unwrap());
     apply(&server, &everything(&sample), &[]).await.unwrap();
@@ -112,6 +205,15 @@ async fn only_prune_deletes_and_only_within_the_scope() {
     let pruned = apply(&server, &file, &["-p", "ops", "--prune"]).await.unwrap();
     assert_eq!(steps(&pruned["changes"]), ["delete connection team", "delete toolbox kit"]);
     assert_eq!(pruned["changes"][0]["dropped_grants"], json!(["(shared)"]));
+
+    for other in [json!({"projects": {"default": null}}), json!({"scope": "namespace"})] {
+        let refusal = apply(&server, &other, &["-p", "ops", "--prune"]).await.unwrap_err();
+        assert!(refusal.contains("beyond the project `ops`"), "{refusal}");
+    }
+    for none in [json!({"connections": {}}), json!({"connections": null})] {
+        let last = apply(&server, &none, &["-p", "ops", "--prune", "--dry-run"]).await.unwrap();
+        assert_eq!(steps(&last["changes"]), ["delete connection mine"]);
+    }
 
     let emptied = apply(&server, &json!({"scope": "namespace"}), &["--prune"]).await.unwrap();
     let gone = ["connection files", "connection mine", "project ops", "oauth_app notes"];

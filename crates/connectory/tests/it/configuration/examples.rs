@@ -46,6 +46,21 @@ async fn the_guide_runs_as_written() {
     run_examples(&start().await, GUIDE).await;
 }
 
+/// No tool is called, so nothing is sent to GitHub.
+#[tokio::test]
+async fn the_readme_makes_a_real_connection() {
+    let mut sections = include_str!("../../../../../README.md").split("\n## ");
+    let section = sections.find(|section| section.starts_with("A real connection")).unwrap();
+    let server = start().await;
+
+    // Its reader has only the data directory.
+    let page = format!("```sh\nunset CONNECTORY_URL CONNECTORY_TOKEN\n```{section}");
+    run_examples(&server, &page).await;
+
+    let agent = server.person("alice").await.agent("/projects/default/connections/git/mcp");
+    assert_eq!(agent.tool_names().await, ["GetIssue", "CreateIssue"]);
+}
+
 #[tokio::test]
 async fn the_published_schema_is_current() {
     let current = Invocation::new(BINARY).args(["schema"]).json().await.unwrap();

@@ -117,6 +117,24 @@ async fn an_earlier_definition_and_a_remote_servers_tools_are_carried() {
     );
 }
 
+#[tokio::test]
+async fn a_connection_that_could_not_be_applied_again_is_named() {
+    let server = start().await;
+    let set_app =
+        |url| server.cli(["oauth-app", "set", "gitea", "--client-id", "a", "--base-url", url]);
+    set_app("https://old.example/api/v1").await.unwrap();
+    server.create_connection("git", json!({"connector": "gitea"})).await;
+    assert_eq!(server.cli(["export"]).await.unwrap()["warnings"], json!(null));
+
+    set_app("https://new.example/api/v1").await.unwrap();
+    server.cli(["project", "update", "default", "--tier", "custom"]).await.unwrap();
+
+    let exported = server.command(["export"]).run().await;
+    for cause in ["`default/git` cannot be applied", "serves other hosts", "tier"] {
+        assert!(exported.stderr.contains(cause) && exported.stdout.contains(cause), "{exported:?}");
+    }
+}
+
 fn any_value() -> impl Strategy<Value = Value> {
     let text = || {
         let lookalike =
