@@ -59,8 +59,8 @@ impl Namespace {
         check_project(edit.db(), &new.project).await?;
         edit.insert_user(&new.name).await?;
         match new.role {
-            Role::Admin => edit.set_admin(&new.name, true).await?,
-            role => edit.set_member(&new.project, &new.name, role).await?,
+            Role::Admin => edit.give_admin(&new.name, true).await?,
+            role => edit.give_role(&new.name, &new.project, role).await?,
         }
         edit.commit().await?;
         self.user(person, &new.name).await
@@ -70,7 +70,7 @@ impl Namespace {
         person.require_admin()?;
         let mut edit = self.edit(person).await?;
         check_user(edit.db(), name).await?;
-        edit.set_admin(name, admin).await?;
+        edit.give_admin(name, admin).await?;
         edit.commit().await?;
         self.user(person, name).await
     }

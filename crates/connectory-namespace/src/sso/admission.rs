@@ -42,8 +42,8 @@ type Raises = BTreeMap<String, Raise>;
 impl Namespace {
     pub(super) async fn admit_by_sso(&self, sso: &Sso, claims: &Claims) -> Result<PlainToken> {
         let rules = claims.matching(sso);
+        let (name, subject) = (claims.name(sso), &claims.subject);
         let not_let_in = |why: &str| {
-            let (name, subject) = (claims.name(sso), &claims.subject);
             Error::Forbidden(format!("You are {name} (subject {subject}) at the provider, {why}"))
         };
         let unlisted = || not_let_in("and no rule lets you in. Ask an admin to list you.");
@@ -62,7 +62,7 @@ impl Namespace {
             None if rules.is_empty() => return Err(unlisted()),
             None => {
                 let named = rules.iter().find_map(|rule| rule.user.as_deref());
-                let user = named.unwrap_or(claims.name(sso));
+                let user = named.unwrap_or(&name);
                 let is_free = match named {
                     Some(_) => !has_identity(edit.db(), user, &sso.issuer).await?,
                     None => !is_taken(edit.db(), user).await?,
@@ -158,6 +158,33 @@ impl Namespace {
 }
 
 impl Edit<'_> {
+    /// Gives a role by hand. It then outlasts the rules, even if they had given the same one.
+    pub(crate) async fn give_role(&mut self, user: &str, project: &str, role: Role) -> Result<()> {
+        self.set_member(project, user, role).await?;
+        self.forget_raise(user, project).await
+    }
+
+    /// As [`Self::give_role`].
+    pub(crate) async fn give_admin(&mut self, user: &str, admin: bool) -> Result<()> {
+        self.set_admin(user, admin).await?;
+        self.forget_raise(user, NAMESPACE).await
+    }
+
+    async fn forget_raise(&mut self, user: &str, project: &str) -> Result<()> {
+        let identities = sqlx::query_as::<_, (String, String)>(
+            "SELECT issuer, raised FROM sso_identities WHERE user_name = $1",
+        );
+        for (issuer, raised) in identities.bind(user).fetch_all(self.db()).await? {
+            let mut raises: Raises = from_json(raised)?;
+            raises.remove(project);
+            let update = sqlx::query(
+                "UPDATE sso_identities SET raised = $3 WHERE user_name = $1 AND issuer = $2",
+            );
+            update.bind(user).bind(issuer).bind(to_json(&raises)).execute(self.db()).await?;
+        }
+        Ok(())
+    }
+
     /// Gives the user, in each project, the higher of the rules' role and the one given by hand.
     async fn map_roles(
         &mut self,

@@ -88,13 +88,16 @@ impl Claims {
     }
 
     /// Only a label: nobody is ever matched by it.
-    pub(super) fn name(&self, sso: &Sso) -> &str {
+    pub(super) fn name(&self, sso: &Sso) -> String {
         let text = |claim| self.get(claim).and_then(Value::as_str).filter(|it| !it.is_empty());
         let name = match &sso.name_claim {
-            Some(claim) => text(claim.as_str()),
-            None => self.verified_email().or_else(|| text("preferred_username")),
+            Some(claim) => text(claim.as_str()).map(str::to_owned),
+            None => self.verified_email().map(str::to_owned).or_else(|| {
+                // People may choose this themselves, so it must not pass for someone's address.
+                text("preferred_username").map(|chosen| chosen.replace('@', "_"))
+            }),
         };
-        name.unwrap_or(&self.subject)
+        name.unwrap_or_else(|| self.subject.clone())
     }
 
     /// Many providers keep the ID token small, and tell the rest only when asked.

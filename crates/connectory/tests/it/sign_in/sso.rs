@@ -159,6 +159,24 @@ async fn roles_follow_groups_and_those_given_by_hand_remain() {
     server.in_project("ops").add_user("ann").await;
     assert_eq!(after(&["oncall"]).await, json!([200, false, {"ops": "approver"}]));
     assert_eq!(after(&[]).await, json!([403, false, {"ops": "member"}]));
+
+    after(&["leads", "root"]).await;
+    for role in ["manager", "admin"] {
+        server.cli(["user", "add", "ann", "--role", role]).await.unwrap();
+    }
+    assert_eq!(
+        after(&["staff"]).await,
+        json!([200, true, {"default": "manager", "ops": "member"}])
+    );
+}
+
+#[tokio::test]
+async fn a_chosen_name_cannot_take_someones_address() {
+    let (server, provider) = company(json!([{"domain": "acme.test"}, {"group": "staff"}])).await;
+    let posing = json!({"sub": "9", "groups": "staff", "preferred_username": ANN});
+    provider.sign_in(&server, posing).await.success();
+    provider.sign_in(&server, verified("1", ANN)).await.success();
+    assert_eq!(names(&server).await, ["admin", ANN, "ann_acme.test"]);
 }
 
 #[tokio::test]
