@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use axum::response::IntoResponse;
 use connectory_namespace::{
     Connection, ConnectionDetail, ConnectorVersion, Deleting, Error, Result, Saving, ServerName,
-    document,
+    Status, document,
 };
 use serde::Deserialize;
 use serde::de::IgnoredAny;
@@ -214,7 +214,10 @@ async fn consent_links(call: &Call<'_>, project: &str, name: &str) -> Reply {
         }
         let link =
             namespace.consent_link(person, (project, name), Some(&user), redirect_url.as_deref());
-        links.push(json!({ "link": link.await?.url, "displayName": user, "status": status }));
+        let link = link.await?.url;
+        let has_grant = namespace.has_grant(person, (project, name), &user).await?;
+        let status = if has_grant { status } else { Status::Unauthenticated };
+        links.push(json!({ "link": link, "displayName": user, "status": status }));
     }
     Ok(reply(&json!({ "value": links })))
 }

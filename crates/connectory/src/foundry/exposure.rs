@@ -40,7 +40,7 @@ impl<'a> Exposure<'a> {
         let parameters = self.inputs.iter().flat_map(|inputs| &inputs.parameters);
         let paths = parameters.filter_map(|parameter| {
             let rest = declared.strip_prefix(&parameter.name)?;
-            (rest.is_empty() || rest.starts_with('.')).then_some((&parameter.argument, rest))
+            is_under(declared, &parameter.name).then_some((&parameter.argument, rest))
         });
         let closest = paths.min_by_key(|(_, rest)| rest.len());
         closest.map_or_else(|| declared.to_owned(), |(argument, rest)| format!("{argument}{rest}"))
@@ -88,6 +88,11 @@ impl<'a> Exposure<'a> {
 
     /// Takes over what `given` adds to `declared`, and gives the paths that it offers.
     fn narrowed(&mut self, path: &str, given: &Value, declared: &Value) -> Result<Vec<String>> {
+        if !matches!(given, Value::Object(_) | Value::Null | Value::Bool(true)) && given != declared
+        {
+            let message = "Give a schema as a JSON object, and not inside a string.";
+            return Err(Error::in_field(format!("{path}.schema"), message));
+        }
         let mut offered = vec![path.to_owned()];
         for (keyword, value) in given.as_object().into_iter().flatten() {
             match (keyword.as_str(), value) {
@@ -136,6 +141,11 @@ pub(super) fn offered(entry: &ActionEntry, tool: Option<&ToolView>) -> IndexSet<
         properties.into_iter().flat_map(|properties| properties.keys().cloned()).collect()
     };
     entry.arguments.clone().unwrap_or_else(all).into_iter().chain(entry.required.clone()).collect()
+}
+
+/// Whether `path` is `outer`, or lies within it.
+pub(super) fn is_under(path: &str, outer: &str) -> bool {
+    path.strip_prefix(outer).is_some_and(|rest| rest.is_empty() || rest.starts_with('.'))
 }
 
 pub(super) fn requires(schema: &Value, name: &str) -> bool {

@@ -128,6 +128,7 @@ impl Registration {
             let policies = self.policies.iter().flatten();
             let policies = policies.filter(|it| it.target.operation_name == operation.name);
             let entry = operation.entry(before, inputs.get(&operation.name), policies);
+            let entry = entry.and_then(|entry| check_unpinned(entry, &document["pin"]));
             actions.push(entry.map_err(within(&operation.name))?);
         }
         document["actions"] = json!(actions);
@@ -171,6 +172,9 @@ impl Operation {
         inputs: Option<&ActionInputs>,
         policies: impl Iterator<Item = &'a Policy>,
     ) -> Result<ActionEntry> {
+        if before.is_none() && inputs.is_none() && self.name.contains(['*', '?', '[', '{']) {
+            return Err(Error::invalid("A pattern is not implemented. Name each operation."));
+        }
         let given = |text: &Option<String>| text.clone().filter(|text| !text.is_empty());
         let mut entry = before.cloned().unwrap_or_else(|| ActionEntry::named(&self.name));
         (entry.tool_name, entry.description) = (given(&self.tool_name), given(&self.description));
@@ -230,13 +234,27 @@ impl Target {
     }
 }
 
+/// The connection's own `pins` would hide an agent parameter.
+fn check_unpinned(entry: ActionEntry, pins: &Value) -> Result<ActionEntry> {
+    let is_pinned = |path: &&String| {
+        pins.as_object().is_some_and(|pins| pins.keys().any(|pin| exposure::is_under(path, pin)))
+    };
+    if let Some(path) = entry.arguments.iter().flatten().find(is_pinned) {
+        let message = "The connection's `pin` fixes this, so it cannot be an agent parameter.";
+        return Err(Error::in_field(path, message));
+    }
+    Ok(entry)
+}
+
 /// A registration that, sent back, leaves the connection's tools as they are.
 pub(super) fn describe(name: &str, document: &ConnectionDocument, tools: &[ToolView]) -> Value {
     let (mut operations, mut policies) = (Vec::new(), Vec::new());
     for entry in &document.actions {
         let tool = tools.iter().find(|tool| tool.action == entry.name);
         let pinned = entry.pin.iter().map(|(name, value)| json!({ "name": name, "value": value }));
-        let offered = exposure::offered(entry, tool).into_iter().map(|name| {
+        let mut offered = exposure::offered(entry, tool);
+        offered.retain(|path| !document.pin.keys().any(|pin| exposure::is_under(path, pin)));
+        let offered = offered.into_iter().map(|name| {
             let is_required = entry.required.contains(&name)
                 || tool.is_some_and(|tool| exposure::requires(&tool.input_schema, &name));
             json!({ "name": name, "isRequired": is_required })

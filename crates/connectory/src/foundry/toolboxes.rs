@@ -4,7 +4,7 @@ use axum::response::IntoResponse;
 use connectory_namespace::document::Text;
 use connectory_namespace::{
     Error, RequireApproval, Result, Saving, ServerName, Toolbox, ToolboxDetail, ToolboxDocument,
-    ToolboxEntry,
+    ToolboxEntry, document,
 };
 use http::StatusCode;
 use serde::Deserialize;
@@ -27,7 +27,7 @@ struct Tool {
     server_label: Option<String>,
     server_url: Option<String>,
     project_connection_id: Option<String>,
-    require_approval: Option<RequireApproval>,
+    require_approval: Option<Value>,
     allowed_tools: Option<Vec<String>>,
 }
 
@@ -85,17 +85,34 @@ fn document(call: &Call<'_>, project: &str) -> Result<ToolboxDocument> {
     let NewVersion { description, tools } = call.body()?;
     let mut document = ToolboxDocument { description, ..ToolboxDocument::default() };
     for (index, tool) in tools.into_iter().enumerate() {
+        let place = format!("tools[{index}]");
         if tool.kind == ToolKind::ToolSearch {
+            tool.check_is_bare().map_err(within(&place))?;
             document.tool_search = true;
         } else {
-            let entry = tool.entry(call, project).map_err(within(&format!("tools[{index}]")))?;
-            document.connections.push(entry);
+            document.connections.push(tool.entry(call, project).map_err(within(&place))?);
         }
     }
     Ok(document)
 }
 
 impl Tool {
+    fn check_is_bare(&self) -> Result<()> {
+        let fields = [
+            ("server_label", self.server_label.is_some()),
+            ("server_url", self.server_url.is_some()),
+            ("project_connection_id", self.project_connection_id.is_some()),
+            ("require_approval", self.require_approval.is_some()),
+            ("allowed_tools", self.allowed_tools.is_some()),
+        ];
+        match fields.into_iter().find(|(_, is_given)| *is_given) {
+            Some((field, _)) => {
+                Err(Error::in_field(field, "Only a tool of the type `mcp` has this."))
+            }
+            None => Ok(()),
+        }
+    }
+
     fn entry(self, call: &Call<'_>, project: &str) -> Result<ToolboxEntry> {
         let missing = || Error::in_field("project_connection_id", "Name a connection.");
         let id = self.project_connection_id.ok_or_else(missing)?;
@@ -116,9 +133,20 @@ impl Tool {
         if self.server_url.is_some_and(|given| given != url) {
             return Err(Error::in_field("server_url", format!("The URL of `{name}` is {url}.")));
         }
-        let (tools, require_approval) = (self.allowed_tools, self.require_approval);
-        Ok(ToolboxEntry { name: name.to_owned(), tools, require_approval })
+        let require_approval = self.require_approval.map(approval).transpose();
+        let require_approval = require_approval.map_err(within("require_approval"))?;
+        Ok(ToolboxEntry { name: name.to_owned(), tools: self.allowed_tools, require_approval })
     }
+}
+
+fn approval(written: Value) -> Result<RequireApproval> {
+    if written.is_object() {
+        return Err(Error::invalid(
+            "A setting per tool is not implemented here. Use `always`, `writes` or `never`, or set \
+             it on the connection's actions.",
+        ));
+    }
+    document::parse(written)
 }
 
 fn number(version: &str) -> Result<i64> {

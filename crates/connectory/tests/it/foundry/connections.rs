@@ -30,6 +30,10 @@ async fn actions_may_come_before_consent_and_a_second_put_keeps_the_grants() {
         .consent_at_sample(&link(&server, "/listConsentLinks", json!({"objectId": "alice"})).await)
         .await;
     assert_eq!(status(&server).await, "Connected");
+    let both = json!({"parameters": [{"objectId": "alice"}, {"objectId": "admin"}]});
+    let links = server.rest().post(&format!("{CONNECTIONS}/notes/listConsentLinks")).json(&both);
+    let links = links.await.json();
+    assert_eq!([0, 1].map(|it| &links["value"][it]["status"]), ["Connected", "Unauthenticated"]);
 
     register(&server, "notes", &config(json!({"name": "whoAmI"}))).await.success();
     let bare = json!({"authType": "OAuth2", "credentials": {}, "target": "https://placeholder"});

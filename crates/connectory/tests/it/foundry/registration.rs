@@ -88,9 +88,8 @@ async fn a_body_is_split_between_the_manager_and_the_agent() {
 #[tokio::test]
 async fn each_mistake_is_named_by_the_facade_and_the_cli_alike() {
     let (server, _service) = start_with_desk().await;
-    server
-        .create_connection("desk", json!({"connector": "desk", "actions": ["ListTickets"]}))
-        .await;
+    let desk = json!({"connector": "desk", "pin": {"top": 5}, "actions": ["ListTickets"]});
+    server.create_connection("desk", desk).await;
     let list = |offered: Value| config(json!({"name": "ListTickets", "agentParameters": offered}));
     let stray = json!({"operationName": "Other", "parameterName": "site"});
 
@@ -98,7 +97,10 @@ async fn each_mistake_is_named_by_the_facade_and_the_cli_alike() {
         (config(json!({"name": "OnTicket"})), "`OnTicket` is a trigger"),
         (config(json!({"name": "ListTicket"})), "Did you mean `ListTickets`"),
         (list(json!([{"name": "sight"}])), "Unknown argument `sight`"),
-        (list(json!([{"name": "$top"}])), "`site` is required"),
+        (config(json!({"name": "List*"})), "A pattern is not implemented"),
+        (list(json!([{"name": "$filter"}])), "`site` is required"),
+        (list(json!([{"name": "site"}, {"name": "$top"}])), "top: The connection's `pin`"),
+        (list(json!([{"name": "site", "schema": "{\"enum\": [\"rome\"]}"}])), "site.schema"),
         (list(json!([{"name": "site", "schema": {"maxLength": 3}}])), "maxLength"),
         (list(json!([{"name": "site", "value": "rome"}])), "Only a user parameter"),
         (config(json!({"name": "ListTickets", "userParameters": [{"name": "site"}]})), "`value`"),
@@ -113,4 +115,11 @@ async fn each_mistake_is_named_by_the_facade_and_the_cli_alike() {
     }
     let shown = server.cli(["connection", "show", "desk"]).await.unwrap();
     assert_eq!(shown["document"]["actions"], json!(["ListTickets"]));
+
+    // An argument that was pinned after it was offered does not spoil sending a reply back.
+    let action = json!({"name": "ListTickets", "arguments": ["site", "top"]});
+    let desk = json!({"connector": "desk", "pin": {"top": 5}, "actions": [action]});
+    server.update_connection("desk", desk).await;
+    let path = format!("{CONNECTIONS}/desk");
+    server.rest().put(&path).json(&server.rest().get(&path).await.json()).await.success();
 }

@@ -43,6 +43,15 @@ async fn versions_are_made_and_promoted() {
         tool[name] = value.into();
         assert_refused(&create(json!([tool])).await, "BadRequest", cause);
     }
+    let mut per_tool = tool.clone();
+    per_tool["require_approval"] = json!({"never": {"tool_names": ["GetFileMetadata"]}});
+    for (tool, cause) in [
+        (per_tool, "require_approval: A setting per tool"),
+        (json!({"type": "tool_search", "require_approval": "always"}), "require_approval: Only"),
+        (json!({"type": "tool_search", "allowed_tools": []}), "allowed_tools: Only"),
+    ] {
+        assert_refused(&create(json!([tool])).await, "BadRequest", cause);
+    }
     server.rest().delete(TOOLBOX).await.success();
     assert_eq!(
         server.rest().get("/api/projects/default/toolboxes").await.json()["data"],
