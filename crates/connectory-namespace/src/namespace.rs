@@ -167,6 +167,12 @@ impl Namespace {
                 "writes or refreshes were cut off by the stop"
             );
         }
+        self.close_at_once().await;
+    }
+
+    /// Flushes the audit and the traces, and waits for nothing else.
+    pub async fn close_at_once(&self) {
+        self.stopping.cancel();
         let flushing = async {
             while self.audit.flush().await.is_err() {
                 tokio::time::sleep(FLUSH_AGAIN_AFTER).await;

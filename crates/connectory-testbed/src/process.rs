@@ -78,6 +78,11 @@ impl Process {
         self.signal(Signal::TERM);
     }
 
+    /// Ctrl-C.
+    pub fn interrupt(&mut self) {
+        self.signal(Signal::INT);
+    }
+
     /// `kill -9`.
     pub async fn kill(&mut self) {
         self.signal(Signal::KILL);

@@ -12,6 +12,7 @@ use std::fs::File;
 use anyhow::{Result, anyhow};
 use connectory_namespace::{Database, Error, FIRST_ADMIN, KeyKind, Namespace, NewKey, Person};
 use tokio::net::{TcpListener, TcpSocket};
+use tokio::sync::Notify;
 
 pub(crate) use self::options::{Options, address};
 pub(crate) use self::process::{block_on, stop_signal};
@@ -78,13 +79,25 @@ impl Started {
     }
 
     pub(crate) async fn serve(self, stop: impl Future<Output = ()>) {
-        let stop = async {
-            stop.await;
-            tracing::info!("stopping once the requests in progress are answered");
-            self.namespace.drain();
+        let (namespace, stopping) = (&self.namespace, Notify::new());
+        let serving = async {
+            listener::serve(self.listener, App::new(namespace.clone()), stopping.notified()).await;
+            namespace.close().await;
         };
-        listener::serve(self.listener, App::new(self.namespace.clone()), stop).await;
-        self.namespace.close().await;
+        let stopped_twice = async {
+            stop.await;
+            tracing::info!("stopping once the requests in progress are answered, or at Ctrl-C");
+            namespace.drain();
+            stopping.notify_one();
+            tokio::signal::ctrl_c().await
+        };
+        tokio::select! {
+            () = serving => {}
+            Ok(()) = stopped_twice => {
+                tracing::warn!("stopping without waiting for requests, writes or refreshes");
+                namespace.close_at_once().await;
+            }
+        }
     }
 }
 
