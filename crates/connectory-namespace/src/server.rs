@@ -91,8 +91,9 @@ impl ServerName {
         }
     }
 
-    /// The inverse of [`Self::path`].
+    /// The inverse of [`Self::path`]. Foundry's SDKs put `/api` before the same paths.
     pub fn from_path(path: &str) -> Option<Self> {
+        let path = path.strip_prefix("/api").unwrap_or(path);
         let mut parts = path.strip_prefix("/projects/")?.strip_suffix("/mcp")?.split('/');
         let parts: [Option<&str>; 6] = std::array::from_fn(|_| parts.next());
         match parts {

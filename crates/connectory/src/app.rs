@@ -43,9 +43,7 @@ impl App {
 
     pub(crate) async fn answer(&self, request: Request<Incoming>) -> Response {
         let path = request.uri().path();
-        // Foundry's SDKs put `/api` before the same paths.
-        let server = percent_decode_str(path.strip_prefix("/api").unwrap_or(path));
-        let server = ServerName::from_path(&server.decode_utf8_lossy());
+        let server = ServerName::from_path(&percent_decode_str(path).decode_utf8_lossy());
         let surface = match path {
             _ if server.is_some() => Surface::Mcp,
             "/healthz" | "/readyz" | "/metrics" => Surface::Probe,

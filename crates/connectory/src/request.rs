@@ -57,13 +57,13 @@ impl Site {
 }
 
 pub(crate) async fn bearer(namespace: &Namespace, headers: &HeaderMap) -> Result<Caller, Error> {
-    let value = headers.get(header::AUTHORIZATION).and_then(|value| value.to_str().ok());
-    match value.and_then(|value| value.split_once(' ')) {
-        Some((scheme, key)) if scheme.eq_ignore_ascii_case("bearer") => {
-            namespace.authenticate(key.trim()).await
-        }
-        _ => Err(Error::Unauthenticated("Send a key, as `Authorization: Bearer KEY`.".into())),
-    }
+    let missing = || Error::Unauthenticated("Send a key, as `Authorization: Bearer KEY`.".into());
+    namespace.authenticate(bearer_token(headers).ok_or_else(missing)?).await
+}
+
+pub(crate) fn bearer_token(headers: &HeaderMap) -> Option<&str> {
+    let (scheme, token) = headers.get(header::AUTHORIZATION)?.to_str().ok()?.split_once(' ')?;
+    scheme.eq_ignore_ascii_case("bearer").then(|| token.trim())
 }
 
 /// Reads a body, refusing one that is announced as too large before any of it is read.

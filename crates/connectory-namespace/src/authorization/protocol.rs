@@ -121,13 +121,16 @@ impl Namespace {
         })
     }
 
-    /// RFC 9728. It is made from the name alone, so it tells nobody whether the server exists.
-    pub fn protected_resource_metadata(&self, server: &ServerName) -> Value {
-        json!({
-            "resource": self.server_url(server),
+    /// RFC 9728. It is made from the path alone, so it tells nobody whether the server exists.
+    ///
+    /// A server has two paths, and a client insists on the one that it called.
+    pub fn protected_resource_metadata(&self, path: &str) -> Option<Value> {
+        ServerName::from_path(path)?;
+        Some(json!({
+            "resource": format!("{}{path}", self.public_url()),
             "authorization_servers": [self.public_url()],
             "bearer_methods_supported": ["header"],
-        })
+        }))
     }
 
     /// The server that a `resource` names (RFC 8707). Clients keep a query or add a final slash.

@@ -24,7 +24,7 @@ use std::sync::LazyLock;
 use axum::routing::get;
 use axum::{Json, Router};
 use connectory_namespace::Namespace;
-use http::{HeaderValue, StatusCode, header};
+use http::{HeaderValue, Method, StatusCode, header};
 use serde::{Deserialize, Serialize};
 use utoipa::openapi::security::{Http, HttpAuthScheme, SecurityScheme};
 use utoipa::openapi::{Content, Ref, ResponseBuilder};
@@ -107,6 +107,7 @@ pub(crate) fn router() -> Router<Namespace> {
     let api = Router::from(routes())
         .route("/openapi.json", get(describe))
         .fallback(no_such_route)
+        .method_not_allowed_fallback(no_such_method)
         .layer(axum::middleware::map_response(never_cached));
     Router::new().nest(PREFIX, api)
 }
@@ -123,6 +124,11 @@ async fn describe(_: AnyKey) -> Json<&'static utoipa::openapi::OpenApi> {
 async fn no_such_route(_: ApiKey) -> ApiError {
     let message = format!("There is no such route. {PREFIX}/openapi.json describes them all.");
     ApiError::new(StatusCode::NOT_FOUND, message)
+}
+
+async fn no_such_method(_: ApiKey, method: Method) -> ApiError {
+    let message = format!("This route takes no {method}. The Allow header lists what it takes.");
+    ApiError::new(StatusCode::METHOD_NOT_ALLOWED, message)
 }
 
 async fn never_cached(mut response: axum::response::Response) -> axum::response::Response {

@@ -11,11 +11,11 @@ use axum::{Json, Router};
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
 use bytes::Bytes;
+use connectory_namespace::Namespace;
 use connectory_namespace::authorization::{
     Allowance, ClientCredentials, ErrorCode, OauthError, Parameters, REGISTER_PATH, REVOKE_PATH,
     Revocation, TOKEN_PATH,
 };
-use connectory_namespace::{Namespace, ServerName};
 use http::{HeaderMap, HeaderValue, Method, StatusCode, Uri, header};
 use percent_encoding::percent_decode_str;
 use serde_json::{Value, json};
@@ -51,11 +51,13 @@ async fn metadata(State(namespace): State<Namespace>, uri: Uri) -> Result<Json<V
     if path == SERVER_METADATA {
         return Ok(Json(namespace.authorization_server_metadata()));
     }
-    let server = path.strip_prefix(RESOURCE_METADATA).and_then(ServerName::from_path);
-    server.map(|server| Json(namespace.protected_resource_metadata(&server))).ok_or_else(|| {
-        let description = "There is no such document.".into();
-        Failure { status: StatusCode::NOT_FOUND, code: "not_found", description }
-    })
+    let resource = path.strip_prefix(RESOURCE_METADATA);
+    resource.and_then(|path| namespace.protected_resource_metadata(path)).map(Json).ok_or_else(
+        || {
+            let description = "There is no such document.".into();
+            Failure { status: StatusCode::NOT_FOUND, code: "not_found", description }
+        },
+    )
 }
 
 async fn register_client(

@@ -4,9 +4,9 @@ mod endpoints;
 mod page;
 
 use axum::Router;
-use connectory_namespace::{Namespace, ServerName};
+use connectory_namespace::Namespace;
 use http::HeaderValue;
-use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
+use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, percent_decode_str, utf8_percent_encode};
 
 const RESOURCE_METADATA: &str = "/.well-known/oauth-protected-resource";
 /// All but what the path of a real server has.
@@ -18,9 +18,11 @@ pub(crate) fn router() -> Router<Namespace> {
 }
 
 /// The `WWW-Authenticate` of an MCP URL's 401.
-pub(crate) fn challenge(namespace: &Namespace, server: &ServerName) -> HeaderValue {
-    let (site, path) = (namespace.public_url(), server.path());
-    let path = utf8_percent_encode(&path, UNUSUAL);
-    let challenge = format!("Bearer resource_metadata=\"{site}{RESOURCE_METADATA}{path}\"");
+pub(crate) fn challenge(namespace: &Namespace, path: &str, had_token: bool) -> HeaderValue {
+    let path = percent_decode_str(path).decode_utf8_lossy();
+    let (site, path) = (namespace.public_url(), utf8_percent_encode(&path, UNUSUAL));
+    // RFC 6750: a request that brought no token is told of no error.
+    let error = if had_token { ", error=\"invalid_token\"" } else { "" };
+    let challenge = format!("Bearer resource_metadata=\"{site}{RESOURCE_METADATA}{path}\"{error}");
     challenge.try_into().unwrap_or(HeaderValue::from_static("Bearer"))
 }

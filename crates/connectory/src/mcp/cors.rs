@@ -22,7 +22,7 @@ pub(super) async fn answer(
     let named = origin.as_ref().and_then(|origin| origin.to_str().ok()).unwrap_or_default();
     let origin = match namespace.lists_origin(named).await {
         Ok(is_listed) => origin.filter(|_| is_listed),
-        Err(error) => return refused(namespace, name, &error).map(Body::new),
+        Err(error) => return refused(&error).map(Body::new),
     };
     let Some(origin) = origin else {
         let message = "Pages of this origin may not call this server. An admin can list it with \

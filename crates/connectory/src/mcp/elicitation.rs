@@ -55,7 +55,7 @@ impl Admitted<'_> {
         // During the wait, the key may have been revoked or the tool taken away.
         let (caller, server) = match admit(namespace, name, headers).await {
             Ok(admitted) => admitted,
-            Err(error) => return refused(namespace, name, &error),
+            Err(error) => return refused(&error),
         };
         let admitted = Admitted { caller: &caller, server: &server, ..*self };
         let outcome = admitted.run(call, admitted.first_round(call)).await;

@@ -20,7 +20,8 @@ use hyper::body::Incoming;
 use tokio::sync::mpsc::Sender;
 
 pub(crate) use self::result::{failure, success};
-use crate::request::{LARGEST_BODY, Site, bearer, read_body, status_of};
+use crate::authorize::challenge;
+use crate::request::{LARGEST_BODY, Site, bearer, bearer_token, read_body, status_of};
 
 /// A body can take minutes, in which the key or the connection may change.
 const ADMISSION_HOLDS_FOR: Duration = Duration::from_micros(500);
@@ -44,11 +45,17 @@ pub(crate) async fn answer(
     name: &ServerName,
     request: http::Request<Incoming>,
 ) -> http::Response<Body> {
-    if site.is_own_origin(request.headers()) {
+    let (uri, had_token) = (request.uri().clone(), bearer_token(request.headers()).is_some());
+    let mut response = if site.is_own_origin(request.headers()) {
         answer_request(namespace, name, request).await
     } else {
         Box::pin(cors::answer(namespace, name, request)).await
+    };
+    if response.status() == StatusCode::UNAUTHORIZED {
+        let challenge = challenge(namespace, uri.path(), had_token);
+        response.headers_mut().insert(header::WWW_AUTHENTICATE, challenge);
     }
+    response
 }
 
 async fn answer_request(
@@ -60,7 +67,7 @@ async fn answer_request(
     let headers = &head.headers;
     let (arrived, mut admission) = (Instant::now(), admit(namespace, name, headers).await);
     if let Err(error) = &admission {
-        return refused(namespace, name, error).map(Body::new);
+        return refused(error).map(Body::new);
     }
     if head.method != Method::POST {
         let mut response = refusal(StatusCode::METHOD_NOT_ALLOWED, "This server takes only POST.");
@@ -76,7 +83,7 @@ async fn answer_request(
     }
     let (caller, server) = match admission {
         Ok(admitted) => admitted,
-        Err(error) => return refused(namespace, name, &error).map(Body::new),
+        Err(error) => return refused(&error).map(Body::new),
     };
     let (caller, server) = (&caller, &server);
     let admitted = Admitted { namespace, name, headers, caller, server, progress: None };
@@ -147,12 +154,6 @@ impl Admitted<'_> {
     }
 }
 
-fn refused(namespace: &Namespace, name: &ServerName, error: &Error) -> Response {
-    let mut response = refusal(status_of(error), &error.to_string());
-    if response.status() == StatusCode::UNAUTHORIZED {
-        response
-            .headers_mut()
-            .insert(header::WWW_AUTHENTICATE, crate::authorize::challenge(namespace, name));
-    }
-    response
+fn refused(error: &Error) -> Response {
+    refusal(status_of(error), &error.to_string())
 }

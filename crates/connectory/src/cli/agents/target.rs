@@ -82,7 +82,7 @@ impl Target {
 fn split(url: &str) -> Option<(String, ServerName)> {
     let url = Url::parse(url).ok().filter(|url| matches!(url.scheme(), "http" | "https"))?;
     let path = percent_decode_str(url.path().trim_end_matches('/')).decode_utf8_lossy();
-    let server = ServerName::from_path(path.strip_prefix("/api").unwrap_or(&path))?;
+    let server = ServerName::from_path(&path)?;
     Some((url.origin().ascii_serialization(), server))
 }
 

@@ -67,8 +67,17 @@ async fn the_cli_finds_a_server_by_its_data_directory_or_says_how_to_start_one()
     assert!(local().run().await.success().contains("github"));
     let elsewhere = local().env("CONNECTORY_URL", Port::reserve().url()).run().await;
     assert_one_sentence(&elsewhere, &["CONNECTORY_TOKEN"]);
+    std::fs::write(data.join("admin.key"), "cty_api_of_another_database").unwrap();
+    assert_one_sentence(&local().run().await, &["admin.key", "delete that file and restart"]);
     server.stop().await;
     assert_one_sentence(&local().run().await, &[server.url(), "connectory serve"]);
+}
+
+#[tokio::test]
+async fn a_wrong_method_is_refused_in_json() {
+    let reply = start().await.rest().delete("/api/v1/projects").await;
+    assert_eq!(reply.json()["error"]["code"], "method_not_allowed");
+    assert!(reply.status == 405 && reply.header("allow").unwrap().contains("GET"), "{reply}");
 }
 
 #[tokio::test]

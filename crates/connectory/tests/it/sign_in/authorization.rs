@@ -2,7 +2,7 @@
 
 use serde_json::json;
 
-use super::app::{REDIRECT_URI, STATE};
+use super::app::{App, REDIRECT_URI, STATE};
 use super::{Scene, parameter, status_at, text};
 use crate::start;
 
@@ -28,6 +28,21 @@ async fn a_401_leads_to_the_metadata_whether_or_not_the_server_exists() {
         let preflight = http.request("OPTIONS", open).header("origin", "https://app.example").await;
         assert_eq!(preflight.success().header("access-control-allow-origin"), Some("*"));
     }
+}
+
+#[tokio::test]
+async fn a_client_signs_in_at_foundrys_path_and_is_told_of_a_bad_token() {
+    let Scene { server, one, browser, .. } = &Scene::start().await;
+    let (http, url) = (server.anonymous(), one.replace("/projects/", "/api/projects/"));
+
+    let (bare, stale) = (http.post(&url), http.post(&url).header("authorization", "Bearer stale"));
+    let (bare, stale) = (bare.await, stale.await);
+    let [bare, stale] = [&bare, &stale].map(|it| it.header("www-authenticate").unwrap());
+    assert_eq!(stale, format!("{bare}, error=\"invalid_token\""));
+    assert_eq!(http.get(bare.split('"').nth(1).unwrap()).await.json()["resource"], url);
+
+    let tokens = App::register(server, &url).await.tokens(browser).await;
+    assert_eq!(status_at(server, text(&tokens, "access_token"), &url).await, 200);
 }
 
 #[tokio::test]
