@@ -135,15 +135,16 @@ fn rules<'a>(
     entry: &'a ActionEntry,
     schema: &Value,
 ) -> Rules<'a> {
-    let inherited = document
-        .pin
-        .iter()
-        .filter(|(path, _)| !entry.pin.contains_key(*path) && has_path(schema, path));
+    let inherited = document.pin.iter().filter(|(path, _)| !entry.pin.contains_key(*path));
+    let (declared, undeclared): (Vec<_>, Vec<_>) =
+        inherited.partition(|(path, _)| has_path(schema, path));
+    let pins = declared.into_iter().chain(&entry.pin);
     let lists = |lists: &'a indexmap::IndexMap<String, Vec<Value>>| {
         lists.iter().map(|(path, values)| (path.as_str(), values.as_slice())).collect()
     };
     Rules {
-        pin: inherited.chain(&entry.pin).map(|(path, value)| (path.as_str(), value)).collect(),
+        pin: pins.map(|(path, value)| (path.as_str(), value)).collect(),
+        barred: undeclared.into_iter().map(|(path, _)| path.as_str()).collect(),
         allow: lists(&entry.allow),
         deny: lists(&entry.deny),
     }

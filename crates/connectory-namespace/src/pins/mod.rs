@@ -22,6 +22,8 @@ use spelling::Denied;
 #[derive(Default)]
 pub(crate) struct Rules<'a> {
     pub pin: Vec<(&'a str, &'a Value)>,
+    /// Pinned on the connection, and not declared by this action. Nothing is sent there.
+    pub barred: Vec<&'a str>,
     pub allow: Vec<(&'a str, &'a [Value])>,
     pub deny: Vec<(&'a str, &'a [Value])>,
 }
@@ -58,6 +60,7 @@ struct Rule {
 #[derive(Debug)]
 enum Demand {
     Pin(Value),
+    Bar,
     Limit(Limit, Omission),
 }
 
@@ -92,6 +95,11 @@ impl Pins {
         }
         // A pin inside a pinned object is applied after it.
         pins.rules.sort_by_key(|rule| rule.steps.len());
+        for Target { path, steps, .. } in
+            rules.barred.iter().filter_map(|path| Target::reach(schema, path))
+        {
+            pins.rules.push(Rule { path: path.to_owned(), steps, demand: Demand::Bar });
+        }
         for &(path, values) in &rules.allow {
             if values.is_empty() {
                 return Err(PinError::NothingAllowed(path.to_owned()));
@@ -139,7 +147,7 @@ impl Pins {
         let mut editor = Editor::new(schema);
         for Rule { steps, demand, .. } in &self.rules {
             match demand {
-                Demand::Pin(_) => editor.edit(steps, Change::Remove),
+                Demand::Pin(_) | Demand::Bar => editor.edit(steps, Change::Remove),
                 Demand::Limit(limit, omission) => {
                     editor.edit(steps, Change::Limit(limit, omission));
                 }
@@ -164,7 +172,7 @@ impl Pins {
                 {
                     set(arguments, steps, value);
                 }
-                Demand::Limit(..) => {}
+                Demand::Bar | Demand::Limit(..) => {}
             }
         }
     }
@@ -202,6 +210,8 @@ impl Rule {
     fn check(&self, value: Option<&Value>, depth: usize) -> Result<(), String> {
         let Some(step) = self.steps.get(depth) else { return self.check_value(value) };
         let is_list = depth > 0 && self.steps[depth - 1].is_list;
+        // A bar puts no value in place, so it needs no particular shape around it.
+        let is_bar = matches!(self.demand, Demand::Bar);
         match value {
             Some(Value::Object(members)) => {
                 if let Some(key) = members.keys().find(|key| step.is_imitated_by(key)) {
@@ -209,11 +219,12 @@ impl Rule {
                 }
                 self.check(members.get(&step.name), depth + 1)
             }
-            Some(Value::Array(items)) if is_list => {
+            Some(Value::Array(items)) if is_list || is_bar => {
                 items.iter().try_for_each(|item| self.check(Some(item), depth))
             }
             None if is_list => Ok(()),
             None => self.check(None, depth + 1),
+            Some(_) if is_bar => Ok(()),
             Some(Value::Null) if matches!(self.demand, Demand::Limit(..)) => {
                 self.check(None, depth)
             }
@@ -256,7 +267,7 @@ impl Rule {
 
     fn imitation(&self, key: &str, depth: usize) -> String {
         let (key, name) = (shortened(key), &self.steps[depth].name);
-        if matches!(self.demand, Demand::Pin(_)) && depth + 1 == self.steps.len() {
+        if !matches!(self.demand, Demand::Limit(..)) && depth + 1 == self.steps.len() {
             let path = &self.path;
             return format!("`{key}` could be read as `{path}`, which is pinned. Leave it out.");
         }

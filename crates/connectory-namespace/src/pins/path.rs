@@ -36,13 +36,31 @@ pub(super) struct Target<'a> {
     declarations: Vec<Declaration<'a>>,
 }
 
+/// Where a path may go on with a name that the schema does not declare.
+#[derive(Clone, Copy)]
+enum Undeclared {
+    /// Where the schema asks for such names, so that a manager's slip is an error.
+    Invited,
+    /// Wherever an agent could send one.
+    Tolerated,
+}
+
 impl<'a> Target<'a> {
     pub(super) fn find(root: &'a Value, path: &'a str) -> Result<Self, PinError> {
+        Self::walk(root, path, Undeclared::Invited)
+    }
+
+    /// `None` if the schema already refuses whatever is sent at `path`.
+    pub(super) fn reach(root: &'a Value, path: &'a str) -> Option<Self> {
+        Self::walk(root, path, Undeclared::Tolerated).ok()
+    }
+
+    fn walk(root: &'a Value, path: &'a str, undeclared: Undeclared) -> Result<Self, PinError> {
         let mut target = Self { path, steps: Vec::new(), root, declarations: Vec::new() };
         let mut parent = Place::of(root, root);
         let mut rest = Some(path);
         while let Some(remaining) = rest {
-            let name = target.next_name(&parent, remaining)?;
+            let name = target.next_name(&parent, remaining, undeclared)?;
             rest = remaining[name.len()..].strip_prefix('.');
             target.declarations = parent.property(name);
             let place = target.place();
@@ -95,7 +113,12 @@ impl<'a> Target<'a> {
     }
 
     /// The name that `remaining` starts with. A declared name may itself hold dots.
-    fn next_name(&self, parent: &Place<'a>, remaining: &'a str) -> Result<&'a str, PinError> {
+    fn next_name(
+        &self,
+        parent: &Place<'a>,
+        remaining: &'a str,
+        undeclared: Undeclared,
+    ) -> Result<&'a str, PinError> {
         let leads = |name: &&str| {
             remaining
                 .strip_prefix(name)
@@ -106,9 +129,12 @@ impl<'a> Target<'a> {
         let is_slip = || {
             nearest(name, parent.names()).is_some_and(|near| near.len().abs_diff(name.len()) <= 1)
         };
-        let is_open = || {
-            (parent.invites_others() && !is_slip())
-                || (!self.steps.is_empty() && parent.is_free_form())
+        let is_open = || match undeclared {
+            Undeclared::Invited => {
+                (parent.invites_others() && !is_slip())
+                    || (!self.steps.is_empty() && parent.is_free_form())
+            }
+            Undeclared::Tolerated => parent.tolerates_others(),
         };
         let found = declared.or_else(|| (!name.is_empty() && is_open()).then_some(name));
         found.filter(|_| self.steps.len() < MOST_STEPS).ok_or_else(|| {

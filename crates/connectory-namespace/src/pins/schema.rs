@@ -76,6 +76,15 @@ impl<'a> Place<'a> {
         others.any(|schema| *schema != false)
     }
 
+    /// Whether a validator would let an undeclared member through.
+    pub(super) fn tolerates_others(&self) -> bool {
+        !self.0.iter().any(|&Declaration { schema, is_alternative }| {
+            !is_alternative
+                && schema["additionalProperties"] == false
+                && schema.get("patternProperties").is_none()
+        })
+    }
+
     /// Whether it may be an object, and says nothing of that object's members.
     pub(super) fn is_free_form(&self) -> bool {
         let mut types = self.values("type").flat_map(|types| one_or_many(Some(types)));

@@ -43,6 +43,7 @@ fn compile(document: &Value, mut schema: Value) -> Result<(Pins, Value), PinErro
     let lists = |kind| entries(kind).map(|(path, all)| (path, &all.as_array().unwrap()[..]));
     let rules = Rules {
         pin: entries("pin").collect(),
+        barred: Vec::new(),
         allow: lists("allow").collect(),
         deny: lists("deny").collect(),
     };

@@ -210,3 +210,36 @@ async fn only_offered_arguments_can_be_set_and_a_pin_wins_over_them() {
     assert_eq!(dry_run.unwrap()["url"], format!("{}/stores/acme/orders", shop.upstream.url()));
     assert_eq!(shop.upstream.requests("*").len(), 0);
 }
+
+#[tokio::test]
+async fn a_connections_pin_cannot_be_set_through_a_body_that_does_not_declare_it() {
+    let shop = Shop::open(json!({})).await;
+    let taking = |id: &str, schema: Value| {
+        let body = json!({"content": {"application/json": {"schema": schema}}});
+        json!({"post": {"operationId": id, "requestBody": body, "responses": {}}})
+    };
+    let declaring =
+        |name: &str| json!({"type": "object", "properties": {name: {"type": "string"}}});
+    let paths = json!({
+        "/declared": taking("declared", declaring("payer")),
+        "/other": taking("other", declaring("item")),
+        "/free": taking("free", json!({"type": "object"})),
+        "/many": taking("many", json!({"type": "array", "items": {}})),
+    });
+    shop.server.add_definition("loose", shop.upstream.definition(&paths)).await;
+    let changes = json!({"connector": "loose", "require_approval": "never", "pin": {"body.payer": "finance"}});
+    let loose = shop.server.create_connection("loose", shop.document(&changes)).await;
+    let agent = shop.alice.agent(&loose.url);
+
+    for tool in ["other", "free", "many"] {
+        let with = |key: &str| match tool {
+            "many" => json!(["text", {key: "me"}]),
+            _ => json!({key: "me"}),
+        };
+        for key in ["payer", "Payer", "payer[]"] {
+            assert_says(agent.call(tool, json!({"body": with(key)})).await.text(), &["pinned"]);
+        }
+        agent.call(tool, json!({"body": with("item")})).await.json();
+        assert_eq!(shop.upstream.last().json(), with("item"));
+    }
+}

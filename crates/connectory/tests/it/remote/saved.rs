@@ -148,3 +148,17 @@ async fn sessions_are_never_shared_between_users() {
         assert_eq!(session(0), session(2), "{name}");
     }
 }
+
+#[tokio::test]
+async fn a_connections_pin_cannot_be_set_through_a_tool_that_takes_any_argument() {
+    let (server, remote) = tokio::join!(start(), Scripted::start());
+    let open =
+        json!({"name": "open", "inputSchema": {"type": "object", "additionalProperties": true}});
+    remote.offer(json!([tool("look", "Looks"), open]));
+    let mut document = document(&remote.url, &json!([{"name": "*", "effect": "read"}]));
+    document["pin"] = json!({"room": "ops"});
+    let agent = connect(&server, document).await;
+
+    assert_says(agent.call("open", json!({"room": "all"})).await.text(), &["pinned"]);
+    assert_eq!(agent.call("open", json!({"text": "a"})).await.json(), json!({"text": "a"}));
+}
