@@ -196,7 +196,7 @@ impl Failure {
     }
 
     /// What Azure said, with the request budgets that it reported.
-    fn answer(&self) -> String {
+    pub(crate) fn answer(&self) -> String {
         let Fault { code, message } = &self.fault;
         let head = format!("Azure answered {} {code}", self.status.as_u16());
         let said = format!("{}: {message}", head.trim_end());

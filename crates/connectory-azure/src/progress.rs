@@ -12,7 +12,7 @@ use serde_json::Value;
 use tokio::time::{Instant, sleep, timeout_at};
 
 use crate::call::{Call, Client, document};
-use crate::failure::{Fault, Permission};
+use crate::failure::{Failure, Fault, Permission};
 
 /// The pause before each poll, unless Azure asks for a longer one.
 const PAUSES: [Duration; 3] = [Duration::ZERO, Duration::from_secs(1), Duration::from_secs(2)];
@@ -60,19 +60,34 @@ async fn poll(client: Client<'_>, reply: &HeaderMap, deadline: Instant) -> Optio
             break;
         }
         sleep(pause).await;
-        let response = client.send(&call).await.ok()?;
-        asked = retry_after(response.headers());
-        match monitor {
-            _ if response.status() == StatusCode::ACCEPTED => {}
-            Monitor::AcceptedUntilDone => return Some(Progress::Succeeded),
-            Monitor::StatusInBody => {
-                if let Some(end) = document::<Report>(response).await.ok()?.end() {
-                    return Some(end);
-                }
+        let response = match (client.attempt(&call).await.ok()?, monitor) {
+            (Ok(response), _) => response,
+            (Err(failure), Monitor::AcceptedUntilDone) if is_the_operations(&failure) => {
+                return Some(Progress::Failed(failure.answer()));
             }
+            (Err(_), _) => return None,
+        };
+        asked = retry_after(response.headers());
+        if response.status() == StatusCode::ACCEPTED {
+            continue;
+        }
+        // Some providers put a status in the body whichever way they report.
+        let end = match (document::<Report>(response).await, monitor) {
+            (Ok(report), _) => report.end(),
+            (Err(_), Monitor::AcceptedUntilDone) => Some(Progress::Succeeded),
+            (Err(_), Monitor::StatusInBody) => return None,
+        };
+        if end.is_some() {
+            return end;
         }
     }
     None
+}
+
+/// A `Location` ends with the answer that the write itself would have had. Any other failure may
+/// be the poll's own, and says nothing of the write.
+fn is_the_operations(failure: &Failure) -> bool {
+    matches!(failure.status.as_u16(), 400 | 409 | 412 | 422) && !failure.fault.code.is_empty()
 }
 
 impl Report {

@@ -69,6 +69,10 @@ async fn only_what_azure_confirms_is_called_succeeded() {
         (vec![begun(operation, "1"), running(), state("Succeeded")], "succeeded"),
         (vec![begun("location", "0"), begun("location", "0"), ok(Value::Null)], "succeeded"),
         (vec![begun(operation, "0"), running(), running(), running()], "accepted"),
+        (vec![begun("location", "0"), running(), state("Succeeded")], "succeeded"),
+        (vec![begun("location", "0"), running(), running(), running()], "accepted"),
+        (vec![begun("location", "0"), refusal(404, "NotFound", "")], "accepted"),
+        (vec![begun(operation, "0"), refusal(400, "BadRequest", "")], "accepted"),
         (vec![begun(operation, "30")], "accepted"),
         (vec![begun(operation, "0"), refusal(403, "AuthorizationFailed", "")], "accepted"),
         (vec![begun(operation, "0"), ok(Value::Null)], "accepted"),
@@ -83,9 +87,15 @@ async fn only_what_azure_confirms_is_called_succeeded() {
 
 #[tokio::test(start_paused = true)]
 async fn a_restart_that_fails_later_is_an_error() {
-    let failed = ok(json!({"status": "Failed", "error": {"code": "Stuck", "message": "No boot."}}));
-    for (report, phrase) in [(failed, "Stuck: No boot."), (state("Canceled"), "Canceled")] {
-        let azure = Azure::new([begun("azure-asyncoperation", "0"), report]);
+    let failed =
+        || ok(json!({"status": "Failed", "error": {"code": "Stuck", "message": "No boot."}}));
+    for (header, report, phrase) in [
+        ("azure-asyncoperation", failed(), "Stuck: No boot."),
+        ("azure-asyncoperation", state("Canceled"), "Canceled"),
+        ("location", failed(), "Stuck: No boot."),
+        ("location", refusal(409, "Conflict", "Busy."), "Conflict: Busy."),
+    ] {
+        let azure = Azure::new([begun(header, "0"), report]);
         assert_error(restart(&azure).await, ErrorCode::UpstreamError, &["failed", phrase]);
     }
 }
