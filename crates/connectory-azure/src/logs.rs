@@ -119,7 +119,10 @@ impl Operation for QueryLogs {
             ));
         };
         let lists = tables.iter().map(|table| &table.rows.items);
-        fit(limit, lists, |rows| self.result(&tables, fault.as_ref(), rows))
+        let mut reply = fit(limit, lists, |rows| self.result(&tables, fault.as_ref(), rows))?;
+        // The query may name other times, so the window must outlast a selection of fields.
+        reply.notes.insert("window".to_owned(), self.window.to_json());
+        Ok(reply)
     }
 }
 

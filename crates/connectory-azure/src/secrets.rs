@@ -15,6 +15,7 @@ const SECRET_ENDINGS: &[&str] = &[
     "clientkey",
     "commandtoexecute",
     "connectionstring",
+    "connstring",
     "customdata",
     "encryptionkey",
     "functionkey",
@@ -51,9 +52,16 @@ const SECRET_ENDINGS: &[&str] = &[
 const SECRET_MARKS: &[&str] = &[
     "accountkey=",
     "accesskey=",
+    "apikey=",
+    "api_key=",
+    "api-key=",
     "instrumentationkey=",
     "password=",
     "pwd=",
+    "secret=",
+    "token=",
+    "?key=",
+    "&key=",
     "?sig=",
     "&sig=",
     "?code=",
@@ -75,8 +83,9 @@ pub(crate) fn mask(resource: &mut Map<String, Value>) {
 }
 
 fn mask_members(object: &mut Map<String, Value>, within: Secrecy) {
-    // Settings and environments come as `{"name": "DB_PASSWORD", "value": …}`.
-    let is_secret_pair = object.get("name").and_then(Value::as_str).is_some_and(names_a_secret);
+    // Settings come as `{"name": "DB_PASSWORD", "value": …}`, and keys with a `keyName`.
+    let is_secret_pair = object.contains_key("keyName")
+        || object.get("name").and_then(Value::as_str).is_some_and(names_a_secret);
     for (name, value) in object {
         let is_secret = names_a_secret(name)
             || (is_secret_pair && name == "value")
@@ -102,7 +111,9 @@ fn names_a_secret(name: &str) -> bool {
     let letters: String = lower.chars().filter(char::is_ascii_lowercase).collect();
     let singular = letters.strip_suffix('s').unwrap_or(&letters);
     SECRET_ENDINGS.iter().any(|ending| singular.ends_with(ending))
-        || ["_key", "key1", "key2"].iter().any(|ending| lower.ends_with(ending))
+        || ["_key", "key1", "key2", "_pass", "-pass"].iter().any(|ending| lower.ends_with(ending))
+        // Only as a word: a firewall has a `bypass`.
+        || name.ends_with("Pass")
 }
 
 fn holds_a_secret(text: &str) -> bool {

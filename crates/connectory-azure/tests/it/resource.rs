@@ -75,8 +75,11 @@ async fn well_known_secrets_are_masked_and_the_rest_is_kept() {
         "secrets": [{"name": "db", "value": "hunter2"}],
         "appSettings": [{"name": "DB", "value": "hunter2"}],
         "key1": "hunter2",
+        "keys": [{"keyName": "first", "value": "hunter2"}],
+        "serviceUri": "https://hooks.example/run?token=hunter2",
         "environmentVariables": [
             {"name": "STRIPE_KEY", "value": "hunter2"},
+            {"name": "DB_PASS", "value": "hunter2"},
             {"name": "Storage", "value": "AccountName=a;AccountKey=hunter2"},
             {"name": "DATABASE_URL", "value": "postgres://app:hunter2@db.example/app"},
         ],
@@ -84,6 +87,7 @@ async fn well_known_secrets_are_masked_and_the_rest_is_kept() {
     });
     let plain = json!({
         "adminUsername": "ops",
+        "bypass": "AzureServices",
         "disablePasswordAuthentication": true,
         "keySource": "Microsoft.Storage",
         "secretUrl": "https://vault.example/secrets/a",
