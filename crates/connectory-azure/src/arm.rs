@@ -4,10 +4,12 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use connectory_toolkit::{Action, AuthKind, OauthProvider, Origin};
+use serde_json::Value;
 
 use crate::activity::ListActivityLog;
 use crate::api_version::Versions;
 use crate::cloud::{ConfigError, endpoints};
+use crate::confinement::Confinement;
 use crate::inventory::{ListResourceGroups, ListResources, ListSubscriptions};
 use crate::logs::QueryLogs;
 use crate::metrics::GetMetrics;
@@ -53,16 +55,23 @@ impl Arm {
 
     /// The seven reads, then the two writes.
     pub fn actions(&self) -> Vec<Arc<dyn Action>> {
+        self.actions_within(&BTreeMap::new())
+    }
+
+    /// For a host that permits only these values for some arguments. Those of `subscriptionId`
+    /// and `resourceGroup` then also confine every `resourceId` and `workspaceId`.
+    pub fn actions_within(&self, permitted: &BTreeMap<String, Vec<Value>>) -> Vec<Arc<dyn Action>> {
+        let within = &Confinement(permitted.clone());
         vec![
-            bind::<ListSubscriptions>(self),
-            bind::<ListResourceGroups>(self),
-            bind::<ListResources>(self),
-            bind::<GetResource>(self),
-            bind::<QueryLogs>(self),
-            bind::<GetMetrics>(self),
-            bind::<ListActivityLog>(self),
-            bind::<TagResource>(self),
-            bind::<RestartResource>(self),
+            bind::<ListSubscriptions>(self, within),
+            bind::<ListResourceGroups>(self, within),
+            bind::<ListResources>(self, within),
+            bind::<GetResource>(self, within),
+            bind::<QueryLogs>(self, within),
+            bind::<GetMetrics>(self, within),
+            bind::<ListActivityLog>(self, within),
+            bind::<TagResource>(self, within),
+            bind::<RestartResource>(self, within),
         ]
     }
 

@@ -10,6 +10,7 @@ mod arguments;
 mod arm;
 mod call;
 mod cloud;
+mod confinement;
 mod failure;
 mod fit;
 mod inventory;

@@ -13,6 +13,7 @@ use serde_json::{Value, json};
 use crate::Arm;
 use crate::arguments::Given;
 use crate::call::{Call, Client};
+use crate::confinement::Confinement;
 
 /// One tool. A value of the type is one call of it, with its arguments checked.
 pub(crate) trait Operation: Sized + Send + Sync + 'static {
@@ -43,7 +44,7 @@ pub(crate) struct Description {
     pub(crate) required: &'static [&'static str],
 }
 
-pub(crate) fn bind<O: Operation>(arm: &Arm) -> Arc<dyn Action> {
+pub(crate) fn bind<O: Operation>(arm: &Arm, confinement: &Confinement) -> Arc<dyn Action> {
     let Description { name, title, text, route: (method, path), arguments, required } =
         O::describe();
     let tool = Tool {
@@ -60,11 +61,13 @@ pub(crate) fn bind<O: Operation>(arm: &Arm) -> Arc<dyn Action> {
         .into(),
     };
     let hints = Hints { method: method.to_owned(), path: path.to_owned(), ..Hints::default() };
-    Arc::new(Bound::<O> { arm: arm.clone(), tool, hints, operation: PhantomData })
+    let (arm, confinement) = (arm.clone(), confinement.clone());
+    Arc::new(Bound::<O> { arm, confinement, tool, hints, operation: PhantomData })
 }
 
 struct Bound<O> {
     arm: Arm,
+    confinement: Confinement,
     tool: Tool,
     hints: Hints,
     operation: PhantomData<O>,
@@ -77,6 +80,7 @@ impl<O: Operation> Bound<O> {
             let names = known.as_object().into_iter().flat_map(|known| known.keys());
             return Err(ToolError::invalid_arguments(unknown("argument", name, names)));
         }
+        self.confinement.check(Given(arguments))?;
         O::parse(Given(arguments))
     }
 }

@@ -177,7 +177,7 @@ impl Bound<'_> {
                 return Err(format!("`{name}` has no path arguments, so `slashes` means nothing."));
             }
             Self::Azure(arm) => {
-                let actions = arm.actions();
+                let actions = arm.actions_within(&options.choices);
                 let names = actions.iter().map(|action| &action.tool().name);
                 let found = actions.iter().find(|action| action.tool().name == name);
                 found.cloned().ok_or_else(|| unknown("action", name, names))?

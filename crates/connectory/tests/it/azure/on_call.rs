@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use connectory_testbed::Invocation;
+use connectory_testbed::{Answer, Invocation};
 use serde_json::{Value, json};
 
 use super::estate::{SUBSCRIPTION, document, estate, vm, workspace};
@@ -73,6 +73,31 @@ async fn a_bad_id_is_refused_before_anyone_is_asked() {
     }
     assert_eq!(server.approvals().await, [Value::Null; 0]);
     assert!(arm.requests("*").is_empty(), "{:?}", arm.requests("*"));
+}
+
+#[tokio::test]
+async fn a_pinned_subscription_and_group_confine_every_id() {
+    let (server, arm) = tokio::join!(start(), estate());
+    let central = workspace().replace("/shop/", "/central/");
+    arm.always(&format!("{central}/query"), Answer::json(&json!({"tables": []})));
+    let mut document = document(&arm);
+    document["pin"] = json!({"subscriptionId": SUBSCRIPTION, "resourceGroup": "SHOP"});
+    document["actions"] = json!(["azure_*", {"name": "azure_query_logs", "pin": {"workspaceId": central}, "select": ["tables.rows"]}]);
+    let azure = server.create_connection("azure", document).await;
+    let agent = server.add_user("alice").await.agent(&azure.url);
+
+    let subscription = format!("/subscriptions/{SUBSCRIPTION}");
+    for id in [vm().replacen('0', "1", 1), vm().replace("/shop/", "/bank/"), subscription] {
+        for tool in ["azure_get_resource", "azure_get_metrics", "azure_restart_resource"] {
+            let refused = agent.call(tool, json!({"resourceId": id})).await;
+            assert!(refused.text().contains("outside this connection's"), "{refused:?}");
+        }
+    }
+    assert!(arm.requests("/subscriptions/*").is_empty());
+    agent.call("azure_get_resource", json!({"resourceId": vm()})).await.json();
+    let logs = agent.call("azure_query_logs", json!({"query": "T", "timespanHours": 1})).await;
+    assert_eq!(logs.json(), json!({"tables": []}));
+    assert!(logs.remarks().unwrap().contains("window"));
 }
 
 #[tokio::test]
