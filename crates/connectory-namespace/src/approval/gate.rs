@@ -3,8 +3,8 @@
 use connectory_toolkit::{Arguments, ErrorCode, ToolError, Upstream};
 use serde_json::Value;
 
-use super::{ApprovalState, AskedCall, ShownRequest};
-use crate::audit::{self, Record};
+use super::{ApprovalState, AskedCall, Attempt, ShownRequest};
+use crate::audit::Record;
 use crate::connection::{Selected, Snapshot};
 use crate::grant::Access;
 use crate::shape::mask_error;
@@ -41,12 +41,6 @@ struct Open {
     state: String,
     decided_by: Option<String>,
     reason: Option<String>,
-}
-
-/// The last time that this very call was sent.
-struct EarlierRun {
-    at: i64,
-    outcome: Option<String>,
 }
 
 impl Namespace {
@@ -100,6 +94,8 @@ impl Namespace {
         request: &ShownRequest,
     ) -> Result<(), ToolError> {
         let mut asked = call.describe(request.clone()).await;
+        // An earlier attempt's outcome may still be on its way to the store.
+        self.audit.flush().await?;
         let mut edit = self.edit(call.caller).await?;
         if binding.open(edit.db()).await?.is_some() {
             return Ok(());
@@ -111,8 +107,10 @@ impl Namespace {
             );
             return Err(ToolError::new(ErrorCode::Throttled, message));
         }
-        asked.already_ran_at =
-            binding.earlier_run(edit.db()).await?.map(|it| clock::timestamp(it.at));
+        match Attempt::last(edit.db(), &binding.fingerprint).await? {
+            Some(earlier) if earlier.ran() => asked.already_ran_at = Some(earlier.at),
+            failure => asked.consequences.extend(failure.map(|it| it.to_string())),
+        }
         let id = token::new_id();
         let identity = &call.snapshot.identity;
         sqlx::query(
@@ -143,15 +141,10 @@ impl Namespace {
             "This call needs a person's approval, and has not been sent. Ask the user to open \
              {url} and, once it is approved, repeat exactly the same call."
         );
-        // Its outcome may still be on its way to the store.
         self.audit.flush().await?;
-        if let Some(earlier) = binding.earlier_run(&mut *self.store.reader().await?).await? {
-            let outcome = earlier.outcome.map(|it| format!(" (outcome: {it})")).unwrap_or_default();
-            message = format!(
-                "The same call already ran at {}{outcome}. Repeat it only if it should happen a \
-                 second time. {message}",
-                clock::timestamp(earlier.at)
-            );
+        let mut db = self.store.reader().await?;
+        if let Some(earlier) = Attempt::last(&mut db, &binding.fingerprint).await? {
+            message = format!("{earlier} {message}");
         }
         Ok(ToolError::new(ErrorCode::ApprovalRequired, message).with_url(url))
     }
@@ -198,18 +191,6 @@ impl Binding {
         );
         let open = open.bind(&self.fingerprint).bind(&self.terms).bind(clock::now());
         Ok(open.fetch_optional(db).await?)
-    }
-
-    async fn earlier_run(&self, db: &mut Db) -> Result<Option<EarlierRun>> {
-        let used: Option<(String, i64)> = sqlx::query_as(
-            "SELECT id, used_at FROM approvals WHERE fingerprint = $1 AND used_at IS NOT NULL
-             ORDER BY serial DESC LIMIT 1",
-        )
-        .bind(&self.fingerprint)
-        .fetch_optional(&mut *db)
-        .await?;
-        let Some((id, at)) = used else { return Ok(None) };
-        Ok(Some(EarlierRun { at, outcome: audit::outcome_of(db, &id).await? }))
     }
 }
 

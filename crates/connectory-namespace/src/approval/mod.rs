@@ -1,5 +1,6 @@
 //! Approvals: a person's yes or no to one exact call.
 
+mod attempt;
 mod gate;
 mod shown_request;
 mod webhook;
@@ -13,6 +14,7 @@ use serde_json::Value;
 use sqlx::AssertSqlSafe;
 use utoipa::{IntoParams, ToSchema};
 
+pub(crate) use self::attempt::Attempt;
 pub(crate) use self::gate::GatedCall;
 pub use self::shown_request::ShownRequest;
 pub use self::webhook::{Webhook, WebhookDocument};
@@ -85,9 +87,9 @@ pub struct AskedCall {
     /// As the agent sent them. `request` has the pins too.
     pub arguments: Value,
     pub request: ShownRequest,
-    /// What the connector thinks an approver should know.
+    /// What else an approver should know: what the connector says, and any earlier failure.
     pub consequences: Vec<String>,
-    /// When the very same call was last sent.
+    /// When the very same call last ran, or may have.
     pub already_ran_at: Option<Timestamp>,
     pub uses_own_grant: bool,
     pub needs_second_person: bool,

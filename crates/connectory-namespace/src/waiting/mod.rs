@@ -10,6 +10,7 @@ use connectory_toolkit::{ErrorCode, Question, ToolError};
 use serde::{Deserialize, Serialize};
 use tokio::sync::Semaphore;
 
+use crate::approval::Attempt;
 use crate::{Caller, Namespace, Result, ServerName, arguments, clock, token};
 
 const PURPOSE: &str = "request_state";
@@ -184,7 +185,11 @@ impl Namespace {
                 .fetch_optional(self.store.readers())
                 .await?;
         Ok(match row {
-            Some((_, _, Some(used_at))) => Standing::Spent(already_ran(used_at)),
+            Some((_, _, Some(used_at))) => {
+                self.audit.flush().await?;
+                let mut db = self.store.reader().await?;
+                Standing::Spent(spent(&Attempt::under(&mut db, wait.id(), used_at).await?))
+            }
             Some((state, expires_at, _)) if state == "pending" && expires_at > clock::now() => {
                 Standing::Waiting
             }
@@ -198,11 +203,10 @@ pub fn new_session_name() -> String {
     token::new_id()
 }
 
-fn already_ran(at: i64) -> ToolError {
+fn spent(attempt: &Attempt) -> ToolError {
     let message = format!(
-        "This call was approved and already ran at {}, so it was not sent again. Check its result \
-         with a read. If it should happen a second time, call anew, which takes a new approval.",
-        clock::timestamp(at)
+        "{attempt} It was not sent again. Check its result with a read. Calling anew takes a new \
+         approval."
     );
     ToolError::new(ErrorCode::ApprovalRequired, message)
 }

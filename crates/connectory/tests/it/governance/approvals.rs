@@ -72,6 +72,30 @@ async fn a_repeat_after_use_asks_afresh_and_says_when_the_call_ran() {
 }
 
 #[tokio::test]
+async fn a_call_that_failed_is_not_said_to_have_run_and_hides_no_earlier_run() {
+    let shop = Shop::open(json!({})).await;
+    let mut asked = shop.order("tea").await;
+    for (status, said, has_run) in [
+        (429, "failed (outcome: throttled)", false),
+        (500, "may have done part", false),
+        (200, "outcome: ok", true),
+        (429, "outcome: ok", true),
+    ] {
+        shop.approve(&asked).await;
+        shop.upstream.queue("POST /*", connectory_testbed::Answer::empty(status));
+        shop.order("tea").await;
+
+        asked = shop.order("tea").await;
+
+        assert_says(asked.text(), &[said]);
+        assert_eq!(asked.text().contains("already ran"), has_run);
+        let shown = shop.server.approvals().await.remove(0);
+        assert_eq!(shown["already_ran_at"].is_string(), has_run);
+        assert_eq!(shown["consequences"].to_string().contains(said), !has_run);
+    }
+}
+
+#[tokio::test]
 async fn a_denial_gives_its_reason_and_can_take_back_a_yes() {
     let shop = Shop::open(json!({})).await;
     let asked = shop.order("tea").await;
