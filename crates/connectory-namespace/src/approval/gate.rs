@@ -81,7 +81,7 @@ impl Namespace {
         if used.bind(id).bind(clock::now()).execute(edit.db()).await?.rows_affected() == 0 {
             return Ok(false);
         }
-        edit.record(record.about_to_send(id)).await?;
+        edit.record(record.about_to_send(id).under_approval(id)?).await?;
         edit.commit().await?;
         record.call_id = Some(id.to_owned());
         Ok(true)

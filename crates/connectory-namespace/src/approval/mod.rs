@@ -186,6 +186,8 @@ impl Namespace {
                 format!("Give at most {LONGEST_REASON} bytes of text."),
             ));
         }
+        // The call that asked belongs before its decision in the audit, if it can be written.
+        self.audit.flush().await.ok();
         let mut edit = self.edit(person).await?;
         let approval = self.approval_view(person, Row::load(edit.db(), person, id).await?)?;
         check_decision(person, &approval, decision)?;

@@ -5,11 +5,12 @@ use std::time::Duration;
 
 use connectory_toolkit::ErrorCode;
 use serde::{Deserialize, Serialize};
+use serde_json::{Map, Value};
 use utoipa::ToSchema;
 
 use super::insert_all;
-use crate::store::{Db, to_json};
-use crate::{Caller, clock};
+use crate::store::{Db, from_json, to_json};
+use crate::{Caller, Result, clock};
 
 /// The outcome of anything that did not fail. A call that did has its error's code.
 pub(crate) const OK: &str = "ok";
@@ -81,6 +82,14 @@ impl Record {
     pub(crate) fn about_to_send(&self, call_id: &str) -> Self {
         let outcome = ErrorCode::OutcomeUnknown.as_str();
         Self { outcome, call_id: Some(call_id.to_owned()), ..self.clone() }
+    }
+
+    /// Names the approval in the detail, as the record of its decision does.
+    pub(crate) fn under_approval(self, id: &str) -> Result<Self> {
+        let mut detail: Map<String, Value> =
+            self.detail.as_ref().map_or(Ok(Map::new()), from_json)?;
+        detail.insert("approval".to_owned(), id.into());
+        Ok(self.with_detail(&detail))
     }
 
     pub(crate) async fn insert(&self, db: &mut Db) -> Result<(), sqlx::Error> {

@@ -50,7 +50,9 @@ async fn it_says_who_did_what_and_when_with_what_outcome() {
     assert!(
         (began..jiff::Timestamp::now()).contains(&write["at"].as_str().unwrap().parse().unwrap())
     );
-    assert_eq!(find("decision admin ok")["detail"]["approval"], id);
+    let (asked, decision) = (find("call alice approval_required"), find("decision admin ok"));
+    assert_eq!([&decision["detail"]["approval"], &write["detail"]["approval"]], [&id, &id]);
+    assert!([asked, decision, write].map(|entry| entry["id"].as_i64()).is_sorted());
     assert_eq!(find("change admin ok")["action"], "connection.create");
 }
 
