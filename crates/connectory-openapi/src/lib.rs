@@ -53,6 +53,6 @@ pub use binding::{ActionOptions, Binding, Bound, KeyPlace};
 pub use definition::{ActionSummary, Definition, Source};
 pub use document::DocumentError;
 pub use error::{BindError, CompileError, DefinitionError};
-pub use names::{argument_name, numbered, tool_name};
+pub use names::{argument_name, distinct_tool_name, numbered, tool_name};
 pub use outline::{ParameterOutline, Trigger};
 pub use schema::{MAX_SCHEMA_BYTES, portable_schema};

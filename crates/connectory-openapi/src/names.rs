@@ -12,7 +12,7 @@ pub fn tool_name(operation_id: &str) -> String {
 }
 
 /// For an operation whose [`tool_name`] is another's.
-pub(crate) fn distinct_tool_name(operation_id: &str) -> String {
+pub fn distinct_tool_name(operation_id: &str) -> String {
     marked(&tool_name(operation_id), operation_id, LONGEST_TOOL)
 }
 

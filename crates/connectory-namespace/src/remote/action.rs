@@ -5,7 +5,6 @@ use std::sync::Arc;
 use async_trait::async_trait;
 use connectory_mcp::Revision;
 use connectory_mcp::client::{CallResult, ContentItem, Input, Method, Mirrored, Session};
-use connectory_openapi::tool_name;
 use connectory_toolkit::{
     Action, Arguments, Content, Credential, Effect, Hints, ProgressSink, Question, Reply, Request,
     Round, Tool, ToolError, Upstream,
@@ -35,7 +34,7 @@ impl RemoteAction {
         let title = saved.title.clone().unwrap_or_else(|| saved.name.clone());
         let description = if saved.description.is_empty() { &title } else { &saved.description };
         let tool = Tool {
-            name: tool_name(&saved.name),
+            name: saved.name_for_agents(),
             description: description.clone(),
             title,
             effect: if saved.destructive_hint { Effect::Destructive } else { Effect::Write },

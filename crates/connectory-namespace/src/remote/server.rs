@@ -17,6 +17,7 @@ use sha2::{Digest, Sha256};
 use super::action::RemoteAction;
 use super::attachment::Attachment;
 use super::conversation::{Answered, Conversation, Failure};
+use super::tool::mark_namesakes;
 use super::{RemoteError, RemoteTool, http_url, uri_of};
 
 /// Past this many, the least used sessions are forgotten, and opened again when needed.
@@ -62,7 +63,9 @@ impl Server {
 
     /// Every tool, in the server's order. One that is not valid MCP is logged and left out.
     pub async fn list_tools(&self, upstream: &Upstream<'_>) -> Result<Vec<RemoteTool>, ToolError> {
-        within(LISTING_TIME, Effect::Read, self.list_pages(upstream)).await
+        let mut tools = within(LISTING_TIME, Effect::Read, self.list_pages(upstream)).await?;
+        mark_namesakes(&mut tools);
+        Ok(tools)
     }
 
     /// The action for a tool as it was saved, whatever the server says of it by now.

@@ -1,12 +1,16 @@
 //! A remote tool as its server described it: what is saved, and later compared.
 
+use std::collections::HashMap;
+
 use connectory_mcp::client::Mirrored;
+use connectory_openapi::{distinct_tool_name, tool_name};
 use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
 use serde_json::{Value, json};
 use utoipa::ToSchema;
 
 use super::quote;
+use crate::document::is_default;
 
 const LONGEST_NAME: usize = 256;
 /// One tool's whole description, schemas included.
@@ -24,6 +28,9 @@ pub struct RemoteTool {
     /// Whether the server says outright that the tool destroys.
     #[serde(default)]
     pub destructive_hint: bool,
+    /// Its name, once cleaned, is also another tool's, so agents see it with a hash at its end.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub has_namesake: bool,
 }
 
 #[derive(Deserialize)]
@@ -63,6 +70,22 @@ impl RemoteTool {
             input_schema,
             read_only_hint: annotations["readOnlyHint"] == true,
             destructive_hint: annotations["destructiveHint"] == true,
+            has_namesake: false,
         })
+    }
+
+    pub(super) fn name_for_agents(&self) -> String {
+        if self.has_namesake { distinct_tool_name(&self.name) } else { tool_name(&self.name) }
+    }
+}
+
+/// Goes by the whole listing and is saved, so that no name depends on what else is selected. A
+/// name that needs no cleaning stays as it is.
+pub(super) fn mark_namesakes(tools: &mut [RemoteTool]) {
+    let cleaned = Vec::from_iter(tools.iter().map(|tool| tool_name(&tool.name)));
+    let mut claims = HashMap::<_, usize>::new();
+    cleaned.iter().for_each(|name| *claims.entry(name).or_default() += 1);
+    for (tool, name) in tools.iter_mut().zip(&cleaned) {
+        tool.has_namesake = claims[name] > 1 && *name != tool.name;
     }
 }

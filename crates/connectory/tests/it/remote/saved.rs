@@ -162,3 +162,23 @@ async fn a_connections_pin_cannot_be_set_through_a_tool_that_takes_any_argument(
     assert_says(agent.call("open", json!({"room": "all"})).await.text(), &["pinned"]);
     assert_eq!(agent.call("open", json!({"text": "a"})).await.json(), json!({"text": "a"}));
 }
+
+#[tokio::test]
+async fn tools_whose_names_clean_alike_get_distinct_stable_ones() {
+    let (mut server, remote) = tokio::join!(start(), Scripted::start());
+    let theirs = ["files.read", "files/read", "files_read"];
+    remote.offer(json!(theirs.map(|name| tool(name, "Reads"))));
+    let agent =
+        connect(&server, document(&remote.url, &json!([{"name": "*", "effect": "read"}]))).await;
+
+    let ours = agent.tool_names().await;
+
+    assert_eq!(ours[2], "files_read");
+    for (ours, theirs) in ours.iter().zip(theirs) {
+        agent.call(ours, json!({})).await.json();
+        assert_eq!(remote.calls().last().unwrap().json()["params"]["name"], theirs);
+    }
+    server.update_connection("far", document(&remote.url, &json!(["files/read"]))).await;
+    server.restart().await;
+    assert_eq!(agent.tool_names().await, ours[1..2]);
+}
