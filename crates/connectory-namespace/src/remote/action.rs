@@ -77,7 +77,15 @@ impl RemoteAction {
         let arguments = self.renames.restore(arguments)?;
         let call = self.call(&arguments, progress.is_some(), round);
         let (server, effect) = (&*self.server, upstream.effect);
-        let conversation = Conversation { server, upstream, effect, max_bytes, progress, round };
+        // A write has run, so it must not be asked for again in a smaller form.
+        let size_advice = match effect {
+            Effect::Read => {
+                ". Ask for less, or have a manager set `select` or raise `max_reply_bytes`"
+            }
+            _ => ", which a manager can raise with `select` or `max_reply_bytes`",
+        };
+        let conversation =
+            Conversation { server, upstream, effect, max_bytes, size_advice, progress, round };
         let answered = server.ask(conversation, call).await?;
         match CallResult::read(&answered.result) {
             Ok(CallResult::Complete { content, structured, is_error: false }) => {

@@ -26,6 +26,8 @@ pub(super) struct Conversation<'a> {
     pub upstream: &'a Upstream<'a>,
     pub effect: Effect,
     pub max_bytes: usize,
+    /// Ends the sentence which says that a reply passed `max_bytes`.
+    pub size_advice: &'static str,
     pub progress: Option<ProgressSink<'a>>,
     pub round: Option<&'a Round>,
 }
@@ -55,7 +57,15 @@ impl<'a> Conversation<'a> {
         upstream: &'a Upstream<'a>,
         max_bytes: usize,
     ) -> Self {
-        Self { server, upstream, effect: Effect::Read, max_bytes, progress: None, round: None }
+        Self {
+            server,
+            upstream,
+            effect: Effect::Read,
+            max_bytes,
+            size_advice: "",
+            progress: None,
+            round: None,
+        }
     }
 
     pub(super) async fn ask(
@@ -134,7 +144,8 @@ impl<'a> Conversation<'a> {
         let frame =
             frame.map_err(|error| Failure::Transport(Exchange::new(self.effect).failed(error)))?;
         let messages = reader.push(&frame.into_data().unwrap_or_default());
-        Ok((messages.map_err(|error| Failure::Unanswered(error.to_string()))?, false))
+        let too_large = |error| Failure::Unanswered(format!("{error}{}", self.size_advice));
+        Ok((messages.map_err(too_large)?, false))
     }
 }
 

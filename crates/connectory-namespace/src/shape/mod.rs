@@ -11,11 +11,13 @@ pub(crate) mod tests;
 mod tokens;
 
 use connectory_toolkit::{Content, Reply, ToolError};
-use serde_json::{Map, Value};
 
 pub(crate) use mask::Mask;
 use mask::Masks;
 pub(crate) use select::Selection;
+
+/// What each item after the first costs in its envelope, so that empty ones fill the limit too.
+const ITEM_BYTES: usize = r#",{"type":"text","text":""}"#.len();
 
 /// Whether an item of a reply is all there.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -36,6 +38,15 @@ pub(crate) fn shape(
     if let Some(question) = &mut reply.question {
         masks.members(&mut question.requests);
     }
+    let is_json = |item: &Content| matches!(item, Content::Json(_));
+    // A remote tool's text may be a mere sentence, with the fields in its structured result.
+    if select.is_some()
+        && !reply.content.iter().any(is_json)
+        && let Some(json) = reply.structured.take()
+    {
+        reply.content.insert(0, Content::Json(json));
+    }
+    let has_json = select.is_some() && reply.content.iter().any(is_json);
     let last = reply.content.len().saturating_sub(1);
     let is_incomplete = std::mem::take(&mut reply.incomplete);
     let mut is_cut = is_incomplete;
@@ -44,9 +55,17 @@ pub(crate) fn shape(
     reply.content.retain_mut(|item| {
         let extent = if is_incomplete && index == last { Extent::Prefix } else { Extent::Whole };
         index += 1;
+        let Some(left) = room.checked_sub(if index > 1 { ITEM_BYTES } else { 0 }) else {
+            is_cut = true;
+            return false;
+        };
+        room = left;
         masks.content(item, extent);
-        if let Some(selection) = select {
-            narrow(item, extent, selection, &mut reply.notes);
+        if let Some(remark) = select.and_then(|selection| narrow(item, extent, selection))
+            // Beside JSON, text is not what `select` was meant for.
+            && (is_json(item) || !has_json)
+        {
+            reply.notes.insert("select".to_owned(), remark.into());
         }
         let mut taken = size(item);
         if taken > room || extent == Extent::Prefix {
@@ -68,7 +87,7 @@ pub(crate) fn shape(
     }
     if is_cut {
         let hint = format!(
-            "The reply was too large and only its start is shown; the limit is {max_bytes} bytes. \
+            "The reply is over the limit of {max_bytes} bytes, and what does not fit is left out. \
              Ask for less, with a filter, a smaller page or fewer fields. A manager can set \
              `select` or raise `max_reply_bytes`."
         );
@@ -86,26 +105,22 @@ pub(crate) fn mask_error(mut error: ToolError, masks: &[&Mask]) -> ToolError {
     error
 }
 
-fn narrow(
-    item: &mut Content,
-    extent: Extent,
-    selection: &Selection,
-    notes: &mut Map<String, Value>,
-) {
+/// Gives a remark if the selection came to nothing.
+fn narrow(item: &mut Content, extent: Extent, selection: &Selection) -> Option<&'static str> {
     // Remote MCP servers, and some others, send JSON as text.
-    let (Content::Json(text) | Content::Text(text)) = item else { return };
-    let remark = match selection.apply(text, extent) {
+    let (Content::Json(text) | Content::Text(text)) = item else { return None };
+    match selection.apply(text, extent) {
         Some(selected) => {
             *item = Content::Json(selected.json);
-            if !selected.missed_all {
-                return;
-            }
-            "No field of the reply matched this tool's `select`. A manager can correct it."
+            selected.missed_all.then_some(
+                "No field of the reply matched this tool's `select`. A manager can correct it.",
+            )
         }
-        None if text.is_empty() => return,
-        None => "The reply is not a JSON object or array, so this tool's `select` was not applied.",
-    };
-    notes.insert("select".to_owned(), remark.into());
+        None if text.is_empty() => None,
+        None => Some(
+            "The reply is not a JSON object or array, so this tool's `select` was not applied.",
+        ),
+    }
 }
 
 fn size(item: &Content) -> usize {

@@ -1,7 +1,7 @@
 use connectory_toolkit::Credential;
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
-use serde_json::json;
+use serde_json::{Map, Value, json};
 
 use super::*;
 
@@ -130,7 +130,26 @@ fn the_limit_is_shared_and_binary_is_never_cut() {
     assert!(
         notice.contains("image/png content of 900 bytes") && notice.contains("max_reply_bytes")
     );
-    assert_eq!((first, reply.content.iter().map(size).sum()), (&image(100), 500));
+    assert_eq!((first, reply.content.iter().map(size).sum()), (&image(100), 500 - 2 * ITEM_BYTES));
+}
+
+#[test]
+fn empty_items_fill_the_limit_too() {
+    let content = vec![Content::Text(String::new()); 60_000];
+    let reply = shape(Reply { content, ..Reply::default() }, None, 10 * ITEM_BYTES, &[]);
+    assert_eq!((reply.content.len(), &reply.notes["truncated"]), (11, &json!(true)));
+}
+
+#[test]
+fn select_applies_to_a_structured_result_that_the_text_does_not_repeat() {
+    let sentence = Content::Text("Found one".into());
+    let structured = Some(r#"{"id":1,"x":2}"#.to_owned());
+    let reply = Reply { structured, ..Reply::of(sentence.clone()) };
+    let content = vec![Content::Json(r#"{"id":1}"#.into()), sentence];
+    assert_eq!(
+        shape(reply, Some(&selection(&["id"])), 100, &[]),
+        Reply { content, ..Reply::default() }
+    );
 }
 
 fn echoes(secret: &str) -> Vec<String> {

@@ -64,6 +64,8 @@ async fn rubbish_fails_a_read_and_leaves_a_writes_outcome_unknown() {
         assert_eq!(remote.calls().len(), sent + 2);
     }
     agent.call("send", json!({})).await.json();
+    remote.recorder.queue("POST /*", Answer::body("application/json", " ".repeat(5 << 20)));
+    assert_says(agent.call("look", json!({})).await.text(), &["4194304 bytes", "Ask for less"]);
 }
 
 #[tokio::test]
