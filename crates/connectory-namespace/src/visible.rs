@@ -2,8 +2,11 @@
 
 use std::fmt::Write;
 
-use icu_properties::CodePointSetData;
-use icu_properties::props::DefaultIgnorableCodePoint;
+use icu_properties::props::{DefaultIgnorableCodePoint, GeneralCategory};
+use icu_properties::{CodePointMapData, CodePointSetData};
+
+/// Symbols that are drawn as nothing: an empty Braille cell, an object's place and a null notehead.
+const BLANKS: [char; 3] = ['\u{2800}', '\u{fffc}', '\u{1d159}'];
 
 /// Spells out every character that is invisible, changes the direction of text or drives a
 /// terminal, apart from the line feed. It uses JSON's `\uXXXX`, so JSON keeps its meaning.
@@ -33,6 +36,8 @@ pub(crate) fn is_hidden(character: char) -> bool {
     character.is_control()
         || (character.is_whitespace() && character != ' ')
         || CodePointSetData::new::<DefaultIgnorableCodePoint>().contains(character)
+        || CodePointMapData::<GeneralCategory>::new().get(character) == GeneralCategory::Format
+        || BLANKS.contains(&character)
 }
 
 #[cfg(test)]
@@ -45,6 +50,7 @@ mod tests {
     #[test]
     fn hidden_characters_are_spelt_out_and_ordinary_ones_kept() {
         assert_eq!(visible("a\u{202e}b\u{1b}[2J\u{e0041}"), r"a\u202eb\u001b[2J\udb40\udc41");
+        assert_eq!(visible("\u{fff9}\u{13430}\u{2800}"), r"\ufff9\ud80d\udc30\u2800");
         assert_eq!(visible("naïve हिन्दी\n日本"), "naïve हिन्दी\n日本");
     }
 
