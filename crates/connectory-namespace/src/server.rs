@@ -91,7 +91,8 @@ impl ServerName {
         }
     }
 
-    /// The inverse of [`Self::path`]. Foundry's SDKs put `/api` before the same paths.
+    /// The inverse of [`Self::path`]. Foundry's SDKs put `/api` before the same paths. A version
+    /// that is no number reads as 0, which none has, so that its agent is told which there are.
     pub fn from_path(path: &str) -> Option<Self> {
         let path = path.strip_prefix("/api").unwrap_or(path);
         let mut parts = path.strip_prefix("/projects/")?.strip_suffix("/mcp")?.split('/');
@@ -110,7 +111,7 @@ impl ServerName {
                 Some("versions"),
                 Some(version),
                 None,
-            ] => Some(Self::toolbox(project, name, Some(version.parse().ok()?))),
+            ] => Some(Self::toolbox(project, name, Some(version.parse().unwrap_or(0)))),
             _ => None,
         }
     }

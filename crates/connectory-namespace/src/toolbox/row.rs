@@ -142,7 +142,8 @@ pub(super) async fn connection_ids(db: &mut Db, project: &str, name: &str) -> Re
 
 fn unknown_version(version: i64, count: usize) -> Error {
     let nearest = version.clamp(1, count.max(1) as i64);
+    let number = if version > 0 { format!(" {version}") } else { String::new() };
     Error::NotFound(format!(
-        "Unknown version {version}; the versions are 1 to {count}. Did you mean {nearest}?"
+        "Unknown version{number}; the versions are 1 to {count}. Did you mean {nearest}?"
     ))
 }

@@ -121,6 +121,10 @@ async fn an_unknown_name_suggests_the_nearest_and_saves_nothing() {
     }
     let at_no_version = agent_at(&shop, Some(2)).request("tools/list", json!({})).await;
     assert_says(&at_no_version.body, &["Did you mean 1?"]);
+    let at_no_number = shop.alice.agent("/projects/default/toolboxes/box/versions/v1/mcp");
+    let refusal = at_no_number.request("tools/list", json!({})).await;
+    assert_eq!(refusal.status, 404);
+    assert_says(&refusal.body, &["the versions are 1 to 1"]);
 }
 
 #[tokio::test]
