@@ -77,7 +77,7 @@ impl Draft {
 
     /// What this version would serve once promoted.
     pub(crate) fn server(&self, name: ServerName, snapshots: Vec<Arc<Snapshot>>) -> Server {
-        version::serve(name, self.document.clone(), self.parts.clone(), &self.document, snapshots)
+        version::serve(name, self.document.clone(), self.parts.clone(), None, snapshots)
     }
 }
 
@@ -173,10 +173,12 @@ impl Namespace {
         let mut db = self.store.reader().await?;
         let number = row::promoted(&mut db, &name.project, &name.name).await?;
         let promoted = VersionRow::load(&mut db, &name.project, &name.name, number).await?;
-        let promoted_document: ToolboxDocument = from_json(&promoted.document)?;
-        let row = match version.filter(|version| *version != number) {
-            Some(version) => VersionRow::load(&mut db, &name.project, &name.name, version).await?,
-            None => promoted,
+        let (row, promoted) = match version.filter(|version| *version != number) {
+            Some(version) => (
+                VersionRow::load(&mut db, &name.project, &name.name, version).await?,
+                Some(promoted),
+            ),
+            None => (promoted, None),
         };
         drop(db);
 
@@ -192,7 +194,9 @@ impl Namespace {
         }
         off_thread(move || {
             let parts = from_json(row.parts)?;
-            Ok(Arc::new(version::serve(name, document, parts, &promoted_document, snapshots)))
+            let promoted: Option<Vec<Part>> =
+                promoted.map(|row| from_json(row.parts)).transpose()?;
+            Ok(Arc::new(version::serve(name, document, parts, promoted.as_deref(), snapshots)))
         })
         .await
     }

@@ -122,29 +122,27 @@ fn choose<'a>(entry: &ToolboxEntry, snapshot: &'a Snapshot) -> Result<Vec<&'a Se
     Ok(chosen.into_values().collect())
 }
 
-/// `snapshots` are those of the parts' connections that still exist.
+/// `snapshots` are those of the parts' connections that still exist. `promoted` are the promoted
+/// version's parts, unless this is that version.
 pub(super) fn serve(
     name: ServerName,
     document: ToolboxDocument,
     parts: Vec<Part>,
-    promoted: &ToolboxDocument,
+    promoted: Option<&[Part]>,
     snapshots: Vec<Arc<Snapshot>>,
 ) -> Server {
     let by_id: HashMap<&str, _> =
         snapshots.iter().map(|it| (it.identity.id.as_str(), it)).collect();
-    let promoted: HashMap<&str, _> =
-        promoted.connections.iter().map(|entry| (entry.name.as_str(), entry)).collect();
     let mut tools = Vec::new();
     for part in parts {
         let Some(&snapshot) = by_id.get(part.connection_id.as_str()) else { continue };
-        let promoted = promoted.get(part.connection.as_str());
+        let floor = promoted.map(|parts| Floor::new(parts, &part.connection_id));
         for Fixed { action, name, title, description, effect, input_schema, .. } in part.tools {
             let Some(selected) = snapshot.tools.get(&action) else { continue };
             let input_schema = input_schema.as_served_by(selected);
             let tool = Tool { name, title, description, effect, input_schema };
-            // An old version is never looser than the promoted one.
             let needs_approval = selected.needs_approval(part.require_approval)
-                || needs_approval_when_promoted(selected, promoted.copied());
+                || floor.as_ref().is_some_and(|floor| floor.needs_approval(selected));
             let (snapshot, selected) = (snapshot.clone(), selected.clone());
             tools.push(Served { snapshot, selected, tool: Arc::new(tool), needs_approval });
         }
@@ -154,13 +152,28 @@ pub(super) fn serve(
     server
 }
 
-/// A tool that the promoted version leaves out has no claim on a looser setting there.
-fn needs_approval_when_promoted(selected: &Selected, entry: Option<&ToolboxEntry>) -> bool {
-    let is_named = |name: &String| **name == *selected.name || *name == selected.operation;
-    let is_included = entry
-        .is_some_and(|entry| entry.tools.as_ref().is_none_or(|tools| tools.iter().any(is_named)));
-    selected.needs_approval(entry.and_then(|entry| entry.require_approval))
-        || (!is_included && selected.needs_approval(None))
+/// How the promoted version gates one connection's tools. No other version is looser.
+struct Floor<'a> {
+    require_approval: Option<RequireApproval>,
+    actions: HashSet<&'a str>,
+}
+
+impl<'a> Floor<'a> {
+    fn new(promoted: &'a [Part], connection_id: &str) -> Self {
+        let part = promoted.iter().find(|part| part.connection_id == connection_id);
+        let tools = part.into_iter().flat_map(|part| &part.tools);
+        Self {
+            require_approval: part.and_then(|part| part.require_approval),
+            actions: tools.map(|fixed| fixed.action.as_str()).collect(),
+        }
+    }
+
+    /// A tool that the promoted version leaves out has no claim on a looser setting there.
+    fn needs_approval(&self, selected: &Selected) -> bool {
+        selected.needs_approval(self.require_approval)
+            || (!self.actions.contains(selected.operation.as_str())
+                && selected.needs_approval(None))
+    }
 }
 
 /// The tools as they were when the version was made.

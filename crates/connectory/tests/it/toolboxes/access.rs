@@ -144,3 +144,18 @@ async fn only_managers_change_a_toolbox_and_only_members_reach_it() {
     let outsider = other.add_user("olga").await.agent(&toolbox.url);
     assert_eq!(outsider.request("tools/list", json!({})).await.status, 404);
 }
+
+#[tokio::test]
+async fn renaming_a_tool_does_not_change_how_a_version_gates_it() {
+    let named = |name| json!({"actions": [{"name": "quote", "tool_name": name}]});
+    let shop = Shop::open(named("one")).await;
+    let toolbox = of_shop(json!({"tools": ["one"], "require_approval": "never"}));
+    shop.server.create_toolbox("box", toolbox.clone()).await;
+    shop.server.update_toolbox("box", toolbox).await;
+
+    shop.change(named("two")).await;
+
+    for version in [None, Some(2)] {
+        agent_at(&shop, version).call("shop_one", json!({})).await.json();
+    }
+}
