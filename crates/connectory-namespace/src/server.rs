@@ -9,6 +9,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use utoipa::ToSchema;
 
+use crate::arguments::LazyValidator;
 use crate::connection::{self, Selected, Snapshot};
 use crate::identity::check_project;
 use crate::toolbox::{self, ToolSearch};
@@ -37,6 +38,8 @@ pub struct Server {
     /// By the name that agents use.
     pub(crate) tools: IndexMap<String, Served>,
     pub(crate) search: Option<ToolSearch>,
+    /// For each connection that has no tools here, a sentence that says why and what to do.
+    pub(crate) gaps: Vec<String>,
     listing: OnceLock<ToolList>,
     /// The project's name and the server's again, for records to share.
     labels: (Arc<str>, Arc<str>),
@@ -48,6 +51,8 @@ pub(crate) struct Served {
     pub(crate) selected: Arc<Selected>,
     /// A toolbox fixes its name, schema and description. Its effect is always the connection's.
     pub(crate) tool: Arc<Tool>,
+    /// Checks `tool`'s schema, where that is no longer the connection's.
+    pub(crate) fixed_schema: Option<Box<LazyValidator>>,
     pub(crate) needs_approval: bool,
 }
 
@@ -132,6 +137,7 @@ impl Server {
             connections,
             tools,
             search: None,
+            gaps: Vec::new(),
             listing: OnceLock::new(),
             labels,
         }
@@ -142,11 +148,13 @@ impl Server {
             snapshot: snapshot.clone(),
             selected: selected.clone(),
             tool: selected.tool.clone(),
+            fixed_schema: None,
             needs_approval: selected.needs_approval(None),
         });
         let tools = Vec::from_iter(tools);
         let name = ServerName::connection(&snapshot.identity.project, &snapshot.identity.name);
-        Self::new(name, snapshot.description.clone(), vec![snapshot], tools)
+        let gaps = Vec::from_iter(snapshot.awaited_tools());
+        Self { gaps, ..Self::new(name, snapshot.description.clone(), vec![snapshot], tools) }
     }
 
     pub fn name(&self) -> &ServerName {
@@ -189,7 +197,13 @@ impl Server {
 
     /// The tool's position, or a sentence that suggests the nearest name.
     pub(crate) fn find(&self, name: &str) -> Result<usize, String> {
-        self.tools.get_index_of(name).ok_or_else(|| unknown("tool", name, self.tools.keys()))
+        self.tools.get_index_of(name).ok_or_else(|| self.unknown_tool(name, &[]))
+    }
+
+    /// `others` are names that it answers to beside its tools'.
+    pub(crate) fn unknown_tool(&self, name: &str, others: &[&str]) -> String {
+        let known = self.tools.keys().map(String::as_str).chain(others.iter().copied());
+        self.gaps.iter().fold(unknown("tool", name, known), |said, gap| format!("{said} {gap}"))
     }
 }
 

@@ -5,6 +5,8 @@ mod parse;
 #[cfg(test)]
 mod tests;
 
+use std::sync::OnceLock;
+
 use connectory_toolkit::ToolError;
 use jsonschema::{PatternOptions, ValidationError};
 use serde_json::{Number, Value, json};
@@ -53,6 +55,22 @@ impl Validator {
         let schema = serde_json::from_str(&self.schema).unwrap_or_default();
         let errors: Vec<_> = self.compiled.iter_errors(arguments).collect();
         Err(ToolError::invalid_arguments(explain::explain(&errors, &schema, arguments)))
+    }
+}
+
+/// Built at the first call: most of a large toolbox is never called.
+#[derive(Default)]
+pub(crate) struct LazyValidator(OnceLock<Result<Validator, SchemaError>>);
+
+impl LazyValidator {
+    /// `schema` must be the same at every call.
+    pub(crate) fn check(&self, schema: &Value, arguments: &Value) -> Result<(), ToolError> {
+        match self.0.get_or_init(|| Validator::new(schema)) {
+            Ok(validator) => validator.check(arguments),
+            Err(error) => Err(ToolError::upstream(format!(
+                "This tool's arguments cannot be checked, so nothing was sent: {error}"
+            ))),
+        }
     }
 }
 

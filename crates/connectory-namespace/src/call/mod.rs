@@ -117,7 +117,7 @@ impl Namespace {
         let Served { snapshot, selected, .. } = served;
         let _slot = snapshot.admit()?;
 
-        selected.check(&sent)?;
+        served.check(&sent)?;
         let unpinned = served.is_recorded_first().then(|| sent.clone());
         let arguments = selected.pinned(sent);
 
@@ -195,8 +195,8 @@ impl Namespace {
             Err(CallError::UnknownTool(message)) => return Err(Error::NotFound(message)),
             Err(CallError::Failed(error)) => return Err(invalid(error)),
         };
-        let selected = &server.tools[position].selected;
-        selected.check(&arguments).map_err(invalid)?;
+        let served @ Served { selected, .. } = &server.tools[position];
+        served.check(&arguments).map_err(invalid)?;
         ShownRequest::of(&*selected.action, &selected.pinned(arguments)).map_err(invalid)
     }
 }
@@ -211,6 +211,17 @@ impl Server {
 }
 
 impl Served {
+    fn check(&self, arguments: &Value) -> Result<(), ToolError> {
+        let Some(fixed) = &self.fixed_schema else { return self.selected.check(arguments) };
+        self.selected.check_rules(arguments)?;
+        fixed.check(&self.tool.input_schema, arguments)?;
+        self.selected.check(arguments).map_err(|mut error| {
+            error.message += " The tool's arguments have changed since this version of the toolbox \
+                              was made. Ask a manager to run `toolbox update` and promote it.";
+            error
+        })
+    }
+
     /// An answer could change what a person has approved, or a manager has fixed.
     fn may_ask(&self) -> bool {
         !self.needs_approval && self.selected.is_unrestricted

@@ -1,7 +1,7 @@
 //! One selected action with the manager's rules compiled in.
 
 use std::collections::BTreeSet;
-use std::sync::{Arc, OnceLock};
+use std::sync::Arc;
 
 use connectory_openapi::{ActionOptions, tool_name};
 use connectory_toolkit::{Action, Arguments, Effect, Origin, Tool, ToolError};
@@ -9,7 +9,7 @@ use serde_json::Value;
 
 use super::offer::{check_offered, offer_only, require};
 use super::{ActionEntry, ConnectionDocument, RequireApproval};
-use crate::arguments::{SchemaError, Validator};
+use crate::arguments::LazyValidator;
 use crate::connector::Bound;
 use crate::pins::{Pins, Rules, has_path};
 use crate::shape::Selection;
@@ -30,8 +30,7 @@ pub(crate) struct Selected {
     /// connection counts, since a tool could ask for a value that it takes no argument for.
     pub(crate) is_unrestricted: bool,
     require_approval: RequireApproval,
-    /// Built at the first call: most of a large toolbox is never called.
-    validator: OnceLock<Result<Validator, SchemaError>>,
+    validator: LazyValidator,
 }
 
 impl Selected {
@@ -84,7 +83,7 @@ impl Selected {
                 && entry.arguments.is_none()
                 && entry.select.is_empty(),
             require_approval: entry.require_approval.unwrap_or(document.require_approval),
-            validator: OnceLock::new(),
+            validator: LazyValidator::default(),
         };
         Ok((selected, origins))
     }
@@ -103,15 +102,14 @@ impl Selected {
         }
     }
 
+    pub(crate) fn check_rules(&self, arguments: &Value) -> Result<(), ToolError> {
+        self.pins.check(arguments)
+    }
+
     pub(crate) fn check(&self, arguments: &Value) -> Result<(), ToolError> {
         // Pins first, so that a pinned argument is refused as that and not as unknown.
-        self.pins.check(arguments)?;
-        match self.validator.get_or_init(|| Validator::new(&self.tool.input_schema)) {
-            Ok(validator) => validator.check(arguments),
-            Err(error) => Err(ToolError::upstream(format!(
-                "This tool's arguments cannot be checked, so nothing was sent: {error}"
-            ))),
-        }
+        self.check_rules(arguments)?;
+        self.validator.check(&self.tool.input_schema, arguments)
     }
 
     pub(crate) fn pinned(&self, mut arguments: Value) -> Arguments {

@@ -40,6 +40,7 @@ pub(crate) struct Snapshot {
     pub(crate) mask: Mask,
     /// By operation id.
     pub(crate) tools: IndexMap<String, Arc<Selected>>,
+    knows_its_actions: bool,
     /// Why no call may be made now.
     pub(crate) stopped: Option<String>,
     pub(crate) second_person: bool,
@@ -71,6 +72,7 @@ pub(super) struct Compiled {
     pub(super) tools: IndexMap<String, Arc<Selected>>,
     pub(super) provider: Option<Provider>,
     registered_client_id: Option<String>,
+    knows_its_actions: bool,
 }
 
 /// What the namespace has to say about a connection.
@@ -78,6 +80,18 @@ pub(super) struct Surroundings {
     pub(super) connector: ConnectorSummary,
     pub(super) is_permitted: bool,
     pub(super) app: Option<App>,
+}
+
+impl Snapshot {
+    /// Why it has no tools yet, if its remote server could not be asked for them.
+    pub(crate) fn awaited_tools(&self) -> Option<String> {
+        let name = &self.identity.name;
+        (!self.knows_its_actions).then(|| {
+            format!(
+                "`{name}` has no tools until someone consents, with `connection consent {name}`."
+            )
+        })
+    }
 }
 
 impl Compiled {
@@ -109,7 +123,8 @@ impl Compiled {
             Connector::Remote(remote) => remote.client_id.clone(),
             _ => None,
         };
-        Ok(Self { binding, trust, tools, provider, registered_client_id })
+        let knows_its_actions = connector.knows_its_actions();
+        Ok(Self { binding, trust, tools, provider, registered_client_id, knows_its_actions })
     }
 
     pub(super) fn into_snapshot(
@@ -150,6 +165,7 @@ impl Compiled {
             secrets: sealed.secrets,
             mask: Mask::new(&hidden),
             tools: self.tools,
+            knows_its_actions: self.knows_its_actions,
             stopped,
             second_person: document.second_person,
             max_reply_bytes: document.max_reply_bytes.unwrap_or(USUAL_REPLY_BYTES),

@@ -3,7 +3,7 @@
 use std::sync::LazyLock;
 
 use connectory_search::{ToolIndex, ToolText};
-use connectory_toolkit::{Effect, Reply, Tool, ToolError, unknown};
+use connectory_toolkit::{Effect, Reply, Tool, ToolError};
 use serde_json::{Value, json};
 
 use crate::arguments::Validator;
@@ -86,8 +86,7 @@ impl Server {
                 Ok(Step::Call { position, arguments: inner.unwrap_or_else(|| json!({})) })
             }
             (Some(_), _) if !self.tools.contains_key(name) => {
-                let known = self.tools.keys().map(String::as_str).chain([SEARCH, CALL]);
-                Err(CallError::UnknownTool(unknown("tool", name, known)))
+                Err(CallError::UnknownTool(self.unknown_tool(name, &[SEARCH, CALL])))
             }
             _ => {
                 let position = self.find(name).map_err(CallError::UnknownTool)?;

@@ -16,6 +16,8 @@ use crate::connection::{Selected, Snapshot};
 use crate::server::Served;
 use crate::{Error, RequireApproval, Result, Server, ServerName, ToolView};
 
+const RENEW: &str = "a manager should run `toolbox update` and promote the new version";
+
 /// One connection's share of a version.
 #[derive(Clone, PartialEq, Serialize, Deserialize)]
 pub(super) struct Part {
@@ -57,7 +59,8 @@ impl SchemaText {
         }
         let mut schema = self.parse();
         selected.hide_from(&mut schema);
-        Arc::new(schema)
+        let current = &selected.tool.input_schema;
+        if schema == **current { current.clone() } else { Arc::new(schema) }
     }
 }
 
@@ -114,7 +117,8 @@ fn choose<'a>(entry: &ToolboxEntry, snapshot: &'a Snapshot) -> Result<Vec<&'a Se
         let found =
             by_name.get(name.as_str()).copied().or(snapshot.tools.get(name).map(Arc::as_ref));
         let selected = found.ok_or_else(|| {
-            let hint = unknown("tool", name, all.clone().map(|it| &*it.name));
+            let nearest = || unknown("tool", name, all.clone().map(|it| &*it.name));
+            let hint = snapshot.awaited_tools().unwrap_or_else(nearest);
             Error::in_field(format!("connections.{}.tools", entry.name), hint)
         })?;
         chosen.insert(&selected.operation, selected);
@@ -133,23 +137,55 @@ pub(super) fn serve(
 ) -> Server {
     let by_id: HashMap<&str, _> =
         snapshots.iter().map(|it| (it.identity.id.as_str(), it)).collect();
-    let mut tools = Vec::new();
-    for part in parts {
+    let (mut tools, mut gaps) = (Vec::new(), Vec::new());
+    for (part, entry) in parts.into_iter().zip(&document.connections) {
         let Some(&snapshot) = by_id.get(part.connection_id.as_str()) else { continue };
+        if part.tools.is_empty() && entry.tools.is_none() {
+            gaps.extend(gap(snapshot));
+        }
         let floor = promoted.map(|parts| Floor::new(parts, &part.connection_id));
         for Fixed { action, name, title, description, effect, input_schema, .. } in part.tools {
             let Some(selected) = snapshot.tools.get(&action) else { continue };
             let input_schema = input_schema.as_served_by(selected);
-            let tool = Tool { name, title, description, effect, input_schema };
+            let is_current = Arc::ptr_eq(&input_schema, &selected.tool.input_schema);
+            let fixed_schema = (!is_current).then(Box::default);
+            let tool = Arc::new(Tool { name, title, description, effect, input_schema });
             let needs_approval = selected.needs_approval(part.require_approval)
                 || floor.as_ref().is_some_and(|floor| floor.needs_approval(selected));
             let (snapshot, selected) = (snapshot.clone(), selected.clone());
-            tools.push(Served { snapshot, selected, tool: Arc::new(tool), needs_approval });
+            tools.push(Served { snapshot, selected, tool, fixed_schema, needs_approval });
         }
     }
     let mut server = Server::new(name, document.description, snapshots, tools);
+    server.gaps = gaps;
     server.search = document.tool_search.then(|| ToolSearch::new(&server));
     server
+}
+
+/// What to do about a connection that had no tools when the version was made.
+fn gap(snapshot: &Snapshot) -> Option<String> {
+    let name = &snapshot.identity.name;
+    match snapshot.awaited_tools() {
+        Some(reason) => Some(format!("{reason} Then {RENEW}.")),
+        None if snapshot.tools.is_empty() => None,
+        None => Some(format!("`{name}` had no tools when this version was made, so {RENEW}.")),
+    }
+}
+
+/// What keeps a version from serving its connections as a manager would expect.
+pub(super) fn warnings(server: &Server) -> Vec<String> {
+    let mut changed = server.tools.iter().filter(|(_, served)| served.fixed_schema.is_some());
+    let changes = changed.next().map(|(name, _)| {
+        let others = match changed.count() {
+            0 => String::new(),
+            count => format!(" and {count} more"),
+        };
+        format!(
+            "The arguments of `{name}`{others} have changed since this version was made. A call \
+             must suit both the old and the new, so {RENEW}."
+        )
+    });
+    server.gaps.iter().cloned().chain(changes).collect()
 }
 
 /// How the promoted version gates one connection's tools. No other version is looser.

@@ -4,8 +4,8 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
-use super::ToolboxDocument;
 use super::row::{self, VersionRow};
+use super::{ToolboxDocument, version};
 use crate::identity::check_project;
 use crate::store::from_json;
 use crate::{Namespace, Person, Result, Role, ServerName};
@@ -31,6 +31,8 @@ pub struct ToolboxDetail {
     pub toolbox: Toolbox,
     /// Those that the version serves now.
     pub tools: Vec<String>,
+    /// Where the version has fallen behind its connections, and what to do.
+    pub warnings: Vec<String>,
     pub document: ToolboxDocument,
     pub versions: Vec<ToolboxVersion>,
 }
@@ -84,6 +86,7 @@ impl Namespace {
         Ok(ToolboxDetail {
             toolbox,
             tools: server.tools.keys().cloned().collect(),
+            warnings: version::warnings(&server),
             document,
             versions,
         })

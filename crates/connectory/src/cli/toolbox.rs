@@ -129,6 +129,7 @@ fn describe(detail: &ToolboxDetail) -> String {
         ("This version's URL", detail.toolbox.version_url.clone()),
         ("Connections", joined(&detail.toolbox.connections)),
         ("Tools", detail.tools.len().to_string()),
+        ("Warning", detail.warnings.join(" ")),
         ("To promote it", or_blank(next)),
     ])
 }

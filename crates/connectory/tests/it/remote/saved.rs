@@ -182,3 +182,27 @@ async fn tools_whose_names_clean_alike_get_distinct_stable_ones() {
     server.restart().await;
     assert_eq!(agent.tool_names().await, ours[1..2]);
 }
+
+#[tokio::test]
+async fn a_toolbox_made_before_the_first_consent_says_why_it_is_empty() {
+    let (server, remote) = tokio::join!(start(), Scripted::start());
+    let mut far = document(&remote.url, &json!(["look"]));
+    far["auth"] = json!({"kind": "bearer"});
+    server.create_connection("far", far.clone()).await;
+    let naming = json!({"connections": [{"name": "far", "tools": ["look"]}]});
+    let refusal = server.save(["toolbox", "create", "box"], naming).await.unwrap_err();
+    assert_says(&refusal, &["connection consent far"]);
+
+    let toolbox = server.create_toolbox("box", json!({"connections": [{"name": "far"}]})).await;
+    assert_says(
+        &toolbox.shown["warnings"].to_string(),
+        &["connection consent far", "toolbox update"],
+    );
+
+    far["secrets"] = json!({"token": "team-token"});
+    server.update_connection("far", far).await;
+    let agent = server.person("admin").await.agent(&toolbox.url);
+    let unknown = agent.request("tools/call", json!({"name": "far_look"})).await;
+    assert_says(&unknown.body, &["Unknown tool", "had no tools", "toolbox update"]);
+    assert_eq!(server.cli(["toolbox", "update", "box"]).await.unwrap()["warnings"], json!([]));
+}

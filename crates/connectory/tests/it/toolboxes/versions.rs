@@ -151,3 +151,21 @@ async fn tools_whose_names_would_collide_get_distinct_stable_ones() {
         assert_eq!(shop.upstream.last().path(), format!("/stores/{store}/orders"));
     }
 }
+
+#[tokio::test]
+async fn a_version_takes_only_the_arguments_that_it_lists_and_says_when_it_is_behind() {
+    let pinning = |pin: serde_json::Value| json!({"actions": ["listOrders"], "pin": pin});
+    let shop = Shop::open(pinning(json!({"store": "acme"}))).await;
+    shop.server.create_toolbox("box", of_shop(json!({}))).await;
+    let (agent, show) = (agent_at(&shop, None), || shop.server.command(["toolbox", "show", "box"]));
+    shop.change(pinning(json!({"store": "acme", "region": "eu"}))).await;
+    assert!(!show().run().await.success().contains("toolbox update"));
+
+    shop.change(pinning(json!({}))).await;
+
+    let unlisted = agent.call("shop_listOrders", json!({"store": "other"})).await;
+    assert_eq!(unlisted.error_code(), "invalid_arguments");
+    assert_says(agent.call("shop_listOrders", json!({})).await.text(), &["`toolbox update`"]);
+    assert_says(&show().run().await.success(), &["`shop_listOrders`", "`toolbox update`"]);
+    assert!(shop.upstream.requests("/stores/*").is_empty());
+}
