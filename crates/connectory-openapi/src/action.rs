@@ -4,9 +4,10 @@ use std::collections::BTreeSet;
 
 use async_trait::async_trait;
 use connectory_toolkit::{
-    Action, Answer, Arguments, Credential, Exchange, Hints, Origin, Reply, Request, Tool,
-    ToolError, Upstream, receive,
+    Action, Answer, Arguments, Credential, Effect, ErrorCode, Exchange, Hints, Origin, Reply,
+    Request, Tool, ToolError, Upstream, receive,
 };
+use http::HeaderMap;
 use serde_json::Value;
 
 use crate::expression::Call;
@@ -53,6 +54,42 @@ impl HttpAction {
     pub fn origins(&self) -> &BTreeSet<Origin> {
         &self.destinations.origins
     }
+
+    async fn fetch(
+        &self,
+        arguments: &Arguments,
+        upstream: &Upstream<'_>,
+    ) -> Result<(Reply, HeaderMap), ToolError> {
+        let exchange = Exchange::new(upstream.effect);
+        let answer = upstream.send(exchange, |credential| self.request(arguments, credential));
+        let (head, body) = match answer.await? {
+            Answer::Success(response) => response.into_parts(),
+            Answer::Failure(response) => return Err(reply::failure(response, upstream.effect)),
+        };
+        reply::check_arrival(&head, upstream.effect)?;
+        let received =
+            receive(body, upstream.max_read_bytes).await.map_err(|error| exchange.failed(error))?;
+        Ok((reply::success(&head, received), head.headers))
+    }
+
+    /// After a credential was refused under a successful status. Only a 401 proves that a write
+    /// did not run, so only a read is sent again.
+    async fn run_refreshed(
+        &self,
+        arguments: &Arguments,
+        upstream: &Upstream<'_>,
+        refusal: ToolError,
+    ) -> Result<Reply, ToolError> {
+        let Some(refresher) = upstream.refresher else { return Err(refusal) };
+        let fresh = refresher.refresh(&upstream.resolver.resolve().await?).await?.ok_or(refusal)?;
+        if upstream.effect != Effect::Read {
+            return Err(ToolError::upstream(
+                "The service refused the credential, which has now been renewed. The call was not \
+                 sent again, so ask for it once more.",
+            ));
+        }
+        self.run(arguments, &Upstream { resolver: &fresh, refresher: None, ..*upstream }).await
+    }
 }
 
 #[async_trait]
@@ -78,20 +115,13 @@ impl Action for HttpAction {
         arguments: &Arguments,
         upstream: &Upstream<'_>,
     ) -> Result<Reply, ToolError> {
-        let exchange = Exchange::new(upstream.effect);
-        let (head, body) = match upstream
-            .send(exchange, |credential| self.request(arguments, credential))
-            .await?
-        {
-            Answer::Success(response) => response.into_parts(),
-            Answer::Failure(response) => return Err(reply::failure(response, upstream.effect)),
-        };
-        let received =
-            receive(body, upstream.max_read_bytes).await.map_err(|error| exchange.failed(error))?;
-        let reply = reply::success(&head, received);
-        if let Some(rule) = &self.failure {
-            rule.check(&reply, &head.headers)?;
+        let (reply, headers) = self.fetch(arguments, upstream).await?;
+        match self.failure.as_ref().and_then(|rule| rule.find(&reply, &headers)) {
+            None => Ok(reply),
+            Some(refusal) if refusal.code == ErrorCode::Unauthorized => {
+                Box::pin(self.run_refreshed(arguments, upstream, refusal)).await
+            }
+            Some(failure) => Err(failure),
         }
-        Ok(reply)
     }
 }

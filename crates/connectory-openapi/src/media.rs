@@ -22,7 +22,7 @@ impl Media {
         match essence(media_type).to_ascii_lowercase().as_str() {
             FORM => Self::Form,
             MULTIPART => Self::Multipart,
-            name => match name.rsplit(['/', '+', '-']).next().unwrap_or_default() {
+            name => match last_word(name) {
                 "json" => Self::Json,
                 _ if name.starts_with("text/") => Self::Text,
                 _ if TEXT_ENDINGS.iter().any(|ending| ends_with_word(name, ending)) => Self::Text,
@@ -30,6 +30,11 @@ impl Media {
             },
         }
     }
+}
+
+/// Not counting a version, as in `application/x-amz-json-1.1`.
+fn last_word(name: &str) -> &str {
+    name.rsplit(['/', '+', '-']).find(|word| word.starts_with(char::is_alphabetic)).unwrap_or(name)
 }
 
 fn ends_with_word(name: &str, word: &str) -> bool {

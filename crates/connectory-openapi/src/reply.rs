@@ -3,7 +3,7 @@
 use bytes::Bytes;
 use connectory_toolkit::{Content, Effect, ErrorCode, Received, Reply, ToolError, retry_after};
 use encoding_rs::{Encoding, UTF_8};
-use http::header::CONTENT_TYPE;
+use http::header::{CONTENT_TYPE, LOCATION};
 use http::response::Parts;
 use http::{HeaderMap, Response, StatusCode};
 use serde::Deserialize;
@@ -11,24 +11,27 @@ use serde_json::{Map, Value};
 
 use crate::lenient::{Lenient, plain};
 use crate::media::{self, Media};
-use crate::prose;
+use crate::{names, prose};
 
 const EXCERPT_BYTES: usize = 2_000;
 const NOTED_HEADERS: [&str; 4] = ["link", "location", "content-range", "operation-location"];
-/// Words that mark a header as one about paging, as in `X-Total-Count` and `X-Next-Page`.
-const PAGING_WORDS: [&str; 12] = [
-    "total",
-    "totalpages",
-    "page",
-    "pages",
-    "pagecount",
-    "perpage",
-    "pagination",
-    "paging",
-    "next",
-    "cursor",
+/// Words that mark a header as one about paging, as in `X-Total` and `X-Next-Page`.
+const PAGING_WORDS: [&str; 5] = ["total", "page", "pages", "paging", "next"];
+/// These mark one wherever its hyphens fall, as in `X-TotalCount` and `X-Has-More`.
+const PAGING_PHRASES: [&str; 13] = [
     "continuation",
+    "cursor",
     "hasmore",
+    "nextlink",
+    "nextpage",
+    "nexttoken",
+    "pagecount",
+    "pagesize",
+    "pagetoken",
+    "pagination",
+    "perpage",
+    "totalcount",
+    "totalpages",
 ];
 
 /// `x-failure-when`: how a service reports a failure under a successful status.
@@ -52,20 +55,38 @@ impl FailureRule {
         })
     }
 
-    pub(crate) fn check(&self, reply: &Reply, headers: &HeaderMap) -> Result<(), ToolError> {
-        let Some(Content::Json(text) | Content::Text(text)) = reply.content.first() else {
-            return Ok(());
+    pub(crate) fn find(&self, reply: &Reply, headers: &HeaderMap) -> Option<ToolError> {
+        let (Content::Json(text) | Content::Text(text)) = reply.content.first()? else {
+            return None;
         };
-        let Ok(value) = serde_json::from_str::<Value>(text) else { return Ok(()) };
+        let value: Value = serde_json::from_str(text).ok()?;
         if value.pointer(&self.pointer) != Some(&self.equals) {
-            return Ok(());
+            return None;
         }
         let message = self.message.as_ref().and_then(|pointer| value.pointer(pointer)).map(plain);
         let listed = self.codes.iter().find(|(name, _)| Some(name.as_str()) == message.as_deref());
         let code = listed.map_or(ErrorCode::UpstreamError, |(_, code)| *code);
         let what = message
             .map_or("a failure".to_owned(), |m| format!("the failure `{}`", prose::line(&m, 200)));
-        Err(error(code, &format!("The service reported {what}"), text, headers))
+        Some(error(code, &format!("The service reported {what}"), text, headers))
+    }
+}
+
+/// Fails on a redirect that the transport did not follow, unless it points to a write's result.
+pub(crate) fn check_arrival(head: &Parts, effect: Effect) -> Result<(), ToolError> {
+    match head.status.as_u16() {
+        302 | 303 if effect != Effect::Read => Ok(()),
+        301..=303 | 307 | 308 => {
+            let location = head.headers.get(LOCATION).and_then(|value| value.to_str().ok());
+            Err(ToolError::upstream(format!(
+                "The call was not carried out: the service answered {} with a redirect to {}, \
+                 which was not followed. Check the names in the arguments; if they are right, a \
+                 manager must check the connection's `base_url` and credential.",
+                head.status,
+                excerpt(location.unwrap_or("an unnamed place")),
+            )))
+        }
+        _ => Ok(()),
     }
 }
 
@@ -90,14 +111,14 @@ pub(crate) fn failure(response: Response<Bytes>, effect: Effect) -> ToolError {
     }
     let text = match content(&head.headers, Received { bytes: body.into(), complete: false }) {
         Content::Json(text) | Content::Text(text) => text,
-        _ => String::new(),
+        Content::Binary { bytes, .. } => String::from_utf8(bytes.into()).unwrap_or_default(),
+        Content::Other(_) => String::new(),
     };
-    error(
-        ErrorCode::of_status(status),
-        &format!("The service answered {status}"),
-        &text,
-        &head.headers,
-    )
+    let code = match (status, retry_after(&head.headers)) {
+        (StatusCode::SERVICE_UNAVAILABLE, Some(1..)) => ErrorCode::Throttled,
+        _ => ErrorCode::of_status(status),
+    };
+    error(code, &format!("The service answered {status}"), &text, &head.headers)
 }
 
 fn error(code: ErrorCode, what: &str, body: &str, headers: &HeaderMap) -> ToolError {
@@ -122,7 +143,12 @@ fn excerpt(body: &str) -> String {
         return body.to_owned();
     }
     let start = &body[..body.floor_char_boundary(EXCERPT_BYTES)];
-    let words = start.trim_end_matches(|c: char| c.is_ascii_graphic() && !"\"<>,".contains(c));
+    let mut words = start.trim_end_matches(|c: char| c.is_ascii_graphic() && !"\"<>,".contains(c));
+    if words.len() < EXCERPT_BYTES / 2 {
+        // A form or a trace has no spaces, but has punctuation that tokens do without.
+        words =
+            start.trim_end_matches(|c: char| c.is_ascii_graphic() && !"\"<>,&;'(){}[]".contains(c));
+    }
     format!("{words}… (truncated)")
 }
 
@@ -134,6 +160,7 @@ fn content(headers: &HeaderMap, Received { bytes, complete }: Received) -> Conte
         Media::Binary | Media::Multipart if charset.is_none() || declared.is_some_and(is_media) => {
             Err(bytes)
         }
+        Media::Binary => decoded(bytes, None, complete),
         Media::Json => decoded(bytes, charset.or(Some(UTF_8)), complete),
         _ => decoded(bytes, charset, complete),
     };
@@ -148,7 +175,7 @@ fn content(headers: &HeaderMap, Received { bytes, complete }: Received) -> Conte
 }
 
 /// Some frameworks add a charset to every type, images and archives included. Only a vendor's own
-/// type, such as GitHub's for a diff, is text for having one.
+/// type, such as GitHub's for a diff, is text for having one, and only if no byte is lost.
 fn is_media(media_type: &str) -> bool {
     !media_type.starts_with("application/vnd.")
         || media_type.contains("document")
@@ -185,13 +212,17 @@ fn decoded(
 }
 
 fn notes(headers: &HeaderMap) -> Map<String, Value> {
-    let is_noted = |name: &str| {
-        NOTED_HEADERS.contains(&name) || name.split('-').any(|word| PAGING_WORDS.contains(&word))
-    };
+    let is_noted = |name: &str| NOTED_HEADERS.contains(&name) || is_about_paging(name);
     let noted = headers.keys().filter(|name| is_noted(name.as_str())).map(|name| {
         let values: Vec<_> =
             headers.get_all(name).iter().map(|v| String::from_utf8_lossy(v.as_bytes())).collect();
         (name.to_string(), Value::from(values.join(", ")))
     });
     noted.collect()
+}
+
+fn is_about_paging(header: &str) -> bool {
+    let folded = names::folded(header);
+    header.split(['-', '_']).any(|word| PAGING_WORDS.contains(&word))
+        || PAGING_PHRASES.iter().any(|phrase| folded.contains(phrase))
 }

@@ -25,19 +25,29 @@ pub(crate) struct Outline {
     pub fields: Vec<String>,
 }
 
-/// `application/json`, where a service could otherwise answer in another format.
+/// The JSON type to ask for, where a service could otherwise answer in another format.
 pub(crate) fn accept(declared: Declared<'_>) -> Option<String> {
     if let Some(kept) = declared.operation.get(EXCERPT) {
         return kept.text("accept").map(str::to_owned);
     }
     let reply = success(declared);
     let has_own = declared.operation.texts("produces").next().is_some();
-    let mut offered = (if has_own { declared.operation } else { declared.root })
+    let offered: Vec<_> = (if has_own { declared.operation } else { declared.root })
         .texts("produces")
-        .chain(reply.entries("content").map(|(media_type, _)| media_type));
-    let is_json = offered.any(|name| media::essence(name).eq_ignore_ascii_case(media::JSON));
+        .chain(reply.entries("content").map(|(media_type, _)| media_type))
+        .collect();
+    let ends = |name: &str, ending| media::essence(name).to_ascii_lowercase().ends_with(ending);
     let shape = Shape::of(declared.root, content(reply).field("schema"));
-    (is_json && shape.is_structured()).then(|| media::JSON.to_owned())
+    // Without a schema, any further type may be a download.
+    let is_data = shape.is_structured()
+        || (!shape.is_file() && offered.iter().all(|name| ends(name, "json") || ends(name, "xml")));
+    if offered.iter().any(|name| ends(name, media::JSON)) {
+        let is_in_doubt = shape.is_structured() || offered.iter().any(|name| ends(name, "xml"));
+        return (is_data && is_in_doubt).then(|| media::JSON.to_owned());
+    }
+    let is_vendors =
+        |name: &&str| ends(name, "+json") && !ends(name, "problem+json") && !name.contains('*');
+    offered.into_iter().find(is_vendors).filter(|_| is_data).map(str::to_owned)
 }
 
 pub(crate) fn outline(declared: Declared<'_>) -> Outline {

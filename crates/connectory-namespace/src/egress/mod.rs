@@ -220,7 +220,7 @@ impl Route<'_> {
         };
         let may_have_run = matches!(first.status(), StatusCode::FOUND | StatusCode::SEE_OTHER);
         match outcome {
-            Ok(response) if response.status().as_u16() < 400 => Ok(response),
+            Ok(response) if response.status().is_success() => Ok(response),
             // The write has run; failing to fetch its result does not make it a failure.
             _ if trail.began_with_write() => Ok(first),
             // A 401 would earn the first request a second sending, and even a GET can delete.

@@ -66,7 +66,11 @@ impl Canned {
 #[tokio::test]
 async fn json_is_returned_as_it_was_sent() {
     let text = r#"{ "price": 1.10, "id": 12345678901234567890, "name": null }"#;
-    for content_type in ["application/json", "application/vnd.api+JSON; charset=UTF-8"] {
+    for content_type in [
+        "application/json",
+        "application/vnd.api+JSON; charset=UTF-8",
+        "application/x-amz-json-1.1",
+    ] {
         assert_eq!(canned(200, content_type, text).content().await, Content::Json(text.into()));
     }
 }
@@ -90,6 +94,7 @@ async fn binary_replies_keep_their_bytes() {
     let cases = [
         ("image/png", "image/png"),
         ("image/png; charset=utf-8", "image/png"),
+        ("application/vnd.apache.parquet;charset=UTF-8", "application/vnd.apache.parquet"),
         ("text/plain", "text/plain"),
         ("", "application/octet-stream"),
     ];
@@ -110,6 +115,10 @@ async fn an_empty_reply_says_its_status_and_paging_headers_are_noted() {
     let reply = Canned { headers, ..canned(204, "", "") }.run(Effect::Read).await.unwrap();
     assert_eq!(reply.content, [Content::Text("HTTP 204 No Content, with no content.".into())]);
     assert_eq!(json!(reply.notes), json!({"link": "<a>; rel=next", "x-total-count": "31"}));
+
+    let headers = vec![("x-totalcount", "4"), ("x-nextpagetoken", "t"), ("x-has-more", "true")];
+    let reply = Canned { headers, ..canned(204, "", "") }.run(Effect::Read).await.unwrap();
+    assert_eq!(reply.notes.len(), 3);
 }
 
 #[tokio::test]
@@ -130,9 +139,29 @@ async fn a_failure_has_its_code_its_wait_and_the_start_of_its_body() {
         .unwrap_err();
     assert!(error.code == ErrorCode::NotFound && error.message.contains("no such note"));
     assert!(error.message.len() < 2200 && error.message.ends_with("(truncated)"));
-    let throttled = Canned { headers: vec![("retry-after", "60")], ..canned(429, "", "") };
-    let error = throttled.run(Effect::Read).await.unwrap_err();
-    assert_eq!((error.code, error.retry_after), (ErrorCode::Throttled, Some(60)));
+    let unspaced = canned(400, "application/octet-stream", "error=bad_name&".repeat(1000));
+    assert!(unspaced.run(Effect::Read).await.unwrap_err().message.contains("error=bad_name"));
+    for status in [429, 503] {
+        let throttled = Canned { headers: vec![("retry-after", "60")], ..canned(status, "", "") };
+        let error = throttled.run(Effect::Read).await.unwrap_err();
+        assert_eq!((error.code, error.retry_after), (ErrorCode::Throttled, Some(60)));
+    }
+}
+
+#[tokio::test]
+async fn a_redirect_that_was_not_followed_is_a_success_only_after_a_write_that_ran() {
+    let succeeds = async |status, effect| canned(status, "", "").run(effect).await.is_ok();
+    for (status, read, write) in [
+        (301, false, false),
+        (302, false, true),
+        (303, false, true),
+        (304, true, true),
+        (308, false, false),
+    ] {
+        let outcomes =
+            (succeeds(status, Effect::Read).await, succeeds(status, Effect::Write).await);
+        assert_eq!(outcomes, (read, write), "{status}");
+    }
 }
 
 #[tokio::test]
@@ -154,4 +183,19 @@ async fn a_failure_inside_a_200_is_a_failure() {
     );
     let error = run(r#"{"ok":false,"error":"no_channel"}"#).await.unwrap_err();
     assert!(error.code == ErrorCode::UpstreamError && error.message.contains("`no_channel`"));
+}
+
+#[test]
+fn json_is_asked_for_where_another_format_could_come() {
+    for (content, accept) in [
+        ("application/json: {schema: {type: object}}", Some("application/json")),
+        ("application/xml: {}, application/json: {}", Some("application/json")),
+        ("application/vnd.shop+json;version=2: {}", Some("application/vnd.shop+json;version=2")),
+        ("application/pdf: {}, application/json: {}", None),
+        ("application/problem+json: {}", None),
+    ] {
+        let bench = Bench::operation(&format!("responses: {{200: {{content: {{{content}}}}}}}"));
+        let request = bench.request("{}");
+        assert_eq!(request.headers().get("accept").map(|it| it.to_str().unwrap()), accept);
+    }
 }

@@ -4,7 +4,7 @@ use connectory_testbed::{Answer, Gate, eventually};
 use futures_util::future::join_all;
 use serde_json::json;
 
-use super::provider::{CLIENT_SECRET, Provider};
+use super::provider::{CLIENT_SECRET, Provider, consent_with_code};
 
 fn refusal(status: u16, error: &str) -> Answer {
     Answer::json(&json!({"error": error})).status(status)
@@ -25,6 +25,32 @@ async fn twenty_calls_share_one_refresh_also_after_a_crash() {
     assert_eq!(provider.token_in_use().await, "access-token-3");
     let secrets = ["access-token-", "refresh-token-", CLIENT_SECRET];
     assert_eq!(provider.server.leaks(secrets).await, [""; 0]);
+}
+
+#[tokio::test]
+async fn a_refusal_inside_a_200_renews_the_token_and_only_a_read_is_sent_again() {
+    let provider = Provider::consented().await;
+    let mut document = provider.document.clone();
+    document["connector"] = "slack".into();
+    document["actions"] = json!(["GetIdentity", "SendMessage"]);
+    document["require_approval"] = "never".into();
+    let url = provider.server.create_connection("chat", document).await.url;
+    let agent = provider.server.person("alice").await.agent(&url);
+    consent_with_code(&provider.browser, agent.call("GetIdentity", json!({})).await.url())
+        .await
+        .success();
+    let expire = || {
+        provider.service.queue("*", Answer::json(&json!({"ok": false, "error": "token_expired"})));
+    };
+
+    expire();
+    agent.call("GetIdentity", json!({})).await.json();
+    assert_eq!(provider.service.last().header("authorization"), Some("Bearer access-token-3"));
+
+    expire();
+    let sent = agent.call("SendMessage", json!({"body": {"channel": "C1", "text": "Hi"}})).await;
+    assert_eq!(sent.error_code(), "upstream_error");
+    assert_eq!((provider.service.requests("*").len(), provider.refreshes().len()), (3, 2));
 }
 
 #[tokio::test]

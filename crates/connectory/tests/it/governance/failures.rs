@@ -34,6 +34,8 @@ async fn a_write_is_sent_once_whatever_comes_back() {
         (Answer::empty(503).header("retry-after", "0"), "upstream_error"),
         (Answer::empty(429).header("retry-after", "0"), "throttled"),
         (Answer::empty(401), "unauthorized"),
+        (Answer::redirect(307, "/stores/main/orders"), "upstream_error"),
+        (Answer::redirect(301, "/stores/main/orders"), "upstream_error"),
     ];
     for (sent, (answer, code)) in (1..).zip(cases) {
         // The write then goes over a connection that has been used, which clients like to retry.
@@ -43,9 +45,11 @@ async fn a_write_is_sent_once_whatever_comes_back() {
         assert_eq!(column(&shop.audit(&["--limit", "1"]).await, "outcome"), [code]);
     }
 
-    shop.upstream.always("POST /*", Answer::redirect(307, "/stores/main/orders"));
-    shop.order("tea").await;
-    assert_eq!(shop.orders_sent(), 6);
+    // The order was taken, whatever becomes of fetching its result.
+    shop.upstream.always("POST /*", Answer::redirect(303, "/result"));
+    shop.upstream.always("GET /result", Answer::redirect(307, "/result"));
+    assert!(!shop.order("tea").await.is_error());
+    assert_eq!(shop.orders_sent(), 8);
 
     shop.upstream.always("/carts/*", Answer::drop_connection());
     let deleted = shop.agent.call("deleteCart", json!({"cart": "1"})).await;
@@ -58,8 +62,9 @@ async fn a_get_that_writes_is_not_sent_again_by_a_redirect() {
     let shop = Shop::open(json!({"require_approval": "never"})).await;
     shop.upstream.always("/carts/*", Answer::redirect(307, "/carts/1/delete"));
 
-    shop.agent.call("deleteCart", json!({"cart": "1"})).await;
+    let deleted = shop.agent.call("deleteCart", json!({"cart": "1"})).await;
 
+    assert_says(deleted.text(), &["not carried out", "/carts/1/delete"]);
     assert_eq!(shop.upstream.requests("*").len(), 1);
 }
 
