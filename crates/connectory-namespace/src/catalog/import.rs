@@ -77,10 +77,12 @@ pub struct Failure {
 pub(crate) struct Prepared {
     pub(super) entries: Vec<Entry>,
     pub(crate) failed: Vec<Failure>,
+    /// What the admin has said outright, and may therefore replace a connector with.
+    pub(super) options: ImportOptions,
 }
 
 impl Namespace {
-    /// Fails only if the source holds no connector that can be read.
+    /// Fails only if the source holds no connector that can be added.
     pub async fn import(
         &self,
         person: &Person,
@@ -117,7 +119,8 @@ impl Namespace {
         let reads = found.into_iter().map(|found| off_thread(move || read(found, tier)));
         let mut reads =
             futures_util::stream::iter(Vec::from_iter(reads)).buffer_unordered(cores + 1);
-        let mut prepared = Prepared { entries: Vec::new(), failed: Vec::new() };
+        let mut prepared =
+            Prepared { entries: Vec::new(), failed: Vec::new(), options: options.clone() };
         while let Some(outcome) = reads.next().await {
             match outcome {
                 Ok(entry) => prepared.entries.push(entry),
@@ -131,8 +134,7 @@ impl Namespace {
         prepared.entries.sort_by(|a, b| a.summary.name.cmp(&b.summary.name));
         prepared.failed.sort_by(|a, b| a.name.cmp(&b.name));
         if prepared.entries.is_empty() {
-            let reasons: Vec<_> = prepared.failed.into_iter().map(|it| it.reason).collect();
-            return Err(Error::invalid(reasons.join("\n")));
+            return Err(nothing_imported(prepared.failed));
         }
         Ok(prepared)
     }
@@ -155,13 +157,24 @@ impl Edit<'_> {
                 report.added.push(Imported { name, action_count, runnable_count });
                 continue;
             };
-            if *digest == entry.digest && entry.summary == from_json(summary)? {
+            let present: ConnectorSummary = from_json(summary)?;
+            if *digest == entry.digest && entry.summary == present {
                 report.unchanged.push(name);
                 continue;
             }
             let old = entry::stored_source(self.db(), digest).await?;
-            self.put_entry(&entry, Provenance::Added).await?;
-            report.updated.push(off_thread(move || compare(name, &old, &entry.source)).await?);
+            let new = entry.source.clone();
+            let updated = off_thread(move || compare(name, &old, &new)).await?;
+            match check_is_update(&present, &entry.summary, &updated, &prepared.options) {
+                Ok(()) => {
+                    self.put_entry(&entry, Provenance::Added).await?;
+                    report.updated.push(updated);
+                }
+                Err(failure) => report.failed.push(failure),
+            }
+        }
+        if report.added.is_empty() && report.updated.is_empty() && report.unchanged.is_empty() {
+            return Err(nothing_imported(report.failed));
         }
 
         if !report.updated.is_empty() {
@@ -178,6 +191,39 @@ impl Edit<'_> {
         crate::audit::insert_all(self.db(), &records).await?;
         Ok(report)
     }
+}
+
+fn nothing_imported(failed: Vec<Failure>) -> Error {
+    Error::invalid(Vec::from_iter(failed.into_iter().map(|it| it.reason)).join("\n"))
+}
+
+/// A name that comes from a title or a folder can be another connector's by chance, and that one's
+/// connections would take the newcomer's tier and publisher.
+fn check_is_update(
+    old: &ConnectorSummary,
+    new: &ConnectorSummary,
+    changes: &Updated,
+    options: &ImportOptions,
+) -> Result<(), Failure> {
+    // The title stands in for a publisher that is not named.
+    let names_publisher = |it: &ConnectorSummary| it.publisher != it.title;
+    let difference = if options.name.is_some() {
+        return Ok(());
+    } else if old.tier != new.tier && options.tier.is_none() {
+        format!("whose tier is `{}` and not `{}`", old.tier, new.tier)
+    } else if old.publisher != new.publisher && names_publisher(old) && names_publisher(new) {
+        format!("whose publisher is {} and not {}", old.publisher, new.publisher)
+    } else if old.action_count > 0 && changes.removed_actions.len() == old.action_count {
+        "which has none of this one's actions".to_owned()
+    } else {
+        return Ok(());
+    };
+    let name = old.name.clone();
+    let reason = format!(
+        "The catalog already has a connector `{name}`, {difference}. Add this one alone with \
+         `--name`: another name keeps both, and `{name}` replaces that one."
+    );
+    Err(Failure { name, reason })
 }
 
 fn rename(found: &mut [Found], name: &str) -> Result<()> {

@@ -4,7 +4,7 @@ use connectory_openapi::{Definition, Source};
 
 use super::ConnectorSummary;
 use super::entry::{self, Entry};
-use super::import::Prepared;
+use super::import::{ImportOptions, Prepared};
 use crate::connector::{AZURE, Connector, REMOTE};
 use crate::edit::Edit;
 use crate::namespace::off_thread;
@@ -32,8 +32,9 @@ impl Prepared {
         if [AZURE, REMOTE].contains(&name.as_str()) {
             return Err(Error::in_field("name", format!("`{name}` is a native connector's name.")));
         }
+        let options = ImportOptions { name: Some(name.clone()), tier: Some(tier) };
         let entry = off_thread(move || read(&name, source, tier, icon)).await?;
-        Ok(Self { entries: vec![entry], failed: Vec::new() })
+        Ok(Self { entries: vec![entry], failed: Vec::new(), options })
     }
 }
 

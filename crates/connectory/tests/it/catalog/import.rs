@@ -91,6 +91,29 @@ async fn an_update_is_reported_and_waits_for_a_manager() {
 }
 
 #[tokio::test]
+async fn a_namesake_replaces_a_connector_only_when_asked_to() {
+    let server = start().await;
+    let add = async |publisher: &str, operations: &[&str], flags: &[&str]| {
+        let mut document = definition("Parcels", operations);
+        document["info"]["x-publisher"] = publisher.into();
+        let file = server.file("api.json", document.to_string());
+        server.command(["catalog", "add", &file]).args(flags).json().await
+    };
+    add("", &["Track"], &[]).await.unwrap();
+    add("Acme", &["Track", "Send"], &[]).await.unwrap();
+
+    let report =
+        server.cli(["catalog", "add", &server.file("all.tar.gz", archive())]).await.unwrap();
+    assert_eq!(names(&report["failed"]), ["broken", "parcels"]);
+    assert_eq!(server.cli(["catalog", "show", "parcels"]).await.unwrap()["tier"], "custom");
+    assert_refused(add("Other", &["Track"], &[]).await, &["publisher is Acme", "--name"]);
+    assert_refused(add("Acme", &["Weigh"], &[]).await, &["none of this one's actions"]);
+
+    add("Acme", &["Track"], &["--tier", "verified"]).await.unwrap();
+    add("Other", &["Weigh"], &["--name", "parcels"]).await.unwrap();
+}
+
+#[tokio::test]
 async fn a_definitions_text_cannot_drive_the_terminal() {
     let server = start().await;
     let text = "Shop\u{1b}[2J\u{9b}\u{7}\r\u{202e}";
@@ -126,6 +149,9 @@ async fn the_public_corpus_imports_with_92_percent_of_its_actions_runnable() {
     assert!(added.len() + names(&report["failed"]).len() >= 837);
     let runnable: u64 = added.iter().map(|it| it["runnable_count"].as_u64().unwrap()).sum();
     assert!(runnable * 100 >= 11_646 * 92, "{runnable}");
+
+    let again = server.cli(["catalog", "add", corpus]).await.unwrap();
+    assert_eq!(again["unchanged"], json!(names(&report["added"])));
 
     let found = server.cli(["catalog", "search", "docusgn"]).await.unwrap();
     assert!(names(&found)[0].starts_with("docusign"));
