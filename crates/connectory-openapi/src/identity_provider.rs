@@ -44,12 +44,33 @@ pub(crate) fn describe(scheme: &mut Scheme, oauth: &Value, declared: &[Scheme]) 
     let scopes = oauth.texts("scopes").flat_map(str::split_whitespace);
     provider.scopes = scopes.map(prose::printable).collect();
     provider.scope_separator = custom(oauth, "scopeListDelimiter").map(prose::printable);
+    make_room_for_scopes(&mut provider);
     // The connection's `auth` says these.
     let is_said = |name: &str| is_client_id(name) || name.eq_ignore_ascii_case("token:grantType");
     for field in scheme.public.settings.iter_mut().filter(|field| is_said(&field.name)) {
         field.required = false;
     }
     scheme.public.oauth = Some(provider);
+}
+
+/// Gives a template without `{Scopes}` a place for a manager's. What it asked for, if anything,
+/// becomes the default, so that its request stays the same without them.
+fn make_room_for_scopes(provider: &mut OauthProvider) {
+    const SCOPES: &str = "{Scopes}";
+    let OauthProvider { authorize, token, .. } = provider;
+    let mut templates = authorize.query.iter().chain(&token.query).chain(&token.form);
+    let fixed = authorize.query.iter().find(|(name, _)| name == "scope").map_or("", |(_, it)| it);
+    if authorize.query.is_empty()
+        || fixed.contains('{')
+        || templates.any(|(_, it)| it.contains(SCOPES))
+    {
+        return;
+    }
+    let separator = provider.scope_separator.as_deref().unwrap_or(" ");
+    provider.scopes =
+        fixed.split(separator).filter(|it| !it.is_empty()).map(str::to_owned).collect();
+    authorize.query.retain(|(name, _)| name != "scope");
+    authorize.query.push(("scope".to_owned(), SCOPES.to_owned()));
 }
 
 fn has_conditions(oauth: &Value) -> bool {

@@ -1,6 +1,7 @@
 //! Consent links and callbacks: what they show, and for whom they work.
 
 use base64::prelude::{BASE64_URL_SAFE_NO_PAD, Engine as _};
+use serde_json::json;
 use sha2::{Digest, Sha256};
 
 use super::provider::{Provider, callback, parameter};
@@ -23,6 +24,18 @@ async fn the_page_names_the_terms_and_the_provider_gets_pkce() {
     let challenge = BASE64_URL_SAFE_NO_PAD.encode(Sha256::digest(&verifier));
     assert_eq!(parameter(&authorize, "code_challenge"), challenge);
     assert!((43..=128).contains(&verifier.len()));
+}
+
+#[tokio::test]
+async fn the_page_names_scopes_that_the_authorize_url_brings_along() {
+    let provider = Provider::start().await;
+    let mut document = provider.document.clone();
+    let url = format!("{}/authorize?scope=mail.send&user_scope=chat.write", provider.tokens.url());
+    (document["auth"]["authorize_url"], document["auth"]["scopes"]) = (url.into(), json!([]));
+    provider.server.update_connection("api", document).await;
+
+    let page = provider.browser.open(provider.call().await.url()).await.success();
+    assert!(page.text().contains("mail.send") && page.text().contains("chat.write"), "{page}");
 }
 
 #[tokio::test]
