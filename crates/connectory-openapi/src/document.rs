@@ -42,6 +42,15 @@ impl Fault {
         Self { position: None, problem: problem.into() }
     }
 
+    fn garbled(text: &str) -> Self {
+        let position = text.lines().zip(1..).find_map(|(line, number)| {
+            let (_, column) =
+                line.chars().zip(1..).find(|(c, _)| *c == char::REPLACEMENT_CHARACTER)?;
+            Some((number, column))
+        });
+        Self { position, problem: "this character is not UTF-8; save the file as UTF-8".to_owned() }
+    }
+
     pub(crate) fn too_deep() -> Self {
         Self::of_file(format!("nesting goes past the limit of {MAX_DEPTH} levels"))
     }
@@ -65,8 +74,8 @@ pub fn read(file_name: &str, bytes: &[u8]) -> Result<Value, DocumentError> {
     read_with(file_name, bytes, Repeats::LastWins)
 }
 
-/// As [`read`], but refuses a key that is given twice. It is for configuration, where a second
-/// `pin` must not silently undo the first.
+/// As [`read`], but refuses a key that is given twice and a byte that is not UTF-8. It is for
+/// configuration, where a second `pin` must not silently undo the first, nor a password change.
 pub fn read_strictly(file_name: &str, bytes: &[u8]) -> Result<Value, DocumentError> {
     read_with(file_name, bytes, Repeats::Refused)
 }
@@ -84,7 +93,10 @@ fn parse(file_name: &str, bytes: &[u8], repeats: Repeats) -> Result<Value, Fault
         let limit = MAX_BYTES >> 20;
         return Err(Fault::of_file(format!("the file is larger than the limit of {limit} MiB")));
     }
-    let (text, ..) = encoding_rs::UTF_8.decode(bytes);
+    let (text, _, is_garbled) = encoding_rs::UTF_8.decode(bytes);
+    if is_garbled && repeats == Repeats::Refused {
+        return Err(Fault::garbled(&text));
+    }
     let value = match serde_json::from_str(&text) {
         Ok(value) if repeats == Repeats::LastWins => value,
         Err(_) if !is_json(file_name, &text) => on_deep_stack(|| yaml::parse(&text, repeats))?,

@@ -119,3 +119,9 @@ fn aliases_cannot_multiply_without_end() {
     let refusal = refusal("a.yaml", &text);
     assert!(refusal.contains("limit"), "{refusal}");
 }
+
+#[test]
+fn another_encoding_is_refused_when_reading_strictly() {
+    let refusal = read_strictly("a.yaml", b"a: 1\r\ncity: Z\xfcrich").unwrap_err().to_string();
+    assert!(refusal.starts_with("a.yaml, line 2, column 8: ") && refusal.ends_with("as UTF-8"));
+}
