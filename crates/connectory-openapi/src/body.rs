@@ -1,6 +1,7 @@
 //! An operation's request body in one form: which media type is sent, and how it is written.
 
 use std::borrow::Cow;
+use std::collections::HashMap;
 
 use serde_json::{Map, Value, json};
 
@@ -23,6 +24,17 @@ pub(crate) struct Body<'a> {
     pub media_type: String,
     /// How it is written, which the media type alone does not always say.
     pub written_as: Media,
+    /// The JSON type that takes the same fields as this multipart form, for a call without a file.
+    pub json_twin: Option<&'a str>,
+}
+
+/// Whether a field of a multipart form is a file.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Files {
+    Never,
+    /// Its type is not declared, so a value that has the shape of a file is one.
+    Perhaps,
+    Always,
 }
 
 impl<'a> Body<'a> {
@@ -46,7 +58,12 @@ impl<'a> Body<'a> {
             Some(_) => Some((consumed(declared, body), body)),
             None => body.entries("content").min_by_key(|(media_type, _)| rank(media_type)),
         };
-        let Some((media_type, content)) = offer else { return Ok(None) };
+        let upload = offer.and_then(|(_, usual)| upload_beside(declared.root, body, usual));
+        let json_twin = offer.zip(upload).and_then(|((media_type, usual), (_, upload))| {
+            let is_twin = usual.field("schema") == upload.field("schema");
+            (is_twin && Media::of(media_type) == Media::Json).then_some(media_type)
+        });
+        let Some((media_type, content)) = upload.or(offer) else { return Ok(None) };
         let schema = content.present("schema").unwrap_or(if parameters.body.is_some() {
             body
         } else {
@@ -66,6 +83,7 @@ impl<'a> Body<'a> {
             required: body.is("required"),
             schema: Cow::Borrowed(schema),
             encoding: Some(content.field("encoding")),
+            json_twin,
             media_type: media_type.to_owned(),
             written_as,
         }))
@@ -93,6 +111,7 @@ impl<'a> Body<'a> {
             required: is_required,
             schema: Cow::Owned(schema),
             encoding: None,
+            json_twin: None,
             media_type: media_type.to_owned(),
             written_as,
         }
@@ -120,6 +139,16 @@ impl<'a> Body<'a> {
         &self.encoding.unwrap_or(&self.schema["properties"])[field]
     }
 
+    pub(crate) fn files(&self, name: &str, field: &Shape<'_>) -> Files {
+        files(field, self.encoding(name))
+    }
+
+    /// For the fields that are not listed.
+    pub(crate) fn other_files(&self) -> Files {
+        let rest = self.shape().inner("additionalProperties");
+        rest.map_or(Files::Perhaps, |rest| files(&rest, &Value::Null))
+    }
+
     pub(crate) fn is_swagger_form(&self) -> bool {
         self.encoding.is_none()
     }
@@ -140,7 +169,40 @@ impl<'a> Body<'a> {
     }
 }
 
-pub(crate) fn holds_files(field: &Shape<'_>) -> bool {
+/// The multipart offer, where it takes a file and every field of the usual one.
+fn upload_beside<'a>(
+    root: &'a Value,
+    body: &'a Value,
+    usual: &'a Value,
+) -> Option<(&'a str, &'a Value)> {
+    let (media_type, content) = body
+        .entries("content")
+        .find(|(media_type, _)| Media::of(media_type) == Media::Multipart)?;
+    let [form, usual] = [content, usual].map(|offer| Shape::of(root, offer.field("schema")));
+    let fields: HashMap<_, _> = form.properties().collect();
+    let takes_file = (fields.iter())
+        .any(|(name, field)| files(field, &content.field("encoding")[name]) == Files::Always);
+    let loses_nothing = !usual.is_a("array")
+        && usual.alternatives().count() <= form.alternatives().count()
+        && usual.properties().all(|(name, _)| fields.contains_key(name));
+    (takes_file && loses_nothing).then_some((media_type, content))
+}
+
+fn files(field: &Shape<'_>, encoding: &Value) -> Files {
+    let items = field.inner("items");
+    let each = items.as_ref().unwrap_or(field);
+    let is_untyped = each.types().is_empty() && !each.is_structured() && !each.has("enum");
+    // OpenAPI 3.1 marks a file only with the type of its part.
+    let part = encoding.text("contentType").and_then(|list| list.split(',').next()).map(Media::of);
+    match is_untyped {
+        _ if holds_files(field) => Files::Always,
+        true if part == Some(Media::Binary) => Files::Always,
+        true if part != Some(Media::Json) => Files::Perhaps,
+        _ => Files::Never,
+    }
+}
+
+fn holds_files(field: &Shape<'_>) -> bool {
     let is_file =
         |shape: &Shape<'_>| shape.is_file() || shape.inner("items").is_some_and(|i| i.is_file());
     is_file(field) || field.alternatives().any(|alternative| is_file(&alternative))

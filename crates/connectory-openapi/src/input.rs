@@ -2,8 +2,7 @@
 
 use serde_json::{Map, Value, json};
 
-use crate::body::Body;
-
+use crate::body::{Body, Files};
 use crate::media::{self, Media};
 use crate::parameter::BODY;
 use crate::payload::Payload;
@@ -69,5 +68,31 @@ fn body_schema(
     if schema.get("type").is_none() && (body.has_fields() || shape.is_dynamic()) {
         schema["type"] = "object".into();
     }
+    if body.written_as == Media::Multipart {
+        show_files(body, &mut schema);
+    }
     Ok(schema)
+}
+
+/// Says where a multipart form takes files, though its schema does not.
+fn show_files(body: &Body<'_>, form: &mut Value) {
+    let description =
+        |schema: &Value| schema["description"].as_str().unwrap_or_default().to_owned();
+    let fields = body.fields();
+    let mut is_open = fields.is_empty() && body.other_files() == Files::Perhaps;
+    for (name, field) in &fields {
+        let files = body.files(name, field);
+        is_open |= files == Files::Perhaps;
+        let shown = form.get_mut("properties").and_then(|all| all.get_mut(name));
+        let each =
+            if field.is_a("array") { shown.and_then(|it| it.get_mut("items")) } else { shown };
+        let is_blank = |each: &&mut Value| each.get("type").or(each.get("anyOf")).is_none();
+        if let Some(each) = each.filter(|each| files == Files::Always && is_blank(each)) {
+            *each = schema::file(&description(each), &["filename"]);
+        }
+    }
+    if is_open {
+        let hint = "Give a field that is a file as {filename, content_type?, text | base64}.";
+        form["description"] = prose::joined(&description(form), hint).into();
+    }
 }

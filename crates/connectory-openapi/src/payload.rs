@@ -1,16 +1,19 @@
 //! Writes the argument `body` as JSON, a form, multipart, text or bytes.
 
 use std::borrow::Cow;
+use std::sync::LazyLock;
 
 use base64::Engine;
 use base64::engine::{DecodePaddingMode, GeneralPurpose, GeneralPurposeConfig};
 use bytes::Bytes;
 use connectory_toolkit::{Arguments, ToolError};
-use encoding_rs::Encoding;
+use encoding_rs::{Encoding, UTF_8, UTF_16BE, UTF_16LE};
 use http::HeaderValue;
+use percent_encoding::{percent_decode_str, percent_encode};
+use regex::Regex;
 use serde_json::{Map, Value};
 
-use crate::body::{self, Body};
+use crate::body::{Body, Files};
 use crate::error::Obstacle;
 use crate::expression;
 use crate::hidden::Hidden;
@@ -20,7 +23,7 @@ use crate::multipart::{self, Part};
 use crate::names::is_among;
 use crate::parameter::BODY;
 use crate::request::Entry;
-use crate::style::{Layout, Pairs, Style};
+use crate::style::{COMPONENT, Layout, Pairs, Style};
 
 const BASE64: GeneralPurpose = GeneralPurpose::new(
     &base64::alphabet::STANDARD,
@@ -31,24 +34,27 @@ const BASE64: GeneralPurpose = GeneralPurpose::new(
 pub(crate) struct Payload {
     written_as: Media,
     content_type: HeaderValue,
+    /// Unless it is UTF-8.
     charset: Option<&'static Encoding>,
+    json_twin: Option<HeaderValue>,
     /// What is sent when the agent gives no body.
     fallback: Option<Value>,
     required: bool,
     hidden: Hidden,
     /// A form's fields, in the order in which they are sent.
     fields: Vec<Field>,
+    other_files: Files,
     withheld: Vec<String>,
     /// Many servers read a form and a query as one, so an undeclared field may not take these names.
     query_names: Vec<String>,
 }
 
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug)]
 struct Field {
     name: String,
     style: Option<Style>,
     content_type: Option<String>,
-    holds_files: bool,
+    files: Files,
 }
 
 /// A field's name, its value, and its declaration if it has one.
@@ -72,14 +78,16 @@ impl Payload {
                 name: name.to_owned(),
                 style: usual.map(|usual| Style::of(encoding, usual)).transpose()?,
                 content_type: content_type.filter(|name| !name.contains('*')).map(str::to_owned),
-                holds_files: body::holds_files(&shape),
+                files: body.files(name, &shape),
             })
         };
         let unsendable = |_| Obstacle::new(format!("`{}` is not a media type", body.media_type));
         Ok(Self {
             written_as: body.written_as,
             content_type: HeaderValue::from_str(&body.media_type).map_err(unsendable)?,
-            charset: media::charset(&body.media_type),
+            charset: media::charset(&body.media_type).filter(|charset| *charset != UTF_8),
+            json_twin: body.json_twin.and_then(|name| name.parse().ok()),
+            other_files: body.other_files(),
             fallback: body.fixed(),
             required: body.required,
             hidden: Hidden::default(),
@@ -126,10 +134,10 @@ impl Payload {
             self.hidden.apply(value.to_mut());
         }
         let bytes = match self.written_as {
-            Media::Json => value.to_string().into_bytes(),
-            Media::Form => self.form(&value)?.into_bytes(),
+            Media::Json => self.text(value.to_string())?,
+            Media::Form => self.in_charset(self.form(&value)?)?.into_bytes(),
             Media::Multipart => return self.multipart(&value).map(Some),
-            Media::Text => self.text(&plain(&value))?,
+            Media::Text => self.text(plain(&value).into_owned())?,
             Media::Binary => {
                 let file = file(BODY, &value)?;
                 let content_type = file.content_type.map(multipart::media_type).transpose()?;
@@ -140,13 +148,33 @@ impl Payload {
         Ok(Some((self.content_type.clone(), bytes.into())))
     }
 
-    fn text(&self, text: &str) -> Result<Vec<u8>, ToolError> {
-        match self.charset.unwrap_or(encoding_rs::UTF_8).encode(text) {
-            (bytes, _, false) => Ok(bytes.into_owned()),
-            (_, charset, true) => {
-                Err(invalid(BODY, &format!("has characters that {} cannot hold", charset.name())))
+    fn text(&self, text: String) -> Result<Vec<u8>, ToolError> {
+        // `encoding_rs` writes no UTF-16. Without a mark, a reader takes that to be big-endian.
+        Ok(match self.charset {
+            None => text.into_bytes(),
+            Some(charset) if charset == UTF_16BE => {
+                text.encode_utf16().flat_map(u16::to_be_bytes).collect()
             }
+            Some(charset) if charset == UTF_16LE => {
+                format!("\u{feff}{text}").encode_utf16().flat_map(u16::to_le_bytes).collect()
+            }
+            Some(charset) => encoded(&text, charset)?,
+        })
+    }
+
+    /// A form whose escapes spell UTF-8, with escapes that spell the declared charset.
+    fn in_charset(&self, form: String) -> Result<String, ToolError> {
+        static BEYOND_ASCII: LazyLock<Regex> =
+            LazyLock::new(|| Regex::new("(%[89A-F][0-9A-F])+").expect("the pattern is valid"));
+        let Some(charset) = self.charset else { return Ok(form) };
+        let (mut respelt, mut copied) = (String::new(), 0);
+        for run in BEYOND_ASCII.find_iter(&form) {
+            let bytes = encoded(&percent_decode_str(run.as_str()).decode_utf8_lossy(), charset)?;
+            respelt.push_str(&form[copied..run.start()]);
+            respelt.extend(percent_encode(&bytes, COMPONENT));
+            copied = run.end();
         }
+        Ok(respelt + &form[copied..])
     }
 
     /// A form's fields, the declared ones first and in their order.
@@ -226,11 +254,17 @@ impl Payload {
     }
 
     fn multipart(&self, body: &Value) -> Result<(HeaderValue, Bytes), ToolError> {
+        let pairs = self.pairs(body)?;
+        if let Some(json) = &self.json_twin
+            && !pairs.iter().any(|(_, value, field)| self.is_files(value, *field))
+        {
+            return Ok((json.clone(), body.to_string().into()));
+        }
         let mut parts = Vec::new();
-        for (name, value, field) in self.pairs(body)? {
+        for (name, value, field) in pairs {
             let declared = field.and_then(|field| field.content_type.as_deref());
-            let items = value.as_array().map_or(std::slice::from_ref(value), Vec::as_slice);
-            if field.is_some_and(|field| field.holds_files) && items.iter().any(Value::is_object) {
+            let items = items(value);
+            if self.is_files(value, field) {
                 for item in items {
                     let file = file(&format!("{BODY}.{name}"), item)?;
                     parts.push(Part {
@@ -261,6 +295,29 @@ impl Payload {
         }
         multipart::write(&parts)
     }
+
+    fn is_files(&self, value: &Value, field: Option<&Field>) -> bool {
+        let is_shaped = |item: &Value| {
+            item.get("filename").is_some() && item.get("text").or(item.get("base64")).is_some()
+        };
+        match field.map_or(self.other_files, |field| field.files) {
+            Files::Never => false,
+            Files::Perhaps => items(value).iter().any(is_shaped),
+            Files::Always => items(value).iter().any(Value::is_object),
+        }
+    }
+}
+
+fn encoded(text: &str, charset: &'static Encoding) -> Result<Vec<u8>, ToolError> {
+    match charset.encode(text) {
+        (bytes, _, false) => Ok(bytes.into_owned()),
+        _ => Err(invalid(BODY, &format!("has characters that {} cannot hold", charset.name()))),
+    }
+}
+
+/// An array's items, or any other value alone.
+fn items(value: &Value) -> &[Value] {
+    value.as_array().map_or(std::slice::from_ref(value), Vec::as_slice)
 }
 
 fn is_structure(value: &Value) -> bool {

@@ -194,11 +194,7 @@ impl Builder {
             return Ok(());
         }
         if let Some(rest) = shape.inner("additionalProperties") {
-            let rest = self.build(
-                &rest,
-                &Value::Null,
-                Position { in_choice: true, files_at: None, ..below },
-            )?;
+            let rest = self.build(&rest, &Value::Null, Position { in_choice: true, ..below })?;
             put(keywords, "additionalProperties", rest);
         } else if shape.get("additionalProperties") == false
             && shape.alternatives().next().is_none()

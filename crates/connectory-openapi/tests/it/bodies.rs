@@ -147,3 +147,46 @@ fn a_content_type_argument_cannot_turn_json_into_a_form() {
     );
     bench.refusal("{Content_Type: application/x-www-form-urlencoded, body: {a: '&owner=b&'}}");
 }
+
+#[test]
+fn a_multipart_form_takes_a_file_however_loosely_it_is_declared() {
+    let pdf = "schema: {properties: {f: {}}}, encoding: {f: {contentType: application/pdf}}";
+    let any = "schema: {type: object, additionalProperties: {type: string, format: binary}}";
+    for content in [pdf, any, "schema: {properties: {f: {}}}", ""] {
+        let bench = with("multipart/form-data", content);
+        assert!(bench.schema().to_string().contains("base64"), "{content}");
+        let sent = parts(&bench, "body: {f: {filename: a.pdf, base64: aGk}}");
+        assert!(sent.contains("filename=\"a.pdf\"") && sent.contains("\n\nhi\n"), "{sent}");
+    }
+    let sent = parts(&with("multipart/form-data", ""), "body: {f: {filename: a.pdf}}");
+    assert!(sent.contains(r#"{"filename":"a.pdf"}"#), "{sent}");
+}
+
+#[test]
+fn json_gives_way_to_multipart_when_there_is_a_file_to_send() {
+    let offering = |json: &str, form: &str| {
+        Bench::operation(&format!(
+            "requestBody: {{content: {{application/json: {{schema: {json}}}, multipart/form-data: {{schema: {form}}}}}}}"
+        ))
+    };
+    let form = "{properties: {title: {type: string}, f: {type: string, format: binary}}}";
+    for json in [form, "{properties: {title: {type: string}}}"] {
+        let sent = parts(&offering(json, form), "body: {f: {filename: a.txt, text: hi}}");
+        assert!(sent.contains("filename=\"a.txt\""), "{sent}");
+    }
+    assert_eq!(offering(form, form).body("body: {title: a}"), r#"{"title":"a"}"#);
+    assert_eq!(offering("{properties: {url: {}}}", form).body("body: {url: a}"), r#"{"url":"a"}"#);
+}
+
+#[test]
+fn a_body_is_written_in_the_charset_that_labels_it() {
+    let cases: [(_, _, &[u8]); 3] = [
+        ("text/xml; charset=utf-16", "é", b"\xff\xfe\xe9\0"),
+        ("application/json; charset=iso-8859-1", "[é]", b"[\"\xe9\"]"),
+        ("application/x-www-form-urlencoded; charset=iso-8859-1", "{a: é%E9 b}", b"a=%E9%25E9%20b"),
+    ];
+    for (media_type, body, sent) in cases {
+        assert_eq!(with(media_type, "").request(&format!("body: {body}")).body(), sent);
+    }
+    with("application/json; charset=iso-8859-1", "").refusal("body: 日本");
+}
