@@ -116,7 +116,9 @@ paths:
       summary: Get a file's details, or list a folder
       description: Gives a file's sha, which updating it needs, and its content in Base64.
       tags: [files]
-      parameters: [*ref]
+      parameters:
+        - {name: filepath, in: path, required: true, x-multi-segment: true, description: "A path in the repository, such as docs/index.md. The top folder unless given.", schema: {type: string, default: ""}}
+        - *ref
       responses: {"200": {$ref: "#/components/responses/Entry"}}
     post:
       operationId: repoCreateFile

@@ -131,6 +131,7 @@ paths:
       description: Gives a file's content in Base64, and its sha, which updating it needs.
       tags: [files]
       parameters:
+        - {name: path, in: path, required: true, x-multi-segment: true, description: "A path in the repository, such as docs/index.md. The top folder unless given.", schema: {type: string, default: ""}}
         - {name: ref, in: query, description: "A branch, tag or commit. The default branch unless given.", schema: {type: string}}
       responses: {"200": {$ref: "#/components/responses/Entry"}}
     put:

@@ -170,7 +170,7 @@ impl<'a> Bound<'a> {
             let problem = format!(
                 "`{url}` is plain HTTP, where a credential goes only if a manager writes that URL"
             );
-            return Err(BindError::MissingBaseUrl(problem));
+            return Err(server.needs_base_url(&problem));
         }
         Ok(url)
     }
@@ -290,6 +290,7 @@ fn scheme(schemes: &[Scheme], binding: &Binding) -> Result<Scheme, BindError> {
     scheme.placements.retain(|p| !matches!(&p.proof, Proof::Secret { name, .. } if name == key));
     scheme.placements.push(placement);
     scheme.obstacle = None;
+    scheme.others.retain(|other| other.public.name != scheme.public.name);
     Ok(scheme)
 }
 

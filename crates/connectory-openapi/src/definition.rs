@@ -20,10 +20,10 @@ use crate::plan::{Context, Plan};
 use crate::policy::{Policy, Rule};
 use crate::prose::{DESCRIPTION_BYTES, SUMMARY_BYTES, TITLE_BYTES};
 use crate::reply::FailureRule;
-use crate::security::{self, Scheme};
+use crate::security::{self, Requirements, Scheme};
 use crate::server::{Audience, Server};
 use crate::settings::Settings;
-use crate::{connection_parameters, effect, excerpt, input, prose, shape};
+use crate::{connection_parameters, effect, excerpt, input, prose, reference, shape};
 
 /// A connector's files, parsed.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -55,7 +55,7 @@ pub struct Definition {
     auth: Vec<AuthScheme>,
     pub(crate) schemes: Vec<Scheme>,
 
-    pub(crate) requirements: Vec<Value>,
+    pub(crate) requirements: Requirements,
     pub(crate) policies: Vec<Policy>,
     /// Those that some operation uses, and never none.
     pub(crate) servers: Vec<Server>,
@@ -64,6 +64,7 @@ pub struct Definition {
     by_name: HashMap<String, usize>,
     /// In lower case. Finding them takes a walk of the whole document, so it waits for a need.
     lookup_ids: OnceLock<HashSet<String>>,
+    missing_file: OnceLock<Option<String>>,
 }
 
 impl Source {
@@ -84,8 +85,8 @@ impl Definition {
         let audience =
             if source.properties.is_some() { Audience::Everyone } else { Audience::Unknown };
 
-        let requirements = security::requirements(root, &operations);
-        let declared = security::declared(root, &requirements);
+        let requirements = Requirements::of(root, &operations);
+        let declared = security::declared(root, &requirements.general);
         let choices = &security::choices(&declared, &requirements);
         let context =
             connection_parameters::Context { declared: &declared, choices, policies: &policies };
@@ -105,6 +106,7 @@ impl Definition {
                 .map(|(index, operation)| (operation.identity.name.clone(), index))
                 .collect(),
             lookup_ids: OnceLock::new(),
+            missing_file: OnceLock::new(),
             source,
             schemes,
             requirements,
@@ -136,6 +138,21 @@ impl Definition {
     /// The internal operations that list some argument's valid values.
     pub fn lookups(&self) -> Vec<ActionSummary> {
         self.summaries(|operation| self.role(operation) == Role::Lookup)
+    }
+
+    /// A reference to a file that some request needs, and that did not come with the definition.
+    pub fn missing_file(&self) -> Option<&str> {
+        let find = || self.file_missed_by(&self.operations).map(|name| prose::line(name, 200));
+        self.missing_file.get_or_init(find).as_deref()
+    }
+
+    fn file_missed_by(&self, operations: &[Operation]) -> Option<&str> {
+        let root = &self.source.definition;
+        let requests = operations.iter().flat_map(|operation| {
+            let declared = operation.declared(root);
+            declared.parameters().chain(declared.operation.present("requestBody"))
+        });
+        reference::to_file_within(root, requests.collect())
     }
 
     /// A small source that gives these actions the same names, tools, requests, auth and origins.
@@ -276,6 +293,12 @@ impl Definition {
         if !declared.operation.is_object() {
             return Err(Obstacle::new("its declaration is not an object").into());
         }
+        // One walk of all the requests spares most definitions a walk of each.
+        if self.missing_file().is_some()
+            && let Some(name) = self.file_missed_by(std::slice::from_ref(operation))
+        {
+            return Err(reference::dangling(name).into());
+        }
         Plan::new(operation, declared, context)
     }
 
@@ -290,15 +313,20 @@ impl Definition {
     }
 
     fn effect(&self, operation: &Operation, method: &Method) -> Effect {
-        let declared = operation.declared(&self.source.definition).operation;
-        let summary = declared.text("summary").unwrap_or_default();
-        let names = effect::Names { id: &operation.id, summary, path: operation.bare_path() };
-        Effect::deserialize(declared.field("x-effect")).unwrap_or_else(|_| {
-            match operation.identity.role {
+        let declared = operation.declared(&self.source.definition);
+        let name = |parameter| reference::resolve(declared.root, parameter).ok()?.text("name");
+        let names = effect::Names {
+            id: &operation.id,
+            summary: declared.operation.text("summary").unwrap_or_default(),
+            path: operation.bare_path(),
+            parameters: declared.parameters().filter_map(name).collect(),
+        };
+        Effect::deserialize(declared.operation.field("x-effect")).unwrap_or_else(
+            |_| match operation.identity.role {
                 Role::Action => effect::of(method, &names),
                 _ => effect::of_lookup(method, &names),
-            }
-        })
+            },
+        )
     }
 
     fn summaries(&self, wanted: impl Fn(&Operation) -> bool) -> Vec<ActionSummary> {

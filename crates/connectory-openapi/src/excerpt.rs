@@ -26,7 +26,7 @@ const ROOT_KEYS: [&str; 10] = [
     "securityDefinitions",
     "x-failure-when",
 ];
-const OPERATION_KEYS: [&str; 11] = [
+const OPERATION_KEYS: [&str; 12] = [
     "operationId",
     "summary",
     "description",
@@ -36,6 +36,7 @@ const OPERATION_KEYS: [&str; 11] = [
     "requestBody",
     "consumes",
     "servers",
+    "security",
     "x-effect",
     "x-failure-when",
 ];
@@ -44,7 +45,8 @@ pub(crate) fn of(definition: &Definition, actions: &[&str]) -> Value {
     let root = &definition.source().definition;
     let mut copier = Copier { root, references: IndexSet::new() };
     let mut excerpt = copier.pick(root, &ROOT_KEYS);
-    excerpt["security"] = json!(definition.requirements);
+    excerpt["security"] = json!(definition.requirements.general);
+    excerpt[EXCERPT] = json!({"security": definition.requirements.of_operations});
     excerpt["components"] = copier.pick(root.field("components"), &["securitySchemes"]);
     excerpt["paths"] = json!({});
 

@@ -39,7 +39,8 @@ pub(crate) struct Slot {
     pub style: Style,
     /// From an argument's text to the value that is sent. Null leaves the parameter out.
     pub value_map: Map<String, Value>,
-    pub spans_segments: bool,
+    /// The segments of a path that it may span, as in `projects/*`. Otherwise it is one.
+    pub segments: Option<String>,
     pub encoded_twice: bool,
 }
 

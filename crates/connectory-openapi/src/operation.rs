@@ -78,7 +78,12 @@ impl Operation {
     }
 }
 
-impl Declared<'_> {
+impl<'a> Declared<'a> {
+    /// The path's and then the operation's own, each perhaps a reference.
+    pub(crate) fn parameters(self) -> impl Iterator<Item = &'a Value> {
+        [self.item, self.operation].into_iter().flat_map(|owner| owner.list("parameters"))
+    }
+
     pub(crate) fn is_swagger(&self) -> bool {
         self.root.present("openapi").is_none()
     }

@@ -11,6 +11,7 @@ use crate::media::Media;
 use crate::operation::Declared;
 use crate::shape::Shape;
 use crate::style::Style;
+use crate::template::{self, ANY_SEGMENTS};
 use crate::{names, reference};
 
 /// The argument that holds a request's body.
@@ -49,6 +50,8 @@ pub(crate) struct Parameter<'a> {
     pub place: Place,
     pub required: bool,
     pub style: Style,
+    /// The pattern of the segments that it spans, where that may be several.
+    pub segments: Option<String>,
     pub declared: &'a Value,
     pub shape: Shape<'a>,
 }
@@ -67,9 +70,7 @@ impl<'a> Parameters<'a> {
     /// which need no declaration.
     pub(crate) fn of(declared: Declared<'a>, variables: &[&str]) -> Result<Self, Obstacle> {
         let mut merged = IndexMap::new();
-        for parameter in
-            [declared.item, declared.operation].iter().flat_map(|p| p.list("parameters"))
-        {
+        for parameter in declared.parameters() {
             let parameter = reference::resolve(declared.root, parameter)?;
             let place = parameter.text("in").unwrap_or_default().to_ascii_lowercase();
             let name = match (place.as_str(), parameter.text("name")) {
@@ -95,11 +96,14 @@ impl<'a> Parameters<'a> {
                 }
             }
         }
-        for name in variables {
+        for (name, segments) in variables.iter().copied().map(template::path_variable) {
             let is_it =
                 |p: &Parameter<'_>| p.place == Place::Path && p.name.eq_ignore_ascii_case(name);
             if !parameters.plain.iter().any(is_it) {
                 parameters.plain.push(Parameter::undeclared(declared.root, name));
+            }
+            if let Some(parameter) = parameters.plain.iter_mut().find(|p| is_it(p)) {
+                parameter.segments = segments.map(str::to_owned).or(parameter.segments.take());
             }
         }
         let has_body = declared.operation.present("requestBody").is_some()
@@ -113,8 +117,13 @@ impl<'a> Parameters<'a> {
 impl<'a> Parameter<'a> {
     fn new(within: Declared<'a>, place: Place, declared: &'a Value) -> Result<Self, Obstacle> {
         let name = declared.text("name").unwrap_or_default();
-        // Copied from a raw request, as in `Content-Type:`.
-        let name = if place == Place::Header { name.trim_end_matches(':') } else { name };
+        let name = match place {
+            // Copied from a raw request, as in `Content-Type:`.
+            Place::Header => name.trim_end_matches(':'),
+            Place::Path => template::path_variable(name).0,
+            Place::Query | Place::Cookie => name,
+        };
+        let spans = declared.is("x-multi-segment") || declared.is("x-ms-skip-url-encoding");
         let content = declared.entries("content").next();
         let own = content.map_or(declared, |(_, media)| media);
         let schema = own.present("schema").filter(|_| own.present("type").is_none()).unwrap_or(own);
@@ -129,6 +138,7 @@ impl<'a> Parameter<'a> {
             place,
             required: place == Place::Path || declared.is("required"),
             style,
+            segments: spans.then(|| ANY_SEGMENTS.to_owned()),
             declared,
             shape: Shape::of(within.root, schema),
         })
@@ -143,6 +153,7 @@ impl<'a> Parameter<'a> {
             place: Place::Path,
             required: true,
             style: Style::SIMPLE,
+            segments: None,
             declared: &TEXT,
             shape: Shape::of(root, &TEXT),
         }
@@ -156,16 +167,14 @@ impl<'a> Parameter<'a> {
     pub(crate) fn fallback(&self) -> Option<Value> {
         let default = || self.shape.default().filter(|default| default != "");
         match self.place {
+            // Of a path that names a folder, the empty one is the top.
+            Place::Path if self.declared.is("x-multi-segment") => self.shape.default(),
             Place::Path => default(),
             Place::Header if self.required => default().or_else(|| self.shape.only_value()),
             // Without it, a service refuses the call or speaks another version than was described.
             Place::Header if self.name.to_ascii_lowercase().ends_with("version") => default(),
             _ => None,
         }
-    }
-
-    pub(crate) fn spans_segments(&self) -> bool {
-        self.declared.is("x-multi-segment") || self.declared.is("x-ms-skip-url-encoding")
     }
 }
 

@@ -77,9 +77,8 @@ impl<'a> Plan<'a> {
         declared: Declared<'a>,
         context: Context<'_>,
     ) -> Result<Self, PlanError> {
-        if let Some(obstacle) = &context.scheme.obstacle {
-            return Err(obstacle.clone().into());
-        }
+        let scheme = context.scheme.for_operation(declared.operation)?;
+        let context = Context { scheme: &scheme, ..context };
         let key = operation.path.split('#').next().unwrap_or_default();
         let mut route = template::variables(key);
         let variables: Vec<_> = route.iter().filter_map(Part::variable).collect();
@@ -169,8 +168,9 @@ impl<'a> Planner<'a, '_> {
                 .as_object()
                 .cloned()
                 .unwrap_or_default(),
-            spans_segments: parameter.spans_segments()
-                || self.context.slashes.contains(&parameter.argument),
+            segments: (self.context.slashes.contains(&parameter.argument))
+                .then(|| template::ANY_SEGMENTS.to_owned())
+                .or_else(|| parameter.segments.clone()),
             encoded_twice: parameter.declared.says("x-ms-url-encoding", "double"),
         })
     }
@@ -216,7 +216,8 @@ impl<'a> Planner<'a, '_> {
         let text = |text: &String| Expression::Text(text.clone());
         let (found, default) = match part {
             Part::Text(literal) => return Some(text(literal)),
-            Part::Variable(name) => {
+            Part::Variable(written) => {
+                let (name, _) = template::path_variable(written);
                 return self
                     .get(Place::Path, name)
                     .or_else(|| self.get(Place::Query, name))
@@ -389,7 +390,8 @@ impl<'a> Planner<'a, '_> {
 
 fn header(Entry { name, value }: Entry) -> Result<Header, Obstacle> {
     let invalid = || Obstacle::new(format!("`{name}` is not a header that can be sent"));
-    if value.constant().is_some_and(|text| HeaderValue::from_str(text.trim()).is_err()) {
+    if value.constant().is_some_and(|text| HeaderValue::from_bytes(text.trim().as_bytes()).is_err())
+    {
         return Err(invalid());
     }
     let name = HeaderName::from_bytes(name.as_bytes()).map_err(|_| invalid())?;

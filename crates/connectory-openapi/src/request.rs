@@ -8,9 +8,11 @@ use percent_encoding::{AsciiSet, utf8_percent_encode};
 use serde_json::Value;
 
 use crate::expression::{self, Call, Expression, Slot};
+use crate::lenient::plain;
 use crate::media::Media;
 use crate::payload::Payload;
 use crate::style::{COMPONENT, Layout, Pairs};
+use crate::template::ANY_SEGMENTS;
 
 /// The `http` crate's limit, and far above any server's.
 const MAX_URL_BYTES: usize = 65_534;
@@ -29,6 +31,11 @@ pub(crate) struct Recipe {
     pub cookies: Vec<Entry>,
     pub payload: Option<Payload>,
 }
+
+/// A request's extension: the query parameters that hold its credential, for a transport to keep
+/// from other origins.
+#[derive(Clone, Debug, Default)]
+pub struct SecretParameters(pub Vec<String>);
 
 /// A piece of a path, which may be less or more than what lies between two slashes.
 #[derive(Clone, Debug)]
@@ -70,7 +77,7 @@ impl Recipe {
         let mut url = String::with_capacity(base.len() + 128);
         url.push_str(base);
         self.write_path(call, &mut url)?;
-        self.write_query(call, &mut url)?;
+        let secrets = self.write_query(call, &mut url)?;
         let uri = Uri::from_maybe_shared(Bytes::from(url)).map_err(|_| {
             let message =
                 format!("The arguments make a URL past the limit of {MAX_URL_BYTES} bytes.");
@@ -95,6 +102,9 @@ impl Recipe {
         *request.method_mut() = self.method.clone();
         *request.uri_mut() = uri;
         *request.headers_mut() = headers;
+        if !secrets.0.is_empty() {
+            request.extensions_mut().insert(secrets);
+        }
         Ok(request)
     }
 
@@ -110,6 +120,10 @@ impl Recipe {
             let start = url.len();
             let label = if let Expression::Slot(slot) = expression {
                 write_slot(slot, call, url)?;
+                if url.len() == start && slot.default.as_ref().is_some_and(|value| value == "") {
+                    url.truncate(url.trim_end_matches('/').len());
+                    continue;
+                }
                 slot.label()
             } else {
                 url.extend(utf8_percent_encode(
@@ -128,8 +142,9 @@ impl Recipe {
         Ok(())
     }
 
-    fn write_query(&self, call: Call<'_>, url: &mut String) -> Result<(), ToolError> {
+    fn write_query(&self, call: Call<'_>, url: &mut String) -> Result<SecretParameters, ToolError> {
         let mut pairs = Pairs::new(url, "?");
+        let mut secrets = Vec::new();
         for entry in &self.query {
             match entry.value.taken(call)? {
                 Expression::Slot(slot) => {
@@ -145,17 +160,19 @@ impl Recipe {
                 other => {
                     if let Some(text) = other.text(call)? {
                         pairs.text(&entry.name, &text);
+                        secrets.extend(other.is_secret().then(|| entry.name.clone()));
                     }
                 }
             }
         }
         for [name, value] in &self.computed_query {
-            if let Some((name, value)) = name.text(call)?.zip(value.text(call)?) {
+            if let Some((name, text)) = name.text(call)?.zip(value.text(call)?) {
                 self.check_free(&name, None)?;
-                pairs.text(&name, &value);
+                pairs.text(&name, &text);
+                secrets.extend(value.is_secret().then(|| name.into_owned()));
             }
         }
-        Ok(())
+        Ok(SecretParameters(secrets))
     }
 
     /// A name that an argument chose must not be that of the credential or of another parameter.
@@ -178,8 +195,8 @@ impl Recipe {
             let Some(text) = value.text(call)?.filter(|text| !text.trim().is_empty()) else {
                 continue;
             };
-            let mut text =
-                HeaderValue::from_str(text.trim()).map_err(|_| unsendable(name, value))?;
+            let mut text = HeaderValue::from_bytes(text.trim().as_bytes())
+                .map_err(|_| unsendable(name, value))?;
             text.set_sensitive(*sensitive);
             headers.append(name, text);
         }
@@ -206,7 +223,11 @@ impl Recipe {
 
 fn write_slot(slot: &Slot, call: Call<'_>, url: &mut String) -> Result<(), ToolError> {
     let value = slot.value(call.arguments)?.ok_or_else(|| expression::missing(slot.label()))?;
-    let set = if slot.spans_segments { SEGMENTS } else { COMPONENT };
+    if let Some(pattern) = slot.segments.as_ref().filter(|it| !fits(&plain(value), it)) {
+        let message = format!("The argument `{}` must have the form `{pattern}`.", slot.label());
+        return Err(ToolError::invalid_arguments(message));
+    }
+    let set = if slot.segments.is_some() { SEGMENTS } else { COMPONENT };
     let start = url.len();
     // A matrix would hide an empty value behind its name.
     if slot.style.layout != Layout::Matrix || value != "" {
@@ -217,6 +238,20 @@ fn write_slot(slot: &Slot, call: Call<'_>, url: &mut String) -> Result<(), ToolE
         url.push_str(&once.replace('%', "%25"));
     }
     Ok(())
+}
+
+/// In `pattern`, `*` is any one segment and `**` all that remain.
+fn fits(path: &str, pattern: &str) -> bool {
+    let mut given = path.split('/');
+    for wanted in pattern.split('/') {
+        if wanted == ANY_SEGMENTS {
+            return true;
+        }
+        if !given.next().is_some_and(|given| wanted == "*" || wanted == given) {
+            return false;
+        }
+    }
+    given.next().is_none()
 }
 
 /// JSON that an argument labels as a form would be read as other fields than those checked.

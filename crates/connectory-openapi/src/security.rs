@@ -1,5 +1,7 @@
 //! The ways to authenticate that Swagger and OpenAPI declare, and where each puts its secrets.
 
+use std::borrow::Cow;
+
 use connectory_toolkit::{
     AuthKind, AuthScheme, ClientAuth, Credential, Field, OauthEndpoint, OauthProvider,
 };
@@ -9,7 +11,7 @@ use serde_json::Value;
 use crate::error::Obstacle;
 use crate::expression::{Expression, Secret};
 use crate::lenient::Lenient;
-use crate::operation::Operation;
+use crate::operation::{EXCERPT, Operation};
 use crate::parameter::Place;
 use crate::{prose, reference, settings};
 
@@ -20,6 +22,8 @@ pub(crate) struct Scheme {
     pub placements: Vec<Placement>,
     /// Why this scheme's credential cannot be sent.
     pub obstacle: Option<Obstacle>,
+    /// What an operation's own `security` may add: a further key, or a scheme that cannot be sent.
+    pub others: Vec<Scheme>,
 }
 
 #[derive(Clone)]
@@ -64,7 +68,7 @@ impl Scheme {
             _ => Some(Placement::bearer()),
         };
         let placements = placement.into_iter().collect();
-        Self { public: AuthScheme::plain(kind), placements, obstacle: None }
+        Self { public: AuthScheme::plain(kind), placements, obstacle: None, others: Vec::new() }
     }
 
     pub(crate) fn named(name: &str, kind: AuthKind) -> Self {
@@ -110,11 +114,49 @@ impl Scheme {
         }
     }
 
+    /// This scheme, with the further keys that an operation's own `security` asks for.
+    pub(crate) fn for_operation(&self, operation: &Value) -> Result<Cow<'_, Self>, Obstacle> {
+        let others_in = |entry: &Value| -> Vec<_> {
+            self.others.iter().filter(|other| entry.get(&other.public.name).is_some()).collect()
+        };
+        let entries = operation.list("security").iter().map(|entry| (entry, others_in(entry)));
+        let best = entries.min_by_key(|(entry, others)| {
+            let is_ours =
+                entry.get(&self.public.name).is_some() || names_in(entry).next().is_none();
+            (others.iter().any(|other| other.obstacle.is_some()), !is_ours, others.len())
+        });
+        let others = best.map(|(_, others)| others).unwrap_or_default();
+        if let Some(obstacle) = [self].iter().chain(&others).find_map(|it| it.obstacle.clone()) {
+            return Err(obstacle);
+        }
+        let mut scheme = Cow::Borrowed(self);
+        others.into_iter().for_each(|other| scheme.to_mut().require_too(other));
+        Ok(scheme)
+    }
+
+    /// Lets a connection hold another scheme's key, which only some operations want.
+    fn allow_too(&mut self, other: &Self) {
+        if self.secret(&other.public.name).is_none() {
+            self.public.secrets.extend(other.keys().map(|key| Field { required: false, ..key }));
+            self.others.push(other.clone());
+        }
+    }
+
+    /// Its secrets, as they are named beside another scheme's.
+    fn keys(&self) -> impl Iterator<Item = Field> {
+        let name = &self.public.name;
+        self.public.secrets.iter().map(|field| Field {
+            name: name.clone(),
+            title: name.clone(),
+            ..field.clone()
+        })
+    }
+
     /// Adds another scheme's key to this one, for a service that wants both at once.
     fn require_too(&mut self, other: &Self) {
         let name = &other.public.name;
-        let secrets = other.public.secrets.iter().cloned();
-        self.public.secrets.extend(secrets.map(|field| Field { name: name.clone(), ..field }));
+        self.public.secrets.retain(|field| field.required || field.name != *name);
+        self.public.secrets.extend(other.keys());
         for placement in &other.placements {
             let Proof::Secret { prefix, .. } = &placement.proof else { continue };
             self.placements
@@ -123,24 +165,31 @@ impl Scheme {
     }
 }
 
-/// The definition's `security` entries, or else its operations'.
-pub(crate) fn requirements(root: &Value, operations: &[Operation]) -> Vec<Value> {
-    match root.list("security") {
-        [] => {
-            let own = operations.iter().flat_map(|o| o.declared(root).operation.list("security"));
-            // Scopes differ from one operation to the next, and play no part here.
-            let names = |entry: &Value| {
-                entry
-                    .as_object()
-                    .into_iter()
-                    .flat_map(|e| e.keys())
-                    .map(|name| (name.clone(), Value::Array(Vec::new())))
-                    .collect::<Value>()
-            };
-            own.map(names).collect::<IndexSet<_>>().into_iter().collect()
-        }
-        entries => entries.to_vec(),
+/// The `security` entries of a definition, each naming schemes that go together.
+pub(crate) struct Requirements {
+    /// The definition's own, or else its operations'.
+    pub general: Vec<Value>,
+    pub of_operations: Vec<Value>,
+}
+
+impl Requirements {
+    pub(crate) fn of(root: &Value, operations: &[Operation]) -> Self {
+        let own = operations.iter().flat_map(|o| o.declared(root).operation.list("security"));
+        // Scopes differ from one operation to the next, and play no part here.
+        let unscoped =
+            |entry| names_in(entry).map(|name| (name, Value::Array(Vec::new()))).collect();
+        let entries = root.field(EXCERPT).list("security").iter().chain(own).map(unscoped);
+        let of_operations = Vec::from_iter(entries.collect::<IndexSet<Value>>());
+        let general = match root.list("security") {
+            [] => of_operations.clone(),
+            entries => entries.to_vec(),
+        };
+        Self { general, of_operations }
     }
+}
+
+fn names_in(entry: &Value) -> impl Iterator<Item = &String> {
+    entry.as_object().into_iter().flat_map(|entry| entry.keys())
 }
 
 /// Each scheme that a definition declares, on its own, preferred first.
@@ -169,23 +218,24 @@ pub(crate) fn declared(root: &Value, requirements: &[Value]) -> Vec<Scheme> {
 }
 
 /// The choices that a manager has: schemes that are required together become one.
-pub(crate) fn choices(declared: &[Scheme], requirements: &[Value]) -> Vec<Scheme> {
+pub(crate) fn choices(declared: &[Scheme], requirements: &Requirements) -> Vec<Scheme> {
     let is_key = |scheme: &Scheme| scheme.public.kind == AuthKind::ApiKey;
+    let named = |name: &String| declared.iter().find(|other| other.public.name == *name);
     let mut choices = Vec::new();
     for scheme in declared.iter().filter(|scheme| declared.len() == 1 || !is_modifier(scheme)) {
-        let entries = requirements.iter().filter_map(Value::as_object);
-        let entry = entries.filter(|e| e.contains_key(&scheme.public.name)).min_by_key(|e| e.len());
-        let together: Vec<_> = (entry.into_iter().flat_map(|entry| entry.keys()))
-            .filter_map(|name| declared.iter().find(|other| other.public.name == *name))
-            .collect();
+        let has_it = |entry: &&Value| entry.get(&scheme.public.name).is_some();
+        let entry = requirements.general.iter().filter(has_it).min_by_key(|e| names_in(e).count());
+        let together: Vec<_> = entry.into_iter().flat_map(names_in).filter_map(named).collect();
         let leader = together.iter().find(|other| !is_key(other)).or(together.first());
         if is_key(scheme) && leader.is_some_and(|leader| leader.public.name != scheme.public.name) {
             continue;
         }
         let mut choice = scheme.clone();
-        for other in together.iter().filter(|o| is_key(o) && o.public.name != scheme.public.name) {
-            choice.require_too(other);
-        }
+        let is_further = |other: &&Scheme| is_key(other) && other.public.name != scheme.public.name;
+        together.into_iter().filter(is_further).for_each(|other| choice.require_too(other));
+        let sometimes = requirements.of_operations.iter().filter(has_it).flat_map(names_in);
+        sometimes.filter_map(named).filter(is_further).for_each(|other| choice.allow_too(other));
+        choice.others.extend(declared.iter().filter(|other| other.obstacle.is_some()).cloned());
         choices.push(choice);
     }
     if choices.iter().any(|scheme| scheme.obstacle.is_none()) {

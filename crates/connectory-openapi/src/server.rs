@@ -88,8 +88,9 @@ impl Server {
 
     /// Swagger's `schemes`, `host` and `basePath`.
     pub(crate) fn of_swagger(root: &Value) -> Self {
-        let Some((host, path)) = root.text("host").zip(base_path(root)) else {
-            return Self::default();
+        let Some(path) = base_path(root) else { return Self::default() };
+        let Some(host) = root.text("host") else {
+            return Self { head: Template::new(), tail: vec![Part::Text(path)] };
         };
         let offers = |scheme: &str| root.texts("schemes").any(|s| s.eq_ignore_ascii_case(scheme));
         let scheme = if offers("http") && !offers("https") { "http" } else { "https" };
@@ -134,8 +135,7 @@ impl Server {
         chosen: impl IntoIterator<Item = Filling<'a>>,
         audience: Audience,
     ) -> Result<Address, BindError> {
-        let no_host =
-            || BindError::MissingBaseUrl("the definition names no usable host".to_owned());
+        let no_host = || self.needs_base_url("the definition names no usable host");
         let mut chosen = chosen.into_iter();
         let mut url = String::new();
         let (mut written, mut scheme_written) = (None, false);
@@ -173,10 +173,23 @@ impl Server {
             }
             (_, None) => {
                 let problem = format!("the definition's host, `{url}`, is a placeholder");
-                return Err(BindError::MissingBaseUrl(prose::printable(&problem)));
+                return Err(self.needs_base_url(&problem));
             }
         };
         Ok(Address { exposed: parsed.scheme() == "http" && !scheme_written, url: trimmed(&parsed) })
+    }
+
+    /// Names the base path too, since a `base_url` replaces it and is easily written without it.
+    pub(crate) fn needs_base_url(&self, problem: &str) -> BindError {
+        let spelt = self.tail.iter().map(|part| match part {
+            Part::Setting { default, .. } => default.as_deref(),
+            _ => part.text(),
+        });
+        let advice = match spelt.collect::<Option<String>>().unwrap_or_default().trim_matches('/') {
+            "" => String::new(),
+            path => format!(". Include its base path, `/{path}`"),
+        };
+        BindError::MissingBaseUrl(prose::printable(&format!("{problem}{advice}")))
     }
 
     /// The whole URL, if settings alone make it.

@@ -158,7 +158,10 @@ impl Style {
                 items.iter().try_for_each(|item| one(name, item))
             }
             (_, Value::Object(fields)) if self.explode || fields.is_empty() => {
-                fields.iter().try_for_each(|(key, field)| one(key, field))
+                fields.iter().try_for_each(|(key, field)| match field {
+                    Value::Array(items) => items.iter().try_for_each(|item| one(key, item)),
+                    _ => one(key, field),
+                })
             }
             _ => emit(name, value, whole),
         }

@@ -2,6 +2,9 @@
 
 use crate::error::Obstacle;
 
+/// The pattern that every path fits.
+pub(crate) const ANY_SEGMENTS: &str = "**";
+
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub(crate) enum Part {
     Text(String),
@@ -49,6 +52,15 @@ pub(crate) fn variables(mut text: &str) -> Template {
     }
     push_text(&mut template, text);
     template
+}
+
+/// A path variable's name, and the segments that it spans if it is written `{+name}`, `{name+}` or
+/// `{name=projects/*}`.
+pub(crate) fn path_variable(written: &str) -> (&str, Option<&str>) {
+    match (written.split_once('='), written.trim_matches('+')) {
+        (Some((name, pattern)), _) => (name, Some(pattern).filter(|pattern| *pattern != "*")),
+        (None, name) => (name, (name != written).then_some(ANY_SEGMENTS)),
+    }
 }
 
 /// Splits `text` at each call, whether it is written `@f(…)`, `@{f(…)}` or `{@f(…)}`.

@@ -1,6 +1,9 @@
 //! Which redirects are followed, and what the next request may carry.
 
+use std::borrow::Cow;
+
 use bytes::Bytes;
+use connectory_openapi::SecretParameters;
 use connectory_toolkit::Request;
 use http::{HeaderMap, Method, Response, Uri, header};
 use percent_encoding::percent_decode_str;
@@ -18,6 +21,7 @@ pub(super) struct Trail {
     began_with_write: bool,
     uri: Uri,
     headers: HeaderMap,
+    secret_parameters: SecretParameters,
     visited: Vec<Url>,
 }
 
@@ -28,6 +32,7 @@ impl Trail {
             began_with_write: super::is_write(request),
             uri: request.uri().clone(),
             headers: request.headers().clone(),
+            secret_parameters: request.extensions().get().cloned().unwrap_or_default(),
             visited: Vec::new(),
         }
     }
@@ -76,7 +81,7 @@ impl Trail {
         Some(request)
     }
 
-    /// Drops the query pairs that echo the first request. The others keep their spelling, which
+    /// Drops the query pairs that echo a credential. The others keep their spelling, which
     /// may be signed. `None` if a credential is in a part of `target` that cannot be dropped.
     fn without_credentials(&self, start: &Url, mut target: Url) -> Option<Url> {
         let secrets = self.secrets(start);
@@ -86,7 +91,8 @@ impl Trail {
         };
         let is_echo = |pair: &str| {
             let mut decoded = form_urlencoded::parse(pair.as_bytes());
-            decoded.any(|pair| start.query_pairs().any(|sent| sent == pair)) || shows_secret(pair)
+            decoded.any(|pair| self.secret_pairs(start).any(|sent| sent == pair))
+                || shows_secret(pair)
         };
         let pairs = target.query().into_iter().flat_map(|query| query.split('&'));
         let query = pairs.filter(|pair| !is_echo(pair)).collect::<Vec<_>>().join("&");
@@ -95,22 +101,34 @@ impl Trail {
     }
 
     fn secrets(&self, start: &Url) -> Vec<String> {
-        let is_secret = |name: &str| {
-            let name = name.to_ascii_lowercase();
-            SECRET_NAMES.iter().any(|part| name.contains(part))
-        };
         let in_headers = self
             .headers
             .iter()
-            .filter(|(name, value)| value.is_sensitive() || is_secret(name.as_str()))
+            .filter(|(name, value)| value.is_sensitive() || sounds_secret(name.as_str()))
             // The last word, after a scheme such as `Bearer`.
-            .filter_map(|(_, value)| Some(value.to_str().ok()?.rsplit(' ').next()?.to_owned()));
-        let in_query = start.query_pairs().filter(|(name, _)| is_secret(name));
+            .filter_map(|(_, value)| {
+                Some(str::from_utf8(value.as_bytes()).ok()?.rsplit(' ').next()?.to_owned())
+            });
         in_headers
-            .chain(in_query.map(|(_, value)| value.into_owned()))
+            .chain(self.secret_pairs(start).map(|(_, value)| value.into_owned()))
             .filter(|secret| secret.len() >= SHORTEST_SECRET)
             .collect()
     }
+
+    fn secret_pairs<'a>(
+        &self,
+        start: &'a Url,
+    ) -> impl Iterator<Item = (Cow<'a, str>, Cow<'a, str>)> {
+        let SecretParameters(known) = &self.secret_parameters;
+        start
+            .query_pairs()
+            .filter(|(name, _)| sounds_secret(name) || known.iter().any(|it| it == name))
+    }
+}
+
+fn sounds_secret(name: &str) -> bool {
+    let name = name.to_ascii_lowercase();
+    SECRET_NAMES.iter().any(|part| name.contains(part))
 }
 
 #[cfg(test)]
@@ -118,7 +136,9 @@ mod tests {
     use super::*;
 
     fn trail() -> Trail {
-        let request = http::Request::get("https://api.example/file?k=1&api_key=query%2Bsecret")
+        let request = http::Request::get("https://api.example/file?k=1&v=3&api_key=query%2Bsecret")
+            .extension(SecretParameters(vec!["k".to_owned()]))
+            .header("x-key", "clé-secrète".as_bytes())
             .header("authorization", "Bearer header-secret")
             .body(Bytes::new());
         Trail::new(&request.unwrap())
@@ -130,10 +150,10 @@ mod tests {
 
     #[test]
     fn another_origin_is_shown_no_credential_in_the_url() {
-        let location = "https://me:pw@cdn.example/f?k=%31&sig=a%2fb&api_key=query%2bsecret\
+        let location = "https://me:pw@cdn.example/f?k=%31&v=3&c=cl%C3%A9-secr%C3%A8te&sig=a%2fb&api_key=query%2bsecret\
                         &back=%2Ffile%3Ft%3Dheader-secret&renamed=query+secret#part";
         let request = follow(&mut trail(), location).unwrap();
-        assert_eq!(request.uri(), "https://cdn.example/f?sig=a%2fb");
+        assert_eq!(request.uri(), "https://cdn.example/f?v=3&sig=a%2fb");
         assert!(follow(&mut trail(), "https://cdn.example/header-secret/f").is_none());
     }
 
@@ -147,7 +167,7 @@ mod tests {
     #[test]
     fn a_trail_that_returns_to_its_origin_does_not_regain_its_headers() {
         let mut trail = trail();
-        assert_eq!(follow(&mut trail, "/moved").unwrap().headers().len(), 1);
+        assert_eq!(follow(&mut trail, "/moved").unwrap().headers().len(), 2);
         assert!(follow(&mut trail, "https://other.example/").unwrap().headers().is_empty());
         assert!(follow(&mut trail, "https://api.example/admin").unwrap().headers().is_empty());
     }

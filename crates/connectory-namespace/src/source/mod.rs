@@ -44,6 +44,8 @@ pub enum SourceError {
     Document(#[from] DocumentError),
     #[error("{place}: {cause}")]
     Definition { place: String, cause: connectory_openapi::DefinitionError },
+    #[error("{place} needs another file, `{reference}`. Add its folder instead.")]
+    Incomplete { place: String, reference: String },
     #[error(
         "{0:?} cannot name a connector. Use up to 64 lower-case letters, digits, `-` and `_`, \
          starting with a letter or a digit."
@@ -109,6 +111,7 @@ fn lone_document(file_name: &str, bytes: &[u8]) -> Result<Vec<Found>, SourceErro
 
 impl Found {
     pub fn read(self) -> Result<Connector, SourceError> {
+        let is_alone = matches!(self.content, Content::Document(_));
         let (source, icon) = match self.content {
             Content::Document(definition) => (plain(definition), None),
             Content::Files(tree, files) => {
@@ -122,7 +125,11 @@ impl Found {
             Content::Missing => return Err(SourceError::NoDefinition(self.place)),
         };
         let tier = self.tier.refined(&source);
-        Ok(Connector { definition: define(&self.place, source)?, tier, icon })
+        let definition = define(&self.place, source)?;
+        if is_alone && let Some(reference) = definition.missing_file() {
+            return Err(SourceError::Incomplete { place: self.place, reference: reference.into() });
+        }
+        Ok(Connector { definition, tier, icon })
     }
 }
 

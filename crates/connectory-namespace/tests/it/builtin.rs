@@ -144,6 +144,16 @@ fn github_creates_an_issue() {
 }
 
 #[test]
+fn a_repositorys_top_folder_needs_no_path() {
+    for (connector, name) in [("github", "GetContent"), ("gitea", "repoGetContents")] {
+        let action = action(connector, name);
+        assert_eq!(action.tool().input_schema["required"], json!(["owner", "repo"]));
+        let request = request(&action, &json!({"owner": "acme", "repo": "app"}));
+        assert!(request.uri().path().ends_with("/repos/acme/app/contents"), "{connector}");
+    }
+}
+
+#[test]
 fn box_gets_metadata_by_id_and_uploads_attributes_first() {
     let metadata = action("box", "GetFileMetadata");
     assert_eq!(argument_names(&metadata), ["id"]);

@@ -339,6 +339,21 @@ Name: {type: string}";
 }
 
 #[test]
+fn a_request_cannot_do_without_a_file_that_it_refers_to() {
+    let pet = json!({"properties": {"pet": {"$ref": "./pet.yaml"}}});
+    let mut document = swagger("Pets");
+    document["paths"]["/things"]["get"]["responses"] = json!({"200": {"schema": pet}});
+    assert_eq!(runnable(only(find("api.json", document.to_string()).unwrap())), [true]);
+
+    document["paths"]["/things"]["post"] = json!({"parameters": [{"in": "body", "schema": pet}]});
+    let refusal = failure(only(find("api.json", document.to_string()).unwrap()));
+    assert_eq!(refusal, "api.json needs another file, `./pet.yaml`. Add its folder instead.");
+    let api = file("api.json", document);
+    assert_eq!(runnable(only(find_in(std::slice::from_ref(&api)))), [true, false]);
+    assert_eq!(runnable(only(find_in(&[api, file("pet.yaml", "type: object")]))), [true, true]);
+}
+
+#[test]
 fn a_connector_packs_alike_from_its_folder_or_either_of_its_files() {
     let root = tempfile::tempdir().unwrap();
     let folder = "certified-connectors/Acme Mail";

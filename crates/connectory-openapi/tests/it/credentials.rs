@@ -1,6 +1,6 @@
 //! Security schemes, and where their secrets go.
 
-use connectory_openapi::{BindError, CompileError, KeyPlace};
+use connectory_openapi::{BindError, CompileError, KeyPlace, SecretParameters};
 use connectory_toolkit::{Action, Arguments, AuthKind, ClientAuth, Credential, ErrorCode};
 
 use crate::bench::{Bench, written};
@@ -155,4 +155,46 @@ fn oauth_urls_resolve_against_the_base_and_ask_for_the_default_scopes() {
 fn an_unsupported_scheme_is_no_licence_to_call_anonymously() {
     let error = with("{s: {type: http, scheme: digest}}", "").compile("op").unwrap_err();
     assert!(matches!(error, CompileError::NotRunnable { reason, .. } if reason.contains("digest")));
+}
+
+#[test]
+fn an_operation_may_ask_for_a_further_key_or_for_what_cannot_be_sent() {
+    let whole = Bench::openapi(
+        "security: [{key: []}]
+components: {securitySchemes: {key: {type: apiKey, in: header, name: X-Key}, app: {type: apiKey, in: query, name: a}, digest: {type: http, scheme: digest}}}
+paths:
+  /x:
+    get: {operationId: op, security: [{key: [], app: []}]}
+    head: {operationId: usual}
+    put: {operationId: either, security: [{digest: []}, {key: []}]}
+    post: {operationId: digest, security: [{digest: []}]}",
+    );
+    let runnable = whole.definition.actions().into_iter().map(|action| action.runnable);
+    assert_eq!(Vec::from_iter(runnable), [true, true, true, false]);
+
+    let key_alone = Credential::default().with("api_key", "API_KEY");
+    for bench in [&whole, &Bench::new(whole.definition.excerpt(&["op", "usual"]))] {
+        assert_eq!(sent(bench, &bench.credential()), "?a=APP\nx-key: API_KEY");
+        let request = |id| bench.compile(id).unwrap().request(&Arguments::new(), &key_alone);
+        assert!(request("op").unwrap_err().message.contains("`app`"));
+        assert_eq!(request("usual").unwrap().uri().query(), None);
+    }
+    assert_eq!(
+        Bench::new(whole.definition.excerpt(&["usual"])).definition.auth(),
+        whole.definition.auth()
+    );
+    assert_eq!(whole.request("{}").extensions().get::<SecretParameters>().unwrap().0, ["a"]);
+}
+
+#[test]
+fn a_template_without_a_place_for_scopes_gets_one_and_keeps_its_own_as_the_default() {
+    for (query, default) in [("id={ClientId}", &[][..]), ("scope=a b", &["a", "b"])] {
+        let bench = Bench::connector("paths: {}", &format!(
+            "connectionParameters: {{token: {{type: oauthSetting, oAuthSettings: {{scopes: [unsent], customParameters: {{
+               authorizationUrlTemplate: 'https://id.shop.dev/a?{query}', tokenUrlTemplate: 'https://id.shop.dev/t'}}}}}}}}"
+        ));
+        let provider = bench.binding.scheme.oauth.unwrap();
+        assert_eq!(provider.scopes, default);
+        assert_eq!(provider.authorize.query.last(), Some(&("scope".into(), "{Scopes}".into())));
+    }
 }

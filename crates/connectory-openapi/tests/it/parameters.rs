@@ -255,3 +255,51 @@ fn a_header_that_must_be_sent_and_has_a_known_value_may_be_left_out() {
     assert_eq!(sent("Tenant: a"), "fast 2 v3 -");
     assert_eq!(sent("{Tenant: a, Mode: slow, Shop_Version: v2}"), "slow 2 v2 -");
 }
+
+#[test]
+fn a_header_may_hold_any_letter() {
+    let request = with("header", "schema: {}").request("color: Grün");
+    assert_eq!(request.headers()["color"].as_bytes(), "Grün".as_bytes());
+}
+
+#[test]
+fn an_array_in_an_exploded_object_repeats_its_key() {
+    assert_eq!(with("query", "schema: {}").target("color: {t: [a, b], n: 2}"), "/x?t=a&t=b&n=2");
+}
+
+#[test]
+fn a_path_template_can_say_that_a_value_spans_segments() {
+    let at = |path: &str| {
+        Bench::openapi(&format!(
+            "paths: {{'{path}': {{get: {{operationId: op, parameters: [{{name: name, in: path}}]}}}}}}"
+        ))
+    };
+    for variable in ["{+name}", "{name+}", "{name=**}", "{name=projects/*}"] {
+        let bench = at(&format!("/v1/{variable}:get"));
+        assert_eq!(bench.arguments(), ["name"]);
+        assert_eq!(bench.target("name: projects/a b"), "/v1/projects/a%20b:get");
+        bench.refusal("name: projects/..");
+    }
+    for value in ["users/a", "projects", "projects/a/keys"] {
+        let refusal = at("/{name=projects/*}").refusal(&format!("name: {value}"));
+        assert!(refusal.contains("`projects/*`"), "{refusal}");
+    }
+}
+
+#[test]
+fn a_path_of_folders_may_default_to_the_top() {
+    let bench = with("path", "x-multi-segment: true, schema: {type: string, default: ''}");
+    let targets = ["{}", "color: ''", "color: a/b"].map(|arguments| bench.target(arguments));
+    assert_eq!(targets, ["/x", "/x", "/x/a/b"]);
+}
+
+#[test]
+fn a_missing_host_names_the_base_path_that_goes_with_it() {
+    for bench in [
+        Bench::openapi("{servers: [{url: /api/v3}], paths: {}}"),
+        Bench::swagger("{host: ~, basePath: /api/v3, paths: {}}"),
+        Bench::swagger("{host: yourdomain.com, basePath: /api/v3/, paths: {}}"),
+    ] {
+        assert!(bench.bind_error().to_string().contains("`/api/v3`"), "{}", bench.bind_error());
+    }
+}

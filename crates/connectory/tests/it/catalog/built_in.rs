@@ -65,6 +65,7 @@ async fn gitea_uploads_and_downloads_at_a_real_server() {
     call("repoCreateFile", json!({"filepath": filepath, "body": commit})).await;
     let download = agent.call("repoGetRawFile", json!({"filepath": filepath})).await;
     assert_eq!(download.raw["content"][0]["data"], base64, "{download:?}");
+    assert!(names(&call("repoGetContents", json!({})).await).contains(&"docs"));
 
     let issue = call("issueCreateIssue", json!({"body": {"title": "Logs"}})).await;
     let file = json!({"attachment": {"filename": "résumé.txt", "text": "naïve\r\n"}});

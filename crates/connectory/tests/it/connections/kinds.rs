@@ -1,6 +1,6 @@
 //! The six auth kinds, shared and per user.
 
-use connectory_testbed::{Browser, Reply, SAMPLE_CLIENT_ID, Sample};
+use connectory_testbed::{Browser, Recorder, Reply, SAMPLE_CLIENT_ID, Sample};
 use serde_json::{Map, Value, json};
 
 use super::{assert_refused, identity, status};
@@ -111,4 +111,34 @@ async fn only_a_manager_supplies_a_shared_grant() {
     assert_eq!(identity(&alice.agent(&url)).await, json!({"user": "manager", "auth": "oauth2"}));
     assert_refused(alices.cli(["connection", "revoke", "notes"]).await, &["manager"]);
     assert_eq!(status(&server, "notes").await, "Connected");
+}
+
+#[tokio::test]
+async fn a_key_that_only_some_operations_want_can_be_added_to_a_connection() {
+    let (server, service) = tokio::join!(start(), Recorder::start());
+    let operation = json!({"operationId": "report", "security": [{"key": [], "app": []}]});
+    let mut definition = service.definition(&json!({"/report": {"get": operation}}));
+    let key = |header| json!({"type": "apiKey", "in": "header", "name": header});
+    definition["components"] =
+        json!({"securitySchemes": {"key": key("X-Key"), "app": key("X-App")}});
+    definition["security"] = json!([{"key": []}]);
+    server.add_definition("api", definition).await;
+    let mut document = json!({
+        "connector": "api",
+        "base_url": service.url(),
+        "secrets": {"api_key": "the-first-key"},
+        "actions": ["report"],
+    });
+    let url = server.create_connection("api", document.clone()).await.url;
+    let agent = server.person("admin").await.agent(&url);
+    assert_eq!(agent.call("report", json!({})).await.error_code(), "unauthorized");
+
+    document["secrets"]["app"] = "the-second-key".into();
+    server.update_connection("api", document).await;
+    agent.call("report", json!({})).await.json();
+    let [sent] = service.requests("*").try_into().unwrap();
+    assert_eq!(
+        [sent.header("x-key"), sent.header("x-app")],
+        [Some("the-first-key"), Some("the-second-key")]
+    );
 }
