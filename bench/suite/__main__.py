@@ -5,7 +5,7 @@ import sys
 from collections.abc import Callable
 
 from . import calls, catalog, features, history, limits, scale, toolboxes
-from .process import LOAD_CORE
+from .process import LOAD_CORE, LOG
 from .rig import Rig
 
 Section = Callable[[Rig], None]
@@ -29,6 +29,8 @@ def main() -> None:
     if unknown := [name for name in names if name not in sections]:
         sys.exit(f"Unknown section {unknown[0]}. They are: {', '.join(sections)}.")
     os.sched_setaffinity(0, {LOAD_CORE})
+    LOG.parent.mkdir(exist_ok=True)
+    LOG.write_text("")
     for name in names:
         print(f"\n## {name}\n\n| What | Result |\n|---|---|", flush=True)
         with Rig() as rig:

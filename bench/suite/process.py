@@ -9,6 +9,7 @@ from pathlib import Path
 
 SERVER_CORE, LOAD_CORE = sorted(os.sched_getaffinity(0))[:2]
 BOTH_CORES = (SERVER_CORE, LOAD_CORE)
+LOG = Path("target/bench.log")
 
 
 def free_port() -> int:
@@ -23,14 +24,15 @@ class Process:
         self.port = port
         self.url = f"http://127.0.0.1:{port}"
         pinned = ["taskset", "-c", ",".join(map(str, cores)), *command]
-        self._child = subprocess.Popen(pinned, stdout=subprocess.DEVNULL)
+        with LOG.open("a") as log:
+            self._child = subprocess.Popen(pinned, stdout=log, stderr=log)
         while self._child.poll() is None:
             try:
                 socket.create_connection(("127.0.0.1", port)).close()
                 return
             except ConnectionRefusedError:
                 time.sleep(0.001)
-        raise RuntimeError(f"{command[0]} did not start")
+        raise RuntimeError(f"{command[0]} did not start; see {LOG}")
 
     def cpu_seconds(self) -> float:
         """In user and kernel mode, over all threads."""
