@@ -25,7 +25,7 @@ PAGES = [
     "~/connections/git/actions?q=issue",
     "~/connections/git/update",
     "~/servers/bench/try?tool=small",
-    "~/servers/all/try",
+    "~/servers/all/try?tool=bench_small",
     "~/new-toolbox",
     "~/toolboxes/all",
     "~/toolboxes/all/edit",

@@ -75,7 +75,8 @@ struct Bound<O> {
 
 impl<O: Operation> Bound<O> {
     fn parse(&self, arguments: &Arguments) -> Result<O, ToolError> {
-        let known = &self.tool.input_schema["properties"];
+        let schema = self.tool.input_schema.parse();
+        let known = &schema["properties"];
         if let Some(name) = arguments.keys().find(|name| known.get(name).is_none()) {
             let names = known.as_object().into_iter().flat_map(|known| known.keys());
             return Err(ToolError::invalid_arguments(unknown("argument", name, names)));

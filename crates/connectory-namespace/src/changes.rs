@@ -177,11 +177,13 @@ impl Namespace {
                 self.grants.forget_where(|id, _| id.user() == Some(user));
             }
             Change::Connection { project, name } => {
+                self.namesakes.forget(&ServerName::connection(project, name));
                 // In this order, since toolboxes are built from cached connections.
                 self.connections.forget(&ServerName::connection(project, name));
                 self.toolboxes.forget_where(|toolbox, _| toolbox.project == *project);
             }
             Change::Toolbox { project, name } => {
+                self.namesakes.forget(&ServerName::connection(project, name));
                 self.toolboxes.forget_where(|it, _| it.project == *project && it.name == *name);
             }
             Change::Grant(id) => self.grants.forget(id),
@@ -191,6 +193,7 @@ impl Namespace {
                 self.callers.forget_all();
                 self.connections.forget_all();
                 self.toolboxes.forget_all();
+                self.namesakes.forget_all();
                 self.grants.forget_all();
                 self.catalog.forget_all();
                 self.origins.forget_all();

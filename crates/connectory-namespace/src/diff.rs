@@ -53,7 +53,7 @@ impl ToolDiff {
 fn differences(before: &ToolView, after: &ToolView) -> Vec<Difference> {
     let aspects = |tool: &ToolView| {
         [
-            ("schema", json!(tool.input_schema)),
+            ("schema", tool.input_schema.parse()),
             ("description", json!(tool.description)),
             ("title", json!(tool.title)),
             ("effect", json!(tool.effect)),

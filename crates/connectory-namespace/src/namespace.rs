@@ -18,6 +18,7 @@ use crate::connector::Connector;
 use crate::egress::{Egress, EgressConfig, EgressError};
 use crate::grant::{Grant, GrantId};
 use crate::maintenance::{self, Collector, Exporter, RequestScope};
+use crate::server::Namesakes;
 use crate::store::{Database, Store};
 use crate::token::HashedToken;
 use crate::vault::Vault;
@@ -94,6 +95,8 @@ pub struct Parts {
     pub(crate) callers: Cache<HashedToken, Caller>,
     pub(crate) connections: Cache<ServerName, Arc<Server>>,
     pub(crate) toolboxes: Cache<ServerName, Arc<Server>>,
+    /// By the name that the connection has, or would have.
+    pub(crate) namesakes: Cache<ServerName, Namesakes>,
     pub(crate) grants: Cache<GrantId, Arc<Grant>>,
     pub(crate) catalog: Cache<(), Arc<Catalog>>,
     /// Parsed definitions by digest. They are large, and wanted only while someone is connecting.
@@ -128,6 +131,7 @@ impl Namespace {
             callers: Cache::new(200_000),
             connections: Cache::new(20_000),
             toolboxes: Cache::new(2_000),
+            namesakes: Cache::new(20_000),
             grants: Cache::new(200_000),
             catalog: Cache::new(8),
             definitions: Cache::new(8),

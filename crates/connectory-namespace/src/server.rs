@@ -3,10 +3,9 @@
 use std::sync::{Arc, OnceLock};
 
 use connectory_mcp::server::{Annotations, ListedTool, ToolList};
-use connectory_toolkit::{Effect, Tool, unknown};
+use connectory_toolkit::{Effect, InputSchema, Tool, unknown};
 use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
-use serde_json::Value;
 use utoipa::ToSchema;
 
 use crate::arguments::LazyValidator;
@@ -29,6 +28,13 @@ pub enum ServerKind {
     Toolbox {
         version: Option<i64>,
     },
+}
+
+/// The kinds of server that have one name in a project.
+#[derive(Clone, Copy)]
+pub(crate) struct Namesakes {
+    connection: bool,
+    toolbox: bool,
 }
 
 pub struct Server {
@@ -64,7 +70,7 @@ pub struct ToolView {
     pub title: String,
     pub description: String,
     #[schema(value_type = Object)]
-    pub input_schema: Arc<Value>,
+    pub input_schema: InputSchema,
     pub effect: Effect,
     pub needs_approval: bool,
     pub connection: String,
@@ -229,7 +235,7 @@ fn listed(tool: &Tool, effect: Effect) -> ListedTool<'_> {
         name: &tool.name,
         title: &tool.title,
         description: &tool.description,
-        input_schema: &tool.input_schema,
+        input_schema: tool.input_schema.text(),
         annotations: Annotations {
             read_only_hint: effect == Effect::Read,
             destructive_hint: effect == Effect::Destructive,
@@ -266,18 +272,25 @@ impl Namespace {
             let version = version.parse().map_err(|_| Error::invalid("A version is a number."))?;
             return Ok(ServerName::toolbox(project, name, Some(version)));
         }
-        let mut db = self.store.reader().await?;
-        check_project(&mut db, project).await?;
-        let is_connection = kind != "toolbox" && connection::exists(&mut db, project, name).await?;
-        let is_toolbox = kind != "connection" && toolbox::exists(&mut db, project, name).await?;
-        match (is_connection, is_toolbox) {
-            (true, false) => Ok(ServerName::connection(project, name)),
+        let as_connection = ServerName::connection(project, name);
+        let load = || async {
+            let mut db = self.store.reader().await?;
+            let connection = connection::exists(&mut db, project, name).await?;
+            let toolbox = toolbox::exists(&mut db, project, name).await?;
+            Ok::<_, Error>(Namesakes { connection, toolbox })
+        };
+        let found = self.namesakes.get_or_load(&as_connection, load).await?;
+        match (found.connection && kind != "toolbox", found.toolbox && kind != "connection") {
+            (true, false) => Ok(as_connection),
             (false, true) => Ok(ServerName::toolbox(project, name, None)),
             (true, true) => Err(Error::invalid(format!(
                 "`{name}` is both a connection and a toolbox. Write `connection:{name}` or \
                  `toolbox:{name}`."
             ))),
             (false, false) => {
+                self.namesakes.forget(&as_connection);
+                let mut db = self.store.reader().await?;
+                check_project(&mut db, project).await?;
                 let mut known = connection::names(&mut db, project).await?;
                 known.extend(toolbox::names(&mut db, project).await?);
                 Err(Error::NotFound(unknown("connection or toolbox", name, known)))

@@ -96,7 +96,7 @@ impl<'a> Outline<'a> {
             title.extend(&name);
         }
         let route = Route::new(&hints.path, vocabulary);
-        let arguments = arguments(&tool.input_schema, vocabulary);
+        let arguments = arguments(&tool.input_schema.parse(), vocabulary);
         let nouns = if route.terms.is_empty() { &title } else { &route.terms };
         let object = nouns.iter().copied().rfind(|&term| vocabulary.intents(term).is_empty());
         let manner = Manner::new(text, &title, &route, &arguments, vocabulary);

@@ -63,7 +63,7 @@ struct Instance {
 #[derive(PartialEq, Eq, Hash)]
 struct Identity<'a> {
     texts: [&'a str; 3],
-    arguments: Vec<&'a str>,
+    arguments: Vec<String>,
 }
 
 type Distinct<'a> = IndexMap<Identity<'a>, Vec<Instance>>;
@@ -212,10 +212,11 @@ fn names(texts: &[ToolText], copies: &[Vec<Instance>]) -> HashMap<Box<str>, Vec<
 
 impl<'a> Identity<'a> {
     fn of(&ToolText { action, tool, hints, .. }: &ToolText<'a>) -> Self {
-        let arguments = tool.input_schema["properties"].as_object().into_iter().flatten();
+        let schema = tool.input_schema.parse();
+        let arguments = schema["properties"].as_object().into_iter().flatten();
         Self {
             texts: [action, &hints.path, &tool.description],
-            arguments: arguments.map(|(name, _)| name.as_str()).collect(),
+            arguments: arguments.map(|(name, _)| name.clone()).collect(),
         }
     }
 }

@@ -1,10 +1,9 @@
 //! An action as an agent sees it.
 
-use std::sync::Arc;
-
 use serde::{Deserialize, Serialize};
-use serde_json::Value;
 use utoipa::ToSchema;
+
+use crate::InputSchema;
 
 /// What an action does to the world, from least to most dangerous.
 #[derive(
@@ -40,9 +39,7 @@ pub struct Tool {
     pub title: String,
     pub description: String,
     pub effect: Effect,
-    /// A self-contained JSON Schema whose root is a plain object. Schemas are most of a tool's
-    /// memory, so its variations share one wherever they can.
-    pub input_schema: Arc<Value>,
+    pub input_schema: InputSchema,
 }
 
 /// What a connector knows about an action beyond its tool. Search reads it; agents never see it.

@@ -40,7 +40,7 @@ fn seven_tools_read_and_two_always_need_approval() {
 #[test]
 fn schemas_are_plain_closed_objects() {
     for action in arm().actions() {
-        let schema = &action.tool().input_schema;
+        let schema = &action.tool().input_schema.parse();
         assert_eq!(
             (&schema["type"], &schema["additionalProperties"]),
             (&json!("object"), &json!(false))

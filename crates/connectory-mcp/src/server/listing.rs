@@ -2,7 +2,7 @@
 
 use bytes::Bytes;
 use serde::Serialize;
-use serde_json::Value;
+use serde_json::value::RawValue;
 
 use super::response::{self, Responder, Response};
 use crate::json::Writer;
@@ -16,7 +16,7 @@ pub struct ListedTool<'a> {
     pub name: &'a str,
     pub title: &'a str,
     pub description: &'a str,
-    pub input_schema: &'a Value,
+    pub input_schema: &'a RawValue,
     pub annotations: Annotations,
 }
 

@@ -55,7 +55,7 @@ fn tools() -> ToolList {
         name: "echo",
         title: "Echo",
         description: "Repeats its \"arguments\".",
-        input_schema: &json!({ "type": "object" }),
+        input_schema: serde_json::from_str(r#"{"type":"object"}"#).unwrap(),
         annotations: Annotations {
             read_only_hint: true,
             destructive_hint: false,

@@ -7,7 +7,7 @@ mod tests;
 
 use std::sync::OnceLock;
 
-use connectory_toolkit::ToolError;
+use connectory_toolkit::{InputSchema, ToolError};
 use jsonschema::{PatternOptions, ValidationError};
 use serde_json::{Number, Value, json};
 
@@ -23,22 +23,22 @@ pub struct SchemaError(String);
 
 pub struct Validator {
     compiled: jsonschema::Validator,
-    /// Read again only to explain a failure. As text it takes a fraction of the memory.
-    schema: Box<str>,
+    /// Read again only to explain a failure.
+    schema: InputSchema,
 }
 
 impl Validator {
     /// A pattern that cannot be matched in linear time is left for the upstream to check.
-    pub fn new(schema: &Value) -> Result<Self, SchemaError> {
-        let compiled = compile(schema).or_else(|_| {
-            let mut schema = schema.clone();
-            drop_unsupported_patterns(&mut schema);
-            compile(&schema)
+    pub fn new(schema: &InputSchema) -> Result<Self, SchemaError> {
+        let mut tree = schema.parse();
+        let compiled = compile(&tree).or_else(|_| {
+            drop_unsupported_patterns(&mut tree);
+            compile(&tree)
         });
         let compiled = compiled.map_err(|error| {
             SchemaError(format!("{} (at `#{}`)", shortened(&error), error.instance_path()))
         })?;
-        Ok(Self { compiled, schema: schema.to_string().into() })
+        Ok(Self { compiled, schema: schema.clone() })
     }
 
     pub fn check(&self, arguments: &Value) -> Result<(), ToolError> {
@@ -52,7 +52,7 @@ impl Validator {
         if self.compiled.is_valid(arguments) {
             return Ok(());
         }
-        let schema = serde_json::from_str(&self.schema).unwrap_or_default();
+        let schema = self.schema.parse();
         let errors: Vec<_> = self.compiled.iter_errors(arguments).collect();
         Err(ToolError::invalid_arguments(explain::explain(&errors, &schema, arguments)))
     }
@@ -64,7 +64,7 @@ pub(crate) struct LazyValidator(OnceLock<Result<Validator, SchemaError>>);
 
 impl LazyValidator {
     /// `schema` must be the same at every call.
-    pub(crate) fn check(&self, schema: &Value, arguments: &Value) -> Result<(), ToolError> {
+    pub(crate) fn check(&self, schema: &InputSchema, arguments: &Value) -> Result<(), ToolError> {
         match self.0.get_or_init(|| Validator::new(schema)) {
             Ok(validator) => validator.check(arguments),
             Err(error) => Err(ToolError::upstream(format!(

@@ -6,7 +6,7 @@ use crate::shape::tests::{json_value, seeded};
 
 fn refusal(schema: &Value, arguments: &str) -> String {
     let arguments = parse(Some(arguments)).unwrap();
-    let error = Validator::new(schema).unwrap().check(&arguments).unwrap_err();
+    let error = Validator::new(&schema.clone().into()).unwrap().check(&arguments).unwrap_err();
     assert_eq!(error.code, ErrorCode::InvalidArguments);
     error.message
 }
@@ -93,7 +93,10 @@ fn a_refusal_is_short_however_much_is_wrong() {
 
 #[test]
 fn formats_and_backtracking_patterns_are_left_to_the_upstream() {
-    assert_eq!(Validator::new(&schema()).unwrap().check(&json!({ "owner": "no mail" })), Ok(()));
+    assert_eq!(
+        Validator::new(&schema().into()).unwrap().check(&json!({ "owner": "no mail" })),
+        Ok(())
+    );
     let properties = json!({ "a": { "pattern": "^(.)\\1(?<!x)" }, "b": { "pattern": "^(a+)+$" } });
     let schema = json!({ "properties": properties });
     let arguments = json!({ "a": "xy", "b": "a".repeat(200) + "!" });
@@ -102,7 +105,7 @@ fn formats_and_backtracking_patterns_are_left_to_the_upstream() {
 
 #[test]
 fn a_schema_is_self_contained_and_its_numbers_cost_bounded_time() {
-    assert!(Validator::new(&json!({ "$ref": "other.json" })).is_err());
+    assert!(Validator::new(&json!({ "$ref": "other.json" }).into()).is_err());
     let schema = r#"{"properties":{"a":{"minimum":1e999999999,"multipleOf":1e-999999999}}}"#;
     if let Ok(validator) = Validator::new(&serde_json::from_str(schema).unwrap()) {
         assert!(validator.check(&json!({ "a": 1.5 })).is_err());

@@ -1,7 +1,5 @@
 //! What connectors and their actions take, shown before any connection exists.
 
-use std::sync::Arc;
-
 use std::collections::{BTreeMap, HashMap};
 
 use connectory_openapi::{ActionOptions, ActionSummary, Binding, ParameterOutline, Trigger};
@@ -25,7 +23,7 @@ pub struct ActionInputs {
     pub name: String,
     pub description: String,
     #[schema(value_type = Object)]
-    pub input_schema: Arc<Value>,
+    pub input_schema: Value,
     /// Each argument, with the name that the definition declares for it.
     #[schema(value_type = Vec<Object>)]
     pub parameters: Vec<ParameterOutline>,
@@ -57,7 +55,7 @@ impl Namespace {
         off_thread(move || {
             let Tool { description, input_schema, .. } = preview(&connector, &name)?;
             let parameters = parameters(&connector, &name);
-            Ok(ActionInputs { name, description, input_schema, parameters })
+            Ok(ActionInputs { name, description, input_schema: input_schema.parse(), parameters })
         })
         .await
     }
@@ -131,7 +129,7 @@ fn parameters(connector: &Connector, action: &str) -> Vec<ParameterOutline> {
     match connector {
         Connector::Definition(definition) => definition.parameters(action),
         native => preview(native, action)
-            .map(|tool| ParameterOutline::of_schema(&tool.input_schema))
+            .map(|tool| ParameterOutline::of_schema(&tool.input_schema.parse()))
             .unwrap_or_default(),
     }
 }

@@ -52,7 +52,8 @@ impl Selected {
         let floor = if action.always_needs_approval() { tool.effect } else { Effect::Read };
         tool.effect = entry.effect.unwrap_or(tool.effect).max(floor);
 
-        let mut schema = Value::clone(&tool.input_schema);
+        let declared = tool.input_schema.parse();
+        let mut schema = declared.clone();
         require(&entry.required, &mut schema)?;
         let rules = rules(document, entry, &schema);
         let mut pins = Pins::compile(&rules, &mut schema).map_err(|it| it.to_string())?;
@@ -61,11 +62,11 @@ impl Selected {
             pins = pins.filling_omitted(&mut schema);
         }
         if let Some(offered) = &entry.arguments {
-            check_offered(offered, &tool.input_schema, &schema)?;
+            check_offered(offered, &declared, &schema)?;
             offer_only(offered, &mut schema);
         }
-        if schema != *tool.input_schema {
-            tool.input_schema = Arc::new(schema);
+        if schema != declared {
+            tool.input_schema = schema.into();
         }
         let selection = (!entry.select.is_empty()).then(|| Selection::new(&entry.select));
         let selected = Self {

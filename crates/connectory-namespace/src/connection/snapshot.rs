@@ -236,12 +236,13 @@ fn check_pins_are_used(
     document: &ConnectionDocument,
     tools: &IndexMap<String, Arc<Selected>>,
 ) -> Result<()> {
-    let schemas = || tools.values().map(|selected| &selected.action.tool().input_schema);
+    let schemas = || tools.values().map(|selected| selected.action.tool().input_schema.parse());
     let mut paths = document.pin.keys().filter(|_| !tools.is_empty());
-    let Some(unused) = paths.find(|path| !schemas().any(|schema| has_path(schema, path))) else {
+    let Some(unused) = paths.find(|path| !schemas().any(|schema| has_path(&schema, path))) else {
         return Ok(());
     };
-    let arguments = schemas().filter_map(|schema| schema["properties"].as_object());
+    let schemas = Vec::from_iter(schemas());
+    let arguments = schemas.iter().filter_map(|schema| schema["properties"].as_object());
     let hint = unknown("argument", unused, arguments.flat_map(|properties| properties.keys()));
     Err(Error::in_field(format!("pin.{unused}"), format!("No selected action has this. {hint}")))
 }

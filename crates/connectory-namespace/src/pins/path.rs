@@ -174,7 +174,7 @@ impl<'a> Target<'a> {
             schema["$schema"] = dialect.clone();
         }
         edit::gather_definitions(&mut schema, self.root);
-        Validator::new(&schema).ok()
+        Validator::new(&schema.into()).ok()
     }
 
     fn first_accepted(

@@ -76,7 +76,10 @@ fn a_pin_is_hidden_at_its_own_place_only() {
     assert_eq!(shown["required"], json!(["body"]));
     assert!(!shown.to_string().contains("owner") && !shown.to_string().contains("assignee"));
     assert!(!has_path(&shown, "body.watchers.team") && has_path(&shown, "body.author.team"));
-    assert_eq!(Validator::new(&shown).unwrap().check(&json!({ "body": {} })), Ok(()));
+    assert_eq!(
+        Validator::new(&shown.clone().into()).unwrap().check(&json!({ "body": {} })),
+        Ok(())
+    );
 
     let mut saved = schema();
     pins.hide(&mut saved);
@@ -95,7 +98,7 @@ fn a_pin_is_hidden_in_alternatives_and_breaks_no_reference() {
         "body": { "oneOf": [form("a"), form("b"), { "$ref": "#/properties/body" }] },
     }});
     let (_, shown) = compile(&json!({ "pin": { "from": "x", "body.kind": "b" } }), schema).unwrap();
-    let validator = Validator::new(&shown).unwrap();
+    let validator = Validator::new(&shown.into()).unwrap();
     assert_eq!(validator.check(&json!({ "to": "y", "body": {} })), Ok(()));
     assert!(validator.check(&json!({ "to": 1 })).is_err());
 }

@@ -3,7 +3,7 @@
 use std::sync::LazyLock;
 
 use connectory_search::{ToolIndex, ToolText};
-use connectory_toolkit::{Effect, Reply, Tool, ToolError};
+use connectory_toolkit::{Effect, InputSchema, Reply, Tool, ToolError};
 use serde_json::{Value, json};
 
 use crate::arguments::Validator;
@@ -52,18 +52,18 @@ pub(crate) enum Step {
 }
 
 struct Schema {
-    json: Value,
+    json: InputSchema,
     validator: Validator,
 }
 
 impl Schema {
     fn new(properties: &Value, required: &str) -> Self {
-        let json = json!({
+        let json = InputSchema::from(json!({
             "type": "object",
             "properties": properties,
             "required": [required],
             "additionalProperties": false,
-        });
+        }));
         Self { validator: Validator::new(&json).expect("our own schema is valid"), json }
     }
 }
@@ -110,7 +110,7 @@ impl ToolSearch {
                 Vec::from_iter(services).join(", ")
             ),
             effect: Effect::Read,
-            input_schema: SEARCH_SCHEMA.json.clone().into(),
+            input_schema: SEARCH_SCHEMA.json.clone(),
         };
         let effects = server.tools.values().map(|served| served.selected.tool.effect);
         let call = Tool {
@@ -118,7 +118,7 @@ impl ToolSearch {
             title: "Call a tool".into(),
             description: format!("Calls a tool that {SEARCH} found."),
             effect: effects.max().unwrap_or(Effect::Read),
-            input_schema: CALL_SCHEMA.json.clone().into(),
+            input_schema: CALL_SCHEMA.json.clone(),
         };
         [search, call]
     }

@@ -6,10 +6,8 @@
 use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
-use connectory_toolkit::{Effect, Tool, unknown};
+use connectory_toolkit::{Effect, InputSchema, Tool, unknown};
 use serde::{Deserialize, Serialize};
-use serde_json::Value;
-use serde_json::value::{RawValue, to_raw_value};
 
 use super::{ToolSearch, ToolboxDocument, ToolboxEntry, naming};
 use crate::connection::{Selected, Snapshot};
@@ -35,39 +33,9 @@ pub(super) struct Fixed {
     title: String,
     description: String,
     effect: Effect,
-    input_schema: SchemaText,
+    input_schema: InputSchema,
     /// As it was when the version was made. Only comparisons use it.
     needed_approval: bool,
-}
-
-/// Parsed only if it differs from the connection's, which it seldom does.
-#[derive(Clone, Serialize, Deserialize)]
-struct SchemaText(Box<RawValue>);
-
-impl SchemaText {
-    fn of(schema: &Value) -> Self {
-        Self(to_raw_value(schema).expect("a JSON value is JSON"))
-    }
-
-    fn parse(&self) -> Value {
-        serde_json::from_str(self.0.get()).expect("it was written from a JSON value")
-    }
-
-    fn as_served_by(&self, selected: &Selected) -> Arc<Value> {
-        if *self == Self::of(&selected.tool.input_schema) {
-            return selected.tool.input_schema.clone();
-        }
-        let mut schema = self.parse();
-        selected.hide_from(&mut schema);
-        let current = &selected.tool.input_schema;
-        if schema == **current { current.clone() } else { Arc::new(schema) }
-    }
-}
-
-impl PartialEq for SchemaText {
-    fn eq(&self, other: &Self) -> bool {
-        self.0.get() == other.0.get()
-    }
 }
 
 /// `snapshots` are those of the document's connections, in its order.
@@ -87,7 +55,7 @@ pub(super) fn fix(
             title: selected.tool.title.clone(),
             description: selected.tool.description.clone(),
             effect: selected.tool.effect,
-            input_schema: SchemaText::of(&selected.tool.input_schema),
+            input_schema: selected.tool.input_schema.clone(),
             needed_approval: selected.needs_approval(entry.require_approval),
         };
         parts.push(Part {
@@ -146,9 +114,8 @@ pub(super) fn serve(
         let floor = promoted.map(|parts| Floor::new(parts, &part.connection_id));
         for Fixed { action, name, title, description, effect, input_schema, .. } in part.tools {
             let Some(selected) = snapshot.tools.get(&action) else { continue };
-            let input_schema = input_schema.as_served_by(selected);
-            let is_current = Arc::ptr_eq(&input_schema, &selected.tool.input_schema);
-            let fixed_schema = (!is_current).then(Box::default);
+            let input_schema = as_served(&input_schema, selected);
+            let fixed_schema = (input_schema != selected.tool.input_schema).then(Box::default);
             let tool = Arc::new(Tool { name, title, description, effect, input_schema });
             let needs_approval = selected.needs_approval(part.require_approval)
                 || floor.as_ref().is_some_and(|floor| floor.needs_approval(selected));
@@ -160,6 +127,19 @@ pub(super) fn serve(
     server.gaps = gaps;
     server.search = document.tool_search.then(|| ToolSearch::new(&server));
     server
+}
+
+/// A version's schema without what has been pinned since. Mostly that is the connection's own.
+fn as_served(fixed: &InputSchema, selected: &Selected) -> InputSchema {
+    let current = &selected.tool.input_schema;
+    if fixed != current {
+        let mut schema = fixed.parse();
+        selected.hide_from(&mut schema);
+        if schema != current.parse() {
+            return schema.into();
+        }
+    }
+    current.clone()
 }
 
 /// What to do about a connection that had no tools when the version was made.
@@ -219,7 +199,7 @@ pub(super) fn views(parts: Vec<Part>) -> Vec<ToolView> {
             name: tool.name,
             title: tool.title,
             description: tool.description,
-            input_schema: tool.input_schema.parse().into(),
+            input_schema: tool.input_schema,
             effect: tool.effect,
             needs_approval: tool.needed_approval,
             connection: connection.clone(),

@@ -38,8 +38,8 @@ fn query(request: &Request) -> Vec<(String, String)> {
     form_urlencoded::parse(query.as_bytes()).into_owned().collect()
 }
 
-fn argument_names(action: &HttpAction) -> Vec<&String> {
-    action.tool().input_schema["properties"].as_object().unwrap().keys().collect()
+fn argument_names(action: &HttpAction) -> Vec<String> {
+    action.tool().input_schema.parse()["properties"].as_object().unwrap().keys().cloned().collect()
 }
 
 /// A value of `schema` with every optional part filled in.
@@ -82,7 +82,7 @@ fn every_action_builds_a_request_that_carries_the_token() {
             for summary in &actions {
                 let action = bound.compile(&summary.name, &ActionOptions::default()).unwrap();
                 assert_eq!(action.tool().name, summary.name);
-                let schema = &action.tool().input_schema;
+                let schema = &action.tool().input_schema.parse();
                 jsonschema::validate(schema, &sample(schema)).unwrap();
                 let request = request(&action, &sample(schema));
                 assert_eq!(request.headers()["authorization"], "Bearer t0ken");
@@ -172,7 +172,7 @@ fn box_gets_metadata_by_id_and_uploads_attributes_first() {
 fn outlook_turns_the_unread_flag_into_a_filter() {
     let emails = action("outlook", "GetEmailsV2");
     assert_eq!(argument_names(&emails), ["folderPath", "top", "fetchOnlyUnread"]);
-    assert_eq!(emails.tool().input_schema["required"], json!(["folderPath"]));
+    assert_eq!(emails.tool().input_schema.parse()["required"], json!(["folderPath"]));
 
     for (unread, filter) in [(true, Some("isRead eq false")), (false, None)] {
         let arguments = json!({"folderPath": "Inbox", "top": 5, "fetchOnlyUnread": unread});
@@ -197,7 +197,7 @@ fn outlook_marks_each_attachment_as_a_file() {
 #[test]
 fn linkedin_adds_what_every_post_needs() {
     let share = action("linkedinv2", "SharePost");
-    let request = request(&share, &sample(&share.tool().input_schema));
+    let request = request(&share, &sample(&share.tool().input_schema.parse()));
     assert_eq!(request.headers()["x-restli-protocol-version"], "2.0.0");
     let sent: Value = serde_json::from_slice(request.body()).unwrap();
     assert_eq!(sent["lifecycleState"], "PUBLISHED");

@@ -333,7 +333,7 @@ Name: {type: string}";
 
     let bound = definition.bind(&crate::binding(&definition.auth()[0], None)).unwrap();
     let action = bound.compile("addPet", &ActionOptions::default()).unwrap();
-    let schema = &action.tool().input_schema;
+    let schema = &action.tool().input_schema.parse();
     let fields = json!({"name": {"type": "string"}, "age": {"type": "integer"}});
     assert_eq!(schema["properties"]["body"]["properties"], fields);
 }

@@ -98,7 +98,7 @@ impl Bench {
 
     /// The input schema of `op`.
     pub(crate) fn schema(&self) -> Value {
-        let schema = Value::clone(&self.compile("op").unwrap().tool().input_schema);
+        let schema = self.compile("op").unwrap().tool().input_schema.parse();
         assert_eq!(crate::portability::faults(&schema), [""; 0]);
         schema
     }

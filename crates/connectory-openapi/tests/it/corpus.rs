@@ -118,7 +118,7 @@ fn build(
     text: &str,
     credential: &Credential,
 ) -> Result<Request, String> {
-    let mut arguments = example(&action.tool().input_schema, fill, text);
+    let mut arguments = example(&action.tool().input_schema.parse(), fill, text);
     for (name, values) in &bench.options.choices {
         arguments[name] = values[0].clone();
     }
@@ -183,7 +183,7 @@ fn survey(label: &str, mut bench: Bench, checks: &[Check]) -> Vec<String> {
 }
 
 fn builds_cleanly(bench: &Bench, _: &str, action: &HttpAction) -> Vec<String> {
-    let mut faults = portability::faults(&action.tool().input_schema);
+    let mut faults = portability::faults(&action.tool().input_schema.parse());
     faults.extend(
         (!portability::is_name(&action.tool().name, "_-", 48))
             .then(|| "an invalid name".to_owned()),
@@ -216,7 +216,8 @@ fn cannot_be_steered(bench: &Bench, _: &str, action: &HttpAction) -> Vec<String>
     for text in STEERING {
         let steered = build(bench, action, Fill::Everything, text, &credential).ok();
         // The same again, with the manager's pins ignored.
-        let Value::Object(unpinned) = example(&action.tool().input_schema, Fill::Everything, text)
+        let Value::Object(unpinned) =
+            example(&action.tool().input_schema.parse(), Fill::Everything, text)
         else {
             unreachable!()
         };

@@ -137,8 +137,12 @@ impl<'a> Exposure<'a> {
 /// The paths that a saved action offers or insists on.
 pub(super) fn offered(entry: &ActionEntry, tool: Option<&ToolView>) -> IndexSet<String> {
     let all = || {
-        let properties = tool.and_then(|tool| tool.input_schema["properties"].as_object());
-        properties.into_iter().flat_map(|properties| properties.keys().cloned()).collect()
+        let schema = tool.map(|tool| tool.input_schema.parse()).unwrap_or_default();
+        schema["properties"]
+            .as_object()
+            .into_iter()
+            .flat_map(|properties| properties.keys().cloned())
+            .collect()
     };
     entry.arguments.clone().unwrap_or_else(all).into_iter().chain(entry.required.clone()).collect()
 }

@@ -61,21 +61,21 @@ impl TrialPage {
         let server = namespace.find_server(person, project, name).await?;
         let server = namespace.server(person, &server).await?;
         let tool = server.tool(query.get("tool"))?;
-        let fields = arguments::of(&tool.input_schema).iter().map(field).collect();
+        let fields = arguments::of(&tool.input_schema.parse()).iter().map(field).collect();
         Ok(Self { visit, server, tool, fields, outcome: None })
     }
 
     async fn outcome(&self, form: &Params) -> Result<Outcome> {
         let (Visit { namespace, person, .. }, tool) = (&self.visit, &self.tool);
-        let mut given = Vec::new();
-        for argument in arguments::of(&tool.input_schema) {
+        let (schema, mut given) = (tool.input_schema.parse(), Vec::new());
+        for argument in arguments::of(&schema) {
             let typed = form.get(&field_name(&argument));
             if !typed.is_empty() {
                 let value = value(&argument, typed)?;
                 given.push((argument, value));
             }
         }
-        let sent = arguments::assemble(&tool.input_schema, given).to_string();
+        let sent = arguments::assemble(&schema, given).to_string();
         if form.is("do", "preview") {
             let request = namespace.dry_run(person, &self.server, &tool.name, Some(&sent))?;
             return Ok(Outcome::Request(words::excerpt(&request.to_string(), SHOWN_BYTES)));

@@ -7,7 +7,7 @@ fn action(name: &str, input_schema: Value) -> Arc<dyn Action> {
 }
 
 fn shown(declared: Value) -> Value {
-    Value::clone(&action("find", declared).tool().input_schema)
+    action("find", declared).tool().input_schema.parse()
 }
 
 #[test]
@@ -66,8 +66,8 @@ async fn names_are_cleaned_for_the_agent_and_restored_for_the_server() {
     });
     let action = action("notes.find", declared);
     assert_eq!(action.tool().name, "notes_find");
-    assert_eq!(action.tool().input_schema["required"], json!(["page_id_2"]));
-    assert!(!action.tool().input_schema.to_string().contains("x-mcp-header"));
+    assert_eq!(action.tool().input_schema.parse()["required"], json!(["page_id_2"]));
+    assert!(!action.tool().input_schema.parse().to_string().contains("x-mcp-header"));
 
     let script = Script::mcp(Revision::NEWEST, |sent| {
         assert_eq!(sent.body()["params"]["arguments"], json!({ "page-id": "a", "page_id": "b" }));

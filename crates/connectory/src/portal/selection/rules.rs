@@ -104,7 +104,8 @@ impl RulesPage {
 
     /// A row for each argument, in the schema's order, then the other rules and the spare rows.
     fn lay_out(&mut self, mut rules: Vec<Row>) {
-        for argument in self.tool.iter().flat_map(|tool| arguments::of(&tool.input_schema)) {
+        let schema = self.tool.as_ref().map(|tool| tool.input_schema.parse());
+        for argument in schema.iter().flat_map(arguments::of) {
             let path = argument.path();
             let mut own: Vec<Row> = rules.extract_if(.., |rule| rule.argument == path).collect();
             if own.is_empty() {
