@@ -22,7 +22,7 @@ def measure(rig: Rig) -> None:
     large.stop()
 
     start = time.perf_counter()
-    large = rig.start("large")
+    large = rig.start("large.data")
     assert not large.call(mcp_path("c0"), "key0", "small", ARGUMENTS)["isError"]
     row(
         "From start to the first call", f"{(time.perf_counter() - start) * 1000:.0f} ms"
@@ -55,7 +55,7 @@ def measure(rig: Rig) -> None:
 
 def _populate(rig: Rig, name: str, users: int, connections: int) -> Server:
     """User `n` has the key `keyN` and a grant for one connection. Only the server can seal one."""
-    server = rig.start(name)
+    server = rig.start(f"{name}.data")
     rig.connect(server)
     auth = {"kind": "bearer", "per_user": True}
     document = rig.document(secrets={}, auth=auth, actions=["small", "large", "write"])
