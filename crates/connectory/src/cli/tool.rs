@@ -5,6 +5,7 @@ use std::path::Path;
 use anyhow::{Context as _, Result, bail};
 use clap::Subcommand;
 use connectory_namespace::{ShownRequest, ToolView};
+use connectory_openapi::document::read_strictly;
 use serde_json::Value;
 use serde_json::value::RawValue;
 
@@ -78,8 +79,7 @@ impl Command {
 /// Kept as they were typed, so that the server judges what an agent would have sent.
 fn arguments(typed: String) -> Result<Box<RawValue>> {
     let text = match typed.strip_prefix('@') {
-        Some(path) => connectory_openapi::document::read(path, &document::bytes(Path::new(path))?)?
-            .to_string(),
+        Some(path) => read_strictly(path, &document::bytes(Path::new(path))?)?.to_string(),
         None => typed,
     };
     RawValue::from_string(text).context("--args is not JSON")
