@@ -51,6 +51,9 @@ impl ToolDiff {
 }
 
 fn differences(before: &ToolView, after: &ToolView) -> Vec<Difference> {
+    if before == after {
+        return Vec::new();
+    }
     let aspects = |tool: &ToolView| {
         [
             ("schema", tool.input_schema.parse()),

@@ -17,7 +17,7 @@ use crate::{Error, Result};
 /// unrecorded.
 const CAPACITY: usize = 200_000;
 const LARGEST_BATCH: usize = LONGEST_FOLD;
-const GATHER_FOR: Duration = Duration::from_millis(100);
+const GATHER_FOR: Duration = Duration::from_millis(200);
 const READER_WAITS: Duration = Duration::from_secs(5);
 /// A database that fails over can leave a connection silent for good.
 const WRITE_TIMEOUT: Duration = Duration::from_secs(60);
