@@ -147,7 +147,7 @@ fn github_creates_an_issue() {
 fn a_repositorys_top_folder_needs_no_path() {
     for (connector, name) in [("github", "GetContent"), ("gitea", "repoGetContents")] {
         let action = action(connector, name);
-        assert_eq!(action.tool().input_schema["required"], json!(["owner", "repo"]));
+        assert_eq!(action.tool().input_schema.parse()["required"], json!(["owner", "repo"]));
         let request = request(&action, &json!({"owner": "acme", "repo": "app"}));
         assert!(request.uri().path().ends_with("/repos/acme/app/contents"), "{connector}");
     }
