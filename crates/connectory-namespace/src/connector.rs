@@ -13,6 +13,8 @@ use crate::{Error, Result};
 
 pub(crate) const AZURE: &str = "azure";
 pub(crate) const REMOTE: &str = "mcp";
+/// The connectors that are code rather than definitions.
+pub(crate) const NATIVE: [&str; 2] = [AZURE, REMOTE];
 
 #[derive(Clone)]
 pub(crate) enum Connector {

@@ -1,6 +1,6 @@
 //! Adding a source's connectors to the catalog. One bad connector never stops the rest.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashMap};
 use std::num::NonZero;
 
 use bytes::Bytes;
@@ -9,10 +9,10 @@ use serde::{Deserialize, Serialize};
 use utoipa::{IntoParams, ToSchema};
 
 use super::entry::{self, Entry, Provenance};
-use super::{ConnectorSummary, drop_unused_definitions};
+use super::{ConnectorSummary, drop_unused_definitions, summaries};
 use crate::audit::{Kind, Record};
 use crate::changes::Change;
-use crate::connector::{AZURE, Connector, REMOTE};
+use crate::connector::{Connector, NATIVE};
 use crate::edit::Edit;
 use crate::namespace::off_thread;
 use crate::source::{self, Found, Tier};
@@ -108,7 +108,10 @@ impl Namespace {
             Import::File { name, bytes } => (name, bytes),
             Import::Url(url) => self.download(&url).await?,
         };
-        let found = off_thread(move || source::find(&file_name, bytes)).await;
+        // A tier that is given outright may take a name from another.
+        let catalog =
+            if options.tier.is_some() { HashMap::new() } else { self.tiers_by_name().await? };
+        let found = off_thread(move || source::find(&file_name, bytes, &catalog)).await;
         let mut found = found.map_err(|error| Error::invalid(error.to_string()))?;
         if let Some(name) = &options.name {
             rename(&mut found, name)?;
@@ -137,6 +140,11 @@ impl Namespace {
             return Err(nothing_imported(prepared.failed));
         }
         Ok(prepared)
+    }
+
+    async fn tiers_by_name(&self) -> Result<HashMap<String, Tier>> {
+        let summaries = summaries(&mut *self.store.reader().await?).await?;
+        Ok(summaries.into_iter().map(|it| (it.name, it.tier)).collect())
     }
 }
 
@@ -207,13 +215,19 @@ fn check_is_update(
 ) -> Result<(), Failure> {
     // The title stands in for a publisher that is not named.
     let names_publisher = |it: &ConnectorSummary| it.publisher != it.title;
+    let is_anothers =
+        old.publisher != new.publisher && names_publisher(old) && names_publisher(new);
+    let lost = changes.removed_actions.len();
+    let loses_all = lost > 0 && lost == old.action_count;
+    // Someone looks after a tier's folder, so a name in it stays one connector's through most edits.
+    let is_curated = options.tier.is_none() && new.tier != Tier::Custom;
     let difference = if options.name.is_some() {
         return Ok(());
-    } else if old.tier != new.tier && options.tier.is_none() {
+    } else if old.tier.unrefined() != new.tier.unrefined() && options.tier.is_none() {
         format!("whose tier is `{}` and not `{}`", old.tier, new.tier)
-    } else if old.publisher != new.publisher && names_publisher(old) && names_publisher(new) {
+    } else if is_anothers && (loses_all || (lost > 0 && !is_curated)) {
         format!("whose publisher is {} and not {}", old.publisher, new.publisher)
-    } else if old.action_count > 0 && changes.removed_actions.len() == old.action_count {
+    } else if loses_all && !is_curated {
         "which has none of this one's actions".to_owned()
     } else {
         return Ok(());
@@ -226,12 +240,16 @@ fn check_is_update(
     Err(Failure { name, reason })
 }
 
+pub(super) fn check_chosen_name(name: &str) -> Result<()> {
+    if NATIVE.contains(&name) {
+        return Err(Error::in_field("name", format!("`{name}` is a native connector's name.")));
+    }
+    source::check_name(name).map_err(|error| Error::in_field("name", error))
+}
+
 fn rename(found: &mut [Found], name: &str) -> Result<()> {
-    source::check_name(name).map_err(|error| Error::in_field("name", error))?;
+    check_chosen_name(name)?;
     match found {
-        _ if [AZURE, REMOTE].contains(&name) => {
-            Err(Error::in_field("name", format!("`{name}` is a native connector's name.")))
-        }
         [only] => {
             name.clone_into(&mut only.name);
             Ok(())

@@ -4,8 +4,8 @@ use connectory_openapi::{Definition, Source};
 
 use super::ConnectorSummary;
 use super::entry::{self, Entry};
-use super::import::{ImportOptions, Prepared};
-use crate::connector::{AZURE, Connector, REMOTE};
+use super::import::{ImportOptions, Prepared, check_chosen_name};
+use crate::connector::Connector;
 use crate::edit::Edit;
 use crate::namespace::off_thread;
 use crate::source::{self, Tier};
@@ -28,10 +28,7 @@ impl Prepared {
         tier: Tier,
         icon: Option<Vec<u8>>,
     ) -> Result<Self> {
-        source::check_name(&name).map_err(|error| Error::in_field("name", error))?;
-        if [AZURE, REMOTE].contains(&name.as_str()) {
-            return Err(Error::in_field("name", format!("`{name}` is a native connector's name.")));
-        }
+        check_chosen_name(&name)?;
         let options = ImportOptions { name: Some(name.clone()), tier: Some(tier) };
         let entry = off_thread(move || read(&name, source, tier, icon)).await?;
         Ok(Self { entries: vec![entry], failed: Vec::new(), options })

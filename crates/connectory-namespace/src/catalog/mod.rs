@@ -164,11 +164,8 @@ impl Namespace {
     }
 
     async fn load_catalog(&self) -> Result<Arc<Catalog>> {
-        let rows: Vec<String> = sqlx::query_scalar("SELECT summary FROM connectors")
-            .fetch_all(self.store.readers())
-            .await?;
-        let mut connectors: Vec<Arc<ConnectorSummary>> =
-            rows.into_iter().map(from_json).collect::<Result<_>>()?;
+        let summaries = summaries(&mut *self.store.reader().await?).await?;
+        let mut connectors = Vec::from_iter(summaries.into_iter().map(Arc::new));
         connectors.sort_by(|a, b| a.name.cmp(&b.name));
         let index = CatalogIndex::new(connectors.iter().map(|connector| ConnectorText {
             name: &connector.name,
@@ -178,6 +175,11 @@ impl Namespace {
         }));
         Ok(Arc::new(Catalog { connectors, index }))
     }
+}
+
+async fn summaries(db: &mut Db) -> Result<Vec<ConnectorSummary>> {
+    let rows = sqlx::query_scalar::<_, String>("SELECT summary FROM connectors");
+    rows.fetch_all(db).await?.into_iter().map(from_json).collect()
 }
 
 pub(crate) async fn listed(db: &mut Db, name: &str) -> Result<Listed> {

@@ -12,6 +12,7 @@ mod pack;
 mod tier;
 mod tree;
 
+use std::collections::HashMap;
 use std::sync::Arc;
 
 use bytes::Bytes;
@@ -82,8 +83,12 @@ enum Content {
 }
 
 /// The connectors in `bytes`, by name; at least one. `bytes` is a document or a tar archive, either
-/// of them perhaps gzipped. Nothing is written to disk.
-pub fn find(file_name: &str, bytes: Bytes) -> Result<Vec<Found>, SourceError> {
+/// of them perhaps gzipped. Nothing is written to disk. `catalog` has the names that are in use.
+pub fn find(
+    file_name: &str,
+    bytes: Bytes,
+    catalog: &HashMap<String, Tier>,
+) -> Result<Vec<Found>, SourceError> {
     let file_name = tree::printable(file_name);
     let mut found = match archive::unpack(&file_name, bytes)? {
         Unpacked::Document(bytes) => {
@@ -94,7 +99,7 @@ pub fn find(file_name: &str, bytes: Bytes) -> Result<Vec<Found>, SourceError> {
     if found.is_empty() {
         return Err(SourceError::NoDefinition(file_name));
     }
-    name::settle(&mut found);
+    name::settle(&mut found, catalog);
     Ok(found)
 }
 

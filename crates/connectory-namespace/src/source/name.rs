@@ -1,15 +1,14 @@
-//! Connectors' names, which depend on what a source holds and never on its order.
+//! Connectors' names, which depend on what a source and the catalog hold, and never on order.
 
 use std::collections::{HashMap, HashSet};
 
 use deunicode::deunicode;
 use serde_json::Value;
 
-use super::{Found, SourceError, built_in, tree};
+use super::{Found, SourceError, Tier, built_in, tree};
+use crate::connector::NATIVE;
 
 const LONGEST: usize = 64;
-/// The connectors that are code rather than definitions.
-const NATIVE: [&str; 2] = ["azure", "mcp"];
 /// For a connector whose title and file name have no letter or digit.
 const NAMELESS: &str = "connector";
 
@@ -57,17 +56,22 @@ fn with_suffix(name: &str, suffix: &str) -> String {
 }
 
 /// Makes the names distinct, and sorts by them. The most trusted claimant keeps a name; the others
-/// add their tier to it, and then a number.
-pub(super) fn settle(found: &mut [Found]) {
+/// add their tier to it, and then a number. So does one whose name the catalog has given to another
+/// tier, unless it is `custom`: that may be the same connector, brought without its tier's folder.
+pub(super) fn settle(found: &mut [Found], catalog: &HashMap<String, Tier>) {
     found.sort_by(|a, b| (a.tier, &a.place).cmp(&(b.tier, &b.place)));
     let mut taken: HashSet<String> = reserved().map(str::to_owned).collect();
+    let mut claim = |name: &str, tier: Tier| {
+        let is_anothers = catalog.get(name).is_some_and(|holder| holder.unrefined() != tier);
+        (tier == Tier::Custom || !is_anothers) && taken.insert(name.to_owned())
+    };
     let displaced: Vec<_> =
-        found.iter_mut().filter(|found| !taken.insert(found.name.clone())).collect();
+        found.iter_mut().filter(|found| !claim(&found.name, found.tier)).collect();
     let mut numbers = HashMap::new();
     for found in displaced {
         let mut name = with_suffix(&found.name, &format!("-{}", found.tier));
         let number = numbers.entry(name.clone()).or_insert(1);
-        while !taken.insert(name.clone()) {
+        while !claim(&name, found.tier) {
             *number += 1;
             name = with_suffix(&found.name, &format!("-{}-{number}", found.tier));
         }

@@ -111,6 +111,11 @@ impl Tier {
             Self::Verified
         }
     }
+
+    /// The tier of the folder that a connector of this tier lies in.
+    pub(crate) fn unrefined(self) -> Self {
+        self.max(Self::Verified)
+    }
 }
 
 fn privacy_policy(definition: &Value) -> Option<&str> {

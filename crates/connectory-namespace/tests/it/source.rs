@@ -66,7 +66,7 @@ fn tar(files: &Files) -> Vec<u8> {
 }
 
 fn find(name: &str, bytes: impl Into<Vec<u8>>) -> Result<Vec<Found>, SourceError> {
-    source::find(name, bytes.into().into())
+    source::find(name, bytes.into().into(), &Default::default())
 }
 
 fn find_in(files: &[Files]) -> Vec<Found> {

@@ -6,7 +6,7 @@ use connectory_testbed::{Answer, Recorder};
 use serde_json::json;
 use tempfile::TempDir;
 
-use super::{archive, definition, names, repository};
+use super::{archive, archive_of, definition, names, repository};
 use crate::connections::assert_refused;
 use crate::start;
 
@@ -104,13 +104,47 @@ async fn a_namesake_replaces_a_connector_only_when_asked_to() {
 
     let report =
         server.cli(["catalog", "add", &server.file("all.tar.gz", archive())]).await.unwrap();
-    assert_eq!(names(&report["failed"]), ["broken", "parcels"]);
+    assert_eq!(names(&report["added"]), ["meteopro", "parcels-independent"]);
     assert_eq!(server.cli(["catalog", "show", "parcels"]).await.unwrap()["tier"], "custom");
     assert_refused(add("Other", &["Track"], &[]).await, &["publisher is Acme", "--name"]);
     assert_refused(add("Acme", &["Weigh"], &[]).await, &["none of this one's actions"]);
 
-    add("Acme", &["Track"], &["--tier", "verified"]).await.unwrap();
+    add("Acme Ltd", &["Track", "Send"], &[]).await.unwrap();
+    add("Acme Ltd", &["Track"], &["--tier", "verified"]).await.unwrap();
+    assert_refused(add("Acme Ltd", &["Track"], &[]).await, &["tier is `verified`"]);
     add("Other", &["Weigh"], &["--name", "parcels"]).await.unwrap();
+}
+
+#[tokio::test]
+async fn a_sync_keeps_namesakes_apart_and_follows_a_publishers_new_name() {
+    const CERTIFIED: &str = "certified-connectors/Parcels/apiDefinition.swagger.json";
+    const INDEPENDENT: &str = "independent-publisher-connectors/Parcels/apiDefinition.swagger.json";
+    const SLACK: &str = "certified-connectors/Slack/apiDefinition.swagger.json";
+    let (server, mirror) = (start().await, Recorder::start().await);
+    let sync = async |connectors: &[(&str, &str, &[&str])]| {
+        let files = connectors.iter().map(|&(path, publisher, operations)| {
+            let mut document = definition("Parcels", operations);
+            document["info"]["x-publisher"] = publisher.into();
+            (path, document.to_string())
+        });
+        mirror.always("/all", Answer::body("application/gzip", archive_of(files)));
+        let url = format!("{}/all", mirror.url());
+        server.cli(["catalog", "sync", "--url", &url]).await.unwrap()
+    };
+    sync(&[(INDEPENDENT, "Ann", &["Track", "Send"])]).await;
+
+    let report = sync(&[
+        (INDEPENDENT, "Ann Lee", &["Track"]),
+        (CERTIFIED, "Acme", &["Ship"]),
+        (SLACK, "Acme", &["Post"]),
+    ])
+    .await;
+    assert_eq!(names(&report["added"]), ["parcels-verified", "slack-verified"]);
+    assert_eq!(names(&report["updated"]), ["parcels"]);
+
+    let report = sync(&[(INDEPENDENT, "Bob", &["Weigh"]), (CERTIFIED, "Acme", &["ShipV2"])]).await;
+    assert_eq!(names(&report["updated"]), ["parcels-verified"]);
+    assert_eq!(names(&report["failed"]), ["parcels"]);
 }
 
 #[tokio::test]

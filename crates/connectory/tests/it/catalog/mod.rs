@@ -38,8 +38,12 @@ fn repository() -> [(&'static str, String); 4] {
 }
 
 fn archive() -> Vec<u8> {
+    archive_of(repository())
+}
+
+fn archive_of<'a>(files: impl IntoIterator<Item = (&'a str, String)>) -> Vec<u8> {
     let mut archive = tar::Builder::new(GzEncoder::new(Vec::new(), Compression::fast()));
-    for (path, text) in repository() {
+    for (path, text) in files {
         let mut header = tar::Header::new_gnu();
         header.set_size(text.len() as u64);
         archive.append_data(&mut header, format!("top/{path}"), text.as_bytes()).unwrap();
