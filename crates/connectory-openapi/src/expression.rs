@@ -82,7 +82,11 @@ impl Expression {
     }
 
     pub(crate) fn is_secret(&self) -> bool {
-        self.leaves().iter().any(|leaf| matches!(leaf, Self::Secret(_) | Self::Basic { .. }))
+        match self {
+            Self::Join(parts) => parts.iter().any(Self::is_secret),
+            Self::Or(parts) => parts.iter().any(Self::is_secret),
+            leaf => matches!(leaf, Self::Secret(_) | Self::Basic { .. }),
+        }
     }
 
     /// Its text, if that is the same at every call.

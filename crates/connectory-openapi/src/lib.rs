@@ -55,5 +55,5 @@ pub use document::DocumentError;
 pub use error::{BindError, CompileError, DefinitionError};
 pub use names::{argument_name, distinct_tool_name, numbered, tool_name};
 pub use outline::{ParameterOutline, Trigger};
-pub use request::SecretParameters;
+pub use request::UrlSecrets;
 pub use schema::{MAX_SCHEMA_BYTES, portable_schema};

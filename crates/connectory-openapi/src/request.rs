@@ -32,10 +32,16 @@ pub(crate) struct Recipe {
     pub payload: Option<Payload>,
 }
 
-/// A request's extension: the query parameters that hold its credential, for a transport to keep
-/// from other origins.
-#[derive(Clone, Debug, Default)]
-pub struct SecretParameters(pub Vec<String>);
+/// A request's extension: the values in its path and query that hold its credential, for a
+/// transport to keep from other origins.
+#[derive(Clone, Default)]
+pub struct UrlSecrets(pub Vec<String>);
+
+impl UrlSecrets {
+    fn note(&mut self, expression: &Expression, text: &str) {
+        self.0.extend(expression.is_secret().then(|| text.to_owned()));
+    }
+}
 
 /// A piece of a path, which may be less or more than what lies between two slashes.
 #[derive(Clone, Debug)]
@@ -76,8 +82,9 @@ impl Recipe {
     pub(crate) fn fill(&self, base: &str, call: Call<'_>) -> Result<Request, ToolError> {
         let mut url = String::with_capacity(base.len() + 128);
         url.push_str(base);
-        self.write_path(call, &mut url)?;
-        let secrets = self.write_query(call, &mut url)?;
+        let mut secrets = UrlSecrets::default();
+        self.write_path(call, &mut url, &mut secrets)?;
+        self.write_query(call, &mut url, &mut secrets)?;
         let uri = Uri::from_maybe_shared(Bytes::from(url)).map_err(|_| {
             let message =
                 format!("The arguments make a URL past the limit of {MAX_URL_BYTES} bytes.");
@@ -108,7 +115,12 @@ impl Recipe {
         Ok(request)
     }
 
-    fn write_path(&self, call: Call<'_>, url: &mut String) -> Result<(), ToolError> {
+    fn write_path(
+        &self,
+        call: Call<'_>,
+        url: &mut String,
+        secrets: &mut UrlSecrets,
+    ) -> Result<(), ToolError> {
         for segment in &self.path {
             let expression = match segment {
                 Segment::Literal(text) => {
@@ -126,10 +138,9 @@ impl Recipe {
                 }
                 slot.label()
             } else {
-                url.extend(utf8_percent_encode(
-                    &expression.text(call)?.unwrap_or_default(),
-                    COMPONENT,
-                ));
+                let text = expression.text(call)?.unwrap_or_default();
+                url.extend(utf8_percent_encode(&text, COMPONENT));
+                secrets.note(expression, &text);
                 "path"
             };
             if url[start..].split('/').any(|segment| matches!(segment, "" | "." | "..")) {
@@ -142,9 +153,13 @@ impl Recipe {
         Ok(())
     }
 
-    fn write_query(&self, call: Call<'_>, url: &mut String) -> Result<SecretParameters, ToolError> {
+    fn write_query(
+        &self,
+        call: Call<'_>,
+        url: &mut String,
+        secrets: &mut UrlSecrets,
+    ) -> Result<(), ToolError> {
         let mut pairs = Pairs::new(url, "?");
-        let mut secrets = Vec::new();
         for entry in &self.query {
             match entry.value.taken(call)? {
                 Expression::Slot(slot) => {
@@ -160,7 +175,7 @@ impl Recipe {
                 other => {
                     if let Some(text) = other.text(call)? {
                         pairs.text(&entry.name, &text);
-                        secrets.extend(other.is_secret().then(|| entry.name.clone()));
+                        secrets.note(other, &text);
                     }
                 }
             }
@@ -169,10 +184,10 @@ impl Recipe {
             if let Some((name, text)) = name.text(call)?.zip(value.text(call)?) {
                 self.check_free(&name, None)?;
                 pairs.text(&name, &text);
-                secrets.extend(value.is_secret().then(|| name.into_owned()));
+                secrets.note(value, &text);
             }
         }
-        Ok(SecretParameters(secrets))
+        Ok(())
     }
 
     /// A name that an argument chose must not be that of the credential or of another parameter.

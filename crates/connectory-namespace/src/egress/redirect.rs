@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 
 use bytes::Bytes;
-use connectory_openapi::SecretParameters;
+use connectory_openapi::UrlSecrets;
 use connectory_toolkit::Request;
 use http::{HeaderMap, Method, Response, Uri, header};
 use percent_encoding::percent_decode_str;
@@ -21,7 +21,7 @@ pub(super) struct Trail {
     began_with_write: bool,
     uri: Uri,
     headers: HeaderMap,
-    secret_parameters: SecretParameters,
+    url_secrets: UrlSecrets,
     visited: Vec<Url>,
 }
 
@@ -32,7 +32,7 @@ impl Trail {
             began_with_write: super::is_write(request),
             uri: request.uri().clone(),
             headers: request.headers().clone(),
-            secret_parameters: request.extensions().get().cloned().unwrap_or_default(),
+            url_secrets: request.extensions().get().cloned().unwrap_or_default(),
             visited: Vec::new(),
         }
     }
@@ -111,6 +111,7 @@ impl Trail {
             });
         in_headers
             .chain(self.secret_pairs(start).map(|(_, value)| value.into_owned()))
+            .chain(self.url_secrets.0.iter().cloned())
             .filter(|secret| secret.len() >= SHORTEST_SECRET)
             .collect()
     }
@@ -119,10 +120,10 @@ impl Trail {
         &self,
         start: &'a Url,
     ) -> impl Iterator<Item = (Cow<'a, str>, Cow<'a, str>)> {
-        let SecretParameters(known) = &self.secret_parameters;
+        let UrlSecrets(known) = &self.url_secrets;
         start
             .query_pairs()
-            .filter(|(name, _)| sounds_secret(name) || known.iter().any(|it| it == name))
+            .filter(|(name, value)| sounds_secret(name) || known.iter().any(|it| it == value))
     }
 }
 
@@ -136,11 +137,13 @@ mod tests {
     use super::*;
 
     fn trail() -> Trail {
-        let request = http::Request::get("https://api.example/file?k=1&v=3&api_key=query%2Bsecret")
-            .extension(SecretParameters(vec!["k".to_owned()]))
-            .header("x-key", "clé-secrète".as_bytes())
-            .header("authorization", "Bearer header-secret")
-            .body(Bytes::new());
+        let request = http::Request::get(
+            "https://api.example/path-secret/file?k=1&v=3&api_key=query%2Bsecret",
+        )
+        .extension(UrlSecrets(vec!["1".to_owned(), "path-secret".to_owned()]))
+        .header("x-key", "clé-secrète".as_bytes())
+        .header("authorization", "Bearer header-secret")
+        .body(Bytes::new());
         Trail::new(&request.unwrap())
     }
 
@@ -155,6 +158,7 @@ mod tests {
         let request = follow(&mut trail(), location).unwrap();
         assert_eq!(request.uri(), "https://cdn.example/f?v=3&sig=a%2fb");
         assert!(follow(&mut trail(), "https://cdn.example/header-secret/f").is_none());
+        assert!(follow(&mut trail(), "https://cdn.example/path-secret/file").is_none());
     }
 
     #[test]

@@ -1,6 +1,6 @@
 //! Security schemes, and where their secrets go.
 
-use connectory_openapi::{BindError, CompileError, KeyPlace, SecretParameters};
+use connectory_openapi::{BindError, CompileError, KeyPlace, UrlSecrets};
 use connectory_toolkit::{Action, Arguments, AuthKind, ClientAuth, Credential, ErrorCode};
 
 use crate::bench::{Bench, written};
@@ -183,7 +183,7 @@ paths:
         Bench::new(whole.definition.excerpt(&["usual"])).definition.auth(),
         whole.definition.auth()
     );
-    assert_eq!(whole.request("{}").extensions().get::<SecretParameters>().unwrap().0, ["a"]);
+    assert_eq!(whole.request("{}").extensions().get::<UrlSecrets>().unwrap().0, ["APP"]);
 }
 
 #[test]

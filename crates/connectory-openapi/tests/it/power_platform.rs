@@ -1,6 +1,6 @@
 //! Connection parameters, policies and hidden defaults.
 
-use connectory_openapi::{BindError, CompileError, Definition, Source};
+use connectory_openapi::{BindError, CompileError, Definition, Source, UrlSecrets};
 use connectory_toolkit::{Action, Arguments, AuthKind, Credential, Effect};
 use serde_json::{Map, Value, json};
 
@@ -198,6 +198,14 @@ fn a_route_sets_the_path_the_method_and_so_the_effect() {
         [bench.definition.actions()[0].effect, bench.compile("op").unwrap().tool().effect],
         [Effect::Destructive; 2]
     );
+}
+
+#[test]
+fn a_secret_in_the_path_is_marked_for_the_transport() {
+    let route = "{newPath: \"bot@connectionParameters('api_key')/x\"}";
+    let request = with(&[("routerequesttoendpoint", route)]).request("{}");
+    assert_eq!(request.uri().path(), "/base/botAPI_KEY/x");
+    assert_eq!(request.extensions().get::<UrlSecrets>().unwrap().0, ["API_KEY"]);
 }
 
 #[test]
