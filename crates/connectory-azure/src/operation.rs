@@ -8,7 +8,7 @@ use connectory_toolkit::{
     Action, Arguments, Credential, Effect, Hints, Reply, Request, Tool, ToolError, Upstream,
     unknown,
 };
-use serde_json::{Value, json};
+use serde_json::{Map, Value, json};
 
 use crate::Arm;
 use crate::arguments::Given;
@@ -47,6 +47,7 @@ pub(crate) struct Description {
 pub(crate) fn bind<O: Operation>(arm: &Arm, confinement: &Confinement) -> Arc<dyn Action> {
     let Description { name, title, text, route: (method, path), arguments, required } =
         O::describe();
+    let argument_names = arguments.as_object().into_iter().flat_map(Map::keys).cloned().collect();
     let tool = Tool {
         name: name.to_owned(),
         title: title.to_owned(),
@@ -62,12 +63,13 @@ pub(crate) fn bind<O: Operation>(arm: &Arm, confinement: &Confinement) -> Arc<dy
     };
     let hints = Hints { method: method.to_owned(), path: path.to_owned(), ..Hints::default() };
     let (arm, confinement) = (arm.clone(), confinement.clone());
-    Arc::new(Bound::<O> { arm, confinement, tool, hints, operation: PhantomData })
+    Arc::new(Bound::<O> { arm, confinement, argument_names, tool, hints, operation: PhantomData })
 }
 
 struct Bound<O> {
     arm: Arm,
     confinement: Confinement,
+    argument_names: Vec<String>,
     tool: Tool,
     hints: Hints,
     operation: PhantomData<O>,
@@ -75,11 +77,9 @@ struct Bound<O> {
 
 impl<O: Operation> Bound<O> {
     fn parse(&self, arguments: &Arguments) -> Result<O, ToolError> {
-        let schema = self.tool.input_schema.parse();
-        let known = &schema["properties"];
-        if let Some(name) = arguments.keys().find(|name| known.get(name).is_none()) {
-            let names = known.as_object().into_iter().flat_map(|known| known.keys());
-            return Err(ToolError::invalid_arguments(unknown("argument", name, names)));
+        let known = &self.argument_names;
+        if let Some(name) = arguments.keys().find(|name| !known.contains(name)) {
+            return Err(ToolError::invalid_arguments(unknown("argument", name, known)));
         }
         self.confinement.check(Given(arguments))?;
         O::parse(Given(arguments))

@@ -3,7 +3,8 @@
 use axum::body::Body;
 use connectory_mcp::server::refusal;
 use connectory_namespace::{Namespace, ServerName};
-use http::{HeaderMap, HeaderValue, Method, Request, Response, StatusCode, header};
+use http::request::Parts;
+use http::{HeaderMap, HeaderValue, Method, Response, StatusCode, header};
 use hyper::body::Incoming;
 
 use super::{answer_request, refused};
@@ -16,9 +17,10 @@ const PREFLIGHT_SECONDS: HeaderValue = HeaderValue::from_static("3600");
 pub(super) async fn answer(
     namespace: &Namespace,
     name: &ServerName,
-    request: Request<Incoming>,
+    head: &Parts,
+    body: Incoming,
 ) -> Response<Body> {
-    let origin = request.headers().get(header::ORIGIN).cloned();
+    let origin = head.headers.get(header::ORIGIN).cloned();
     let named = origin.as_ref().and_then(|origin| origin.to_str().ok()).unwrap_or_default();
     let origin = match namespace.lists_origin(named).await {
         Ok(is_listed) => origin.filter(|_| is_listed),
@@ -29,10 +31,10 @@ pub(super) async fn answer(
                        `connectory origin add`.";
         return refusal(StatusCode::FORBIDDEN, message).map(Body::new);
     };
-    let mut response = if request.method() == Method::OPTIONS {
-        preflight(request.headers())
+    let mut response = if head.method == Method::OPTIONS {
+        preflight(&head.headers)
     } else {
-        answer_request(namespace, name, request).await
+        answer_request(namespace, name, head, body).await
     };
     let headers = response.headers_mut();
     headers.insert(header::ACCESS_CONTROL_ALLOW_ORIGIN, origin);

@@ -15,6 +15,7 @@ use connectory_mcp::Implementation;
 use connectory_mcp::server::{Call, Post, Request, Response, refusal};
 use connectory_namespace::{Attendance, CallError, Caller, Error, Namespace, Server, ServerName};
 use connectory_toolkit::{Progress, Reply, Round, ToolError};
+use http::request::Parts;
 use http::{HeaderMap, HeaderValue, Method, StatusCode, header};
 use hyper::body::Incoming;
 use tokio::sync::mpsc::Sender;
@@ -45,14 +46,15 @@ pub(crate) async fn answer(
     name: &ServerName,
     request: http::Request<Incoming>,
 ) -> http::Response<Body> {
-    let (uri, had_token) = (request.uri().clone(), bearer_token(request.headers()).is_some());
-    let mut response = if site.is_own_origin(request.headers()) {
-        answer_request(namespace, name, request).await
+    let (head, body) = request.into_parts();
+    let mut response = if site.is_own_origin(&head.headers) {
+        answer_request(namespace, name, &head, body).await
     } else {
-        Box::pin(cors::answer(namespace, name, request)).await
+        Box::pin(cors::answer(namespace, name, &head, body)).await
     };
     if response.status() == StatusCode::UNAUTHORIZED {
-        let challenge = challenge(namespace, uri.path(), had_token);
+        let challenge =
+            challenge(namespace, head.uri.path(), bearer_token(&head.headers).is_some());
         response.headers_mut().insert(header::WWW_AUTHENTICATE, challenge);
     }
     response
@@ -61,9 +63,9 @@ pub(crate) async fn answer(
 async fn answer_request(
     namespace: &Namespace,
     name: &ServerName,
-    request: http::Request<Incoming>,
+    head: &Parts,
+    body: Incoming,
 ) -> http::Response<Body> {
-    let (head, body) = request.into_parts();
     let headers = &head.headers;
     let (arrived, mut admission) = (Instant::now(), admit(namespace, name, headers).await);
     if let Err(error) = &admission {
