@@ -12,6 +12,7 @@ mod about;
 mod action;
 mod binding;
 mod body;
+mod charset;
 mod connection_parameters;
 mod definition;
 pub mod document;

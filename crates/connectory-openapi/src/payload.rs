@@ -1,19 +1,16 @@
 //! Writes the argument `body` as JSON, a form, multipart, text or bytes.
 
 use std::borrow::Cow;
-use std::sync::LazyLock;
 
 use base64::Engine;
 use base64::engine::{DecodePaddingMode, GeneralPurpose, GeneralPurposeConfig};
 use bytes::Bytes;
 use connectory_toolkit::{Arguments, ToolError};
-use encoding_rs::{Encoding, UTF_8, UTF_16BE, UTF_16LE};
 use http::HeaderValue;
-use percent_encoding::{percent_decode_str, percent_encode};
-use regex::Regex;
 use serde_json::{Map, Value};
 
 use crate::body::{Body, Files};
+use crate::charset::Charset;
 use crate::error::Obstacle;
 use crate::expression;
 use crate::hidden::Hidden;
@@ -23,7 +20,7 @@ use crate::multipart::{self, Part};
 use crate::names::is_among;
 use crate::parameter::BODY;
 use crate::request::Entry;
-use crate::style::{COMPONENT, Layout, Pairs, Style};
+use crate::style::{Layout, Pairs, Style};
 
 const BASE64: GeneralPurpose = GeneralPurpose::new(
     &base64::alphabet::STANDARD,
@@ -34,8 +31,7 @@ const BASE64: GeneralPurpose = GeneralPurpose::new(
 pub(crate) struct Payload {
     written_as: Media,
     content_type: HeaderValue,
-    /// Unless it is UTF-8.
-    charset: Option<&'static Encoding>,
+    charset: Charset,
     json_twin: Option<HeaderValue>,
     /// What is sent when the agent gives no body.
     fallback: Option<Value>,
@@ -85,7 +81,7 @@ impl Payload {
         Ok(Self {
             written_as: body.written_as,
             content_type: HeaderValue::from_str(&body.media_type).map_err(unsendable)?,
-            charset: media::charset(&body.media_type).filter(|charset| *charset != UTF_8),
+            charset: Charset::of(&body.media_type),
             json_twin: body.json_twin.and_then(|name| name.parse().ok()),
             other_files: body.other_files(),
             fallback: body.fixed(),
@@ -134,10 +130,10 @@ impl Payload {
             self.hidden.apply(value.to_mut());
         }
         let bytes = match self.written_as {
-            Media::Json => self.text(value.to_string())?,
-            Media::Form => self.in_charset(self.form(&value)?)?.into_bytes(),
+            Media::Json => self.charset.text(value.to_string())?,
+            Media::Form => self.charset.form(self.form(&value)?)?.into_bytes(),
             Media::Multipart => return self.multipart(&value).map(Some),
-            Media::Text => self.text(plain(&value).into_owned())?,
+            Media::Text => self.charset.text(plain(&value).into_owned())?,
             Media::Binary => {
                 let file = file(BODY, &value)?;
                 let content_type = file.content_type.map(multipart::media_type).transpose()?;
@@ -146,35 +142,6 @@ impl Payload {
             }
         };
         Ok(Some((self.content_type.clone(), bytes.into())))
-    }
-
-    fn text(&self, text: String) -> Result<Vec<u8>, ToolError> {
-        // `encoding_rs` writes no UTF-16. Without a mark, a reader takes that to be big-endian.
-        Ok(match self.charset {
-            None => text.into_bytes(),
-            Some(charset) if charset == UTF_16BE => {
-                text.encode_utf16().flat_map(u16::to_be_bytes).collect()
-            }
-            Some(charset) if charset == UTF_16LE => {
-                format!("\u{feff}{text}").encode_utf16().flat_map(u16::to_le_bytes).collect()
-            }
-            Some(charset) => encoded(&text, charset)?,
-        })
-    }
-
-    /// A form whose escapes spell UTF-8, with escapes that spell the declared charset.
-    fn in_charset(&self, form: String) -> Result<String, ToolError> {
-        static BEYOND_ASCII: LazyLock<Regex> =
-            LazyLock::new(|| Regex::new("(%[89A-F][0-9A-F])+").expect("the pattern is valid"));
-        let Some(charset) = self.charset else { return Ok(form) };
-        let (mut respelt, mut copied) = (String::new(), 0);
-        for run in BEYOND_ASCII.find_iter(&form) {
-            let bytes = encoded(&percent_decode_str(run.as_str()).decode_utf8_lossy(), charset)?;
-            respelt.push_str(&form[copied..run.start()]);
-            respelt.extend(percent_encode(&bytes, COMPONENT));
-            copied = run.end();
-        }
-        Ok(respelt + &form[copied..])
     }
 
     /// A form's fields, the declared ones first and in their order.
@@ -305,13 +272,6 @@ impl Payload {
             Files::Perhaps => items(value).iter().any(is_shaped),
             Files::Always => items(value).iter().any(Value::is_object),
         }
-    }
-}
-
-fn encoded(text: &str, charset: &'static Encoding) -> Result<Vec<u8>, ToolError> {
-    match charset.encode(text) {
-        (bytes, _, false) => Ok(bytes.into_owned()),
-        _ => Err(invalid(BODY, &format!("has characters that {} cannot hold", charset.name()))),
     }
 }
 

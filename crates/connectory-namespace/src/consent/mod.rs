@@ -69,7 +69,7 @@ impl Namespace {
             connector: snapshot.connector.clone(),
             kind: snapshot.trust.kind,
             is_shared: !snapshot.trust.per_user,
-            scopes: provider.map(requested_scopes).unwrap_or_default(),
+            scopes: provider.map(Provider::requested_scopes).unwrap_or_default(),
             origins: snapshot.origins.clone(),
             provider_origin: provider.and_then(|it| it.endpoints.origins().next()),
             fields: snapshot.grant_fields.clone(),
@@ -140,23 +140,6 @@ impl Namespace {
             return_to: Some(link.return_to.clone()).filter(|url| !url.is_empty()),
         })
     }
-}
-
-/// Read from the request itself, since a template or the URL's own query may have a say in it.
-fn requested_scopes(provider: &Provider) -> Vec<String> {
-    let declared = &provider.declared;
-    let Some(url) = provider.authorize_url("", "", "") else { return declared.scopes.clone() };
-    let holds_scopes = |name: &str| {
-        let mut templates = declared.authorize.query.iter();
-        let name_in_lower_case = name.to_ascii_lowercase();
-        name_in_lower_case == "scopes"
-            || name_in_lower_case.ends_with("scope")
-            || templates.any(|(key, value)| key == name && value.contains("{Scopes}"))
-    };
-    let separator = declared.scope_separator.as_deref().unwrap_or(" ");
-    let lists = url.query_pairs().filter(|(name, _)| holds_scopes(name));
-    let lists = Vec::from_iter(lists.map(|(_, list)| list.replace(separator, " ")));
-    lists.join(" ").split_whitespace().map(str::to_owned).collect()
 }
 
 pub(crate) fn connection_changed() -> Error {

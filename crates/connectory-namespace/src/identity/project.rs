@@ -99,7 +99,7 @@ impl Namespace {
         person.require(Role::Manager, project)?;
         let mut edit = self.edit(person).await?;
         check_project(edit.db(), project).await?;
-        edit.give_role(&member.user, project, member.role).await?;
+        edit.give_role(project, &member.user, member.role).await?;
         edit.commit().await
     }
 

@@ -60,7 +60,7 @@ impl Namespace {
         edit.insert_user(&new.name).await?;
         match new.role {
             Role::Admin => edit.give_admin(&new.name, true).await?,
-            role => edit.give_role(&new.name, &new.project, role).await?,
+            role => edit.give_role(&new.project, &new.name, role).await?,
         }
         edit.commit().await?;
         self.user(person, &new.name).await

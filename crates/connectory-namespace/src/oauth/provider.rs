@@ -89,6 +89,23 @@ impl Provider {
         Some(with_query(self.endpoints.authorize.as_ref()?, &query))
     }
 
+    /// Read from the request itself, since a template or the URL's own query may have a say in it.
+    pub(crate) fn requested_scopes(&self) -> Vec<String> {
+        let declared = &self.declared;
+        let Some(url) = self.authorize_url("", "", "") else { return declared.scopes.clone() };
+        let holds_scopes = |name: &str| {
+            let mut templates = declared.authorize.query.iter();
+            let name_in_lower_case = name.to_ascii_lowercase();
+            name_in_lower_case == "scopes"
+                || name_in_lower_case.ends_with("scope")
+                || templates.any(|(key, value)| key == name && value.contains("{Scopes}"))
+        };
+        let lists = url.query_pairs().filter(|(name, _)| holds_scopes(name));
+        let lists =
+            Vec::from_iter(lists.map(|(_, list)| list.replace(self.scope_separator(), " ")));
+        lists.join(" ").split_whitespace().map(str::to_owned).collect()
+    }
+
     /// The defence against one provider's reply being taken for another's.
     pub(crate) fn accepts_issuer(&self, iss: Option<&str>) -> bool {
         match (iss, &self.issuer) {
@@ -210,7 +227,11 @@ impl Provider {
     }
 
     fn scopes(&self) -> String {
-        self.declared.scopes.join(self.declared.scope_separator.as_deref().unwrap_or(" "))
+        self.declared.scopes.join(self.scope_separator())
+    }
+
+    fn scope_separator(&self) -> &str {
+        self.declared.scope_separator.as_deref().unwrap_or(" ")
     }
 
     /// A provider may quote what it was sent in its explanation.

@@ -5,6 +5,7 @@
 
 mod admission;
 mod provider;
+mod roles;
 mod rules;
 mod settings;
 

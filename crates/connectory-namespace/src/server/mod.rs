@@ -1,5 +1,7 @@
 //! What stands behind one MCP URL: a connection or a version of a toolbox, compiled and immutable.
 
+mod name;
+
 use std::sync::{Arc, OnceLock};
 
 use connectory_mcp::server::{Annotations, ListedTool, ToolList};
@@ -8,34 +10,12 @@ use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
+pub(crate) use self::name::Namesakes;
+pub use self::name::{ServerKind, ServerName};
 use crate::arguments::LazyValidator;
-use crate::connection::{self, Selected, Snapshot};
-use crate::identity::check_project;
-use crate::toolbox::{self, ToolSearch};
-use crate::{Caller, Error, Namespace, Result, Role};
-
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub struct ServerName {
-    pub project: String,
-    pub name: String,
-    pub kind: ServerKind,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum ServerKind {
-    Connection,
-    /// Without a version, the promoted one.
-    Toolbox {
-        version: Option<i64>,
-    },
-}
-
-/// The kinds of server that have one name in a project.
-#[derive(Clone, Copy)]
-pub(crate) struct Namesakes {
-    connection: bool,
-    toolbox: bool,
-}
+use crate::connection::{Selected, Snapshot};
+use crate::toolbox::ToolSearch;
+use crate::{Caller, Error, Namespace, Result};
 
 pub struct Server {
     pub(crate) name: ServerName,
@@ -78,54 +58,6 @@ pub struct ToolView {
     pub action: String,
     /// Such as `GET /repos/{owner}/{repo}`.
     pub request: String,
-}
-
-impl ServerName {
-    pub fn connection(project: &str, name: &str) -> Self {
-        Self { project: project.into(), name: name.into(), kind: ServerKind::Connection }
-    }
-
-    pub fn toolbox(project: &str, name: &str, version: Option<i64>) -> Self {
-        Self { project: project.into(), name: name.into(), kind: ServerKind::Toolbox { version } }
-    }
-
-    pub fn path(&self) -> String {
-        let Self { project, name, kind } = self;
-        match kind {
-            ServerKind::Connection => format!("/projects/{project}/connections/{name}/mcp"),
-            ServerKind::Toolbox { version: None } => {
-                format!("/projects/{project}/toolboxes/{name}/mcp")
-            }
-            ServerKind::Toolbox { version: Some(version) } => {
-                format!("/projects/{project}/toolboxes/{name}/versions/{version}/mcp")
-            }
-        }
-    }
-
-    /// The inverse of [`Self::path`]. Foundry's SDKs put `/api` before the same paths. A version
-    /// that is no number reads as 0, which none has, so that its agent is told which there are.
-    pub fn from_path(path: &str) -> Option<Self> {
-        let path = path.strip_prefix("/api").unwrap_or(path);
-        let mut parts = path.strip_prefix("/projects/")?.strip_suffix("/mcp")?.split('/');
-        let parts: [Option<&str>; 6] = std::array::from_fn(|_| parts.next());
-        match parts {
-            [Some(project), Some("connections"), Some(name), None, ..] => {
-                Some(Self::connection(project, name))
-            }
-            [Some(project), Some("toolboxes"), Some(name), None, ..] => {
-                Some(Self::toolbox(project, name, None))
-            }
-            [
-                Some(project),
-                Some("toolboxes"),
-                Some(name),
-                Some("versions"),
-                Some(version),
-                None,
-            ] => Some(Self::toolbox(project, name, Some(version.parse().unwrap_or(0)))),
-            _ => None,
-        }
-    }
 }
 
 impl Server {
@@ -251,73 +183,6 @@ impl Namespace {
         match name.kind {
             ServerKind::Connection => self.connection_server(name).await,
             ServerKind::Toolbox { version } => self.toolbox_server(name, version).await,
-        }
-    }
-
-    pub fn server_url(&self, name: &ServerName) -> String {
-        format!("{}{}", self.public_url(), name.path())
-    }
-
-    /// Reads a server as people name one: `NAME`, `NAME@VERSION` for a toolbox's version, or
-    /// `connection:NAME` and `toolbox:NAME` where both exist.
-    pub async fn find_server(
-        &self,
-        caller: &Caller,
-        project: &str,
-        typed: &str,
-    ) -> Result<ServerName> {
-        caller.require(Role::Member, project)?;
-        let (kind, name) = typed.split_once(':').unwrap_or(("", typed));
-        if let Some((name, version)) = name.split_once('@') {
-            let version = version.parse().map_err(|_| Error::invalid("A version is a number."))?;
-            return Ok(ServerName::toolbox(project, name, Some(version)));
-        }
-        let as_connection = ServerName::connection(project, name);
-        let load = || async {
-            let mut db = self.store.reader().await?;
-            let connection = connection::exists(&mut db, project, name).await?;
-            let toolbox = toolbox::exists(&mut db, project, name).await?;
-            Ok::<_, Error>(Namesakes { connection, toolbox })
-        };
-        let found = self.namesakes.get_or_load(&as_connection, load).await?;
-        match (found.connection && kind != "toolbox", found.toolbox && kind != "connection") {
-            (true, false) => Ok(as_connection),
-            (false, true) => Ok(ServerName::toolbox(project, name, None)),
-            (true, true) => Err(Error::invalid(format!(
-                "`{name}` is both a connection and a toolbox. Write `connection:{name}` or \
-                 `toolbox:{name}`."
-            ))),
-            (false, false) => {
-                self.namesakes.forget(&as_connection);
-                let mut db = self.store.reader().await?;
-                check_project(&mut db, project).await?;
-                let mut known = connection::names(&mut db, project).await?;
-                known.extend(toolbox::names(&mut db, project).await?);
-                Err(Error::NotFound(unknown("connection or toolbox", name, known)))
-            }
-        }
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use proptest::prelude::*;
-    use proptest::test_runner::{Config, RngSeed};
-
-    use super::*;
-
-    proptest! {
-        #![proptest_config(Config { rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Config::default() })]
-
-        #[test]
-        fn a_path_names_the_server_that_it_came_from(
-            project in "[a-z_.()-]{1,8}|mcp|toolboxes",
-            name in "[a-z_.()-]{1,8}|mcp|versions",
-            version in proptest::option::of(1i64..),
-        ) {
-            for server in [ServerName::connection(&project, &name), ServerName::toolbox(&project, &name, version)] {
-                prop_assert_eq!(ServerName::from_path(&server.path()), Some(server));
-            }
         }
     }
 }
