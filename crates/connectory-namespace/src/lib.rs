@@ -5,7 +5,7 @@
 //! the portal and `apply` cannot differ in what they permit. Start reading at `call`.
 
 mod approval;
-pub mod arguments;
+mod arguments;
 mod audit;
 pub mod authorization;
 mod cache;
@@ -20,7 +20,7 @@ mod consent;
 mod diff;
 pub mod document;
 mod edit;
-pub mod egress;
+mod egress;
 mod error;
 mod grant;
 mod identity;
@@ -31,7 +31,7 @@ mod oauth;
 pub mod origins;
 mod pins;
 mod private_file;
-pub mod remote;
+mod remote;
 mod saving;
 mod server;
 mod settings;
@@ -61,6 +61,7 @@ pub use connection::{
 };
 pub use consent::{Callback, ConsentRequest, ConsentStep, Consented};
 pub use diff::{ChangedTool, Difference, ToolDiff};
+pub use egress::{EgressConfig, EgressError};
 pub use error::{Error, Result};
 pub use grant::GrantSummary;
 pub use identity::{
@@ -70,6 +71,7 @@ pub use identity::{
 pub use namespace::{Config, Namespace, StartError};
 pub use oauth::{OauthApp, OauthAppDocument};
 pub use private_file::write_private;
+pub use remote::RemoteTool;
 pub use saving::Saving;
 pub use server::{Server, ServerKind, ServerName, ToolView};
 pub use store::Database;

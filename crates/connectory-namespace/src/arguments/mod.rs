@@ -12,16 +12,16 @@ use jsonschema::{PatternOptions, ValidationError};
 use serde_json::{Number, Value, json};
 
 pub(crate) use explain::{listed, shortened};
-pub use parse::parse;
+pub(crate) use parse::parse;
 
 /// Exact arithmetic costs time by a number's digits and exponent. Every `f64` is within this.
 const MOST_DIGITS: usize = 400;
 
 #[derive(Debug, thiserror::Error)]
 #[error("the input schema cannot be used: {0}")]
-pub struct SchemaError(String);
+pub(crate) struct SchemaError(String);
 
-pub struct Validator {
+pub(crate) struct Validator {
     compiled: jsonschema::Validator,
     /// Read again only to explain a failure.
     schema: InputSchema,
@@ -29,7 +29,7 @@ pub struct Validator {
 
 impl Validator {
     /// A pattern that cannot be matched in linear time is left for the upstream to check.
-    pub fn new(schema: &InputSchema) -> Result<Self, SchemaError> {
+    pub(crate) fn new(schema: &InputSchema) -> Result<Self, SchemaError> {
         let mut tree = schema.parse();
         let compiled = compile(&tree).or_else(|_| {
             drop_unsupported_patterns(&mut tree);
@@ -41,7 +41,7 @@ impl Validator {
         Ok(Self { compiled, schema: schema.clone() })
     }
 
-    pub fn check(&self, arguments: &Value) -> Result<(), ToolError> {
+    pub(crate) fn check(&self, arguments: &Value) -> Result<(), ToolError> {
         if let Some(number) = extreme_number(arguments) {
             return Err(ToolError::invalid_arguments(format!(
                 "The number {} is out of range. A number may have {MOST_DIGITS} digits, and an \
@@ -75,7 +75,7 @@ impl LazyValidator {
 }
 
 /// One text for all arguments that differ only in the order of their keys.
-pub fn canonical(arguments: &Value) -> String {
+pub(crate) fn canonical(arguments: &Value) -> String {
     let mut sorted = arguments.clone();
     sorted.sort_all_objects();
     sorted.to_string()

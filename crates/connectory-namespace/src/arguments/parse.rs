@@ -16,7 +16,7 @@ const RESERVED_PREFIX: &str = "$serde_json::private::";
 const NUMBER_KEY: &str = "$serde_json::private::Number";
 
 /// Reads a call's arguments, which are an object. None at all, or `null`, is an empty one.
-pub fn parse(raw: Option<&str>) -> Result<Value, ToolError> {
+pub(crate) fn parse(raw: Option<&str>) -> Result<Value, ToolError> {
     let mut reader = serde_json::Deserializer::from_str(raw.unwrap_or("null"));
     let read = Strict { level: 1 }.deserialize(&mut reader);
     match read.and_then(|arguments| reader.end().map(|()| arguments)) {

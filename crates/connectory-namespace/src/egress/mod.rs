@@ -68,7 +68,7 @@ pub enum EgressError {
 }
 
 #[derive(Clone)]
-pub struct Egress(Arc<Clients>);
+pub(crate) struct Egress(Arc<Clients>);
 
 struct Clients {
     reads: Client,
@@ -78,7 +78,7 @@ struct Clients {
 }
 
 impl Egress {
-    pub fn new(config: EgressConfig) -> Result<Self, EgressError> {
+    pub(crate) fn new(config: EgressConfig) -> Result<Self, EgressError> {
         let tls = Arc::new(dial::tls(&config.extra_roots_pem)?);
         let connector = |reach| {
             let policy = Policy { reach, own_addresses: config.own_addresses.clone() };
@@ -93,17 +93,17 @@ impl Egress {
     }
 
     /// For requests that carry a credential, which may start only at one of `origins`.
-    pub fn to<'a>(&'a self, origins: &'a [Origin]) -> impl Transport + 'a {
+    pub(crate) fn to<'a>(&'a self, origins: &'a [Origin]) -> impl Transport + 'a {
         Route { clients: &self.0, scope: Scope::Origins(origins), timeout: CALL_TIMEOUT }
     }
 
     /// For a URL that a manager or an admin wrote.
-    pub fn open(&self, timeout: Duration) -> impl Transport + '_ {
+    pub(crate) fn open(&self, timeout: Duration) -> impl Transport + '_ {
         Route { clients: &self.0, scope: Scope::Open, timeout }
     }
 
     /// For a stranger's URL: public HTTPS addresses only, and no redirects.
-    pub fn public(&self) -> impl Transport + '_ {
+    pub(crate) fn public(&self) -> impl Transport + '_ {
         Route { clients: &self.0, scope: Scope::Public, timeout: STRANGER_TIMEOUT }
     }
 }

@@ -29,7 +29,7 @@ impl RequestScope {
     }
 
     /// For work that moves to a task of its own.
-    pub fn carry_into<F: Future>(work: F) -> impl Future<Output = F::Output> {
+    pub(crate) fn carry_into<F: Future>(work: F) -> impl Future<Output = F::Output> {
         CURRENT.scope(Self::current(), work)
     }
 

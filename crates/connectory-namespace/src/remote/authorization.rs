@@ -22,7 +22,7 @@ const MAX_DOCUMENT_BYTES: usize = 256 * 1024;
 const TIME_LIMIT: Duration = Duration::from_secs(30);
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Discovered {
+pub(crate) struct Discovered {
     /// As the authorization server spells it, and so as `iss` will.
     pub issuer: String,
     pub provider: OauthProvider,
@@ -50,7 +50,7 @@ struct IssuerMetadata {
 }
 
 /// `None` when the server needs no authorisation.
-pub async fn discover(
+pub(crate) async fn discover(
     endpoint: &str,
     transport: &dyn Transport,
 ) -> Result<Option<Discovered>, RemoteError> {

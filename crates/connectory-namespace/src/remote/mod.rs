@@ -15,9 +15,9 @@ mod server;
 mod tests;
 mod tool;
 
-pub use authorization::{Discovered, discover};
-pub use registration::{Registered, register};
-pub use server::Server;
+pub(crate) use authorization::{Discovered, discover};
+pub(crate) use registration::register;
+pub(crate) use server::Server;
 pub use tool::RemoteTool;
 
 use connectory_mcp::Implementation;
@@ -32,7 +32,7 @@ const CLIENT: Implementation<'static> =
 const LONGEST_QUOTE: usize = 2000;
 
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
-pub enum RemoteError {
+pub(crate) enum RemoteError {
     #[error(
         "An MCP server's `base_url` must be a whole http or https URL with no user name or \
          password, such as https://example.com/mcp."

@@ -15,7 +15,7 @@ const AS_BASIC: &str = "client_secret_basic";
 const NO_SECRET: &str = "none";
 
 #[derive(Debug)]
-pub struct Registered {
+pub(crate) struct Registered {
     pub client_id: String,
     /// Absent for a public client.
     pub client_secret: Option<SecretString>,
@@ -30,7 +30,7 @@ struct Issued {
 }
 
 /// Registers a client with a secret or, where that is refused, a public one.
-pub async fn register(
+pub(crate) async fn register(
     discovered: &Discovered,
     redirect_uri: &str,
     transport: &dyn Transport,

@@ -31,7 +31,7 @@ const LISTING_TIME: Duration = Duration::from_secs(60);
 /// The transport bounds each reply; this bounds a call whose reply is resumed again and again.
 const ANSWER_TIME: Duration = Duration::from_secs(300);
 
-pub struct Server {
+pub(crate) struct Server {
     endpoint: Uri,
     origin: Origin,
     attachment: Attachment,
@@ -42,7 +42,7 @@ pub struct Server {
 
 impl Server {
     /// An API key travels in `api_key_header`, or else in `X-API-Key`.
-    pub fn new(
+    pub(crate) fn new(
         endpoint: &str,
         kind: AuthKind,
         api_key_header: Option<&str>,
@@ -57,19 +57,22 @@ impl Server {
         }))
     }
 
-    pub fn origin(&self) -> &Origin {
+    pub(crate) fn origin(&self) -> &Origin {
         &self.origin
     }
 
     /// Every tool, in the server's order. One that is not valid MCP is logged and left out.
-    pub async fn list_tools(&self, upstream: &Upstream<'_>) -> Result<Vec<RemoteTool>, ToolError> {
+    pub(crate) async fn list_tools(
+        &self,
+        upstream: &Upstream<'_>,
+    ) -> Result<Vec<RemoteTool>, ToolError> {
         let mut tools = within(LISTING_TIME, Effect::Read, self.list_pages(upstream)).await?;
         mark_namesakes(&mut tools);
         Ok(tools)
     }
 
     /// The action for a tool as it was saved, whatever the server says of it by now.
-    pub fn action(self: &Arc<Self>, saved: &RemoteTool) -> Arc<dyn Action> {
+    pub(crate) fn action(self: &Arc<Self>, saved: &RemoteTool) -> Arc<dyn Action> {
         Arc::new(RemoteAction::new(self.clone(), saved))
     }
 

@@ -6,9 +6,8 @@ use std::time::Duration;
 
 use anyhow::{Context, Result, bail};
 use clap::{Args, Parser};
-use connectory_namespace::egress::EgressConfig;
 use connectory_namespace::maintenance::Collector;
-use connectory_namespace::{Config, Database};
+use connectory_namespace::{Config, Database, EgressConfig};
 use http::{HeaderName, HeaderValue};
 use ipnet::IpNet;
 use url::Url;

@@ -2,7 +2,6 @@
 
 use std::path::Path;
 
-use connectory_namespace::arguments::Validator;
 use connectory_testbed::{Connectory, Invocation};
 use serde_json::{Value, json};
 
@@ -70,17 +69,18 @@ async fn the_published_schema_is_current() {
 
 #[test]
 fn the_schema_takes_the_examples_and_refuses_a_slip() {
-    let schema = Validator::new(&serde_json::from_str(SCHEMA).unwrap()).unwrap();
+    let schema = jsonschema::validator_for(&serde_json::from_str(SCHEMA).unwrap()).unwrap();
     let files =
         blocks(GUIDE).filter(|(language, text)| *language == "yaml" && !text.contains("openapi:"));
     let read = |(_, text): (_, &str)| connectory_openapi::document::read("c.yaml", text.as_bytes());
     let files = Vec::from_iter(files.map(read));
     assert_eq!(files.len(), 2);
     for file in files {
-        schema.check(&file.unwrap()).unwrap();
+        let file = file.unwrap();
+        schema.validate(&file).unwrap();
     }
     let with =
         |action: Value| json!({"connections": {"a": {"connector": "box", "actions": [action]}}});
-    assert!(schema.check(&with(json!("GetFileMetadata"))).is_ok());
-    assert!(schema.check(&with(json!({"name": "GetFileMetadata", "pins": {}}))).is_err());
+    assert!(schema.validate(&with(json!("GetFileMetadata"))).is_ok());
+    assert!(schema.validate(&with(json!({"name": "GetFileMetadata", "pins": {}}))).is_err());
 }
