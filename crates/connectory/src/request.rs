@@ -78,11 +78,22 @@ where
     if body.size_hint().lower() > limit as u64 {
         return Err(too_large());
     }
-    match tokio::time::timeout(BODY_TIMEOUT, Limited::new(body, limit).collect()).await {
-        Ok(Ok(body)) => Ok(body.to_bytes()),
-        Ok(Err(error)) if error.is::<LengthLimitError>() => Err(too_large()),
-        _ => Err((StatusCode::BAD_REQUEST, "The request's body did not arrive whole.".into())),
+    match in_time(Limited::new(body, limit).collect()).await? {
+        Ok(body) => Ok(body.to_bytes()),
+        Err(error) if error.is::<LengthLimitError>() => Err(too_large()),
+        Err(_) => Err(incomplete()),
     }
+}
+
+/// Ends the reading of a body whose sender has stalled.
+pub(crate) async fn in_time<T>(
+    reading: impl Future<Output = T>,
+) -> Result<T, (StatusCode, String)> {
+    tokio::time::timeout(BODY_TIMEOUT, reading).await.map_err(|_| incomplete())
+}
+
+fn incomplete() -> (StatusCode, String) {
+    (StatusCode::BAD_REQUEST, "The request's body did not arrive whole.".into())
 }
 
 /// The one place where the namespace's errors become HTTP.

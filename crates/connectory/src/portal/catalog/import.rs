@@ -15,14 +15,15 @@ use connectory_namespace::{
     Error, Import, ImportOptions, ImportProgress, ImportReport, Namespace, PUBLIC_CATALOG_URL,
 };
 use futures_util::StreamExt;
-use http::HeaderMap;
+use http::{HeaderMap, StatusCode};
 use tokio::sync::mpsc;
 
 use crate::portal::fields::{Field, Fields, FormPage};
-use crate::portal::page::{Page, PageError, PageResult};
+use crate::portal::page::{Page, PageResult};
 use crate::portal::params::Params;
 use crate::portal::visit::{Posted, Visit};
 use crate::portal::visitor::{check_same_origin, signed_in};
+use crate::request::in_time;
 
 /// Where the page's template takes the progress. No escaped text can look like it.
 const SEAM: &str = "<!--progress-->";
@@ -65,22 +66,10 @@ async fn upload(
     // Before the body is read, since it may be very large.
     check_same_origin(&visit.namespace, &headers)?;
     let page = ImportPage::new(visit)?;
-    let mut parts = parts.map_err(|refusal| (refusal.status(), refusal.body_text()))?;
-    let unreadable = |error: MultipartError| PageError::from((error.status(), error.body_text()));
-    let (mut texts, mut file) = (Vec::new(), None);
-    while let Some(part) = parts.next_field().await.map_err(unreadable)? {
-        let field = part.name().unwrap_or_default().to_owned();
-        match part.file_name().map(str::to_owned) {
-            Some(name) if name.is_empty() => {}
-            Some(name) => {
-                file = Some(Import::File { name, bytes: part.bytes().await.map_err(unreadable)? });
-            }
-            None => texts.push((field, part.text().await.map_err(unreadable)?)),
-        }
-    }
+    let parts = parts.map_err(|refusal| (refusal.status(), refusal.body_text()))?;
+    let (form, file) = read_upload(parts).await?;
     // Again, since the sign-in or its role may have gone during the upload.
     signed_in(&page.visit.namespace, &headers).await?.require_admin()?;
-    let form: Params = texts.into_iter().collect();
     if !form.is("form_token", &page.visit.form_token) {
         return Err(
             Error::Forbidden("This form is out of date. Open the page again.".into()).into()
@@ -90,6 +79,24 @@ async fn upload(
         (Some(source), None) | (None, Some(source)) => page.run(source, form),
         _ => page.refused(&form, Error::in_field("url", "Give either a file or a URL.")),
     }
+}
+
+async fn read_upload(
+    mut parts: Multipart,
+) -> Result<(Params, Option<Import>), (StatusCode, String)> {
+    let reading = async {
+        let (mut texts, mut file) = (Vec::new(), None);
+        while let Some(part) = parts.next_field().await? {
+            let field = part.name().unwrap_or_default().to_owned();
+            match part.file_name().map(str::to_owned) {
+                Some(name) if name.is_empty() => {}
+                Some(name) => file = Some(Import::File { name, bytes: part.bytes().await? }),
+                None => texts.push((field, part.text().await?)),
+            }
+        }
+        Ok((texts.into_iter().collect(), file))
+    };
+    in_time(reading).await?.map_err(|error: MultipartError| (error.status(), error.body_text()))
 }
 
 impl ImportPage {
@@ -145,5 +152,25 @@ impl ImportPage {
 impl FormPage for ImportPage {
     fn fields(&mut self) -> &mut Fields {
         &mut self.fields
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use axum::extract::FromRequest;
+
+    use super::*;
+
+    #[tokio::test(start_paused = true)]
+    async fn an_upload_that_stalls_is_ended() {
+        let stalled = futures_util::stream::pending::<Result<String, Infallible>>();
+        let request = http::Request::post("/")
+            .header("content-type", "multipart/form-data; boundary=edge")
+            .body(Body::from_stream(stalled));
+        let parts = Multipart::from_request(request.unwrap(), &()).await.unwrap();
+
+        let (_, message) = read_upload(parts).await.err().unwrap();
+
+        assert_eq!(message, "The request's body did not arrive whole.");
     }
 }
