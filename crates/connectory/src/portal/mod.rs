@@ -48,6 +48,7 @@ pub(crate) fn router() -> Router<Namespace> {
         .merge(toolbox::router())
         .merge(tools::router())
         .merge(trial::router())
+        .route_layer(axum::middleware::map_response(visit::remember_project))
         .fallback(no_such_page)
         .layer(axum::middleware::map_response(page::with_protections))
 }

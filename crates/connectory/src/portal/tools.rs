@@ -5,7 +5,6 @@ use std::sync::Arc;
 use askama::Template;
 use askama::filters::HtmlSafe;
 use axum::Router;
-use axum::response::IntoResponse;
 use axum::routing::get;
 use connectory_namespace::{
     CatalogFilter, Connection, ConnectorSummary, Namespace, Server, Status, ToolView, Toolbox,
@@ -48,7 +47,7 @@ pub(super) fn router() -> Router<Namespace> {
     Router::new().route("/", get(list_tools)).route("/projects/{project}", get(list_tools))
 }
 
-async fn list_tools(visit: Visit) -> PageResult<impl IntoResponse> {
+async fn list_tools(visit: Visit) -> PageResult<Page<ToolsPage>> {
     let Visit { namespace, person, project, query, .. } = &visit;
     let (mut connections, mut toolboxes) = (Vec::new(), Vec::new());
     if !project.is_empty() {
@@ -68,8 +67,7 @@ async fn list_tools(visit: Visit) -> PageResult<impl IntoResponse> {
         .retain(|connection| query.finds(&connection.name) || query.finds(&connection.connector));
     let connections = Paged::new(connections, query);
     let connectors = namespace.connectors(person, &CatalogFilter::default()).await?;
-    let cookie = visit.remember_project();
-    Ok((cookie, Page(ToolsPage { visit, connections, toolboxes, connectors, is_empty })))
+    Ok(Page(ToolsPage { visit, connections, toolboxes, connectors, is_empty }))
 }
 
 impl ToolsPage {

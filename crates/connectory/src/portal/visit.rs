@@ -1,5 +1,6 @@
 //! One request for a page of the console: who asks, in which project, and for what.
 
+use axum::extract::rejection::RawPathParamsRejection;
 use axum::extract::{FromRequest, FromRequestParts, RawPathParams, Request};
 use axum::response::{IntoResponse, Redirect, Response};
 use axum_extra::extract::cookie::{Cookie, CookieJar, SameSite};
@@ -91,11 +92,6 @@ impl Visit {
         self.query.word("done").ok().flatten()
     }
 
-    pub(super) fn remember_project(&self) -> CookieJar {
-        let cookie = Cookie::build((PROJECT_COOKIE, self.project.clone())).path("/");
-        CookieJar::new().add(cookie.http_only(true).same_site(SameSite::Lax))
-    }
-
     async fn of(person: Person, parts: &mut Parts, namespace: &Namespace) -> Result<Self> {
         let captured = RawPathParams::from_request_parts(parts, namespace).await;
         let captured: Params = captured.iter().flat_map(RawPathParams::iter).collect();
@@ -127,6 +123,20 @@ impl Visit {
             person,
         })
     }
+}
+
+/// So that the catalog connects to the project that was last in view, however one came to it.
+pub(super) async fn remember_project(
+    captured: Result<RawPathParams, RawPathParamsRejection>,
+    response: Response,
+) -> (CookieJar, Response) {
+    let captured: Params = captured.iter().flat_map(RawPathParams::iter).collect();
+    let mut cookies = CookieJar::new();
+    if let Some(project) = captured.text("project").filter(|_| response.status().is_success()) {
+        let cookie = Cookie::build((PROJECT_COOKIE, project)).path("/");
+        cookies = cookies.add(cookie.http_only(true).same_site(SameSite::Lax));
+    }
+    (cookies, response)
 }
 
 impl FromRequestParts<Namespace> for Visit {

@@ -95,7 +95,8 @@ async fn an_admin_sets_up_a_project_and_its_people() {
     let ada = server.browser();
     ada.confirm(&link).await.success();
     assert!(ada.open("/catalog/gitea").await.text().contains("Ask a manager"));
-    ada.open("/projects/apps").await.success();
+    ada.open("/projects/apps/members").await.success();
+    assert_eq!(ada.open("/projects/other").await.status, 404);
     assert!(
         ada.open("/catalog/gitea")
             .await
