@@ -2,7 +2,7 @@
 
 use askama::Template;
 use axum::response::{IntoResponse, Response};
-use connectory_namespace::{NewUser, Result, User, document};
+use connectory_namespace::{Error, NewUser, Result, User, document};
 use serde_json::json;
 
 use super::ROLES;
@@ -54,6 +54,12 @@ pub(super) async fn change(Posted(visit, form): Posted) -> PageResult<Response> 
 
 async fn add_user(visit: &Visit, form: &Params) -> Result<User> {
     let (name, role) = (form.get("name").trim(), form.get("role"));
+    // Otherwise a namesake would be sent the sign-in link of the user who has the name.
+    if visit.namespace.user(&visit.person, name).await.is_ok() {
+        return Err(Error::Conflict(format!(
+            "`{name}` is a user already. Give roles under Members."
+        )));
+    }
     let new: NewUser =
         document::parse(json!({"name": name, "role": role, "project": visit.project}))?;
     visit.namespace.add_user(&visit.person, &new).await

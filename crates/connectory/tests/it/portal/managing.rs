@@ -84,6 +84,8 @@ async fn an_admin_sets_up_a_project_and_its_people() {
     admin.submit(projects.press("Save").set("tiers", "verified")).await.success();
     let users = admin.open("/settings/users").await.press("Add user");
     let users = admin.submit(users.set("name", "Ada")).await.success();
+    let namesake = admin.submit(users.press("Add user").set("name", "Ada")).await;
+    assert_eq!(namesake.attributes("[aria-invalid]", "value"), ["Ada"]);
 
     let members = admin.open("/projects/apps/members").await.press("Add member");
     let refused = admin.submit(members.clone().set("user", "Adda")).await;
