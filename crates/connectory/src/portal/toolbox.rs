@@ -5,9 +5,10 @@ use axum::Router;
 use axum::response::Response;
 use axum::routing::{get, post};
 use connectory_namespace::{
-    Connection, Error, Namespace, Result, Saving, ServerName, ToolboxDetail, ToolboxDocument,
-    ToolboxEntry, ToolboxVersion,
+    ChangedTool, Connection, Difference, Error, Namespace, Result, Saving, ServerName,
+    ToolboxDetail, ToolboxDocument, ToolboxEntry, ToolboxVersion,
 };
+use serde_json::Value;
 
 use super::agent_setup::AgentSetup;
 use super::differences::Differences;
@@ -78,12 +79,32 @@ async fn show_toolbox(visit: Visit) -> PageResult<Page<ToolboxPage>> {
 /// A version against the promoted one, or the promoted one against the one before it.
 async fn show_diff(visit: Visit) -> PageResult<Page<DiffPage>> {
     let Visit { namespace, person, project, name, query, .. } = &visit;
-    let promoted = namespace.toolbox(person, project, name, None).await?.toolbox.promoted_version;
+    let served = namespace.toolbox(person, project, name, None).await?;
+    let promoted = served.toolbox.promoted_version;
     let to = query.number("to")?.unwrap_or(promoted);
     let from = if to == promoted { (to - 1).max(1) } else { promoted };
-    let diff = namespace.diff_toolbox(person, visit.place(), Some(from), Some(to)).await?;
+    let mut diff = namespace.diff_toolbox(person, visit.place(), Some(from), Some(to)).await?;
+    let other = Some(if to == promoted { from } else { to });
+    let other = namespace.toolbox(person, project, name, other).await?;
+    let (before, after) = if to == promoted { (other, served) } else { (served, other) };
+    let changes = own_changes(&before.document, &after.document);
+    if !changes.is_empty() {
+        diff.changed.insert(0, ChangedTool { name: "The toolbox itself".into(), changes });
+    }
     let differences = Differences::new(&diff, query);
     Ok(Page(DiffPage { visit, from, to, is_promoted: to == promoted, differences }))
+}
+
+/// What agents notice of a new version, apart from its tools.
+fn own_changes(before: &ToolboxDocument, after: &ToolboxDocument) -> Vec<Difference> {
+    let search = |it: &ToolboxDocument| if it.tool_search { "on" } else { "off" };
+    let description = |it: &ToolboxDocument| it.description.clone().unwrap_or_default();
+    let settings: [(&str, Value, Value); 2] = [
+        ("tool search", search(before).into(), search(after).into()),
+        ("description", description(before).into(), description(after).into()),
+    ];
+    let changed = settings.into_iter().filter(|(_, before, after)| before != after);
+    changed.map(|(what, before, after)| Difference { what: what.into(), before, after }).collect()
 }
 
 async fn promote(Posted(visit, form): Posted) -> PageResult<Response> {
@@ -112,7 +133,16 @@ async fn save(Posted(visit, form): Posted) -> PageResult<Response> {
                 version => Done::Saved.on_to(&format!("{path}/diff?to={version}")),
             })
         }
-        Err(error) => page.refused(&form, error),
+        Err(error) => page.refused(&form, at_own_field(error)),
+    }
+}
+
+/// The form has other names than the document for a connection's tools.
+fn at_own_field(error: Error) -> Error {
+    let Error::Invalid { field: Some(place), message } = &error else { return error };
+    match place.strip_prefix("connections.").and_then(|rest| rest.strip_suffix(".tools")) {
+        Some(connection) => Error::in_field(format!("tools/{connection}"), message),
+        None => error,
     }
 }
 

@@ -43,6 +43,8 @@ async fn a_toolbox_is_made_changed_compared_promoted_and_deleted() {
 
     let form = admin.open(&format!("{PROJECT}/new-toolbox")).await.press("Create the toolbox");
     let form = form.set("name", "box").with("connections", "notes").set("tools/notes", "getNote");
+    let misspelt = admin.submit(form.clone().set("tools/notes", "getNot")).await;
+    assert_eq!(misspelt.attributes("[aria-invalid]", "name"), ["tools/notes"]);
     let made = admin.submit(form).await.success();
     let edit = admin.open(&made.link("Edit")).await.press("Save a new version");
     let diff = admin.submit(edit.set("tools/notes", "listNotes")).await.success();
@@ -51,6 +53,9 @@ async fn a_toolbox_is_made_changed_compared_promoted_and_deleted() {
 
     let promoted = admin.submit(diff.press("Promote version 2")).await.success();
     assert_eq!(agent.tool_names().await, ["notes_listNotes"]);
+    let edit = admin.open(&promoted.link("Edit")).await.press("Save a new version");
+    let diff = admin.submit(edit.with("tool_search", "on")).await;
+    assert_eq!(diff.texts(".sides pre"), ["off", "on"]);
     admin.submit(promoted.press("Delete")).await.success();
     let connection = admin.open(&format!("{PROJECT}/connections/notes")).await;
     let home = admin.submit(connection.press("Delete")).await;
