@@ -9,12 +9,12 @@ use askama::Template;
 use axum::Router;
 use axum::response::{IntoResponse, Response};
 use axum::routing::get;
-use connectory_namespace::{Error, Namespace, Result};
+use connectory_namespace::{Error, Namespace, Result, ServerName, ToolView};
 use connectory_openapi::ActionSummary;
 use connectory_toolkit::Effect;
 
 use self::draft::Draft;
-use super::catalog::matching;
+use super::catalog::{REMOTE, matching};
 use super::page::{Page, PageResult};
 use super::paging::Paged;
 use super::params::Params;
@@ -82,6 +82,9 @@ async fn list(visit: Visit, mut draft: Draft, view: Params, bulk: &str) -> PageR
     let mut lookups = namespace.connector(person, &draft.saved.connector).await?.lookups;
     lookups.retain(|lookup| offered.iter().all(|action| action.name != lookup.name));
     offered.extend(lookups);
+    if draft.saved.connector == REMOTE {
+        offered = [withdrawn(&visit, &offered).await?, offered].concat();
+    }
 
     let mut found = matching(&offered, &view);
     if bulk == "clear" {
@@ -100,6 +103,24 @@ async fn list(visit: Visit, mut draft: Draft, view: Params, bulk: &str) -> PageR
     let actions = Paged::new(found.into_iter().cloned().collect(), &view);
     let offered = offered.len();
     Ok(Page(SelectPage { visit, draft, view, actions, offered, problem }).into_response())
+}
+
+/// The tools that a remote server no longer offers. They need rows, or nobody could untick them.
+async fn withdrawn(visit: &Visit, offered: &[ActionSummary]) -> Result<Vec<ActionSummary>> {
+    let Visit { namespace, person, project, name, .. } = visit;
+    let mut tools = namespace.server(person, &ServerName::connection(project, name)).await?.tools();
+    tools.retain(|tool| offered.iter().all(|action| action.name != tool.action));
+    let row = |tool: ToolView| ActionSummary {
+        name: tool.action,
+        title: tool.title,
+        description: tool.description,
+        effect: tool.effect,
+        runnable: false,
+        reason: Some("the server no longer offers it".into()),
+        method: String::new(),
+        path: String::new(),
+    };
+    Ok(tools.into_iter().map(row).collect())
 }
 
 impl SelectPage {

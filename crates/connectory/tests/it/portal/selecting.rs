@@ -122,4 +122,14 @@ async fn a_remote_servers_tools_are_selected_like_any_others() {
         server.cli(["connection", "show", "mcp"]).await.unwrap()["tools"],
         json!(["listNotes"])
     );
+
+    let mut fewer = document(&remote, "notes").await;
+    fewer["actions"] = json!(["getNote"]);
+    let fewer = remote.file("fewer.json", fewer.to_string());
+    remote.cli(["connection", "update", "notes", "--from-file", &fewer]).await.unwrap();
+    let actions = admin.open(&tested.link("Select actions")).await;
+    assert_eq!(actions.texts(".picks .error"), ["Cannot run: the server no longer offers it"]);
+    let review = admin.submit(actions.press("Review").set("selected", "getNote")).await;
+    admin.submit(review.press("Save changes")).await.success();
+    assert_eq!(document(&server, "mcp").await["actions"], json!(["getNote"]));
 }
