@@ -11,6 +11,7 @@ use connectory_namespace::{
 use http::Uri;
 
 use super::page::{Notice, Page, PageResult};
+use super::params::Params;
 use super::visitor::{SignedIn, Submitted};
 use crate::request::status_of;
 
@@ -22,6 +23,8 @@ struct ConsentPage {
     form_token: String,
     request: ConsentRequest,
     refusal: Option<String>,
+    /// The refused form, of which no secret is shown.
+    typed: Params,
 }
 
 pub(super) fn router() -> Router<Namespace> {
@@ -39,7 +42,7 @@ async fn show_request(
     SignedIn(person): SignedIn,
     Path(link): Path<String>,
 ) -> PageResult<Page<ConsentPage>> {
-    page(&namespace, &person, link, None).await
+    Ok(Page(page(&namespace, &person, link).await?))
 }
 
 async fn answer(
@@ -59,8 +62,9 @@ async fn answer(
         Ok(ConsentStep::Authorize(url)) => Ok(Redirect::to(&url).into_response()),
         Ok(ConsentStep::Done(consented)) => Ok(onwards(&consented).into_response()),
         Err(error @ (Error::Invalid { .. } | Error::Upstream(_) | Error::Conflict(_))) => {
-            let page = page(&namespace, &person, link, Some(error.to_string())).await?;
-            Ok((status_of(&error), page).into_response())
+            let (refusal, typed) = (Some(error.to_string()), form.fields().collect());
+            let page = ConsentPage { refusal, typed, ..page(&namespace, &person, link).await? };
+            Ok((status_of(&error), Page(page)).into_response())
         }
         Err(error) => Err(error.into()),
     }
@@ -94,15 +98,10 @@ async fn show_declined(_: SignedIn) -> Page<Notice> {
     Page(Notice::new("Not connected", "Nothing was stored. You can close this page.".into()))
 }
 
-async fn page(
-    namespace: &Namespace,
-    person: &Person,
-    link: String,
-    refusal: Option<String>,
-) -> PageResult<Page<ConsentPage>> {
+async fn page(namespace: &Namespace, person: &Person, link: String) -> PageResult<ConsentPage> {
     let request = namespace.consent_request(person, &link).await?;
     let (user, form_token) = (person.user().to_owned(), person.form_token()?);
-    Ok(Page(ConsentPage { link, user, form_token, request, refusal }))
+    Ok(ConsentPage { link, user, form_token, request, refusal: None, typed: Params::default() })
 }
 
 fn onwards(consented: &Consented) -> Redirect {

@@ -57,7 +57,7 @@ async fn create(Posted(visit, form): Posted) -> PageResult<Response> {
 async fn update(Posted(visit, form): Posted) -> PageResult<Response> {
     let page = ConnectPage::load(visit, Saving::Update).await?;
     match page.save(&page.visit.name, &form).await {
-        Ok(()) => Ok(Done::Saved.on_to(&page.visit.connection_path(""))),
+        Ok(()) => Ok(Done::Saved.on_to(&page.way_back())),
         Err(error) => page.refused(&form, error),
     }
 }
@@ -77,9 +77,10 @@ impl ConnectPage {
         let asked = ways.iter().find(|way| way.key == query.get("way"));
         let way = asked.or(ways.iter().find(|way| way.is_that_of(&document))).unwrap_or(&ways[0]);
         let way = way.clone();
+        let keeps_secrets = saving == Saving::Update && way.is_that_of(&document);
         way.adopt(&mut document);
 
-        let mut fields = form::fields(&connector, app, &way, &document, saving);
+        let mut fields = form::fields(&connector, app, &way, &document, keeps_secrets);
         if saving == Saving::Create {
             let help = "Part of the MCP URL, so it cannot be changed later.";
             let field = Field::text("name", "Connection name").value(free_name(&visit).await?);
@@ -95,6 +96,11 @@ impl ConnectPage {
         form::apply(&self.fields, sent, &self.way, &mut document)?;
         let (place, kept) = ((project.as_str(), name), ConnectorVersion::Kept);
         namespace.save_connection(person, place, document, self.saving, kept).await.map(drop)
+    }
+
+    /// A connection that has no actions yet is still in the steps.
+    fn way_back(&self) -> String {
+        self.visit.connection_path(if self.document.actions.is_empty() { "/check" } else { "" })
     }
 
     fn has_other_ways(&self) -> bool {

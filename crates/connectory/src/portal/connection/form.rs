@@ -1,9 +1,7 @@
 //! A connection's form, made from what its connector declares, and the way back to its document.
 
 use connectory_namespace::document::Text;
-use connectory_namespace::{
-    AuthDocument, ConnectionDocument, ConnectorDetail, OauthApp, Result, Saving,
-};
+use connectory_namespace::{AuthDocument, ConnectionDocument, ConnectorDetail, OauthApp, Result};
 use connectory_toolkit::{AuthKind, AuthScheme, Credential};
 
 use crate::portal::catalog::REMOTE;
@@ -69,7 +67,7 @@ pub(super) fn fields(
     app: Option<&OauthApp>,
     way: &Way,
     document: &ConnectionDocument,
-    saving: Saving,
+    keeps_secrets: bool,
 ) -> Fields {
     let mut fields = Fields::default();
     let usual =
@@ -110,8 +108,8 @@ pub(super) fn fields(
         let is_required = setting.required && default.is_none() && !is_lent;
         fields.add(field.value(value).help(&setting.help).required(is_required).group("service"));
     }
-    let kept = match (saving, way.scheme.secrets.len()) {
-        (Saving::Create, _) => "",
+    let kept = match (keeps_secrets, way.scheme.secrets.len()) {
+        (false, _) => "",
         (_, 0 | 1) => "Leave empty to keep what is stored",
         _ => "Leave all empty to keep what is stored, or type all again",
     };

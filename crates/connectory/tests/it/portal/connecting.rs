@@ -66,8 +66,29 @@ async fn a_refused_form_keeps_what_was_typed_but_no_secret() {
     let check = admin.submit(form.clone().set("base_url", sample.url())).await.success();
     assert!(check.text().contains("Credential stored"));
     assert_eq!(admin.submit(form).await.attributes("[aria-invalid]", "name"), ["name"]);
-    admin.open(&format!("{PROJECT}/connections/notes/edit")).await.success();
+    let edit = admin.open(&check.link("Edit")).await;
+    assert!(edit.body.contains("keep what is stored"));
+    assert!(!admin.open(&edit.link("Token")).await.body.contains("keep what is stored"));
+    assert_eq!(admin.submit(edit.press("Save")).await.texts("h1"), ["Check notes"]);
     assert_eq!(server.leaks([key]).await, [""; 0]);
+}
+
+#[tokio::test]
+async fn a_missing_shared_credential_says_who_can_supply_it() {
+    let server = start().await;
+    let (sample, admin) = (server.add_sample().await, admin_browser(&server).await);
+    let auth = json!({"kind": "basic"});
+    let written = json!({"connector": "notes", "base_url": sample.url(), "auth": auth, "actions": ["getNote"]});
+    server.create_connection("notes", written).await;
+    let page = format!("{PROJECT}/connections/notes");
+    let member = server.add_user("mia").await.browser().await;
+    assert!(member.open(&page).await.text().contains("Ask a manager to supply one."));
+
+    let consent = admin.submit(admin.open(&page).await.press("Authorise")).await;
+    let refused = admin.submit(consent.form().set("username", "team").set("password", "")).await;
+    assert_eq!(refused.form().value("username"), Some("team"), "{refused}");
+    let refused = admin.submit(consent.form().set("password", "not-sent-back")).await;
+    assert!(!refused.body.contains("not-sent-back"));
 }
 
 #[tokio::test]
