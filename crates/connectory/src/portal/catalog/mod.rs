@@ -59,7 +59,7 @@ async fn browse(visit: Visit) -> PageResult<Page<CatalogPage>> {
     let mut found =
         namespace.connectors(person, &CatalogFilter { q: query.text("q"), tier, auth }).await?;
     let matches = found.len();
-    found.retain(|it| query.has("all") || it.runnable_count > 0 || it.name == REMOTE);
+    found.retain(|it| query.has("all") || is_usable(it));
     if !query.has("q") {
         found.sort_by_key(|connector| !is_reserved(&connector.name));
     }
@@ -97,8 +97,12 @@ async fn remove_connector(Posted(visit, _): Posted) -> PageResult<Response> {
     Ok(Done::Deleted.on_to("/catalog"))
 }
 
+fn is_usable(connector: &ConnectorSummary) -> bool {
+    connector.runnable_count > 0 || connector.name == REMOTE
+}
+
 /// The actions that have the `effect` and every word of `q`. Those that have the words only in
-/// their description come last.
+/// their description come last, and a title that says little else comes first.
 pub(super) fn matching<'a>(actions: &'a [ActionSummary], view: &Params) -> Vec<&'a ActionSummary> {
     let (typed, effect) = (view.get("q").to_lowercase(), view.get("effect"));
     let fitting = actions.iter().filter(|it| effect.is_empty() || it.effect.as_str() == effect);
@@ -114,6 +118,6 @@ pub(super) fn matching<'a>(actions: &'a [ActionSummary], view: &Params) -> Vec<&
         })
     };
     let mut ranked: Vec<_> = fitting.filter_map(|action| Some((rank(action)?, action))).collect();
-    ranked.sort_by_key(|(rank, _)| *rank);
+    ranked.sort_by_key(|(rank, action)| (*rank, action.title.len()));
     ranked.into_iter().map(|(_, action)| action).collect()
 }

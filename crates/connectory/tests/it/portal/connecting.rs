@@ -39,6 +39,10 @@ async fn the_catalog_grows_by_upload_and_hides_what_cannot_run() {
         async |query: &str| admin.open(&format!("/catalog?{query}")).await.texts(".cards h2");
     assert_eq!(titles("q=idle").await, [""; 0]);
     assert_eq!(titles("q=idle&all=on").await, ["Recorder"]);
+    assert_eq!(admin.open("/catalog?q=idle&all=on").await.texts(".facts"), ["No action can run"]);
+    assert_eq!(admin.open("/catalog/idle").await.texts(".heading a"), [""; 0]);
+    let found = admin.open("/catalog/github?q=issue").await.texts(".what strong");
+    assert!(found[..3].is_sorted_by_key(String::len), "{found:?}");
     assert_eq!(titles("tier=custom&auth=bearer").await, ["Remote MCP server"]);
     assert!(!admin.open("/catalog").await.text().contains("Sync the public catalog"));
 }
