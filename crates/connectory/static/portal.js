@@ -3,6 +3,8 @@
 
 const TYPING_PAUSE_MS = 120;
 const REFRESH_MS = 3000;
+/** The fields of a selection that say which actions are in view. */
+const VIEW = ["q", "effect", "only"];
 
 /**
  * Replaces each of the page's regions with its namesake in a reply.
@@ -19,6 +21,16 @@ async function swap(reply, only) {
     if (twin && !isSame) region.replaceChildren(...twin.childNodes);
   }
   document.title = fresh.title;
+}
+
+/**
+ * Puts a selection's search in the address and its draft in the history, for reloading and Back.
+ * @param {HTMLFormElement} form
+ */
+function remember(form) {
+  const fields = new FormData(form);
+  const view = VIEW.map((name) => [name, String(fields.get(name) ?? "")]).filter(([, it]) => it);
+  history.replaceState({ draft: fields.get("draft") }, "", `?${new URLSearchParams(view)}`);
 }
 
 /**
@@ -44,7 +56,7 @@ async function send(form, button, only) {
   } finally {
     rows?.removeAttribute("inert");
   }
-  history.replaceState({ draft: new FormData(form).get("draft") }, "");
+  remember(form);
   if (button?.matches("[name=page]")) form.scrollIntoView();
   if (button?.id) document.getElementById(button.id)?.focus({ preventScroll: true });
 }
@@ -76,10 +88,13 @@ function enliven(form) {
 
   // After a reload, or the Back button, the selection is as it was left.
   const draft = form.querySelector("input[name=draft]");
-  if (draft instanceof HTMLInputElement && history.state?.draft) {
+  if (!(draft instanceof HTMLInputElement)) return;
+  if (history.state?.draft && history.state.draft !== draft.value) {
     draft.value = history.state.draft;
     form.querySelector("#results")?.replaceChildren();
     enqueue(null);
+  } else {
+    remember(form);
   }
 }
 

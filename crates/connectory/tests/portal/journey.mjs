@@ -50,6 +50,7 @@ try {
   await shows("2 selected");
   await page.reload();
   await shows("2 selected");
+  assert.equal(await page.getByRole("searchbox").inputValue(), "create issue");
   await shows(/About [\d,]+ tokens/);
   await press("Rules for issueCreateIssue");
   const owner = page.getByRole("group", { name: "owner", exact: true });
@@ -57,6 +58,9 @@ try {
   await owner.getByLabel("Value").fill(given.user);
   await inspect();
   await press("Keep these rules");
+  await press("Review");
+  await page.goBack();
+  await page.locator(".ruled").waitFor();
 
   await press("Review");
   await shows("1 read, 1 write");
