@@ -59,7 +59,8 @@ pub(super) async fn keep(visit: Visit, draft: Draft, form: &Params) -> PageResul
         Err(error) => {
             let message = error.to_string();
             for row in &mut rows {
-                row.is_refused = message.contains(&format!("`{}`", row.argument));
+                row.is_refused =
+                    row.argument.is_empty() || message.contains(&format!("`{}`", row.argument));
             }
             page.lay_out(rows);
             page.refused(form, error)
@@ -135,6 +136,9 @@ impl RulesPage {
         }
         if let Some(description) = self.fields.changed(form, "description") {
             entry.description = filled(description);
+        }
+        if rows.iter().any(|row| row.argument.is_empty()) {
+            return Err(Error::invalid("Name the argument of each rule."));
         }
         if let Some(row) = rows.iter().find(|row| row.value.trim().is_empty()) {
             return Err(Error::invalid(format!("Give a value for `{}`.", row.argument)));

@@ -60,6 +60,10 @@ async fn a_selection_outlives_pages_and_searches_and_is_served_only_once_added()
     let refused = rule("limit", "pin", "lots").await;
     assert_eq!(refused.attributes("[name=value][aria-invalid]", "value"), ["lots"], "{refused}");
     assert_eq!(refused.attributes("[name=select]", "value"), ["id, owner.name"]);
+    assert_eq!(
+        rule("", "pin", "5").await.texts("[role=alert]"),
+        ["Name the argument of each rule."]
+    );
     let page = rule("limit", "allow", "10, 20").await.success();
 
     let review = admin.submit(page.press("Review")).await;
