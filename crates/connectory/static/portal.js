@@ -89,7 +89,7 @@ function enliven(form) {
   // After a reload, or the Back button, the selection is as it was left.
   const draft = form.querySelector("input[name=draft]");
   if (!(draft instanceof HTMLInputElement)) return;
-  if (history.state?.draft && history.state.draft !== draft.value) {
+  if (history.state?.draft) {
     draft.value = history.state.draft;
     form.querySelector("#results")?.replaceChildren();
     enqueue(null);

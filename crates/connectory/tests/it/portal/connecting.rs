@@ -89,9 +89,9 @@ async fn a_missing_shared_credential_says_who_can_supply_it() {
     assert!(member.open(&page).await.text().contains("Ask a manager to supply one."));
 
     let consent = admin.submit(admin.open(&page).await.press("Authorise")).await;
-    let refused = admin.submit(consent.form().set("username", "team").set("password", "")).await;
+    let form = consent.form().set("username", "team").set("password", "not-sent-back");
+    let refused = admin.submit(form.set("consent_terms", "outdated")).await;
     assert_eq!(refused.form().value("username"), Some("team"), "{refused}");
-    let refused = admin.submit(consent.form().set("password", "not-sent-back")).await;
     assert!(!refused.body.contains("not-sent-back"));
 }
 
