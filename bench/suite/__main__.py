@@ -4,7 +4,7 @@ import os
 import sys
 from collections.abc import Callable
 
-from . import calls, catalog, features, history, limits, scale, toolboxes
+from . import azure, calls, catalog, features, history, limits, scale, toolboxes
 from .process import LOAD_CORE, LOG
 from .rig import Rig
 
@@ -18,6 +18,7 @@ USUAL: dict[str, Section] = {
     "waiting": limits.waiting,
     "catalog": catalog.measure,
     "toolboxes": toolboxes.measure,
+    "azure": azure.measure,
     "history": history.measure,
 }
 LONG: dict[str, Section] = {"memory": limits.ten_minutes, "scale": scale.measure}

@@ -41,6 +41,9 @@ class Upstream(Nginx):
                 location / {{ return 200 '{small}'; }}
                 location /large/ {{ try_files /large =404; }}
                 location /huge/ {{ try_files /huge =404; }}
+                # nginx refuses to answer a POST with a file, but not with an error page.
+                location /subscriptions/ {{ error_page 418 =200 /azure; return 418; }}
+                location = /azure {{ open_file_cache off; }}
                 location = /token {{ return 200 '{json.dumps(TOKENS)}'; }}
                 location = /status {{ stub_status; }}
             }}"""

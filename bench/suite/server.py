@@ -52,7 +52,8 @@ class Server(Process):
 
     def post(self, path: str, body: Json, key: str | None = None) -> str:
         bearer = f"Bearer {key or self.admin_key}"
-        return self.send("POST", path, json.dumps(body), Authorization=bearer)[1]
+        text = json.dumps(body) if body else ""
+        return self.send("POST", path, text, Authorization=bearer)[1]
 
     def rest(self, path: str, body: Json = None) -> Json:
         if body is not None:
