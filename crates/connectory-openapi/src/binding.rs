@@ -254,7 +254,7 @@ impl<'a> Bound<'a> {
             path: prose::printable(operation.bare_path()),
             tags: declared.operation.texts("tags").map(prose::printable).collect(),
             reply_types: reply.types,
-            reply_fields: reply.fields,
+            reply_fields: reply.fields.join("\n"),
             lookups: lookups.into_iter().map(prose::printable).collect(),
         }
     }

@@ -104,7 +104,7 @@ impl<'a> Outline<'a> {
         let (types, fields) =
             if manner.reads() { (REPLY_TYPES, REPLY_FIELDS) } else { Default::default() };
         let (types, fields) =
-            (hints.reply_types.iter().take(types), hints.reply_fields.iter().take(fields));
+            (hints.reply_types.iter().take(types), hints.reply_fields.lines().take(fields));
         Self {
             action,
             path: &hints.path,

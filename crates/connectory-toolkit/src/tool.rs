@@ -52,8 +52,9 @@ pub struct Hints {
     pub tags: Vec<String>,
     /// The names of the schemas in a successful reply, outermost first.
     pub reply_types: Vec<String>,
-    /// Dotted paths of a successful reply's fields, through arrays: `items.album.id`.
-    pub reply_fields: Vec<String>,
+    /// Dotted paths of a successful reply's fields, through arrays: `items.album.id`. One to a
+    /// line, since a string each would be a quarter of a tool's memory.
+    pub reply_fields: String,
     /// The actions that the definition itself names as the source of an argument's values.
     pub lookups: Vec<String>,
 }

@@ -98,11 +98,12 @@ async fn page(
     let mut found = BTreeMap::new();
     loop {
         let sql = format!(
-            "SELECT * FROM audit WHERE id >= $1 AND id < $2 {equalities} ORDER BY id DESC LIMIT $3"
+            "SELECT * FROM audit WHERE id >= $1 AND id < $2 AND (id < $3 OR folded IS NOT NULL)
+             {equalities} ORDER BY id DESC LIMIT {ROWS_AT_ONCE}"
         );
         // Unprepared, since the best plan depends on the values.
         let query = sqlx::query_as(AssertSqlSafe(sql)).persistent(false);
-        let query = query.bind(ids.start).bind(below).bind(ROWS_AT_ONCE);
+        let query = query.bind(ids.start).bind(below).bind(ids.end);
         let query = values.iter().fold(query, |query, value| query.bind(*value));
         let rows: Vec<Row> = query.fetch_all(&mut *db).await?;
         let is_last = rows.len() < ROWS_AT_ONCE as usize;

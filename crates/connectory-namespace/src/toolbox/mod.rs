@@ -111,6 +111,7 @@ impl Namespace {
         saving.check("toolbox", name, exists(edit.db(), project, name).await?)?;
         let version = edit.add_toolbox_version(project, name, &draft).await?;
         edit.commit().await?;
+        drop(draft);
         self.toolbox(person, project, name, Some(version)).await
     }
 

@@ -15,14 +15,12 @@ pub(super) struct VersionRow {
 
 impl VersionRow {
     pub(super) async fn load(db: &mut Db, project: &str, name: &str, version: i64) -> Result<Self> {
-        let row = sqlx::query_as(
-            "SELECT document, parts FROM toolbox_versions
-             WHERE project = $1 AND name = $2 AND version = $3",
+        let document = document(db, project, name, version).await?;
+        let parts = sqlx::query_scalar(
+            "SELECT parts FROM toolbox_versions WHERE project = $1 AND name = $2 AND version = $3",
         );
-        match row.bind(project).bind(name).bind(version).fetch_optional(&mut *db).await? {
-            Some(row) => Ok(row),
-            None => Err(unknown_version(version, versions(db, project, name).await?.len())),
-        }
+        let parts = parts.bind(project).bind(name).bind(version).fetch_one(db).await?;
+        Ok(Self { document, parts })
     }
 
     pub(super) async fn latest(db: &mut Db, project: &str, name: &str) -> Result<Option<Self>> {
@@ -31,6 +29,22 @@ impl VersionRow {
              ORDER BY version DESC LIMIT 1",
         );
         Ok(row.bind(project).bind(name).fetch_optional(db).await?)
+    }
+}
+
+/// A version's document alone, since its parts can be megabytes.
+pub(super) async fn document(
+    db: &mut Db,
+    project: &str,
+    name: &str,
+    version: i64,
+) -> Result<String> {
+    let document = sqlx::query_scalar(
+        "SELECT document FROM toolbox_versions WHERE project = $1 AND name = $2 AND version = $3",
+    );
+    match document.bind(project).bind(name).bind(version).fetch_optional(&mut *db).await? {
+        Some(document) => Ok(document),
+        None => Err(unknown_version(version, versions(db, project, name).await?.len())),
     }
 }
 

@@ -4,7 +4,7 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
-use super::row::{self, VersionRow};
+use super::row;
 use super::{ToolboxDocument, version};
 use crate::identity::check_project;
 use crate::store::from_json;
@@ -74,8 +74,7 @@ impl Namespace {
         let mut db = self.store.reader().await?;
         let promoted = row::promoted(&mut db, project, name).await?;
         let version = version.unwrap_or(promoted);
-        let document =
-            from_json(VersionRow::load(&mut db, project, name, version).await?.document)?;
+        let document = from_json(row::document(&mut db, project, name, version).await?)?;
         let versions = row::versions(&mut db, project, name).await?;
         drop(db);
         // The plain URL's server is the one most likely to be in memory already.

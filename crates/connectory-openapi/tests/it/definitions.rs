@@ -140,7 +140,7 @@ fn an_excerpt_is_smaller_and_behaves_alike() {
     assert_eq!(facts(&excerpt), facts(&whole));
     let hints = facts(&whole).1;
     assert_eq!(
-        (hints.reply_types, hints.reply_fields.join(" ")),
+        (hints.reply_types, hints.reply_fields.replace('\n', " ")),
         (vec!["Order".into()], "example lines lines.sku".into())
     );
 }

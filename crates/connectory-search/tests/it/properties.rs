@@ -29,7 +29,7 @@ fn entry() -> impl Strategy<Value = Entry> {
         entry.connection = connection;
         entry.tool.title.clone_from(&texts[3]);
         entry.hints.path.clone_from(&texts[4]);
-        entry.hints.reply_fields.push(texts[5].clone());
+        entry.hints.reply_fields.clone_from(&texts[5]);
         entry
     })
 }
