@@ -127,6 +127,11 @@ impl Inputs {
         }
     }
 
+    /// For a document that was read from `row`: a save since then is a conflict, and is not undone.
+    pub(super) fn replacing(self, row: Row) -> Self {
+        Self { previous: Some(row), ..self }
+    }
+
     pub(crate) fn for_preview(self) -> Self {
         Self { purpose: Purpose::Preview, ..self }
     }

@@ -56,7 +56,14 @@ impl Namespace {
         version: ConnectorVersion,
     ) -> Result<ConnectionDetail> {
         person.require(Role::Manager, project)?;
-        self.save(person, (project, name), document, saving, version).await?;
+        let mut db = self.store.reader().await?;
+        if saving == Saving::Update {
+            Row::load(&mut db, project, name).await?;
+        }
+        let inputs = Inputs::load(self, &mut db, (project, name), document, version).await?;
+        drop(db);
+        saving.check("connection", name, inputs.exists())?;
+        self.save(person, inputs).await?;
         self.connection(person, project, name).await
     }
 
@@ -111,13 +118,15 @@ impl Namespace {
             return Ok(());
         }
         let place = (&*snapshot.identity.project, &*snapshot.identity.name);
-        let row = Row::load(&mut *self.store.reader().await?, place.0, place.1).await?;
+        let mut db = self.store.reader().await?;
+        let row = Row::load(&mut db, place.0, place.1).await?;
         if Connector::from_basis(from_json(&row.basis)?)?.knows_its_actions() {
             return Ok(());
         }
-        let saved =
-            self.save(caller, place, row.document()?, Saving::Update, ConnectorVersion::Kept);
-        let failure = saved.await.err().map(|error| error.to_string());
+        let inputs = Inputs::load(self, &mut db, place, row.document()?, ConnectorVersion::Kept);
+        let inputs = inputs.await?.replacing(row.clone());
+        drop(db);
+        let failure = self.save(caller, inputs).await.err().map(|error| error.to_string());
         self.note_failure(&row.id, failure.as_deref()).await
     }
 
@@ -128,21 +137,7 @@ impl Namespace {
         Ok(())
     }
 
-    async fn save(
-        &self,
-        author: &Caller,
-        (project, name): (&str, &str),
-        document: ConnectionDocument,
-        saving: Saving,
-        version: ConnectorVersion,
-    ) -> Result<()> {
-        let mut db = self.store.reader().await?;
-        if saving == Saving::Update {
-            Row::load(&mut db, project, name).await?;
-        }
-        let inputs = Inputs::load(self, &mut db, (project, name), document, version).await?;
-        drop(db);
-        saving.check("connection", name, inputs.exists())?;
+    async fn save(&self, author: &Caller, inputs: Inputs) -> Result<()> {
         let draft = inputs.draft(self, author).await?;
         let mut edit = self.edit(author).await?;
         edit.put_connection(&draft).await?;
