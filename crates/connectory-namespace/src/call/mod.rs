@@ -122,7 +122,7 @@ impl Namespace {
         let arguments = selected.pinned(sent);
 
         let check = || selected.action.request(&arguments, &Credential::masked()).map(drop);
-        let access = self.access_for(caller, snapshot, check).await?;
+        let access = self.access_for(caller, snapshot, check).await?.gated(served.needs_approval);
         let transport = self.egress.to(&snapshot.origins);
         let least_read =
             if selected.selection.is_some() { SELECT_READ_BYTES } else { LEAST_READ_BYTES };

@@ -24,6 +24,8 @@ pub(crate) struct Access<'a> {
     found: Arc<Grant>,
     /// A call renews its grant after a rejection at most once.
     renewed: OnceLock<Arc<Grant>>,
+    /// A person approves a call as one account, so no later consent may stand in for its grant.
+    is_gated: bool,
 }
 
 impl Namespace {
@@ -56,7 +58,8 @@ impl Namespace {
                 Box::pin(self.renewed_ahead(caller, snapshot, other)).await?
             }
         };
-        Ok(Access { namespace: self, caller, snapshot, found, renewed: OnceLock::new() })
+        let renewed = OnceLock::new();
+        Ok(Access { namespace: self, caller, snapshot, found, renewed, is_gated: false })
     }
 
     async fn renewed_ahead(
@@ -82,6 +85,10 @@ impl Namespace {
 }
 
 impl Access<'_> {
+    pub(crate) fn gated(self, is_gated: bool) -> Self {
+        Self { is_gated, ..self }
+    }
+
     /// Tells this grant from one that is given later, perhaps for another account.
     pub(crate) fn granted_at(&self) -> i64 {
         self.found.created_at
@@ -137,6 +144,12 @@ impl CredentialRefresher for Access<'_> {
             return Ok(None);
         }
         match namespace.renew(caller, snapshot, &self.found).await {
+            Ok(renewed) if self.is_gated && renewed.created_at != self.granted_at() => {
+                Err(ToolError::upstream(
+                    "The grant was replaced after this call was approved, and the call did not \
+                     run. Ask for it again.",
+                ))
+            }
             Ok(renewed) => Ok(Some(self.credential(self.renewed.get_or_init(|| renewed)))),
             Err(setback) => Err(namespace.explain(caller, snapshot, setback).await),
         }

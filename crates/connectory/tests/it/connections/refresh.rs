@@ -102,6 +102,25 @@ async fn a_late_refresh_neither_replaces_nor_drops_a_newer_grant() {
 }
 
 #[tokio::test]
+async fn an_approved_call_is_not_sent_again_under_a_later_consent() {
+    let (provider, gate) = (Provider::consented().await, Gate::default());
+    let gating = ["connection", "update", "api", "--require-approval", "always"];
+    provider.server.cli(gating).await.unwrap();
+    assert_eq!(provider.call().await.error_code(), "approval_required");
+    provider.server.approve_pending().await;
+
+    provider.service.queue("*", Answer::empty(401).held_by(&gate));
+    let overtake = async {
+        provider.service.wait_for("*", 1).await;
+        provider.consent().await.success();
+        gate.open();
+    };
+    let (result, ()) = tokio::join!(provider.call(), overtake);
+    assert_eq!(result.error_code(), "upstream_error");
+    assert_eq!(provider.service.requests("*").len(), 1);
+}
+
+#[tokio::test]
 async fn a_failure_inside_a_200_stores_nothing() {
     let provider = Provider::start().await;
     for failure in [
