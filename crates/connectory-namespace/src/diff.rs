@@ -23,7 +23,8 @@ pub struct ChangedTool {
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
 pub struct Difference {
-    /// `schema`, `description`, `title`, `effect`, `approval`, `action` or `request`.
+    /// `schema`, `description`, `title`, `effect`, `approval`, `action` or `request`. Of
+    /// a toolbox itself, `tool search` or `description`.
     pub what: String,
     pub before: Value,
     pub after: Value,
@@ -50,6 +51,20 @@ impl ToolDiff {
     }
 }
 
+impl Difference {
+    /// `before` and `after` name the same aspects, in the same order.
+    pub(crate) fn among<const N: usize>(
+        before: [(&str, Value); N],
+        after: [(&str, Value); N],
+    ) -> Vec<Self> {
+        let pairs = before.into_iter().zip(after);
+        let changed = pairs.filter(|((_, before), (_, after))| before != after);
+        changed
+            .map(|((what, before), (_, after))| Self { what: what.into(), before, after })
+            .collect()
+    }
+}
+
 fn differences(before: &ToolView, after: &ToolView) -> Vec<Difference> {
     if before == after {
         return Vec::new();
@@ -65,9 +80,5 @@ fn differences(before: &ToolView, after: &ToolView) -> Vec<Difference> {
             ("request", json!(tool.request)),
         ]
     };
-    let pairs = aspects(before).into_iter().zip(aspects(after));
-    let changed = pairs.filter(|((_, before), (_, after))| before != after);
-    changed
-        .map(|((what, before), (_, after))| Difference { what: what.into(), before, after })
-        .collect()
+    Difference::among(aspects(before), aspects(after))
 }

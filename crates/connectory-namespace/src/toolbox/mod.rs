@@ -92,6 +92,8 @@ impl Namespace {
     ) -> Result<ToolboxDetail> {
         person.require(Role::Manager, project)?;
         self.catch_up().await?;
+        // Bundling follows connecting, and can use the room that parsed definitions take.
+        self.definitions.forget_all();
         let mut snapshots = Vec::new();
         for entry in &document.connections {
             snapshots.push(self.snapshot(project, &entry.name).await.map_err(
@@ -158,8 +160,14 @@ impl Namespace {
         let from = from.unwrap_or(if promoted == to { (to - 1).max(1) } else { promoted });
         let before = VersionRow::load(&mut db, project, name, from).await?;
         let after = VersionRow::load(&mut db, project, name, to).await?;
-        let views = |row: VersionRow| from_json(row.parts).map(version::views);
-        off_thread(move || Ok(ToolDiff::between(&views(before)?, &views(after)?))).await
+        off_thread(move || {
+            let views = |row: &VersionRow| from_json(&row.parts).map(version::views);
+            let mut diff = ToolDiff::between(&views(&before)?, &views(&after)?);
+            let document = |row: VersionRow| from_json::<ToolboxDocument>(row.document);
+            diff.changed.splice(..0, document(before)?.own_changes(&document(after)?));
+            Ok(diff)
+        })
+        .await
     }
 
     pub(crate) async fn toolbox_server(

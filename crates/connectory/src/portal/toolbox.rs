@@ -5,10 +5,9 @@ use axum::Router;
 use axum::response::Response;
 use axum::routing::{get, post};
 use connectory_namespace::{
-    ChangedTool, Connection, Difference, Error, Namespace, Result, Saving, ServerName,
-    ToolboxDetail, ToolboxDocument, ToolboxEntry, ToolboxVersion,
+    Connection, Error, Namespace, Result, Saving, ServerName, ToolboxDetail, ToolboxDocument,
+    ToolboxEntry, ToolboxVersion,
 };
-use serde_json::Value;
 
 use super::agent_setup::AgentSetup;
 use super::differences::Differences;
@@ -79,32 +78,12 @@ async fn show_toolbox(visit: Visit) -> PageResult<Page<ToolboxPage>> {
 /// A version against the promoted one, or the promoted one against the one before it.
 async fn show_diff(visit: Visit) -> PageResult<Page<DiffPage>> {
     let Visit { namespace, person, project, name, query, .. } = &visit;
-    let served = namespace.toolbox(person, project, name, None).await?;
-    let promoted = served.toolbox.promoted_version;
+    let promoted = namespace.toolbox(person, project, name, None).await?.toolbox.promoted_version;
     let to = query.number("to")?.unwrap_or(promoted);
     let from = if to == promoted { (to - 1).max(1) } else { promoted };
-    let mut diff = namespace.diff_toolbox(person, visit.place(), Some(from), Some(to)).await?;
-    let other = Some(if to == promoted { from } else { to });
-    let other = namespace.toolbox(person, project, name, other).await?;
-    let (before, after) = if to == promoted { (other, served) } else { (served, other) };
-    let changes = own_changes(&before.document, &after.document);
-    if !changes.is_empty() {
-        diff.changed.insert(0, ChangedTool { name: "The toolbox itself".into(), changes });
-    }
+    let diff = namespace.diff_toolbox(person, visit.place(), Some(from), Some(to)).await?;
     let differences = Differences::new(&diff, query);
     Ok(Page(DiffPage { visit, from, to, is_promoted: to == promoted, differences }))
-}
-
-/// What agents notice of a new version, apart from its tools.
-fn own_changes(before: &ToolboxDocument, after: &ToolboxDocument) -> Vec<Difference> {
-    let search = |it: &ToolboxDocument| if it.tool_search { "on" } else { "off" };
-    let description = |it: &ToolboxDocument| it.description.clone().unwrap_or_default();
-    let settings: [(&str, Value, Value); 2] = [
-        ("tool search", search(before).into(), search(after).into()),
-        ("description", description(before).into(), description(after).into()),
-    ];
-    let changed = settings.into_iter().filter(|(_, before, after)| before != after);
-    changed.map(|(what, before, after)| Difference { what: what.into(), before, after }).collect()
 }
 
 async fn promote(Posted(visit, form): Posted) -> PageResult<Response> {
