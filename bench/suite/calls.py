@@ -50,16 +50,31 @@ def latency(rig: Rig) -> None:
     full = rig.calls(server, *rig.connect(server))
     full_rate = interleave({"full": full}, 1)["full"].per_second
     pause_ms = full.connections / (full_rate / 2) * 1000
-    direct = Load(rig.upstream, [get(f"/small{QUERY}")], None, pause_ms=pause_ms)
-    results = interleave(
-        {"through": replace(full, pause_ms=pause_ms), "direct": direct}
-    )
-    through, without = results["through"], results["direct"]
-    row(
-        f"Added latency at {through.per_second / full_rate:.0%} of full load",
-        f"median {through.median_ms - without.median_ms:.2f} ms,"
-        f" 99th percentile {through.p99_ms - without.p99_ms:.2f} ms",
-    )
+    direct = Load(rig.upstream, [get(f"/small{QUERY}")], None)
+    proxied = replace(direct, server=rig.keep(nginx.proxy(rig.directory, rig.upstream)))
+    loads = {"direct": direct, "Connectory": full, "nginx": proxied}
+    # wrk pauses in whole milliseconds, so its paced calls arrive in bursts.
+    for how, connections, pause in (
+        ("in bursts", full.connections, pause_ms),
+        ("two at a time", 2, 0),
+    ):
+        results = interleave(
+            {
+                name: replace(load, connections=connections, pause_ms=pause)
+                for name, load in loads.items()
+            }
+        )
+        without = results.pop("direct")
+        added = (
+            f"{name} {through.median_ms - without.median_ms:.2f} ms"
+            f" and {through.p99_ms - without.p99_ms:.2f} ms"
+            for name, through in results.items()
+        )
+        share = results["Connectory"].per_second / full_rate
+        row(
+            f"Added latency {how}, at {share:.0%} of full load: median and 99th percentile",
+            "; ".join(added),
+        )
 
 
 def _fastmcp(rig: Rig) -> Process:

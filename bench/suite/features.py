@@ -43,7 +43,7 @@ def reads(rig: Rig) -> None:
         "A remote MCP server": rig.calls(server, _remote(rig, server), key),
         "The REST API": Load(server, [post(rest, key, ARGUMENTS)], rig.upstream),
     }
-    results = interleave(loads, 3)
+    results = interleave(loads)
     for name, result in results.items():
         share = results[PLAIN].cpu_micros / result.cpu_micros
         row(name, f"{result.cpu_micros:.1f} µs, {share:.0%} of the plain call's rate")
