@@ -146,8 +146,8 @@ impl CredentialRefresher for Access<'_> {
         match namespace.renew(caller, snapshot, &self.found).await {
             Ok(renewed) if self.is_gated && renewed.created_at != self.granted_at() => {
                 Err(ToolError::upstream(
-                    "The grant was replaced after this call was approved, and the call did not \
-                     run. Ask for it again.",
+                    "The grant was replaced after this call was approved, so the call was not \
+                     sent again. Ask for it once more.",
                 ))
             }
             Ok(renewed) => Ok(Some(self.credential(self.renewed.get_or_init(|| renewed)))),
