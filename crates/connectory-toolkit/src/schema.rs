@@ -9,7 +9,7 @@ use serde_json::value::{RawValue, to_raw_value};
 /// A self-contained JSON Schema whose root is a plain object.
 ///
 /// Schemas are most of a tool's memory, and are seldom looked into once it is compiled. As a tree,
-/// one would take about eight times the room.
+/// one would take several times the room.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct InputSchema(Arc<RawValue>);
 

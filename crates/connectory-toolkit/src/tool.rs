@@ -53,7 +53,7 @@ pub struct Hints {
     /// The names of the schemas in a successful reply, outermost first.
     pub reply_types: Vec<String>,
     /// Dotted paths of a successful reply's fields, through arrays: `items.album.id`. One to a
-    /// line, since a string each would be a quarter of a tool's memory.
+    /// line, since a string each would take several times the room.
     pub reply_fields: String,
     /// The actions that the definition itself names as the source of an argument's values.
     pub lookups: Vec<String>,
