@@ -4,12 +4,15 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use connectory_azure::Arm;
-use connectory_openapi::{ActionOptions, ActionSummary, Binding, Definition, KeyPlace, Source};
-use connectory_toolkit::{Action, AuthKind, AuthScheme, Effect, OauthProvider, Origin, unknown};
+use connectory_openapi::{Definition, Source};
+use connectory_toolkit::{
+    Action, ActionOptions, ActionSummary, AuthKind, AuthScheme, Binding, Effect, KeyPlace,
+    OauthProvider, Origin, unknown,
+};
 use serde::{Deserialize, Serialize};
 
-use crate::remote::{self, Discovered, RemoteTool};
 use crate::{Error, Result};
+use connectory_remote::{self as remote, Discovered, RemoteTool};
 
 pub(crate) const AZURE: &str = "azure";
 pub(crate) const REMOTE: &str = "mcp";
@@ -37,7 +40,7 @@ pub(crate) struct Remote {
 /// can outdate.
 #[derive(Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
-pub(crate) enum Basis<S = Source> {
+pub(crate) enum StoredConnector<S = Source> {
     Definition(S),
     Azure,
     Remote(Box<Remote>),
@@ -51,35 +54,37 @@ pub(crate) enum Bound<'a> {
 }
 
 impl Connector {
-    pub(crate) fn from_basis(basis: Basis) -> Result<Self> {
+    pub(crate) fn from_basis(basis: StoredConnector) -> Result<Self> {
         Ok(match basis {
-            Basis::Definition(source) => Self::Definition(Arc::new(
+            StoredConnector::Definition(source) => Self::Definition(Arc::new(
                 Definition::new(source).map_err(|error| Error::Corrupt(error.to_string()))?,
             )),
-            Basis::Azure => Self::Azure,
-            Basis::Remote(remote) => Self::Remote(remote.into()),
+            StoredConnector::Azure => Self::Azure,
+            StoredConnector::Remote(remote) => Self::Remote(remote.into()),
         })
     }
 
-    pub(crate) fn whole(&self) -> Basis<&Source> {
+    pub(crate) fn whole(&self) -> StoredConnector<&Source> {
         match self {
-            Self::Definition(definition) => Basis::Definition(definition.source()),
-            Self::Azure => Basis::Azure,
-            Self::Remote(remote) => Basis::Remote(Remote::clone(remote).into()),
+            Self::Definition(definition) => StoredConnector::Definition(definition.source()),
+            Self::Azure => StoredConnector::Azure,
+            Self::Remote(remote) => StoredConnector::Remote(Remote::clone(remote).into()),
         }
     }
 
     /// Only what these actions need, so that a connection loads fast and never changes unasked.
-    pub(crate) fn excerpt(&self, actions: &[&str]) -> Basis {
+    pub(crate) fn excerpt(&self, actions: &[&str]) -> StoredConnector {
         match self {
-            Self::Definition(definition) => Basis::Definition(definition.excerpt(actions)),
-            Self::Azure => Basis::Azure,
+            Self::Definition(definition) => {
+                StoredConnector::Definition(definition.excerpt(actions))
+            }
+            Self::Azure => StoredConnector::Azure,
             Self::Remote(remote) => {
                 let mut remote = Remote::clone(remote);
                 if let Some(tools) = &mut remote.tools {
                     tools.retain(|tool| actions.contains(&tool.name.as_str()));
                 }
-                Basis::Remote(remote.into())
+                StoredConnector::Remote(remote.into())
             }
         }
     }

@@ -11,20 +11,20 @@ use tokio_util::sync::CancellationToken;
 use tokio_util::task::TaskTracker;
 
 use crate::audit::AuditLog;
-use crate::cache::Cache;
 use crate::catalog::Catalog;
-use crate::changes::Feed;
 use crate::connector::Connector;
-use crate::egress::{Egress, EgressConfig, EgressError};
+use crate::grant::consent;
 use crate::grant::{Grant, GrantId};
-use crate::maintenance::{self, Collector, Exporter, RequestScope};
 use crate::server::Namesakes;
-use crate::store::{Database, Store};
-use crate::token::HashedToken;
+use crate::store::cache::Cache;
+use crate::store::changes;
+use crate::store::changes::Feed;
+use crate::store::{Database, Store, backup};
+use crate::telemetry::{Collector, Exporter, RequestScope};
 use crate::vault::Vault;
-use crate::{
-    Caller, Error, Result, Server, ServerName, approval, audit, changes, consent, grant, identity,
-};
+use crate::vault::token::HashedToken;
+use crate::{Caller, Error, Result, Server, ServerName, approval, audit, grant, identity};
+use connectory_egress::{Egress, EgressConfig, EgressError};
 
 const SWEEP_EVERY: Duration = Duration::from_secs(60);
 /// At shutdown: a little longer than an upstream has to answer a write.
@@ -144,9 +144,9 @@ impl Namespace {
             store,
             egress,
         }));
-        maintenance::remove_unfinished_copy(&namespace.config.database);
+        backup::remove_unfinished_copy(&namespace.config.database);
         grant::release_leases(&namespace.store).await?;
-        namespace.found().await?;
+        namespace.create_defaults().await?;
         namespace.install_built_in_connectors().await?;
         // It outlasts the other tasks, which at shutdown may be waiting for the database to return.
         let following = namespace.clone().follow_changes();

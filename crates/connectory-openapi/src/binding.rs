@@ -1,9 +1,10 @@
 //! A definition under one connection's settings, and the compiling of its actions.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 
 use connectory_toolkit::{
-    Arguments, AuthKind, AuthScheme, Credential, Hints, OauthProvider, Origin, unknown,
+    ActionOptions, Arguments, AuthKind, AuthScheme, Binding, Credential, Hints, KeyPlace,
+    OauthProvider, Origin, unknown,
 };
 use serde_json::Value;
 
@@ -23,32 +24,6 @@ use crate::{identity_provider, prose, responses, template};
 
 /// How many combinations of values a manager may permit for the arguments that feed a host.
 const MAX_DESTINATIONS: usize = 1_000;
-
-/// What a connection says about its connector.
-#[derive(Clone, Debug)]
-pub struct Binding {
-    /// Replaces every server of the definition, and what its host policies would make.
-    pub base_url: Option<String>,
-    pub settings: BTreeMap<String, String>,
-    /// One of [`Definition::auth`], or [`AuthScheme::plain`] for a kind that is not among those.
-    pub scheme: AuthScheme,
-    /// Where the API key goes, whatever the definition says.
-    pub api_key_place: Option<KeyPlace>,
-}
-
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub enum KeyPlace {
-    Header(String),
-    Query(String),
-}
-
-#[derive(Clone, Debug, Default)]
-pub struct ActionOptions {
-    /// The path arguments that may span segments.
-    pub slashes: Vec<String>,
-    /// The only values that a manager permits for a top-level argument.
-    pub choices: BTreeMap<String, Vec<Value>>,
-}
 
 pub struct Bound<'a> {
     definition: &'a Definition,

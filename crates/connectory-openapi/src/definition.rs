@@ -3,7 +3,7 @@
 use std::collections::{HashMap, HashSet};
 use std::sync::OnceLock;
 
-use connectory_toolkit::{AuthScheme, Effect, Field, Tool, unknown};
+use connectory_toolkit::{ActionSummary, AuthScheme, Binding, Effect, Field, Tool, unknown};
 use http::Method;
 use indexmap::IndexSet;
 use serde::{Deserialize, Serialize};
@@ -11,7 +11,7 @@ use serde_json::Value;
 use sha2::{Digest, Sha256};
 
 use crate::about::About;
-use crate::binding::{Binding, Bound};
+use crate::binding::Bound;
 use crate::error::{BindError, CompileError, DefinitionError, Obstacle, PlanError};
 use crate::lenient::{Lenient, plain};
 use crate::operation::{self, Operation, Role};
@@ -33,20 +33,6 @@ pub struct Source {
     pub properties: Option<Value>,
     /// Whether a C# script lies beside the definition.
     pub scripted: bool,
-}
-
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct ActionSummary {
-    /// The operation id, or a name made for it that is unique in its definition.
-    pub name: String,
-    pub title: String,
-    pub description: String,
-    pub effect: Effect,
-    /// Whether its request is built as the definition's author meant.
-    pub runnable: bool,
-    pub reason: Option<String>,
-    pub method: String,
-    pub path: String,
 }
 
 pub struct Definition {

@@ -50,11 +50,9 @@ mod yaml;
 
 pub use about::About;
 pub use action::HttpAction;
-pub use binding::{ActionOptions, Binding, Bound, KeyPlace};
-pub use definition::{ActionSummary, Definition, Source};
+pub use binding::Bound;
+pub use definition::{Definition, Source};
 pub use document::DocumentError;
 pub use error::{BindError, CompileError, DefinitionError};
-pub use names::{argument_name, distinct_tool_name, numbered, tool_name};
 pub use outline::{ParameterOutline, Trigger};
-pub use request::UrlSecrets;
 pub use schema::{MAX_SCHEMA_BYTES, portable_schema};

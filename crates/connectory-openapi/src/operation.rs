@@ -2,6 +2,7 @@
 
 use std::collections::{HashMap, HashSet};
 
+use connectory_toolkit::{distinct_tool_name, numbered, tool_name};
 use http::Method;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
@@ -124,7 +125,7 @@ fn identity(declared: &Value, id: &str, method: &Method, path: &str) -> Identity
     let kept = declared.get(EXCERPT).and_then(|kept| Identity::deserialize(kept).ok());
     // A file can claim to be an excerpt, so these are cleaned like any other names.
     if let Some(Identity { name, tool, role }) = kept {
-        return Identity { name: prose::printable(&name), tool: names::tool_name(&tool), role };
+        return Identity { name: prose::printable(&name), tool: tool_name(&tool), role };
     }
     let name = match prose::printable(id) {
         name if name.is_empty() => names::derived(method.as_str(), path),
@@ -137,7 +138,7 @@ fn identity(declared: &Value, id: &str, method: &Method, path: &str) -> Identity
     } else {
         Role::Action
     };
-    Identity { tool: names::tool_name(&name), name, role }
+    Identity { tool: tool_name(&name), name, role }
 }
 
 /// Where names collide, an action keeps its own before an internal operation does, and a declared
@@ -154,13 +155,12 @@ fn tell_apart(operations: &mut [Operation]) {
         if let Some(count) = counts.get_mut(&identity.name) {
             let base = &identity.name;
             *count += 1;
-            identity.name =
-                names::numbered(&format!("{base}_{count}"), &mut 1, |n| declared.contains(n));
-            identity.tool = names::tool_name(&identity.name);
+            identity.name = numbered(&format!("{base}_{count}"), &mut 1, |n| declared.contains(n));
+            identity.tool = tool_name(&identity.name);
         }
         counts.insert(identity.name.clone(), 1_usize);
         if !tools.insert(identity.tool.clone()) {
-            identity.tool = names::distinct_tool_name(&identity.name);
+            identity.tool = distinct_tool_name(&identity.name);
         }
     }
 }

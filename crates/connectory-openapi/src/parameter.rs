@@ -2,6 +2,7 @@
 
 use std::collections::HashSet;
 
+use connectory_toolkit::{argument_name, numbered};
 use indexmap::IndexMap;
 use serde_json::Value;
 
@@ -9,10 +10,10 @@ use crate::error::Obstacle;
 use crate::lenient::Lenient;
 use crate::media::Media;
 use crate::operation::Declared;
+use crate::reference;
 use crate::shape::Shape;
 use crate::style::Style;
 use crate::template::{self, ANY_SEGMENTS};
-use crate::{names, reference};
 
 /// The argument that holds a request's body.
 pub(crate) const BODY: &str = "body";
@@ -192,7 +193,7 @@ pub(crate) fn stands_for_token(name: &str, description: Option<&str>) -> bool {
 fn name_arguments(parameters: &mut [Parameter<'_>], reserved: Option<&str>) {
     let mut taken: HashSet<_> = reserved.map(str::to_owned).into_iter().collect();
     let mut ranked: Vec<_> =
-        parameters.iter_mut().map(|p| (names::argument_name(&p.argument), p)).collect();
+        parameters.iter_mut().map(|p| (argument_name(&p.argument), p)).collect();
     ranked.sort_by_key(|(clean, p)| (p.is_internal(), *clean != p.argument, p.place as u8));
     ranked.retain_mut(|(clean, parameter)| {
         parameter.argument.clone_from(clean);
@@ -201,7 +202,7 @@ fn name_arguments(parameters: &mut [Parameter<'_>], reserved: Option<&str>) {
     let mut number = 1;
     for (clean, parameter) in ranked {
         let placed = format!("{}_{}", &clean[..clean.len().min(48)], parameter.place.as_str());
-        parameter.argument = names::numbered(&placed, &mut number, |name| taken.contains(name));
+        parameter.argument = numbered(&placed, &mut number, |name| taken.contains(name));
         taken.insert(parameter.argument.clone());
     }
 }

@@ -1,7 +1,7 @@
 //! Fills a planned request with one call's arguments and credential. This is the hot path.
 
 use bytes::Bytes;
-use connectory_toolkit::{ErrorCode, Request, ToolError};
+use connectory_toolkit::{ErrorCode, Request, ToolError, UrlSecrets};
 use http::header::{CONTENT_LENGTH, CONTENT_TYPE, COOKIE};
 use http::{HeaderMap, HeaderName, HeaderValue, Method, Uri};
 use percent_encoding::{AsciiSet, utf8_percent_encode};
@@ -32,15 +32,8 @@ pub(crate) struct Recipe {
     pub payload: Option<Payload>,
 }
 
-/// A request's extension: the values in its path and query that hold its credential, for a
-/// transport to keep from other origins.
-#[derive(Clone, Default)]
-pub struct UrlSecrets(pub Vec<String>);
-
-impl UrlSecrets {
-    fn note(&mut self, expression: &Expression, text: &str) {
-        self.0.extend(expression.is_secret().then(|| text.to_owned()));
-    }
+fn note_secret(secrets: &mut UrlSecrets, expression: &Expression, text: &str) {
+    secrets.0.extend(expression.is_secret().then(|| text.to_owned()));
 }
 
 /// A piece of a path, which may be less or more than what lies between two slashes.
@@ -140,7 +133,7 @@ impl Recipe {
             } else {
                 let text = expression.text(call)?.unwrap_or_default();
                 url.extend(utf8_percent_encode(&text, COMPONENT));
-                secrets.note(expression, &text);
+                note_secret(secrets, expression, &text);
                 "path"
             };
             if url[start..].split('/').any(|segment| matches!(segment, "" | "." | "..")) {
@@ -175,7 +168,7 @@ impl Recipe {
                 other => {
                     if let Some(text) = other.text(call)? {
                         pairs.text(&entry.name, &text);
-                        secrets.note(other, &text);
+                        note_secret(secrets, other, &text);
                     }
                 }
             }
@@ -184,7 +177,7 @@ impl Recipe {
             if let Some((name, text)) = name.text(call)?.zip(value.text(call)?) {
                 self.check_free(&name, None)?;
                 pairs.text(&name, &text);
-                secrets.note(value, &text);
+                note_secret(secrets, value, &text);
             }
         }
         Ok(())

@@ -3,11 +3,12 @@
 //! Only well-known keywords are copied, and only when they are well formed. Whatever is left out
 //! makes the schema looser than the API, never stricter.
 
+use connectory_toolkit::tool_name;
 use serde_json::{Map, Value, json};
 
 use crate::lenient::Lenient;
 use crate::shape::Shape;
-use crate::{hidden, names, prose};
+use crate::{hidden, prose};
 
 /// The size that a tool's input schema is cut to, as compact JSON.
 pub const MAX_SCHEMA_BYTES: usize = 24 * 1024;
@@ -124,7 +125,7 @@ impl Builder {
         let own = prose::description(own.unwrap_or_default(), self.detail.prose);
         match crate::shape::lookup(owner).or_else(|| shape.lookup()) {
             Some(id) if self.detail.prose > 0 => {
-                prose::joined(&own, &format!("Values come from `{}`.", names::tool_name(id)))
+                prose::joined(&own, &format!("Values come from `{}`.", tool_name(id)))
             }
             _ => own,
         }

@@ -33,14 +33,14 @@ pub trait Action: Send + Sync {
     async fn run(&self, arguments: &Arguments, upstream: &Upstream<'_>)
     -> Result<Reply, ToolError>;
 
-    /// Whether [`Self::run_attended`] may have anything to report or to ask.
+    /// Whether [`Self::run_interactively`] may have anything to report or to ask.
     fn is_interactive(&self) -> bool {
         false
     }
 
     /// As [`Self::run`], for an agent that wants to hear how far the call has come, or that can
     /// answer a question.
-    async fn run_attended(
+    async fn run_interactively(
         &self,
         arguments: &Arguments,
         upstream: &Upstream<'_>,

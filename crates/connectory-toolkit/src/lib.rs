@@ -5,8 +5,10 @@
 
 mod action;
 mod auth;
+mod binding;
 mod credential;
 mod error;
+mod names;
 mod nearest;
 mod progress;
 mod question;
@@ -15,16 +17,23 @@ mod schema;
 mod tool;
 mod transport;
 mod upstream;
+mod visible;
 
 pub use action::{Action, Arguments};
 pub use auth::{AuthKind, AuthScheme, ClientAuth, Field, OauthEndpoint, OauthProvider};
+pub use binding::{ActionOptions, Binding, KeyPlace};
 pub use credential::{Credential, CredentialRefresher, CredentialResolver, MASK};
 pub use error::{ErrorCode, ToolError};
+pub use names::{argument_name, distinct_tool_name, identifier, numbered, tool_name};
 pub use nearest::{nearest, unknown};
 pub use progress::{Progress, ProgressSink};
 pub use question::{Capability, Question, Round};
 pub use reply::{Content, Reply};
 pub use schema::InputSchema;
-pub use tool::{Effect, Hints, Tool};
-pub use transport::{Body, Origin, Received, Request, Transport, TransportError, body, receive};
+pub use tool::{ActionSummary, Effect, Hints, Tool};
+pub use transport::{
+    Body, Origin, Received, Request, Transport, TransportError, UrlSecrets, body, is_loopback,
+    receive,
+};
 pub use upstream::{Answer, Exchange, Upstream, retry_after};
+pub use visible::{abridged, is_hidden, visible};

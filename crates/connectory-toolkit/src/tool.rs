@@ -58,3 +58,18 @@ pub struct Hints {
     /// The actions that the definition itself names as the source of an argument's values.
     pub lookups: Vec<String>,
 }
+
+/// An action as a manager sees it, before selecting it.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct ActionSummary {
+    /// The operation id, or a name made for it that is unique in its definition.
+    pub name: String,
+    pub title: String,
+    pub description: String,
+    pub effect: Effect,
+    /// Whether its request is built as the definition's author meant.
+    pub runnable: bool,
+    pub reason: Option<String>,
+    pub method: String,
+    pub path: String,
+}

@@ -8,9 +8,15 @@ use http::{Response, Uri};
 use http_body::Body as _;
 use http_body_util::{BodyExt, Full, combinators::UnsyncBoxBody};
 use serde::{Deserialize, Serialize};
+use url::{Host, Url};
 
 /// A request with an absolute URI.
 pub type Request = http::Request<Bytes>;
+
+/// A request's extension: the values in its path and query that hold its credential, for a
+/// transport to keep from other origins.
+#[derive(Clone, Default)]
+pub struct UrlSecrets(pub Vec<String>);
 
 /// A reply's body as it arrives, so that a large one need not be held whole.
 pub type Body = UnsyncBoxBody<Bytes, TransportError>;
@@ -73,7 +79,7 @@ pub struct Origin(String);
 impl Origin {
     /// `None` unless `url` is an absolute `http` or `https` URL.
     pub fn of(url: &str) -> Option<Self> {
-        let url = url::Url::parse(url).ok()?;
+        let url = Url::parse(url).ok()?;
         matches!(url.scheme(), "http" | "https").then(|| Self(url.origin().ascii_serialization()))
     }
 
@@ -94,6 +100,15 @@ impl Origin {
 impl fmt::Display for Origin {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(&self.0)
+    }
+}
+
+/// Whether a URL names this machine, going by its spelling alone.
+pub fn is_loopback(url: &Url) -> bool {
+    match url.host() {
+        Some(Host::Ipv4(address)) => address.is_loopback(),
+        Some(Host::Ipv6(address)) => address.is_loopback(),
+        host => host == Some(Host::Domain("localhost")),
     }
 }
 

@@ -5,9 +5,10 @@ use std::fmt;
 use connectory_toolkit::ErrorCode;
 use jiff::Timestamp;
 
+use crate::Result;
 use crate::audit::{self, OK};
 use crate::store::Db;
-use crate::{Result, clock};
+use crate::store::clock;
 
 /// How far back to look, past failures, for a time that the call did run.
 const MOST_ATTEMPTS: i64 = 100;

@@ -2,7 +2,8 @@
 
 use super::{Approval, ApprovalState, Row};
 use crate::audit::{Kind, Record};
-use crate::{Error, Namespace, Person, Result, Role, clock};
+use crate::store::clock;
+use crate::{Error, Namespace, Person, Result, Role};
 
 const LONGEST_REASON: usize = 2000;
 

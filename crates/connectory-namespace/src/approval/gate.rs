@@ -5,11 +5,14 @@ use serde_json::Value;
 
 use super::{ApprovalState, AskedCall, Attempt, ShownRequest};
 use crate::audit::Record;
-use crate::connection::{Selected, Snapshot};
+use crate::connection::{GovernedAction, Snapshot};
 use crate::grant::Access;
-use crate::shape::mask_error;
+use crate::store::clock;
 use crate::store::{Db, from_word, to_json};
-use crate::{Caller, Namespace, Result, arguments, clock, token};
+use crate::vault::token;
+use crate::{Caller, Namespace, Result};
+use connectory_controls::arguments;
+use connectory_controls::shape::mask_error;
 
 /// Per user. More than people can read would only bury the ones that matter.
 const MOST_PENDING: i64 = 1000;
@@ -19,7 +22,7 @@ const MOST_PENDING_MIB: i64 = 128;
 pub(crate) struct GatedCall<'a> {
     pub(crate) caller: &'a Caller,
     pub(crate) snapshot: &'a Snapshot,
-    pub(crate) selected: &'a Selected,
+    pub(crate) selected: &'a GovernedAction,
     pub(crate) sent: &'a Value,
     pub(crate) pinned: &'a Arguments,
     pub(crate) access: &'a Access<'a>,

@@ -22,8 +22,9 @@ pub(crate) use self::gate::GatedCall;
 pub use self::shown_request::ShownRequest;
 pub use self::webhook::{Webhook, WebhookDocument};
 use crate::identity::check_project;
+use crate::store::clock;
 use crate::store::{Db, Store, from_json, from_word};
-use crate::{Error, Namespace, Person, Result, Role, clock};
+use crate::{Error, Namespace, Person, Result, Role};
 
 const HISTORY_PAGE: usize = 100;
 

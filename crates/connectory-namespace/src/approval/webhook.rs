@@ -17,8 +17,11 @@ use utoipa::ToSchema;
 use super::AskedCall;
 use crate::document::Secret;
 use crate::identity::check_project;
+use crate::store::clock;
 use crate::vault::Table;
-use crate::{Error, Namespace, Person, Result, Role, clock, token, visible};
+use crate::vault::token;
+use crate::{Error, Namespace, Person, Result, Role};
+use connectory_toolkit::visible;
 
 const SECRET_PREFIX: &str = "whsec_";
 const TIMEOUT: Duration = Duration::from_secs(10);

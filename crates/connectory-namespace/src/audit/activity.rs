@@ -7,8 +7,9 @@ use connectory_toolkit::ErrorCode;
 use jiff::Timestamp;
 
 use super::{OK, Record};
+use crate::store::clock;
 use crate::store::{Db, Store};
-use crate::{Error, Namespace, Person, Result, Role, clock};
+use crate::{Error, Namespace, Person, Result, Role};
 
 const HOUR: i64 = 3_600_000;
 const MOST_HOURS: u32 = 366 * 24;

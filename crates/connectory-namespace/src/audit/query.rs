@@ -14,8 +14,9 @@ use utoipa::{IntoParams, ToSchema};
 use super::row::{LONGEST_FOLD, Moment, Row};
 use super::{Kind, OK};
 use crate::identity::check_project;
+use crate::store::clock;
 use crate::store::{Db, Store};
-use crate::{Error, Namespace, Person, Result, Role, clock};
+use crate::{Error, Namespace, Person, Result, Role};
 
 const USUAL_PAGE: u32 = 100;
 pub const LARGEST_AUDIT_PAGE: u32 = 10_000;

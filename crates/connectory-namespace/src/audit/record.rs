@@ -9,8 +9,9 @@ use serde_json::{Map, Value};
 use utoipa::ToSchema;
 
 use super::insert_all;
+use crate::store::clock;
 use crate::store::{Db, from_json, to_json};
-use crate::{Caller, Result, clock};
+use crate::{Caller, Result};
 
 /// The outcome of anything that did not fail. A call that did has its error's code.
 pub(crate) const OK: &str = "ok";

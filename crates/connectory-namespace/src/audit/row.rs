@@ -12,8 +12,9 @@ use serde::{Deserialize, Serialize};
 use sqlx::AssertSqlSafe;
 
 use super::{AuditEntry, Record};
+use crate::Result;
+use crate::store::clock;
 use crate::store::{Db, from_json, from_word, to_json};
-use crate::{Result, clock};
 
 /// The records of one row are numbered within this distance of each other.
 pub(super) const LONGEST_FOLD: usize = 4096;

@@ -11,6 +11,7 @@
 
 mod progress;
 mod trail;
+pub mod waiting;
 
 use std::sync::Arc;
 
@@ -25,9 +26,11 @@ use self::trail::Trail;
 use crate::approval::GatedCall;
 use crate::connection::Snapshot;
 use crate::server::Served;
-use crate::shape::{mask_error, shape};
-use crate::toolbox::Step;
-use crate::{Caller, Error, Namespace, Person, Result, Server, ShownRequest, arguments, token};
+use crate::server::search::Step;
+use crate::vault::token;
+use crate::{Caller, Error, Namespace, Person, Result, Server, ShownRequest};
+use connectory_controls::arguments;
+use connectory_controls::shape::{mask_error, shape};
 
 /// A reply that will be cut is still read this far, to cut it well and to say how large it was.
 const LEAST_READ_BYTES: usize = 1 << 20;
@@ -49,7 +52,7 @@ impl From<ToolError> for CallError {
 
 /// How an agent takes part in its call, beyond waiting for the result.
 #[derive(Debug, Default)]
-pub struct Attendance {
+pub struct Interaction {
     /// Is sent whatever the action reports on the way.
     pub progress: Option<Sender<Progress>>,
     /// Lets the action reply with a question, unless the tool is gated or restricted.
@@ -65,17 +68,17 @@ impl Namespace {
         name: &str,
         arguments: Option<&str>,
     ) -> Result<Reply, CallError> {
-        self.call_tool_attended(caller, server, name, arguments, Attendance::default()).await
+        self.call_tool_interactively(caller, server, name, arguments, Interaction::default()).await
     }
 
     /// As [`Self::call_tool`], for an agent that follows the call.
-    pub async fn call_tool_attended(
+    pub async fn call_tool_interactively(
         &self,
         caller: &Caller,
         server: &Arc<Server>,
         name: &str,
         arguments: Option<&str>,
-        attendance: Attendance,
+        interaction: Interaction,
     ) -> Result<Reply, CallError> {
         let mut trail = Trail::start(self, caller, server, name)?;
         if !caller.admit(self.config.calls_per_second, trail.started) {
@@ -92,7 +95,7 @@ impl Namespace {
         let served = &server.tools[position];
         trail.aim(served);
         if !served.is_recorded_first() {
-            let outcome = self.pipeline(caller, served, arguments, &attendance, &mut trail).await;
+            let outcome = self.pipeline(caller, served, arguments, &interaction, &mut trail).await;
             return Ok(trail.finish(outcome)?);
         }
         // An agent that hangs up must not leave a write half done, or its outcome unrecorded.
@@ -100,7 +103,7 @@ impl Namespace {
         let write = Box::pin(async move {
             let served = &server.tools[position];
             let outcome =
-                namespace.pipeline(&caller, served, arguments, &attendance, &mut trail).await;
+                namespace.pipeline(&caller, served, arguments, &interaction, &mut trail).await;
             trail.finish(outcome)
         });
         Ok(self.detached(write).await?)
@@ -111,7 +114,7 @@ impl Namespace {
         caller: &Caller,
         served: &Served,
         sent: Value,
-        attendance: &Attendance,
+        interaction: &Interaction,
         trail: &mut Trail,
     ) -> Result<Reply, ToolError> {
         let Served { snapshot, selected, .. } = served;
@@ -142,13 +145,13 @@ impl Namespace {
         }
 
         let lent = &access;
-        let progress = attendance.progress.as_ref();
+        let progress = interaction.progress.as_ref();
         let sink = progress.map(|agent| move |report| progress::forward(report, lent, agent));
         let sink = sink.as_ref().map(|sink| sink as ProgressSink<'_>);
-        let round = attendance.round.as_deref().filter(|_| served.may_ask());
+        let round = interaction.round.as_deref().filter(|_| served.may_ask());
         let running = match (sink, round) {
             (None, None) => selected.action.run(&arguments, &upstream),
-            _ => selected.action.run_attended(&arguments, &upstream, sink, round),
+            _ => selected.action.run_interactively(&arguments, &upstream, sink, round),
         };
         match running.await {
             Ok(reply) => {

@@ -4,7 +4,7 @@ use connectory_toolkit::{Progress, ToolError};
 use tokio::sync::mpsc::Sender;
 
 use crate::grant::Access;
-use crate::shape::mask_error;
+use connectory_controls::shape::mask_error;
 
 const LONGEST_MESSAGE: usize = 1024;
 

@@ -8,9 +8,10 @@ use serde_json::{Value, json};
 
 use super::CallError;
 use crate::audit::{Kind, OK, Record, Slot};
-use crate::maintenance::{RequestScope, Span, meters};
 use crate::server::Served;
-use crate::{Caller, Namespace, Server, ServerKind, visible};
+use crate::telemetry::{RequestScope, Span, meters};
+use crate::{Caller, Namespace, Server, ServerKind};
+use connectory_toolkit::visible;
 
 const LONGEST_NAME: usize = 128;
 const LONGEST_ARGUMENTS: usize = 8 * 1024;

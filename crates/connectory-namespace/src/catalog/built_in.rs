@@ -3,10 +3,12 @@
 use std::sync::Arc;
 
 use super::entry::{Entry, Label, Provenance};
+use crate::catalog::source::{self, Tier};
 use crate::connector::{AZURE, Connector, REMOTE};
-use crate::edit::Edit;
-use crate::source::{self, Tier};
-use crate::{Error, Namespace, Person, Result, settings, token};
+use crate::store::edit::Edit;
+use crate::store::settings;
+use crate::vault::token;
+use crate::{Error, Namespace, Person, Result};
 
 /// Which release's connectors the store has, so that most starts parse none of them.
 const INSTALLED: &str = "built_in_connectors";

@@ -5,7 +5,7 @@ use std::time::Duration;
 use bytes::Bytes;
 use connectory_toolkit::{Transport, receive};
 
-use crate::source::MAX_SOURCE_BYTES;
+use crate::catalog::source::MAX_SOURCE_BYTES;
 use crate::{Error, Namespace, Result};
 
 /// microsoft/PowerPlatformConnectors, at the commit that the documented coverage was measured on.

@@ -7,14 +7,15 @@ use flate2::read::GzDecoder;
 use flate2::write::GzEncoder;
 
 use super::{ConnectorSummary, inputs};
-use crate::changes::Change;
+use crate::catalog::source::{self, Tier};
 use crate::connector::Connector;
-use crate::edit::Edit;
 use crate::namespace::off_thread;
-use crate::source::{self, Tier};
+use crate::store::changes::Change;
+use crate::store::edit::Edit;
 use crate::store::{Db, from_json, to_json};
-use crate::visible::abridged;
-use crate::{Error, Namespace, Result, token};
+use crate::vault::token;
+use crate::{Error, Namespace, Result};
+use connectory_toolkit::abridged;
 
 const LONGEST_DESCRIPTION: usize = 600;
 

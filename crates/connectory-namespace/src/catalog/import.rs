@@ -11,11 +11,11 @@ use utoipa::{IntoParams, ToSchema};
 use super::entry::{self, Entry, Provenance};
 use super::{ConnectorSummary, drop_unused_definitions, summaries};
 use crate::audit::{Kind, Record};
-use crate::changes::Change;
+use crate::catalog::source::{self, Found, Tier};
 use crate::connector::{Connector, NATIVE};
-use crate::edit::Edit;
 use crate::namespace::off_thread;
-use crate::source::{self, Found, Tier};
+use crate::store::changes::Change;
+use crate::store::edit::Edit;
 use crate::store::from_json;
 use crate::{Error, Namespace, Person, Result};
 

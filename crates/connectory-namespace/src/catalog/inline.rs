@@ -5,10 +5,10 @@ use connectory_openapi::{Definition, Source};
 use super::ConnectorSummary;
 use super::entry::{self, Entry};
 use super::import::{ImportOptions, Prepared, check_chosen_name};
+use crate::catalog::source::{self, Tier};
 use crate::connector::Connector;
-use crate::edit::Edit;
 use crate::namespace::off_thread;
-use crate::source::{self, Tier};
+use crate::store::edit::Edit;
 use crate::store::{Db, from_json};
 use crate::{Error, Result};
 

@@ -2,8 +2,8 @@
 
 use std::collections::{BTreeMap, HashMap};
 
-use connectory_openapi::{ActionOptions, ActionSummary, Binding, ParameterOutline, Trigger};
-use connectory_toolkit::{AuthKind, AuthScheme, Tool};
+use connectory_openapi::{ParameterOutline, Trigger};
+use connectory_toolkit::{ActionOptions, ActionSummary, AuthKind, AuthScheme, Binding, Tool};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use serde_json::value::RawValue;

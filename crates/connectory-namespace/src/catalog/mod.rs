@@ -9,12 +9,12 @@ mod entry;
 mod import;
 mod inline;
 mod inputs;
+pub mod source;
 
 use std::sync::Arc;
 
-use connectory_openapi::ActionSummary;
 use connectory_search::{CatalogIndex, ConnectorText};
-use connectory_toolkit::{AuthKind, AuthScheme, unknown};
+use connectory_toolkit::{ActionSummary, AuthKind, AuthScheme, unknown};
 use serde::{Deserialize, Serialize};
 use utoipa::{IntoParams, ToSchema};
 
@@ -25,8 +25,8 @@ pub use self::import::{
 };
 pub(crate) use self::inline::{Added, Unlisted, added, source_of};
 pub use self::inputs::{ActionInputs, ConnectorOutline};
-use crate::changes::Change;
-use crate::source::{self, Tier};
+use self::source::Tier;
+use crate::store::changes::Change;
 use crate::store::{Db, from_json};
 use crate::{Error, Namespace, Person, Result};
 

@@ -16,7 +16,7 @@ use super::{Configuration, Kind, Plan, ProjectSection, Scope, Step, Verb, affect
 use crate::catalog::Prepared;
 use crate::connection::standings;
 use crate::connector::REMOTE;
-use crate::edit::Edit;
+use crate::store::edit::Edit;
 use crate::{
     ConnectorVersion, DEFAULT_PROJECT, Error, Namespace, OauthAppDocument, Person, Result,
 };

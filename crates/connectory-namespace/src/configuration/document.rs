@@ -5,10 +5,10 @@ use serde::{Deserialize, Deserializer, Serialize};
 use serde_json::Value;
 use utoipa::ToSchema;
 
+use crate::catalog::source::Tier;
 use crate::document::{is_default, or_empty};
-use crate::remote::RemoteTool;
-use crate::source::Tier;
 use crate::{ConnectionDocument, Error, OauthAppDocument, Result, ToolboxDocument};
+use connectory_remote::RemoteTool;
 
 /// What `connectory apply` makes true.
 #[derive(Debug, Deserialize, ToSchema)]

@@ -4,16 +4,16 @@ use std::collections::{BTreeSet, HashSet};
 
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
-use connectory_openapi::{Source, numbered};
-use connectory_toolkit::AuthKind;
+use connectory_openapi::Source;
+use connectory_toolkit::{AuthKind, numbered};
 use indexmap::IndexMap;
 use serde::Serialize;
 use serde_json::{Map, Value, json};
 
 use super::{CatalogSource, KeptDefinition, Scope, grants};
+use crate::catalog::source::Tier;
 use crate::catalog::{self, Added};
 use crate::connection::{self, AppUse, CLIENT_SECRET, Saved, Snapshot};
-use crate::source::Tier;
 use crate::{
     ConnectionDocument, Error, Namespace, OauthApp, Person, Project, Result, Role, ServerName,
     ToolboxDocument,

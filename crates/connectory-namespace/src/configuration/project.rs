@@ -10,7 +10,7 @@ use super::sources::{Kept, KeptByConnection};
 use super::{ApplyOptions, Kind, ProjectSection, Step, Verb, at, grants};
 use crate::connection::{self, Draft, Inputs, Snapshot};
 use crate::connector::REMOTE;
-use crate::edit::Edit;
+use crate::store::edit::Edit;
 use crate::{
     ConnectionDocument, DEFAULT_PROJECT, Deleting, Error, Namespace, OauthAppDocument, Person,
     Project, ProjectDocument, Result, Role, Server, ServerName, ToolDiff, ToolView,

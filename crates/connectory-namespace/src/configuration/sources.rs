@@ -10,11 +10,11 @@ use connectory_toolkit::unknown;
 use indexmap::IndexMap;
 
 use super::{CatalogSource, KeptDefinition, ProjectSection, at};
+use crate::catalog::source::Tier;
 use crate::catalog::{Prepared, Unlisted};
 use crate::connector::{AZURE, REMOTE};
-use crate::remote::RemoteTool;
-use crate::source::Tier;
 use crate::{Error, Import, ImportOptions, Namespace, Result};
+use connectory_remote::RemoteTool;
 
 /// What a connection is to be made from, in place of the catalog's definition.
 #[derive(Clone)]

@@ -1,7 +1,7 @@
 //! From what a document says about authentication, and what its connector declares, to one scheme.
 
-use connectory_openapi::{Binding, KeyPlace};
 use connectory_toolkit::{AuthKind, AuthScheme, Credential, Field, unknown};
+use connectory_toolkit::{Binding, KeyPlace};
 
 use super::ConnectionDocument;
 use crate::connector::Connector;

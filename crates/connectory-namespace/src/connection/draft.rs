@@ -4,22 +4,24 @@
 use std::mem::take;
 use std::sync::Arc;
 
-use connectory_openapi::ActionSummary;
+use connectory_toolkit::ActionSummary;
 use connectory_toolkit::Origin;
 use serde_json::{Map, Value};
 
-use super::row::{Around, Row};
+use super::row::{Row, StoredDependencies};
 use super::secrets::{own_secrets, shared_grant};
-use super::snapshot::{Compiled, Sealed, Surroundings, tier_refusal};
-use super::{ConnectionDocument, Snapshot, Trust, auth, selection};
+use super::snapshot::{Compiled, Dependencies, Sealed, tier_refusal};
+use super::{ConnectionDocument, Snapshot, Trust, auth, globs};
 use crate::connector::{Connector, REMOTE, Remote};
+use crate::document::names;
 use crate::grant::Secrets;
 use crate::identity::{check_project, holds_own_key};
 use crate::namespace::off_thread;
-use crate::remote::RemoteTool;
 use crate::store::{Db, from_json, to_json};
 use crate::vault::Table;
-use crate::{Caller, Error, Namespace, Result, catalog, names, token};
+use crate::vault::token;
+use crate::{Caller, Error, Namespace, Result, catalog};
+use connectory_remote::RemoteTool;
 
 /// Which state of the connector an existing connection is saved against.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -45,7 +47,7 @@ pub(crate) struct Inputs {
     document: ConnectionDocument,
     version: ConnectorVersion,
     previous: Option<Row>,
-    around: Around,
+    around: StoredDependencies,
     digest: String,
     connector: Connector,
     /// What globs choose from. It is read only for a document that has some.
@@ -82,11 +84,12 @@ impl Inputs {
         names::check_name("connection", name)?;
         check_project(db, project).await?;
         let previous = Row::find(db, project, name).await?;
-        let around =
-            Around::load(db, project, &document.connector).await.map_err(|it| match it {
+        let around = StoredDependencies::load(db, project, &document.connector).await.map_err(
+            |it| match it {
                 Error::NotFound(message) => Error::in_field("connector", message),
                 other => other,
-            })?;
+            },
+        )?;
         let kept = previous.as_ref().filter(|row| row.connector == document.connector);
         let kept = kept.filter(|_| version == ConnectorVersion::Kept);
         let digest = kept.map_or(&around.listed.digest, |row| &row.digest).clone();
@@ -145,9 +148,9 @@ impl Inputs {
         let Self { project, name, mut document, version, previous, around, digest, .. } = self;
         let (mut connector, mut offered) = (self.connector, self.offered);
         let is_outdated = digest != around.listed.digest;
-        let surroundings = around.open(&namespace.vault).await?;
-        if !surroundings.is_permitted {
-            return Err(Error::Forbidden(tier_refusal(&project, &surroundings.connector)));
+        let dependencies = around.open(&namespace.vault).await?;
+        if !dependencies.is_permitted {
+            return Err(Error::Forbidden(tier_refusal(&project, &dependencies.connector)));
         }
         let id = previous.as_ref().map_or_else(token::new_id, |row| row.id.clone());
         let same = previous.clone().filter(|row| row.connector == document.connector);
@@ -169,7 +172,7 @@ impl Inputs {
         } else {
             auth::settle(&connector, &mut document, same.as_ref().map(|it| &it.document))?;
         }
-        if let Some(app) = &surroundings.app {
+        if let Some(app) = &dependencies.app {
             app.lend_defaults(&mut document);
         }
         let (callback, connection_id) = (namespace.redirect_uri(), id.clone());
@@ -177,7 +180,7 @@ impl Inputs {
             off_thread(move || compile(&connector, &offered, document, &callback, &connection_id));
         let (document, compiled, basis) =
             compiling.await.map_err(|error| with_update_hint(error, is_outdated))?;
-        check_safe(namespace, &document, &compiled.trust, &surroundings)?;
+        check_safe(namespace, &document, &compiled.trust, &dependencies)?;
 
         let kept = same.filter(|same| same.trust.carries_over_to(&compiled.trust));
         let kept_secrets = kept.as_ref().map(|kept| &kept.sealed);
@@ -203,7 +206,7 @@ impl Inputs {
                 || old_secrets != sealed
         });
         let snapshot =
-            compiled.into_snapshot(row.identity(), &document, sealed, surroundings).into();
+            compiled.into_snapshot(row.identity(), &document, sealed, dependencies).into();
         Ok(Draft { snapshot, row, previous, is_changed, shared_grant })
     }
 }
@@ -253,7 +256,7 @@ fn compile(
     id: &str,
 ) -> Result<(ConnectionDocument, Compiled, String)> {
     if connector.knows_its_actions() {
-        document.actions = selection::expand(&document.actions, offered)?;
+        document.actions = globs::expand(&document.actions, offered)?;
     }
     let compiled = Compiled::new(connector, &document, callback, id)?;
     let actions: Vec<&str> = compiled.tools.keys().map(String::as_str).collect();
@@ -275,7 +278,7 @@ fn check_safe(
     namespace: &Namespace,
     document: &ConnectionDocument,
     trust: &Trust,
-    surroundings: &Surroundings,
+    dependencies: &Dependencies,
 ) -> Result<()> {
     let is_own_origin =
         Origin::of(namespace.public_url()).is_some_and(|it| trust.origins.contains(&it));
@@ -284,7 +287,7 @@ fn check_safe(
                        its agents could approve their own calls.";
         return Err(Error::in_field("base_url", message));
     }
-    if document.needs_oauth_app() && surroundings.app.as_ref().is_some_and(|app| !app.serves(trust))
+    if document.needs_oauth_app() && dependencies.app.as_ref().is_some_and(|app| !app.serves(trust))
     {
         let message = format!(
             "The namespace's OAuth app for `{}` serves other hosts than this connection's. Give \

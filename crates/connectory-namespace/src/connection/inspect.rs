@@ -3,14 +3,14 @@
 use std::collections::HashSet;
 use std::sync::Arc;
 
-use connectory_openapi::ActionSummary;
+use connectory_toolkit::ActionSummary;
 use connectory_toolkit::{Effect, ErrorCode, ToolError};
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 use utoipa::ToSchema;
 
+use super::discovery::needs_grant;
 use super::row::Row;
-use super::survey::needs_grant;
 use super::{Connection, ConnectionDocument, ConnectorVersion, Inputs, Snapshot};
 use crate::connector::{Connector, REMOTE, Remote};
 use crate::{

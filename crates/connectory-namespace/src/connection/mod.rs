@@ -1,40 +1,39 @@
 //! Connections: a connector, its settings and its selected actions, as one managed MCP server.
 
 mod auth;
+mod dependencies;
+mod discovery;
 mod document;
 mod draft;
+mod globs;
+mod governed_action;
 mod inspect;
-mod offer;
 mod row;
 mod save;
 mod secrets;
-mod selected;
-mod selection;
 mod snapshot;
-mod standing;
-mod survey;
 mod trust;
 mod view;
 
 use std::sync::Arc;
 
 pub(crate) use auth::{CLIENT_ID, CLIENT_SECRET, binding, field_for};
+pub(crate) use dependencies::{AppUse, Standing, standings};
 pub use document::{ActionEntry, AuthDocument, ConnectionDocument, RequireApproval};
 pub use draft::ConnectorVersion;
 pub(crate) use draft::{Draft, Inputs};
+pub(crate) use governed_action::GovernedAction;
 pub use inspect::{ConnectionTest, ConnectorUpdate};
 pub(crate) use row::{Saved, Stored, exists, names, saved};
-pub(crate) use selected::Selected;
 pub(crate) use snapshot::Snapshot;
-pub(crate) use standing::{AppUse, Standing, standings};
 pub(crate) use trust::{Trust, trust_of};
 pub use view::{Connection, ConnectionDetail, Status};
 
 use self::row::Row;
-use crate::changes::Change;
 use crate::connector::Connector;
-use crate::edit::Edit;
 use crate::grant::GrantId;
+use crate::store::changes::Change;
+use crate::store::edit::Edit;
 use crate::store::from_json;
 use crate::{Caller, Error, Namespace, Person, Result, Role, Saving, Server, ServerName};
 use crate::{approval, catalog, toolbox};

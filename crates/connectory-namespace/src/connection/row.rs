@@ -4,17 +4,17 @@ use std::sync::Arc;
 
 use connectory_toolkit::unknown;
 
-use super::snapshot::{Compiled, Identity, Sealed, Surroundings};
+use super::snapshot::{Compiled, Dependencies, Identity, Sealed};
 use super::{ConnectionDocument, Snapshot};
 use crate::catalog::{self, Listed};
-use crate::connector::{Basis, Connector, REMOTE};
+use crate::connector::{Connector, REMOTE, StoredConnector};
 use crate::identity::{check_project, permitted_tiers};
 use crate::namespace::off_thread;
-use crate::oauth::StoredApp;
-use crate::remote::RemoteTool;
+use crate::oauth_client::StoredApp;
 use crate::store::{Db, from_json};
 use crate::vault::{Table, Vault};
 use crate::{Error, Namespace, Result};
+use connectory_remote::RemoteTool;
 
 #[derive(Clone, sqlx::FromRow)]
 pub(super) struct Row {
@@ -34,7 +34,7 @@ pub(super) struct Row {
 
 /// The rows around a connection. Reading is kept apart from opening and compiling, so that a
 /// database connection is held only briefly, and never while waiting for another.
-pub(super) struct Around {
+pub(super) struct StoredDependencies {
     pub(super) listed: Listed,
     is_permitted: bool,
     app: Option<StoredApp>,
@@ -43,7 +43,7 @@ pub(super) struct Around {
 /// A connection that has been read, and not yet compiled.
 pub(crate) struct Stored {
     row: Row,
-    around: Around,
+    around: StoredDependencies,
 }
 
 /// What it takes to make a connection again.
@@ -113,36 +113,36 @@ impl Row {
     }
 }
 
-impl Around {
+impl StoredDependencies {
     pub(super) async fn load(db: &mut Db, project: &str, connector: &str) -> Result<Self> {
         let listed = catalog::listed(db, connector).await?;
         let is_permitted = permitted_tiers(db, project).await?.contains(&listed.summary.tier);
         Ok(Self { listed, is_permitted, app: StoredApp::load(db, connector).await? })
     }
 
-    pub(super) async fn open(self, vault: &Vault) -> Result<Surroundings> {
+    pub(super) async fn open(self, vault: &Vault) -> Result<Dependencies> {
         let app = StoredApp::open(self.app, vault).await?;
-        Ok(Surroundings { connector: self.listed.summary, is_permitted: self.is_permitted, app })
+        Ok(Dependencies { connector: self.listed.summary, is_permitted: self.is_permitted, app })
     }
 }
 
 impl Stored {
     pub(crate) async fn load(db: &mut Db, project: &str, name: &str) -> Result<Self> {
         let row = Row::load(db, project, name).await?;
-        let around = Around::load(db, project, &row.connector).await?;
+        let around = StoredDependencies::load(db, project, &row.connector).await?;
         Ok(Self { row, around })
     }
 
     pub(crate) async fn compile(self, namespace: &Namespace) -> Result<Arc<Snapshot>> {
         let Self { row, around } = self;
         let sealed = row.open(&namespace.vault).await?;
-        let surroundings = around.open(&namespace.vault).await?;
+        let dependencies = around.open(&namespace.vault).await?;
         let callback = namespace.redirect_uri();
         off_thread(move || {
             let (connector, document) =
                 (Connector::from_basis(from_json(&row.basis)?)?, row.document()?);
             let compiled = Compiled::new(&connector, &document, &callback, &row.id)?;
-            Ok(Arc::new(compiled.into_snapshot(row.identity(), &document, sealed, surroundings)))
+            Ok(Arc::new(compiled.into_snapshot(row.identity(), &document, sealed, dependencies)))
         })
         .await
     }
@@ -165,10 +165,11 @@ pub(crate) async fn saved(db: &mut Db, project: &str) -> Result<Vec<Saved>> {
     .fetch_all(db)
     .await?;
     let saved = rows.into_iter().map(|(name, document, earlier_digest, basis)| {
-        let (earlier_digest, remote_tools) = match basis.map(from_json::<Basis>).transpose()? {
-            Some(Basis::Remote(remote)) => (None, remote.tools.unwrap_or_default()),
-            _ => (earlier_digest, Vec::new()),
-        };
+        let (earlier_digest, remote_tools) =
+            match basis.map(from_json::<StoredConnector>).transpose()? {
+                Some(StoredConnector::Remote(remote)) => (None, remote.tools.unwrap_or_default()),
+                _ => (earlier_digest, Vec::new()),
+            };
         Ok(Saved { name, document: from_json(document)?, earlier_digest, remote_tools })
     });
     saved.collect()

@@ -3,9 +3,9 @@
 use super::Draft;
 use super::row::Row;
 use crate::audit::{Kind, Record};
-use crate::changes::Change;
-use crate::edit::Edit;
 use crate::grant::GrantId;
+use crate::store::changes::Change;
+use crate::store::edit::Edit;
 use crate::{Error, Result, approval, catalog};
 
 impl Edit<'_> {

@@ -4,19 +4,19 @@ use std::collections::{BTreeMap, HashSet};
 use std::ops::RangeInclusive;
 use std::sync::Arc;
 
-use connectory_openapi::Binding;
+use connectory_toolkit::Binding;
 use connectory_toolkit::{AuthKind, Credential, Field, Origin, unknown};
 use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
 use tokio::sync::Semaphore;
 
-use super::{ConnectionDocument, Selected, Trust, auth, trust_of};
+use super::{ConnectionDocument, GovernedAction, Trust, auth, trust_of};
 use crate::catalog::ConnectorSummary;
 use crate::connector::{Bound, Connector};
-use crate::oauth::{App, Client, Provider};
-use crate::pins::has_path;
-use crate::shape::Mask;
+use crate::oauth_client::{App, Client, Provider};
 use crate::{Error, Result};
+use connectory_controls::pins::has_path;
+use connectory_controls::shape::Mask;
 
 const USUAL_REPLY_BYTES: usize = 65_536;
 const REPLY_BYTES: RangeInclusive<usize> = 64..=64 << 20;
@@ -39,7 +39,7 @@ pub(crate) struct Snapshot {
     pub(crate) secrets: BTreeMap<String, String>,
     pub(crate) mask: Mask,
     /// By operation id.
-    pub(crate) tools: IndexMap<String, Arc<Selected>>,
+    pub(crate) tools: IndexMap<String, Arc<GovernedAction>>,
     knows_its_actions: bool,
     /// Why no call may be made now.
     pub(crate) stopped: Option<String>,
@@ -69,14 +69,14 @@ pub(super) struct Sealed {
 pub(super) struct Compiled {
     pub(super) binding: Binding,
     pub(super) trust: Trust,
-    pub(super) tools: IndexMap<String, Arc<Selected>>,
+    pub(super) tools: IndexMap<String, Arc<GovernedAction>>,
     pub(super) provider: Option<Provider>,
     registered_client_id: Option<String>,
     knows_its_actions: bool,
 }
 
 /// What the namespace has to say about a connection.
-pub(super) struct Surroundings {
+pub(super) struct Dependencies {
     pub(super) connector: ConnectorSummary,
     pub(super) is_permitted: bool,
     pub(super) app: Option<App>,
@@ -110,7 +110,7 @@ impl Compiled {
 
         let mut tools = IndexMap::new();
         for entry in document.actions.iter().filter(|_| connector.knows_its_actions()) {
-            let (selected, origins) = Selected::compile(&bound, document, entry)
+            let (selected, origins) = GovernedAction::compile(&bound, document, entry)
                 .map_err(|problem| Error::in_field(format!("actions.{}", entry.name), problem))?;
             trust.origins.extend(origins);
             tools.insert(entry.name.clone(), Arc::new(selected));
@@ -132,9 +132,9 @@ impl Compiled {
         identity: Identity,
         document: &ConnectionDocument,
         sealed: Sealed,
-        surroundings: Surroundings,
+        dependencies: Dependencies,
     ) -> Snapshot {
-        let Surroundings { connector, is_permitted, app } = surroundings;
+        let Dependencies { connector, is_permitted, app } = dependencies;
         let own_id = document.auth.client_id.clone().map(|id| id.0).or(self.registered_client_id);
         let client = match own_id {
             _ if self.trust.kind != AuthKind::Oauth2 => None,
@@ -220,7 +220,7 @@ fn check_limit(field: &str, value: Option<usize>, range: &RangeInclusive<usize>)
     Err(Error::in_field(field, format!("Give a number from {} to {}.", range.start(), range.end())))
 }
 
-fn check_tool_names(tools: &IndexMap<String, Arc<Selected>>) -> Result<()> {
+fn check_tool_names(tools: &IndexMap<String, Arc<GovernedAction>>) -> Result<()> {
     let mut names = HashSet::new();
     match tools.values().find(|selected| !names.insert(&selected.name)) {
         Some(twin) => Err(Error::in_field(
@@ -234,7 +234,7 @@ fn check_tool_names(tools: &IndexMap<String, Arc<Selected>>) -> Result<()> {
 /// A misspelt pin would leave the argument open to the agent.
 fn check_pins_are_used(
     document: &ConnectionDocument,
-    tools: &IndexMap<String, Arc<Selected>>,
+    tools: &IndexMap<String, Arc<GovernedAction>>,
 ) -> Result<()> {
     let schemas = || tools.values().map(|selected| selected.action.tool().input_schema.parse());
     let mut paths = document.pin.keys().filter(|_| !tools.is_empty());

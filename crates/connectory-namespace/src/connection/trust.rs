@@ -8,9 +8,9 @@ use url::Url;
 
 use super::ConnectionDocument;
 use crate::connector::Bound;
-use crate::egress::is_loopback;
-use crate::oauth::Endpoints;
+use crate::oauth_client::Endpoints;
 use crate::{Error, Result};
+use connectory_toolkit::is_loopback;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Trust {

@@ -5,8 +5,8 @@ use serde::{Deserialize, Serialize};
 use sqlx::AssertSqlSafe;
 use utoipa::ToSchema;
 
+use super::dependencies::stored_tier_refusal;
 use super::row::not_found;
-use super::standing::stored_tier_refusal;
 use super::{ConnectionDocument, Trust};
 use crate::grant::GrantId;
 use crate::identity::check_project;

@@ -11,8 +11,8 @@ use connectory_toolkit::{
 use super::refresh::Setback;
 use super::{Grant, GrantId};
 use crate::connection::Snapshot;
-use crate::shape::Mask;
 use crate::{Caller, Namespace};
+use connectory_controls::shape::Mask;
 
 /// For a connection whose auth kind is `none`.
 static ANONYMOUS: LazyLock<Arc<Grant>> = LazyLock::new(Arc::default);

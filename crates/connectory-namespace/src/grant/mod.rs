@@ -1,11 +1,13 @@
 //! Grants: a sealed credential for one connection, one user's or shared.
 
 mod access;
+pub(crate) mod consent;
 mod refresh;
 mod secrets;
 
 use std::sync::Arc;
 
+pub use self::consent::{Callback, ConsentRequest, ConsentStep, Consented};
 use connectory_toolkit::Credential;
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
@@ -17,13 +19,15 @@ pub(crate) use self::refresh::release_leases;
 use self::secrets::Expiry;
 pub(crate) use self::secrets::{Secrets, typed_secrets};
 use crate::audit::{Kind, Record};
-use crate::changes::Change;
 use crate::connection::Snapshot;
-use crate::edit::Edit;
-use crate::shape::Mask;
 use crate::store::Db;
+use crate::store::changes::Change;
+use crate::store::clock;
+use crate::store::edit::Edit;
 use crate::vault::Table;
-use crate::{Caller, Error, Namespace, Person, Result, Role, clock, token};
+use crate::vault::token;
+use crate::{Caller, Error, Namespace, Person, Result, Role};
+use connectory_controls::shape::Mask;
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub(crate) struct GrantId {
@@ -182,7 +186,7 @@ impl Edit<'_> {
         let still_trusted =
             sqlx::query("UPDATE connections SET failure = NULL WHERE trust_id = $1");
         if still_trusted.bind(&*id.trust).execute(self.db()).await?.rows_affected() == 0 {
-            return Err(crate::consent::connection_changed());
+            return Err(crate::grant::consent::connection_changed());
         }
         let sealed = self.namespace.vault.seal(Table::Grants, &id.stored(), secrets).await?;
         sqlx::query(

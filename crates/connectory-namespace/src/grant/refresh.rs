@@ -12,11 +12,13 @@ use tokio::time::{Instant, sleep, timeout};
 
 use super::{Grant, GrantId, Row, Secrets};
 use crate::connection::Snapshot;
-use crate::maintenance::meters::count_refresh;
-use crate::oauth::{TOKEN_TIMEOUT, TokenError, TokenGrant};
+use crate::oauth_client::{TOKEN_TIMEOUT, TokenError, TokenGrant};
+use crate::store::clock;
 use crate::store::{Dialect, Store};
+use crate::telemetry::meters::count_refresh;
 use crate::vault::Table;
-use crate::{Caller, Error, Namespace, Result, clock, token};
+use crate::vault::token;
+use crate::{Caller, Error, Namespace, Result};
 
 const LEASE: Duration = TOKEN_TIMEOUT.saturating_add(Duration::from_secs(5));
 /// A lease that ran out may belong to a replica that is only waiting for the database to return,
@@ -169,7 +171,7 @@ impl Namespace {
         &self,
         snapshot: &Snapshot,
         secrets: &Secrets,
-    ) -> Result<crate::oauth::Tokens, TokenError> {
+    ) -> Result<crate::oauth_client::Tokens, TokenError> {
         let (client, grant) = match (&secrets.client, &secrets.refresh_token) {
             (Some(client), _) => (Some(client), TokenGrant::ClientCredentials),
             (None, Some(token)) => (snapshot.client.as_ref(), TokenGrant::Refresh(token)),

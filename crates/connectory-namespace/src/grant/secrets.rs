@@ -9,9 +9,9 @@ use serde::{Deserialize, Serialize};
 use crate::connection::{CLIENT_ID, CLIENT_SECRET, field_for};
 use crate::document::Secret;
 use crate::identity::holds_own_key;
-use crate::oauth::{Client, Tokens};
-use crate::shape::Mask;
+use crate::oauth_client::{Client, Tokens};
 use crate::{Error, Result};
+use connectory_controls::shape::Mask;
 
 const LONGEST_SECRET: usize = 16 * 1024;
 /// A token is renewed this long before it expires, or for the last fifth of a shorter life.

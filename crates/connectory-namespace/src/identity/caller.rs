@@ -10,9 +10,10 @@ use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
 use super::rate::Rate;
+use crate::store::clock;
 use crate::store::{Db, from_word};
-use crate::token::HashedToken;
-use crate::{Error, Result, ServerName, clock};
+use crate::vault::token::HashedToken;
+use crate::{Error, Result, ServerName};
 
 /// Each role may do all that the ones before it may. Only `Admin` is not per project.
 #[derive(

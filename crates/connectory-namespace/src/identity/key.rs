@@ -10,11 +10,12 @@ use super::caller::{Proof, stored_server};
 use super::project::default_project;
 use super::user::check_user;
 use crate::audit::{Kind, Record};
-use crate::authorization::ACCESS_TOKEN_PREFIX;
-use crate::changes::Change;
+use crate::identity::oauth_server::ACCESS_TOKEN_PREFIX;
+use crate::store::changes::Change;
+use crate::store::clock;
 use crate::store::from_word;
-use crate::token::{self, HashedToken, PlainToken};
-use crate::{Caller, Error, Namespace, Person, Result, clock};
+use crate::vault::token::{self, HashedToken, PlainToken};
+use crate::{Caller, Error, Namespace, Person, Result};
 
 const LONGEST_LABEL: usize = 200;
 

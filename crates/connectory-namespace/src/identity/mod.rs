@@ -2,7 +2,10 @@
 
 mod caller;
 mod key;
+pub mod oauth_server;
+pub mod oidc_client;
 mod one_server;
+pub mod origins;
 mod project;
 mod rate;
 mod sign_in;

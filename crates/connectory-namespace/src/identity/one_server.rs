@@ -1,8 +1,8 @@
 //! Keys and authorisations that are for one server. They name it by its path, which a later server
 //! may have too, so none is left without its server.
 
-use crate::changes::Change;
-use crate::edit::Edit;
+use crate::store::changes::Change;
+use crate::store::edit::Edit;
 use crate::{Error, Result, ServerKind, ServerName, connection, toolbox};
 
 impl Edit<'_> {

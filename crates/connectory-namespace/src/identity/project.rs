@@ -6,11 +6,12 @@ use utoipa::ToSchema;
 
 use super::user::user_exists;
 use crate::audit::{Kind, Record};
-use crate::changes::Change;
-use crate::edit::Edit;
-use crate::source::Tier;
+use crate::catalog::source::Tier;
+use crate::document::names;
+use crate::store::changes::Change;
+use crate::store::edit::Edit;
 use crate::store::{Db, from_json, from_word, to_json};
-use crate::{Error, Namespace, Person, Result, Role, Saving, approval, names};
+use crate::{Error, Namespace, Person, Result, Role, Saving, approval};
 
 pub const DEFAULT_PROJECT: &str = "default";
 

@@ -10,11 +10,13 @@ use super::caller::Proof;
 use super::key::unknown_credential;
 use super::user::check_user;
 use crate::audit::{Kind, Record};
-use crate::changes::Change;
-use crate::edit::Edit;
+use crate::identity::oauth_server;
 use crate::store::Store;
-use crate::token::{self, HashedToken, PlainToken};
-use crate::{Caller, Error, Namespace, Person, Result, authorization, clock};
+use crate::store::changes::Change;
+use crate::store::clock;
+use crate::store::edit::Edit;
+use crate::vault::token::{self, HashedToken, PlainToken};
+use crate::{Caller, Error, Namespace, Person, Result};
 
 const LINK_LIFETIME: Duration = Duration::from_secs(24 * 3600);
 pub const SIGN_IN_LIFETIME: Duration = Duration::from_secs(7 * 24 * 3600);
@@ -139,5 +141,5 @@ pub(crate) async fn sweep(store: &Store) -> Result<()> {
     ] {
         sqlx::query(expired).bind(clock::now()).execute(store.writers()).await?;
     }
-    authorization::sweep(store).await
+    oauth_server::sweep(store).await
 }

@@ -7,10 +7,12 @@ use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
 use super::project::{DEFAULT_PROJECT, check_project, default_project};
-use crate::changes::Change;
-use crate::edit::Edit;
+use crate::document::names;
+use crate::store::changes::Change;
+use crate::store::clock;
+use crate::store::edit::Edit;
 use crate::store::{Db, from_word};
-use crate::{Error, Namespace, Person, Result, Role, approval, clock, names};
+use crate::{Error, Namespace, Person, Result, Role, approval};
 
 pub const FIRST_ADMIN: &str = "admin";
 
@@ -35,7 +37,7 @@ pub struct NewUser {
 
 impl Namespace {
     /// Gives a new store its first project and its first admin.
-    pub(crate) async fn found(&self) -> Result<()> {
+    pub(crate) async fn create_defaults(&self) -> Result<()> {
         let host = Person::host();
         let mut edit = self.edit(&host).await?;
         let is_new = sqlx::query("INSERT INTO projects (name) VALUES ($1) ON CONFLICT DO NOTHING")

@@ -1,9 +1,12 @@
 //! What stands behind one MCP URL: a connection or a version of a toolbox, compiled and immutable.
 
+pub(crate) mod diff;
 mod name;
+pub(crate) mod search;
 
 use std::sync::{Arc, OnceLock};
 
+pub use self::diff::{ChangedTool, Difference, ToolDiff};
 use connectory_mcp::server::{Annotations, ListedTool, ToolList};
 use connectory_toolkit::{Effect, InputSchema, Tool, unknown};
 use indexmap::IndexMap;
@@ -12,10 +15,10 @@ use utoipa::ToSchema;
 
 pub(crate) use self::name::Namesakes;
 pub use self::name::{ServerKind, ServerName};
-use crate::arguments::LazyValidator;
-use crate::connection::{Selected, Snapshot};
-use crate::toolbox::ToolSearch;
+use crate::connection::{GovernedAction, Snapshot};
+use crate::server::search::ToolSearch;
 use crate::{Caller, Error, Namespace, Result};
+use connectory_controls::arguments::LazyValidator;
 
 pub struct Server {
     pub(crate) name: ServerName,
@@ -34,7 +37,7 @@ pub struct Server {
 /// A selected action as one server offers it.
 pub(crate) struct Served {
     pub(crate) snapshot: Arc<Snapshot>,
-    pub(crate) selected: Arc<Selected>,
+    pub(crate) selected: Arc<GovernedAction>,
     /// A toolbox fixes its name, schema and description. Its effect is always the connection's.
     pub(crate) tool: Arc<Tool>,
     /// Checks `tool`'s schema, where that is no longer the connection's.

@@ -3,7 +3,13 @@
 //! Queries stay within the SQL that both speak, with `$1` placeholders and only text, integers and
 //! bytes as values. What must differ is here.
 
+pub(crate) mod backup;
+pub(crate) mod cache;
+pub(crate) mod changes;
+pub(crate) mod clock;
+pub(crate) mod edit;
 mod migrate;
+pub(crate) mod settings;
 
 use std::path::PathBuf;
 use std::sync::Arc;

@@ -3,7 +3,6 @@
 mod document;
 mod naming;
 mod row;
-mod search;
 mod version;
 mod view;
 
@@ -13,15 +12,14 @@ use std::sync::Arc;
 pub use self::document::{ToolboxDocument, ToolboxEntry};
 use self::row::VersionRow;
 pub(crate) use self::row::{exists, names, using};
-pub(crate) use self::search::{Step, ToolSearch};
 use self::version::Part;
 pub use self::view::{Toolbox, ToolboxDetail, ToolboxVersion};
 use crate::audit::{Kind, Record};
-use crate::changes::Change;
 use crate::connection::Snapshot;
-use crate::edit::Edit;
 use crate::identity::check_project;
 use crate::namespace::off_thread;
+use crate::store::changes::Change;
+use crate::store::edit::Edit;
 use crate::store::{Db, from_json};
 use crate::{Error, Namespace, Person, Result, Role, Saving, Server, ServerName, ToolDiff};
 
@@ -39,7 +37,7 @@ impl Draft {
         document: ToolboxDocument,
         snapshots: Vec<Arc<Snapshot>>,
     ) -> Result<Self> {
-        crate::names::check_name("toolbox", name)?;
+        crate::document::names::check_name("toolbox", name)?;
         check_project(db, project).await?;
         let mut seen = HashSet::new();
         if let Some(twin) = document.connections.iter().find(|entry| !seen.insert(&entry.name)) {

@@ -3,8 +3,8 @@
 
 use std::collections::HashMap;
 
-use super::search::{CALL, SEARCH};
-use crate::token;
+use crate::server::search::{CALL, SEARCH};
+use crate::vault::token;
 
 const LONGEST: usize = 64;
 const HASH_LENGTH: usize = 8;

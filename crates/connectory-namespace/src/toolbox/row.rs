@@ -4,8 +4,9 @@ use connectory_toolkit::unknown;
 
 use super::{Draft, ToolboxVersion};
 use crate::identity::check_project;
+use crate::store::clock;
 use crate::store::{Db, to_json};
-use crate::{Error, Result, clock};
+use crate::{Error, Result};
 
 #[derive(sqlx::FromRow)]
 pub(super) struct VersionRow {

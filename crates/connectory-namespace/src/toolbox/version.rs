@@ -6,11 +6,12 @@
 use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
+use crate::server::search::ToolSearch;
 use connectory_toolkit::{Effect, InputSchema, Tool, unknown};
 use serde::{Deserialize, Serialize};
 
-use super::{ToolSearch, ToolboxDocument, ToolboxEntry, naming};
-use crate::connection::{Selected, Snapshot};
+use super::{ToolboxDocument, ToolboxEntry, naming};
+use crate::connection::{GovernedAction, Snapshot};
 use crate::server::Served;
 use crate::{Error, RequireApproval, Result, Server, ServerName, ToolView};
 
@@ -49,7 +50,7 @@ pub(super) fn fix(
     for (entry, snapshot) in document.connections.iter().zip(snapshots) {
         let chosen = choose(entry, snapshot)?;
         pairs.extend(chosen.iter().map(|selected| (entry.name.as_str(), &*selected.name)));
-        let fixed = |selected: &&Selected| Fixed {
+        let fixed = |selected: &&GovernedAction| Fixed {
             action: selected.operation.clone(),
             name: selected.tool.name.clone(),
             title: selected.tool.title.clone(),
@@ -76,10 +77,10 @@ pub(super) fn fix(
 }
 
 /// A tool may be named as the connection names it, or by its operation id.
-fn choose<'a>(entry: &ToolboxEntry, snapshot: &'a Snapshot) -> Result<Vec<&'a Selected>> {
+fn choose<'a>(entry: &ToolboxEntry, snapshot: &'a Snapshot) -> Result<Vec<&'a GovernedAction>> {
     let all = snapshot.tools.values().map(Arc::as_ref);
     let Some(wanted) = &entry.tools else { return Ok(all.collect()) };
-    let by_name: HashMap<&str, &Selected> = all.clone().map(|it| (&*it.name, it)).collect();
+    let by_name: HashMap<&str, &GovernedAction> = all.clone().map(|it| (&*it.name, it)).collect();
     let mut chosen = indexmap::IndexMap::new();
     for name in wanted {
         let found =
@@ -130,7 +131,7 @@ pub(super) fn serve(
 }
 
 /// A version's schema without what has been pinned since. Mostly that is the connection's own.
-fn as_served(fixed: &InputSchema, selected: &Selected) -> InputSchema {
+fn as_served(fixed: &InputSchema, selected: &GovernedAction) -> InputSchema {
     let current = &selected.tool.input_schema;
     if fixed != current {
         let mut schema = fixed.parse();
@@ -185,7 +186,7 @@ impl<'a> Floor<'a> {
     }
 
     /// A tool that the promoted version leaves out has no claim on a looser setting there.
-    fn needs_approval(&self, selected: &Selected) -> bool {
+    fn needs_approval(&self, selected: &GovernedAction) -> bool {
         selected.needs_approval(self.require_approval)
             || (!self.actions.contains(selected.operation.as_str())
                 && selected.needs_approval(None))

@@ -3,7 +3,7 @@
 use chacha20poly1305::XChaCha20Poly1305;
 use chacha20poly1305::aead::{Aead, KeyInit, Payload};
 
-use crate::token;
+use crate::vault::token;
 
 const NONCE_BYTES: usize = 24;
 

@@ -4,7 +4,8 @@ use std::collections::BTreeMap;
 
 use super::Cipher;
 use crate::store::Db;
-use crate::{clock, token};
+use crate::store::clock;
+use crate::vault::token;
 
 #[derive(sqlx::FromRow)]
 pub(super) struct WrappedKey {

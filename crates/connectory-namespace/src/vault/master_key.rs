@@ -11,8 +11,9 @@ use sha2::{Digest, Sha256};
 
 use super::Cipher;
 use super::data_key::{WrappedKey, opens_all};
-use crate::private_file::write_private;
-use crate::{StartError, token};
+use crate::StartError;
+use crate::vault::private_file::write_private;
+use crate::vault::token;
 
 const SHORTEST: usize = 32;
 

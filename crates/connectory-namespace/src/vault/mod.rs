@@ -8,8 +8,10 @@
 mod cipher;
 mod data_key;
 mod master_key;
+pub(crate) mod private_file;
 mod rotation;
 mod ticket;
+pub(crate) mod token;
 
 use std::path::Path;
 use std::sync::atomic::{AtomicU64, Ordering::SeqCst};
@@ -22,8 +24,9 @@ use self::cipher::Cipher;
 use self::data_key::{Keyring, WrappedKey};
 use self::master_key::MasterKeyFile;
 pub use self::rotation::{DataKey, Rekeyed, Rotated};
+use crate::store::changes;
 use crate::store::{Store, from_json, to_json};
-use crate::{Error, Result, StartError, changes};
+use crate::{Error, Result, StartError};
 
 /// The tables that have a `sealed` column beside a text `id`.
 #[derive(Clone, Copy, Debug)]

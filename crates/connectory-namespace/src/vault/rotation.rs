@@ -12,8 +12,9 @@ use utoipa::ToSchema;
 
 use super::Table;
 use super::data_key::{self, WrappedKey, opens_all};
-use crate::changes::{self, Change};
-use crate::{Error, Namespace, Person, Result, StartError, clock};
+use crate::store::changes::{self, Change};
+use crate::store::clock;
+use crate::{Error, Namespace, Person, Result, StartError};
 
 /// Few enough that an edit that waits behind them does not notice.
 const BATCH: i64 = 200;

@@ -8,8 +8,9 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 
 use super::Vault;
+use crate::store::clock;
 use crate::store::{from_json, to_json};
-use crate::{clock, token};
+use crate::vault::token;
 
 impl Vault {
     /// URL-safe text that opens only for the same `purpose` and `context`, as often as it is shown.

@@ -4,10 +4,10 @@ use std::sync::Arc;
 
 use async_trait::async_trait;
 use connectory_namespace::source::{Tier, built_in};
-use connectory_openapi::{ActionOptions, Definition, HttpAction};
+use connectory_openapi::{Definition, HttpAction};
 use connectory_toolkit::{
-    Action, AuthKind, Body, Credential, Effect, ErrorCode, Reply, Request, ToolError, Transport,
-    TransportError, Upstream,
+    Action, ActionOptions, AuthKind, Body, Credential, Effect, ErrorCode, Reply, Request,
+    ToolError, Transport, TransportError, Upstream,
 };
 use serde_json::{Value, json};
 

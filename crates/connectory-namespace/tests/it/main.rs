@@ -4,8 +4,8 @@ mod builtin;
 mod builtin_vendors;
 mod source;
 
-use connectory_openapi::Binding;
 use connectory_toolkit::AuthScheme;
+use connectory_toolkit::Binding;
 
 /// A file of the public data that is kept beside the workspace.
 fn shared_data(path: &str) -> Vec<u8> {

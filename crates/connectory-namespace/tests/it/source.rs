@@ -6,8 +6,8 @@ use std::io::Write;
 use std::path::Path;
 
 use connectory_namespace::source::{self, Found, SourceError, Tier};
-use connectory_openapi::ActionOptions;
 use connectory_toolkit::Action;
+use connectory_toolkit::ActionOptions;
 use flate2::{Compression, write::GzEncoder};
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;

@@ -2,10 +2,10 @@
 
 use std::collections::BTreeMap;
 
-use connectory_openapi::{
-    ActionOptions, BindError, Binding, CompileError, Definition, HttpAction, Source, document,
+use connectory_openapi::{BindError, CompileError, Definition, HttpAction, Source, document};
+use connectory_toolkit::{
+    Action, ActionOptions, AuthKind, AuthScheme, Binding, Credential, Request, ToolError,
 };
-use connectory_toolkit::{Action, AuthKind, AuthScheme, Credential, Request, ToolError};
 use serde_json::Value;
 
 pub(crate) struct Bench {

@@ -5,10 +5,8 @@ use std::io::Read;
 use std::path::Path;
 use std::sync::LazyLock;
 
-use connectory_openapi::{
-    ActionSummary, BindError, CompileError, Definition, HttpAction, Source, document,
-};
-use connectory_toolkit::{Action, AuthKind, AuthScheme, Credential, Request};
+use connectory_openapi::{BindError, CompileError, Definition, HttpAction, Source, document};
+use connectory_toolkit::{Action, ActionSummary, AuthKind, AuthScheme, Credential, Request};
 use flate2::read::GzDecoder;
 use serde_json::{Value, json};
 
@@ -304,7 +302,7 @@ fn every_operation_of_the_vendors_compiles() {
         let bench = vendor(name);
         let actions = bench.definition.actions();
         let tools: BTreeSet<_> =
-            actions.iter().map(|a| connectory_openapi::tool_name(&a.name)).collect();
+            actions.iter().map(|a| connectory_toolkit::tool_name(&a.name)).collect();
         assert_eq!((actions.len(), tools.len()), (count, count), "{name}");
         assert_none(actions.into_iter().filter_map(|action| Some(action.name + &action.reason?)));
         // An excerpt of the two largest takes too long to make for each action.

@@ -1,7 +1,9 @@
 //! Security schemes, and where their secrets go.
 
-use connectory_openapi::{BindError, CompileError, KeyPlace, UrlSecrets};
-use connectory_toolkit::{Action, Arguments, AuthKind, ClientAuth, Credential, ErrorCode};
+use connectory_openapi::{BindError, CompileError};
+use connectory_toolkit::{
+    Action, Arguments, AuthKind, ClientAuth, Credential, ErrorCode, KeyPlace, UrlSecrets,
+};
 
 use crate::bench::{Bench, written};
 

@@ -6,9 +6,10 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::io::Read;
 
-use connectory_openapi::{ActionOptions, Binding, Definition, Source, document};
+use connectory_openapi::{Definition, Source, document};
 use connectory_toolkit::{
-    Action, Arguments, AuthKind, AuthScheme, Credential, OauthEndpoint, OauthProvider, Request,
+    Action, ActionOptions, Arguments, AuthKind, AuthScheme, Binding, Credential, OauthEndpoint,
+    OauthProvider, Request,
 };
 use serde::Deserialize;
 use serde_json::Value;

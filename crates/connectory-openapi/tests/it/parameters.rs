@@ -1,7 +1,7 @@
 //! Paths, queries, headers and cookies on the wire, and the names of their arguments.
 
-use connectory_openapi::tool_name;
 use connectory_toolkit::Action;
+use connectory_toolkit::tool_name;
 
 use crate::bench::Bench;
 

@@ -1,7 +1,7 @@
 //! Connection parameters, policies and hidden defaults.
 
-use connectory_openapi::{BindError, CompileError, Definition, Source, UrlSecrets};
-use connectory_toolkit::{Action, Arguments, AuthKind, Credential, Effect};
+use connectory_openapi::{BindError, CompileError, Definition, Source};
+use connectory_toolkit::{Action, Arguments, AuthKind, Credential, Effect, UrlSecrets};
 use serde_json::{Map, Value, json};
 
 use crate::bench::{Bench, yaml};

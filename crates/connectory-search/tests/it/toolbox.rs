@@ -2,9 +2,11 @@
 
 use std::collections::BTreeMap;
 
-use connectory_openapi::{ActionOptions, Binding, Definition, Source};
+use connectory_openapi::{Definition, Source};
 use connectory_search::{ToolIndex, ToolText};
-use connectory_toolkit::{Action, AuthKind, AuthScheme, Effect, Hints, Tool};
+use connectory_toolkit::{
+    Action, ActionOptions, AuthKind, AuthScheme, Binding, Effect, Hints, Tool,
+};
 use serde_json::{Map, Value, json};
 
 #[derive(Clone, Debug)]

@@ -7,7 +7,7 @@ use axum::extract::{Path, State};
 use connectory_namespace::{
     ActionInputs, CatalogFilter, ConnectorDetail, ConnectorSummary, Namespace,
 };
-use connectory_openapi::ActionSummary;
+use connectory_toolkit::ActionSummary;
 use http::StatusCode;
 use utoipa_axum::routes;
 

@@ -3,7 +3,7 @@
 use axum::Json;
 use axum::extract::{Path, State};
 use connectory_namespace::Namespace;
-use connectory_namespace::authorization::{
+use connectory_namespace::oauth_server::{
     AuthorizedClient, IssuedClient, NewClient, RegisteredClient,
 };
 use http::StatusCode;

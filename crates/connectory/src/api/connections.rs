@@ -6,7 +6,7 @@ use connectory_namespace::{
     Connection, ConnectionDetail, ConnectionDocument, ConnectionTest, ConnectorUpdate,
     ConnectorVersion, Deleting, GrantSummary, Link, Namespace, Saving,
 };
-use connectory_openapi::ActionSummary;
+use connectory_toolkit::ActionSummary;
 use http::StatusCode;
 use serde::Deserialize;
 use utoipa::IntoParams;

@@ -6,7 +6,7 @@ use axum::Json;
 use axum::body::Body;
 use axum::extract::State;
 use axum::response::IntoResponse;
-use connectory_namespace::maintenance::{DataKey, Rekeyed, Rotated};
+use connectory_namespace::{DataKey, Rekeyed, Rotated};
 use connectory_namespace::{Error, Namespace};
 use futures_util::stream;
 use http::header;

@@ -3,7 +3,7 @@
 use axum::Json;
 use axum::extract::{Path, State};
 use connectory_namespace::Namespace;
-use connectory_namespace::sso::{Sso, SsoDocument, SsoIdentity};
+use connectory_namespace::oidc_client::{Sso, SsoDocument, SsoIdentity};
 use http::StatusCode;
 use utoipa_axum::routes;
 

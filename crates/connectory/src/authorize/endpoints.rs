@@ -12,7 +12,7 @@ use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
 use bytes::Bytes;
 use connectory_namespace::Namespace;
-use connectory_namespace::authorization::{
+use connectory_namespace::oauth_server::{
     Allowance, ClientCredentials, ErrorCode, OauthError, Parameters, REGISTER_PATH, REVOKE_PATH,
     Revocation, TOKEN_PATH,
 };

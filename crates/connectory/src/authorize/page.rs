@@ -7,7 +7,7 @@ use axum::middleware::map_response;
 use axum::response::{IntoResponse, Redirect, Response};
 use axum::routing::get;
 use connectory_namespace::Namespace;
-use connectory_namespace::authorization::{AUTHORIZE_PATH, Answer, Parameters, Question, Step};
+use connectory_namespace::oauth_server::{AUTHORIZE_PATH, Answer, Parameters, Question, Step};
 
 use crate::portal::page::{Page, PageResult, with_protections};
 use crate::portal::visitor::{SignedIn, Submitted, Unadmitted};

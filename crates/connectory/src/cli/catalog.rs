@@ -10,7 +10,7 @@ use connectory_namespace::source::{self, Tier};
 use connectory_namespace::{
     ActionInputs, CatalogFilter, ConnectorDetail, ConnectorSummary, ImportReport, Updated,
 };
-use connectory_openapi::ActionSummary;
+use connectory_toolkit::ActionSummary;
 use connectory_toolkit::{AuthKind, Field};
 use indicatif::{ProgressBar, ProgressStyle};
 use serde_json::json;

@@ -25,7 +25,8 @@ use std::process::ExitCode;
 
 use anyhow::Result;
 use clap::{CommandFactory, Parser, Subcommand};
-use connectory_namespace::{DEFAULT_PROJECT, visible};
+use connectory_namespace::DEFAULT_PROJECT;
+use connectory_toolkit::visible;
 
 pub(crate) use self::client::Client;
 use self::output::Output;

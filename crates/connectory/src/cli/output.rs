@@ -6,7 +6,8 @@ use std::io::{Write, stdout};
 use anyhow::Result;
 use comfy_table::Table;
 use comfy_table::presets::NOTHING;
-use connectory_namespace::{ToolDiff, visible};
+use connectory_namespace::ToolDiff;
+use connectory_toolkit::visible;
 use serde::Serialize;
 
 #[derive(Clone, Copy, PartialEq, Eq)]

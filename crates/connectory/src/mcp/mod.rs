@@ -13,7 +13,7 @@ use std::time::{Duration, Instant};
 use axum::body::Body;
 use connectory_mcp::Implementation;
 use connectory_mcp::server::{Call, Post, Request, Response, refusal};
-use connectory_namespace::{Attendance, CallError, Caller, Error, Namespace, Server, ServerName};
+use connectory_namespace::{CallError, Caller, Error, Interaction, Namespace, Server, ServerName};
 use connectory_toolkit::{Progress, Reply, Round, ToolError};
 use http::request::Parts;
 use http::{HeaderMap, HeaderValue, Method, StatusCode, header};
@@ -134,11 +134,11 @@ impl Admitted<'_> {
     ) -> impl Future<Output = Result<Reply, CallError>> {
         let Self { namespace, caller, server, progress, .. } = *self;
         if let Some(traceparent) = call.traceparent() {
-            connectory_namespace::maintenance::continue_trace(&traceparent);
+            connectory_namespace::telemetry::continue_trace(&traceparent);
         }
         let arguments = Some(call.arguments().get());
-        let attendance = Attendance { progress: progress.cloned(), round };
-        namespace.call_tool_attended(caller, server, call.name(), arguments, attendance)
+        let interaction = Interaction { progress: progress.cloned(), round };
+        namespace.call_tool_interactively(caller, server, call.name(), arguments, interaction)
     }
 
     fn conclude(&self, call: &Call<'_>, outcome: Result<Reply, CallError>) -> Response {

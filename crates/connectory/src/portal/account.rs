@@ -4,7 +4,7 @@ use askama::Template;
 use axum::Router;
 use axum::response::{IntoResponse, Response};
 use axum::routing::get;
-use connectory_namespace::authorization::AuthorizedClient;
+use connectory_namespace::oauth_server::AuthorizedClient;
 use connectory_namespace::{GrantSummary, Key, Namespace, NewKey, Result};
 
 use super::fields::{Field, Fields, FormPage};

@@ -5,9 +5,8 @@ use axum::Router;
 use axum::extract::{Path, State};
 use axum::response::Redirect;
 use axum::routing::get;
-use connectory_namespace::{
-    Approval, ApprovalFilter, ApprovalState, Decision, Error, Namespace, abridged, visible,
-};
+use connectory_namespace::{Approval, ApprovalFilter, ApprovalState, Decision, Error, Namespace};
+use connectory_toolkit::{abridged, visible};
 use serde_json::Value;
 
 use super::page::{Page, PageResult};

@@ -18,7 +18,7 @@ impl Argument<'_> {
     }
 
     pub(super) fn description(&self) -> String {
-        connectory_namespace::abridged(self.schema["description"].as_str().unwrap_or_default(), 240)
+        connectory_toolkit::abridged(self.schema["description"].as_str().unwrap_or_default(), 240)
     }
 }
 

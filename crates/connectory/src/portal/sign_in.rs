@@ -8,8 +8,8 @@ use axum::extract::{Path, RawQuery, State};
 use axum::response::Redirect;
 use axum::routing::{get, post};
 use axum_extra::extract::CookieJar;
-use connectory_namespace::authorization::{Allowance, Parameters};
-use connectory_namespace::sso::{ATTEMPT_LIFETIME, CALLBACK_PATH};
+use connectory_namespace::oauth_server::{Allowance, Parameters};
+use connectory_namespace::oidc_client::{ATTEMPT_LIFETIME, CALLBACK_PATH};
 use connectory_namespace::{Namespace, PlainToken, SIGN_IN_LIFETIME};
 use http::{HeaderMap, StatusCode};
 

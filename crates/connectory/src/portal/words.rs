@@ -4,8 +4,8 @@ use std::fmt::Display;
 
 use askama::Template;
 use askama::filters::HtmlSafe;
-use connectory_namespace::{abridged, visible};
 use connectory_toolkit::AuthKind;
+use connectory_toolkit::{abridged, visible};
 use jiff::Timestamp;
 use serde::Serialize;
 

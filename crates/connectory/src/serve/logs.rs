@@ -4,8 +4,8 @@ use std::fmt;
 use std::io::{IsTerminal, stderr};
 
 use clap::ValueEnum;
-use connectory_namespace::maintenance::RequestScope;
-use connectory_namespace::visible;
+use connectory_namespace::telemetry::RequestScope;
+use connectory_toolkit::visible;
 use serde_json::{Map, Value, json};
 use tracing::field::{Field, Visit};
 use tracing::{Event, Subscriber};

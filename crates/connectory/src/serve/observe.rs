@@ -11,7 +11,7 @@ use axum::extract::{MatchedPath, Request};
 use axum::middleware::Next;
 use axum::response::Response;
 use connectory_namespace::Namespace;
-use connectory_namespace::maintenance::{RequestScope, Span};
+use connectory_namespace::telemetry::{RequestScope, Span};
 use http::{HeaderMap, HeaderName, HeaderValue, Method, StatusCode};
 use metrics::{Counter, counter};
 

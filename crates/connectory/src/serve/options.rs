@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use anyhow::{Context, Result, bail};
 use clap::{Args, Parser};
-use connectory_namespace::maintenance::Collector;
+use connectory_namespace::telemetry::Collector;
 use connectory_namespace::{Config, Database, EgressConfig};
 use http::{HeaderName, HeaderValue};
 use ipnet::IpNet;

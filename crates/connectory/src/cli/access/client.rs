@@ -2,7 +2,7 @@
 
 use anyhow::Result;
 use clap::Subcommand;
-use connectory_namespace::authorization::{
+use connectory_namespace::oauth_server::{
     AuthorizedClient, IssuedClient, NewClient, RegisteredClient,
 };
 

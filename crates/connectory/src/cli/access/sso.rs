@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use anyhow::Result;
 use clap::{Args, Subcommand};
 use connectory_namespace::Role;
-use connectory_namespace::sso::{Sso, SsoDocument, SsoIdentity, SsoRule};
+use connectory_namespace::oidc_client::{Sso, SsoDocument, SsoIdentity, SsoRule};
 use serde_json::{Value, json};
 
 use crate::cli::client::route;

@@ -8,7 +8,7 @@ use std::thread;
 use anyhow::Result;
 use connectory_mcp::client::{Incoming, Relayed, ReplyReader, RpcError, Session};
 use connectory_mcp::code;
-use connectory_namespace::visible;
+use connectory_toolkit::visible;
 use http::HeaderMap;
 use serde::de::IgnoredAny;
 

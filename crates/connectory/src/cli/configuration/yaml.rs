@@ -1,7 +1,7 @@
 //! JSON values as YAML. By hand, because serde's YAML writers pass a number through a float and
 //! lose its digits.
 
-use connectory_namespace::visible;
+use connectory_toolkit::visible;
 use serde_json::Value;
 
 /// What some version of YAML reads as other than text, in any letter case.

@@ -2,7 +2,7 @@
 
 use anyhow::Result;
 use clap::Subcommand;
-use connectory_namespace::maintenance::{DataKey, Rekeyed, Rotated};
+use connectory_namespace::{DataKey, Rekeyed, Rotated};
 use serde_json::json;
 
 use crate::cli::Context;

@@ -11,7 +11,7 @@ use axum::response::{IntoResponse, Response};
 use axum::routing::{get, post};
 use connectory_namespace::source::{Tier, is_reserved};
 use connectory_namespace::{CatalogFilter, ConnectorDetail, ConnectorSummary, Namespace};
-use connectory_openapi::ActionSummary;
+use connectory_toolkit::ActionSummary;
 use connectory_toolkit::AuthKind;
 use http::header::{CACHE_CONTROL, CONTENT_TYPE};
 

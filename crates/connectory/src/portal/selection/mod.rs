@@ -10,7 +10,7 @@ use axum::Router;
 use axum::response::{IntoResponse, Response};
 use axum::routing::get;
 use connectory_namespace::{Error, Namespace, Result, ServerName, ToolView};
-use connectory_openapi::ActionSummary;
+use connectory_toolkit::ActionSummary;
 use connectory_toolkit::Effect;
 
 use self::draft::Draft;

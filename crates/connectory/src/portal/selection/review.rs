@@ -98,7 +98,7 @@ impl ReviewPage {
     }
 
     fn removed(&self) -> String {
-        connectory_namespace::abridged(
+        connectory_toolkit::abridged(
             &Vec::from_iter(self.draft.removed().map(String::as_str)).join(", "),
             2000,
         )

@@ -67,7 +67,7 @@ async fn add_user(visit: &Visit, form: &Params) -> Result<User> {
 
 fn roles(user: &User) -> String {
     let roles = user.roles.iter().map(|(project, role)| format!("{role} of {project}"));
-    connectory_namespace::abridged(&Vec::from_iter(roles).join(", "), 200)
+    connectory_toolkit::abridged(&Vec::from_iter(roles).join(", "), 200)
 }
 
 impl UsersPage {

@@ -1,0 +1,215 @@
+//! A call that waits for a person to consent or approve, for clients that repeat it by themselves.
+//!
+//! The client carries a sealed note of what its call waits for, so any replica can hold the retry.
+//! Holding only reads. It lets nothing through: a call whose wait is over enters the pipeline from
+//! the top, and meets the same checks as any other. So does a call that answers a tool's question.
+
+use std::time::Duration;
+
+use connectory_toolkit::{ErrorCode, Question, ToolError};
+use serde::{Deserialize, Serialize};
+use tokio::sync::Semaphore;
+
+use crate::approval::Attempt;
+use crate::store::clock;
+use crate::vault::token;
+use crate::{Caller, Namespace, Result, ServerName};
+use connectory_controls::arguments;
+
+const PURPOSE: &str = "request_state";
+const QUESTION_PURPOSE: &str = "question_state";
+const LIFETIME: Duration = Duration::from_secs(3600);
+/// Well within the minute after which clients and proxies give up on a request.
+const HOLD_FOR: Duration = Duration::from_secs(30);
+const POLL_EVERY: Duration = Duration::from_millis(250);
+
+/// Bounds what the polling costs the database. A retry past it is answered at once.
+static HOLDS: Semaphore = Semaphore::const_new(512);
+
+/// A call as its agent sent it.
+#[derive(Clone, Copy)]
+pub struct SentCall<'a> {
+    pub caller: &'a Caller,
+    pub server: &'a ServerName,
+    pub tool: &'a str,
+    pub arguments: &'a str,
+}
+
+/// What a call is waiting for.
+#[derive(Debug, Serialize, Deserialize)]
+pub struct Wait {
+    need: Need,
+    url: String,
+    /// What an agent that cannot wait is told.
+    message: String,
+    since: i64,
+}
+
+/// What is kept of a [`Question`] until its answers come.
+#[derive(Debug, Serialize, Deserialize)]
+pub struct Asked {
+    pub state: Option<String>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Need {
+    Consent,
+    Approval,
+}
+
+#[derive(Debug, PartialEq)]
+pub enum Standing {
+    Waiting,
+    /// The person has acted, or the link has lapsed. The pipeline knows which.
+    Over,
+    /// The approved call has been sent already, so this one is an echo of it.
+    Spent(ToolError),
+}
+
+impl Wait {
+    /// `None` unless opening the error's link would let the call go on.
+    pub fn of(error: &ToolError) -> Option<Self> {
+        let need = match error.code {
+            ErrorCode::ConsentRequired => Need::Consent,
+            ErrorCode::ApprovalRequired => Need::Approval,
+            _ => return None,
+        };
+        let (url, message) = (error.url.clone()?, error.message.clone());
+        Some(Self { need, url, message, since: clock::now() })
+    }
+
+    pub fn need(&self) -> Need {
+        self.need
+    }
+
+    pub fn url(&self) -> &str {
+        &self.url
+    }
+
+    /// The inverse of [`Self::of`].
+    pub fn into_error(self) -> ToolError {
+        let code = match self.need {
+            Need::Consent => ErrorCode::ConsentRequired,
+            Need::Approval => ErrorCode::ApprovalRequired,
+        };
+        ToolError::new(code, self.message).with_url(self.url)
+    }
+
+    /// Both kinds of link end in the id of their row.
+    fn id(&self) -> &str {
+        self.url.rsplit('/').next().unwrap_or_default()
+    }
+}
+
+impl SentCall<'_> {
+    /// A client may write the same arguments anew when it repeats a call.
+    fn digest(&self) -> String {
+        let parsed = arguments::parse(Some(self.arguments));
+        let arguments = parsed.map(|it| arguments::canonical(&it)).unwrap_or_default();
+        token::digest(&[self.caller.user(), &self.server.path(), self.tool, &arguments])
+    }
+}
+
+impl Namespace {
+    pub fn seal_wait(&self, call: SentCall<'_>, wait: &Wait) -> String {
+        self.vault.seal_ticket(PURPOSE, &call.digest(), LIFETIME, wait)
+    }
+
+    /// `None` if `sealed` was altered, has expired, or was made for another user or call.
+    pub fn open_wait(&self, call: SentCall<'_>, sealed: &str) -> Option<Wait> {
+        self.vault.open_ticket(PURPOSE, &call.digest(), sealed)
+    }
+
+    /// The agent can neither read the tool's own state nor supply another.
+    pub fn seal_question(&self, call: SentCall<'_>, question: &Question) -> String {
+        self.vault.seal_ticket(
+            QUESTION_PURPOSE,
+            &call.digest(),
+            LIFETIME,
+            &Asked { state: question.state.clone() },
+        )
+    }
+
+    /// `None` as for [`Self::open_wait`].
+    pub fn open_question(&self, call: SentCall<'_>, sealed: &str) -> Option<Asked> {
+        self.vault.open_ticket(QUESTION_PURPOSE, &call.digest(), sealed)
+    }
+
+    /// Returns when the person has acted, when they have had their time, or at shutdown.
+    pub async fn hold(&self, wait: &Wait) -> Result<Standing> {
+        let deadline = tokio::time::Instant::now() + HOLD_FOR;
+        let room = HOLDS.try_acquire();
+        loop {
+            let standing = self.standing(wait).await?;
+            if standing == Standing::Over {
+                // They may have acted at another replica.
+                self.catch_up().await?;
+            }
+            let may_stay = room.is_ok() && tokio::time::Instant::now() < deadline;
+            if standing != Standing::Waiting || !may_stay {
+                return Ok(standing);
+            }
+            if tokio::time::timeout(POLL_EVERY, self.draining.cancelled()).await.is_ok() {
+                return Ok(standing);
+            }
+        }
+    }
+
+    pub async fn standing(&self, wait: &Wait) -> Result<Standing> {
+        self.feed.check_reachable()?;
+        match wait.need {
+            Need::Consent => self.consent_standing(wait).await,
+            Need::Approval => self.approval_standing(wait).await,
+        }
+    }
+
+    /// A grant that arrives by any other way ends the wait too.
+    async fn consent_standing(&self, wait: &Wait) -> Result<Standing> {
+        let open: Option<String> = sqlx::query_scalar(
+            "SELECT link.id FROM consent_links link
+             JOIN connections ON connections.id = link.connection_id
+             WHERE link.id = $1 AND link.expires_at > $2 AND NOT EXISTS (
+               SELECT 1 FROM grants WHERE grants.created_at >= $3
+               AND grants.id IN (connections.trust_id || '/',
+                                 connections.trust_id || '/' || link.user_name))",
+        )
+        .bind(wait.id())
+        .bind(clock::now())
+        .bind(wait.since)
+        .fetch_optional(self.store.readers())
+        .await?;
+        Ok(open.map_or(Standing::Over, |_| Standing::Waiting))
+    }
+
+    async fn approval_standing(&self, wait: &Wait) -> Result<Standing> {
+        let row: Option<(String, i64, Option<i64>)> =
+            sqlx::query_as("SELECT state, expires_at, used_at FROM approvals WHERE id = $1")
+                .bind(wait.id())
+                .fetch_optional(self.store.readers())
+                .await?;
+        Ok(match row {
+            Some((_, _, Some(used_at))) => {
+                self.audit.flush().await?;
+                let mut db = self.store.reader().await?;
+                Standing::Spent(spent(&Attempt::under(&mut db, wait.id(), used_at).await?))
+            }
+            Some((state, expires_at, _)) if state == "pending" && expires_at > clock::now() => {
+                Standing::Waiting
+            }
+            _ => Standing::Over,
+        })
+    }
+}
+
+/// The start of an MCP session's id. Nothing is stored under it, and it admits nobody.
+pub fn new_session_name() -> String {
+    token::new_id()
+}
+
+fn spent(attempt: &Attempt) -> ToolError {
+    let message = format!(
+        "{attempt} It was not sent again. Check its result with a read. Calling anew takes a new \
+         approval."
+    );
+    ToolError::new(ErrorCode::ApprovalRequired, message)
+}

@@ -1,0 +1,150 @@
+//! One selected action with the manager's rules compiled in.
+
+use std::collections::BTreeSet;
+use std::sync::Arc;
+
+use connectory_toolkit::{Action, Arguments, Effect, Origin, Tool, ToolError};
+use connectory_toolkit::{ActionOptions, tool_name};
+use serde_json::Value;
+
+use super::{ActionEntry, ConnectionDocument, RequireApproval};
+use crate::connector::Bound;
+use connectory_controls::arguments::LazyValidator;
+use connectory_controls::offer::{check_offered, offer_only, require};
+use connectory_controls::pins::{Pins, Rules, has_path};
+use connectory_controls::shape::Selection;
+
+pub(crate) struct GovernedAction {
+    /// The operation id.
+    pub(crate) operation: String,
+    pub(crate) action: Arc<dyn Action>,
+    /// The action's tool after pins and overrides.
+    pub(crate) tool: Arc<Tool>,
+    /// The tool's name again, for records to share.
+    pub(crate) name: Arc<str>,
+    pins: Pins,
+    /// The only arguments that the agent may set, where a manager has named them.
+    offered: Option<Vec<String>>,
+    pub(crate) selection: Option<Selection>,
+    /// No rule of a manager's limits what goes to the action or comes from it. Any pin of the
+    /// connection counts, since a tool could ask for a value that it takes no argument for.
+    pub(crate) is_unrestricted: bool,
+    require_approval: RequireApproval,
+    validator: LazyValidator,
+}
+
+impl GovernedAction {
+    /// Also gives the origins that the manager's pins choose for the action.
+    pub(super) fn compile(
+        bound: &Bound<'_>,
+        document: &ConnectionDocument,
+        entry: &ActionEntry,
+    ) -> Result<(Self, BTreeSet<Origin>), String> {
+        let (action, origins) = bound.action(&entry.name, &options(document, entry))?;
+        let mut tool = action.tool().clone();
+        if let Some(name) = &entry.tool_name {
+            if tool_name(name) != *name {
+                return Err("A `tool_name` is 1 to 48 letters, digits, `_` or `-`.".into());
+            }
+            name.clone_into(&mut tool.name);
+        }
+        tool.description = entry.description.clone().unwrap_or(tool.description);
+        let floor = if action.always_needs_approval() { tool.effect } else { Effect::Read };
+        tool.effect = entry.effect.unwrap_or(tool.effect).max(floor);
+
+        let declared = tool.input_schema.parse();
+        let mut schema = declared.clone();
+        require(&entry.required, &mut schema)?;
+        let rules = rules(document, entry, &schema);
+        let mut pins = Pins::compile(&rules, &mut schema).map_err(|it| it.to_string())?;
+        if tool.effect == Effect::Read {
+            // A filter that is left out would return what `allow` is there to keep back.
+            pins = pins.filling_omitted(&mut schema);
+        }
+        if let Some(offered) = &entry.arguments {
+            check_offered(offered, &declared, &schema)?;
+            offer_only(offered, &mut schema);
+        }
+        if schema != declared {
+            tool.input_schema = schema.into();
+        }
+        let selection = (!entry.select.is_empty()).then(|| Selection::new(&entry.select));
+        let selected = Self {
+            operation: entry.name.clone(),
+            action,
+            name: tool.name.as_str().into(),
+            tool: Arc::new(tool),
+            pins,
+            offered: entry.arguments.clone(),
+            selection: selection.transpose().map_err(|error| error.to_string())?,
+            is_unrestricted: document.pin.is_empty()
+                && entry.pin.is_empty()
+                && entry.allow.is_empty()
+                && entry.deny.is_empty()
+                && entry.arguments.is_none()
+                && entry.select.is_empty(),
+            require_approval: entry.require_approval.unwrap_or(document.require_approval),
+            validator: LazyValidator::default(),
+        };
+        Ok((selected, origins))
+    }
+
+    /// `setting` is a toolbox's, in place of the connection's.
+    pub(crate) fn needs_approval(&self, setting: Option<RequireApproval>) -> bool {
+        self.action.always_needs_approval()
+            || setting.unwrap_or(self.require_approval).covers(self.tool.effect)
+    }
+
+    /// Takes out of an older schema what the agent may no longer set.
+    pub(crate) fn hide_from(&self, schema: &mut Value) {
+        self.pins.hide(schema);
+        if let Some(offered) = &self.offered {
+            offer_only(offered, schema);
+        }
+    }
+
+    pub(crate) fn check_rules(&self, arguments: &Value) -> Result<(), ToolError> {
+        self.pins.check(arguments)
+    }
+
+    pub(crate) fn check(&self, arguments: &Value) -> Result<(), ToolError> {
+        // Pins first, so that a pinned argument is refused as that and not as unknown.
+        self.check_rules(arguments)?;
+        self.validator.check(&self.tool.input_schema, arguments)
+    }
+
+    pub(crate) fn pinned(&self, mut arguments: Value) -> Arguments {
+        self.pins.apply(&mut arguments);
+        match arguments {
+            Value::Object(arguments) => arguments,
+            _ => Arguments::new(),
+        }
+    }
+}
+
+fn options(document: &ConnectionDocument, entry: &ActionEntry) -> ActionOptions {
+    let allowed = entry.allow.iter().map(|(name, values)| (name.clone(), values.clone()));
+    let pins = document.pin.iter().chain(&entry.pin);
+    let pinned = pins.map(|(name, value)| (name.clone(), vec![value.clone()]));
+    ActionOptions { slashes: entry.slashes.clone(), choices: allowed.chain(pinned).collect() }
+}
+
+fn rules<'a>(
+    document: &'a ConnectionDocument,
+    entry: &'a ActionEntry,
+    schema: &Value,
+) -> Rules<'a> {
+    let inherited = document.pin.iter().filter(|(path, _)| !entry.pin.contains_key(*path));
+    let (declared, undeclared): (Vec<_>, Vec<_>) =
+        inherited.partition(|(path, _)| has_path(schema, path));
+    let pins = declared.into_iter().chain(&entry.pin);
+    let lists = |lists: &'a indexmap::IndexMap<String, Vec<Value>>| {
+        lists.iter().map(|(path, values)| (path.as_str(), values.as_slice())).collect()
+    };
+    Rules {
+        pin: pins.map(|(path, value)| (path.as_str(), value)).collect(),
+        barred: undeclared.into_iter().map(|(path, _)| path.as_str()).collect(),
+        allow: lists(&entry.allow),
+        deny: lists(&entry.deny),
+    }
+}

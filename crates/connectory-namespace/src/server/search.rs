@@ -1,0 +1,150 @@
+//! Tool search: a model faces `tool_search` and `call_tool` in place of every tool.
+
+use std::sync::LazyLock;
+
+use connectory_search::{ToolIndex, ToolText};
+use connectory_toolkit::{Effect, InputSchema, Reply, Tool, ToolError};
+use serde_json::{Value, json};
+
+use crate::{CallError, Server};
+use connectory_controls::arguments::Validator;
+
+pub(crate) const SEARCH: &str = "tool_search";
+pub(crate) const CALL: &str = "call_tool";
+const USUAL_RESULTS: usize = 10;
+const MOST_RESULTS: usize = 100;
+
+static SEARCH_SCHEMA: LazyLock<Schema> = LazyLock::new(|| {
+    let query = json!({
+        "type": "string",
+        "maxLength": 2000,
+        "description": "The whole task in plain words, such as the user's own request.",
+    });
+    let limit = json!({
+        "type": "integer",
+        "minimum": 1,
+        "maximum": MOST_RESULTS,
+        "description": format!("How many tools to return. {USUAL_RESULTS} unless given."),
+    });
+    Schema::new(&json!({ "query": query, "limit": limit }), "query")
+});
+
+static CALL_SCHEMA: LazyLock<Schema> = LazyLock::new(|| {
+    let name = json!({ "type": "string", "description": "A name that tool_search returned." });
+    let arguments = json!({
+        "type": "object",
+        "additionalProperties": true,
+        "description": "The arguments, as that tool's inputSchema describes them.",
+    });
+    Schema::new(&json!({ "name": name, "arguments": arguments }), "name")
+});
+
+pub(crate) struct ToolSearch(ToolIndex);
+
+/// What a server makes of a call.
+pub(crate) enum Step {
+    /// It is for the tool at this position.
+    Call {
+        position: usize,
+        arguments: Value,
+    },
+    Answer(Reply),
+}
+
+struct Schema {
+    json: InputSchema,
+    validator: Validator,
+}
+
+impl Schema {
+    fn new(properties: &Value, required: &str) -> Self {
+        let json = InputSchema::from(json!({
+            "type": "object",
+            "properties": properties,
+            "required": [required],
+            "additionalProperties": false,
+        }));
+        Self { validator: Validator::new(&json).expect("our own schema is valid"), json }
+    }
+}
+
+impl Server {
+    /// `call_tool` only unwraps a call, so that it meets the same pipeline and gate as any other.
+    pub(crate) fn route(
+        &self,
+        name: &str,
+        arguments: Result<Value, ToolError>,
+    ) -> Result<Step, CallError> {
+        match (&self.search, name) {
+            (Some(search), SEARCH) => Ok(Step::Answer(search.answer(self, &arguments?)?)),
+            (Some(_), CALL) => {
+                let mut outer = arguments?;
+                CALL_SCHEMA.validator.check(&outer)?;
+                let name = outer["name"].as_str().unwrap_or_default();
+                let position = self.find(name).map_err(ToolError::invalid_arguments)?;
+                let inner = outer.get_mut("arguments").map(Value::take);
+                Ok(Step::Call { position, arguments: inner.unwrap_or_else(|| json!({})) })
+            }
+            (Some(_), _) if !self.tools.contains_key(name) => {
+                Err(CallError::UnknownTool(self.unknown_tool(name, &[SEARCH, CALL])))
+            }
+            _ => {
+                let position = self.find(name).map_err(CallError::UnknownTool)?;
+                Ok(Step::Call { position, arguments: arguments? })
+            }
+        }
+    }
+}
+
+impl ToolSearch {
+    pub(crate) fn tools(server: &Server) -> [Tool; 2] {
+        let services: indexmap::IndexSet<_> =
+            server.connections().iter().map(|it| it.connector.title.as_str()).take(30).collect();
+        let search = Tool {
+            name: SEARCH.into(),
+            title: "Search tools".into(),
+            description: format!(
+                "Finds the tools for a task, best first, among {} for {}. It includes those that \
+                 yield the ids that others need. Call them with {CALL}.",
+                server.tools.len(),
+                Vec::from_iter(services).join(", ")
+            ),
+            effect: Effect::Read,
+            input_schema: SEARCH_SCHEMA.json.clone(),
+        };
+        let effects = server.tools.values().map(|served| served.selected.tool.effect);
+        let call = Tool {
+            name: CALL.into(),
+            title: "Call a tool".into(),
+            description: format!("Calls a tool that {SEARCH} found."),
+            effect: effects.max().unwrap_or(Effect::Read),
+            input_schema: CALL_SCHEMA.json.clone(),
+        };
+        [search, call]
+    }
+
+    pub(crate) fn new(server: &Server) -> Self {
+        Self(ToolIndex::new(server.tools.values().map(|served| ToolText {
+            connection: &served.snapshot.identity.name,
+            action: &served.selected.operation,
+            tool: &served.tool,
+            hints: served.selected.action.hints(),
+        })))
+    }
+
+    fn answer(&self, server: &Server, arguments: &Value) -> Result<Reply, ToolError> {
+        SEARCH_SCHEMA.validator.check(arguments)?;
+        let query = arguments["query"].as_str().unwrap_or_default();
+        let limit = arguments["limit"].as_f64().map_or(USUAL_RESULTS, |limit| limit as usize);
+        let found = self.0.search(query, limit).into_iter().map(|position| {
+            let served = &server.tools[position];
+            json!({
+                "name": served.tool.name,
+                "action": served.selected.operation,
+                "description": served.tool.description,
+                "inputSchema": served.tool.input_schema,
+            })
+        });
+        Ok(Reply::json(&json!({ "tools": Vec::from_iter(found) })))
+    }
+}
