@@ -1,6 +1,6 @@
 //! What can be wrong with a definition, a connection's settings, or a selected action.
 
-use crate::prose;
+use crate::document::prose;
 
 /// A definition that cannot be used at all.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]

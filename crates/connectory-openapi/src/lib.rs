@@ -1,58 +1,31 @@
 //! Turns Swagger, OpenAPI and Power Platform definitions into tools and HTTP requests.
 //!
-//! Nothing here does I/O. The work goes in four steps, each done less often than the next:
+//! Nothing here does I/O. The work goes in stages, each done less often than the next, so that a
+//! call only fills in what was worked out before it:
 //!
-//! 1. [`document::read`] and [`Definition::new`] index a definition's operations.
-//! 2. [`Definition::bind`] applies a connection's settings, which fixes where credentials may go.
-//! 3. [`Bound::compile`] makes one action's tool, and folds its parameters, credential and policies
-//!    into a plan.
-//! 4. [`HttpAction`] fills that plan with a call's arguments, and reads the reply.
+//! 1. [`document`] reads a file, and `definition` indexes its operations ([`Definition::new`]).
+//! 2. `binding` applies a connection's settings, which fixes where credentials may go
+//!    ([`Definition::bind`]).
+//! 3. `plan` folds one action's parameters, credential and policies into a request with holes, and
+//!    `schema` describes the holes to a model ([`Bound::compile`]).
+//! 4. `call` fills them with a call's arguments, and reads the reply ([`HttpAction`]).
+//!
+//! `power_platform` holds what that dialect adds to each stage.
 
-mod about;
-mod action;
 mod binding;
-mod body;
-mod charset;
-mod connection_parameters;
+mod call;
 mod definition;
 pub mod document;
-mod effect;
 mod error;
-mod excerpt;
-mod expression;
-mod hidden;
-mod identity_provider;
-mod input;
-mod json;
-mod lenient;
-mod media;
-mod multipart;
-mod names;
-mod operation;
-mod outline;
-mod parameter;
-mod payload;
 mod plan;
-mod policy;
-mod prose;
-mod reference;
-mod reply;
-mod request;
-mod responses;
+mod power_platform;
 mod schema;
-mod security;
-mod server;
-mod settings;
-mod shape;
-mod style;
-mod template;
-mod yaml;
 
-pub use about::About;
-pub use action::HttpAction;
 pub use binding::Bound;
+pub use call::action::HttpAction;
+pub use definition::about::About;
+pub use definition::outline::{ParameterOutline, Trigger};
 pub use definition::{Definition, Source};
 pub use document::DocumentError;
 pub use error::{BindError, CompileError, DefinitionError};
-pub use outline::{ParameterOutline, Trigger};
 pub use schema::{MAX_SCHEMA_BYTES, portable_schema};

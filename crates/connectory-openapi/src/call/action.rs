@@ -1,0 +1,127 @@
+//! One operation, compiled for one connection.
+
+use std::collections::BTreeSet;
+
+use async_trait::async_trait;
+use connectory_toolkit::{
+    Action, Answer, Arguments, Credential, Effect, ErrorCode, Exchange, Hints, Origin, Reply,
+    Request, Tool, ToolError, Upstream, receive,
+};
+use http::HeaderMap;
+use serde_json::Value;
+
+use crate::call::expression::Call;
+use crate::call::reply::{self, FailureRule};
+use crate::call::request::Recipe;
+use crate::document::lenient::plain;
+
+#[derive(Clone, Debug)]
+pub struct HttpAction {
+    pub(crate) tool: Tool,
+    pub(crate) hints: Hints,
+    pub(crate) recipe: Recipe,
+    pub(crate) destinations: Destinations,
+    pub(crate) failure: Option<FailureRule>,
+}
+
+/// Every base URL that an action may use, worked out before any call.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Destinations {
+    /// The arguments that feed the host, and then those that feed a credential.
+    pub arguments: Vec<String>,
+    /// A base URL for each permitted combination of those arguments' values.
+    pub bases: Vec<(Vec<Value>, String)>,
+    pub origins: BTreeSet<Origin>,
+}
+
+impl Destinations {
+    fn base(&self, given: &Arguments) -> Result<&str, ToolError> {
+        let is_given =
+            |(name, value)| given.get(name).is_some_and(|given| plain(given) == plain(value));
+        let found =
+            self.bases.iter().find(|(values, _)| self.arguments.iter().zip(values).all(is_given));
+        found.map(|(_, base)| base.as_str()).ok_or_else(|| {
+            let names = crate::document::prose::listed(&self.arguments);
+            ToolError::invalid_arguments(format!(
+                "{names} must have a value that this connection permits."
+            ))
+        })
+    }
+}
+
+impl HttpAction {
+    /// The origins that this action may reach, those chosen through `choices` included.
+    pub fn origins(&self) -> &BTreeSet<Origin> {
+        &self.destinations.origins
+    }
+
+    async fn fetch(
+        &self,
+        arguments: &Arguments,
+        upstream: &Upstream<'_>,
+    ) -> Result<(Reply, HeaderMap), ToolError> {
+        let exchange = Exchange::new(upstream.effect);
+        let answer = upstream.send(exchange, |credential| self.request(arguments, credential));
+        let (head, body) = match answer.await? {
+            Answer::Success(response) => response.into_parts(),
+            Answer::Failure(response) => return Err(reply::failure(response, upstream.effect)),
+        };
+        reply::check_arrival(&head, upstream.effect)?;
+        let received =
+            receive(body, upstream.max_read_bytes).await.map_err(|error| exchange.failed(error))?;
+        Ok((reply::success(&head, received), head.headers))
+    }
+
+    /// After a credential was refused under a successful status. Only a 401 proves that a write
+    /// did not run, so only a read is sent again.
+    async fn run_refreshed(
+        &self,
+        arguments: &Arguments,
+        upstream: &Upstream<'_>,
+        refusal: ToolError,
+    ) -> Result<Reply, ToolError> {
+        let Some(refresher) = upstream.refresher else { return Err(refusal) };
+        let fresh = refresher.refresh(&upstream.resolver.resolve().await?).await?.ok_or(refusal)?;
+        if upstream.effect != Effect::Read {
+            return Err(ToolError::upstream(
+                "The service refused the credential, which has now been renewed. The call was not \
+                 sent again, so ask for it once more.",
+            ));
+        }
+        self.run(arguments, &Upstream { resolver: &fresh, refresher: None, ..*upstream }).await
+    }
+}
+
+#[async_trait]
+impl Action for HttpAction {
+    fn tool(&self) -> &Tool {
+        &self.tool
+    }
+
+    fn hints(&self) -> &Hints {
+        &self.hints
+    }
+
+    fn request(
+        &self,
+        arguments: &Arguments,
+        credential: &Credential,
+    ) -> Result<Request, ToolError> {
+        self.recipe.fill(self.destinations.base(arguments)?, Call { arguments, credential })
+    }
+
+    async fn run(
+        &self,
+        arguments: &Arguments,
+        upstream: &Upstream<'_>,
+    ) -> Result<Reply, ToolError> {
+        let (reply, headers) = self.fetch(arguments, upstream).await?;
+        match self.failure.as_ref().and_then(|rule| rule.find(&reply, &headers)) {
+            None => Ok(reply),
+            Some(refusal) if refusal.code == ErrorCode::Unauthorized => {
+                Box::pin(self.run_refreshed(arguments, upstream, refusal)).await
+            }
+            Some(failure) => Err(failure),
+        }
+    }
+}
