@@ -1,121 +1,90 @@
-//! Opening a connection: resolve, check, dial the checked address, then TLS.
+//! Opening a TCP connection: resolve, check, then dial the checked address or ask the proxy.
 
 use std::convert::Infallible;
-use std::error::Error;
+use std::fmt::Display;
 use std::future::{Ready, ready};
-use std::net::SocketAddr;
+use std::net::{IpAddr, SocketAddr};
 use std::sync::Arc;
 use std::task::{Context, Poll};
 use std::time::Duration;
 
-use base64::prelude::{BASE64_STANDARD, Engine};
-use connectory_toolkit::TransportError;
-use futures_util::future::BoxFuture;
-use http::{HeaderValue, Uri};
-use hyper_rustls::{HttpsConnector, MaybeHttpsStream};
-use hyper_util::client::legacy::connect::{HttpConnector, dns::Name, proxy::Tunnel};
-use hyper_util::rt::TokioIo;
-use percent_encoding::percent_decode_str;
-use rustls::pki_types::{CertificateDer, pem::PemObject};
-use rustls::{ClientConfig, RootCertStore};
-use tokio::net::{TcpStream, lookup_host};
+use async_trait::async_trait;
+use connectory_toolkit::{Dialer, Origin, TcpConnection, TlsTrust, TransportError};
+use http::Uri;
+use hyper_util::client::legacy::connect::{HttpConnector, dns::Name};
+use tokio::net::lookup_host;
+use tokio::time::timeout;
 use tower_service::Service;
-use url::Url;
 
-use super::address::Policy;
-use super::{EgressError, root_cause, site};
+use crate::address::{Policy, Reach};
+use crate::{Proxy, root_cause, site};
 
-pub(super) const CONNECT_TIMEOUT: Duration = Duration::from_secs(10);
+pub(crate) const CONNECT_TIMEOUT: Duration = Duration::from_secs(10);
+/// Behind a proxy, the resolver may never answer for an outside name.
+const OPTIONAL_LOOKUP: Duration = Duration::from_secs(2);
 
-type Socket = TokioIo<TcpStream>;
-type DialError = Box<dyn Error + Send + Sync>;
-
-#[expect(deprecated, reason = "ring has no post-quantum key exchange, but builds anywhere")]
-pub(super) fn tls(extra_roots_pem: &[u8]) -> Result<ClientConfig, EgressError> {
-    let mut roots = RootCertStore { roots: webpki_roots::TLS_SERVER_ROOTS.to_vec() };
-    let public_roots = roots.len();
-    let pem = extra_roots_pem.strip_prefix("\u{feff}".as_bytes()).unwrap_or(extra_roots_pem);
-    for certificate in CertificateDer::pem_slice_iter(pem) {
-        let certificate = certificate.map_err(|error| EgressError::Roots(error.to_string()))?;
-        roots.add(certificate).map_err(|error| EgressError::Roots(error.to_string()))?;
-    }
-    if !pem.is_empty() && roots.len() == public_roots {
-        return Err(EgressError::Roots("there is no PEM certificate in them".to_owned()));
-    }
-    Ok(ClientConfig::builder_with_provider(rustls::crypto::ring::default_provider().into())
-        .with_safe_default_protocol_versions()?
-        .with_root_certificates(roots)
-        .with_no_client_auth())
+pub(crate) struct Network {
+    pub policy: Policy,
+    pub proxy: Option<Proxy>,
+    pub trust: TlsTrust,
 }
 
-/// The client clones its connector for every request, so this is one pointer.
-#[derive(Clone)]
-pub(super) struct Connector(Arc<HttpsConnector<Dialler>>);
-
-impl Connector {
-    pub(super) fn new(
-        policy: Policy,
-        proxy: Option<&Url>,
-        tls: Arc<ClientConfig>,
-    ) -> Result<Self, EgressError> {
-        let proxy = proxy.map(|url| tunnel(url).ok_or(EgressError::Proxy)).transpose()?;
-        let dialler = Dialler { policy: Arc::new(policy), proxy };
-        Ok(Self(Arc::new((dialler, tls).into())))
-    }
+/// How a destination is reached. Any address in it has been checked.
+pub(crate) enum Path<'a> {
+    Direct(Vec<SocketAddr>),
+    ProxyByAddress(&'a Proxy, Vec<SocketAddr>),
+    ProxyByName(&'a Proxy),
 }
 
-impl Service<Uri> for Connector {
-    type Response = MaybeHttpsStream<Socket>;
-    type Error = DialError;
-    type Future = BoxFuture<'static, Result<Self::Response, DialError>>;
-
-    fn poll_ready(&mut self, _: &mut Context<'_>) -> Poll<Result<(), DialError>> {
-        Poll::Ready(Ok(()))
-    }
-
-    fn call(&mut self, uri: Uri) -> Self::Future {
-        let connecting = HttpsConnector::clone(&self.0).call(uri);
-        Box::pin(async {
-            let outcome = tokio::time::timeout(CONNECT_TIMEOUT, connecting).await;
-            outcome.map_err(|_| format!("no connection within {CONNECT_TIMEOUT:?}"))?
-        })
-    }
-}
-
-#[derive(Clone)]
-struct Dialler {
-    policy: Arc<Policy>,
-    proxy: Option<Tunnel<HttpConnector>>,
-}
-
-impl Dialler {
-    async fn dial(self, uri: Uri) -> Result<Socket, DialError> {
-        let mut addresses = self.resolve(&uri).await?;
-        let Some(mut proxy) = self.proxy else {
-            // A name that only `Checked` answers: the connector would dial a literal by itself.
-            let target = format!("http://checked:{}", port(&uri)).parse()?;
-            return Ok(tcp(HttpConnector::new_with_resolver(Checked(addresses)))
-                .call(target)
-                .await?);
-        };
-        // Many proxies have no route to IPv6.
-        addresses.sort_by_key(SocketAddr::is_ipv6);
-        let mut cause = String::new();
-        for address in addresses {
-            match proxy.call(format!("http://{address}").parse()?).await {
-                Ok(socket) => return Ok(socket),
-                Err(error) => cause = root_cause(&error).to_string(),
+impl Network {
+    pub(crate) async fn connect(&self, uri: &Uri) -> Result<TcpConnection, TransportError> {
+        match self.path(uri).await? {
+            Path::Direct(addresses) => direct(addresses, uri).await,
+            Path::ProxyByName(proxy) => tunnel(proxy, None, uri).await,
+            Path::ProxyByAddress(proxy, mut addresses) => {
+                // Many proxies have no route to IPv6.
+                addresses.sort_by_key(SocketAddr::is_ipv6);
+                let mut outcome = Err(unreachable(uri, "its name has no address"));
+                for address in addresses {
+                    outcome = tunnel(proxy, Some(address), uri).await;
+                    if outcome.is_ok() {
+                        break;
+                    }
+                }
+                outcome
             }
         }
-        Err(format!("through the proxy: {cause}").into())
+    }
+
+    pub(crate) async fn path(&self, uri: &Uri) -> Result<Path<'_>, TransportError> {
+        let addresses = match &self.proxy {
+            // A name that is known here is still checked, and a stranger's must be known.
+            Some(proxy) if proxy.by_name && matches!(self.policy.reach, Reach::Allowed(_)) => {
+                match timeout(OPTIONAL_LOOKUP, self.resolve(uri)).await {
+                    Err(_) | Ok(Err(TransportError::Unreachable(_))) => {
+                        return Ok(Path::ProxyByName(proxy));
+                    }
+                    Ok(resolved) => resolved?,
+                }
+            }
+            _ => self.resolve(uri).await?,
+        };
+        let Some(proxy) = &self.proxy else { return Ok(Path::Direct(addresses)) };
+        let (bypassed, proxied): (Vec<_>, Vec<_>) =
+            addresses.into_iter().partition(|address| proxy.is_bypassed(host(uri), address.ip()));
+        Ok(match (bypassed.is_empty(), proxy.by_name) {
+            (false, _) => Path::Direct(bypassed),
+            (true, true) => Path::ProxyByName(proxy),
+            (true, false) => Path::ProxyByAddress(proxy, proxied),
+        })
     }
 
     /// The host's addresses that may be dialled; at least one.
-    async fn resolve(&self, uri: &Uri) -> Result<Vec<SocketAddr>, DialError> {
-        let host = uri.host().unwrap_or_default().trim_matches(['[', ']']);
+    async fn resolve(&self, uri: &Uri) -> Result<Vec<SocketAddr>, TransportError> {
+        let found = lookup_host((host(uri), port(uri))).await;
         let mut permitted = Vec::new();
         let mut refusal = None;
-        for address in lookup_host((host, port(uri))).await? {
+        for address in found.map_err(|error| self.unresolved(uri, error))? {
             match self.policy.check(address) {
                 Ok(()) => permitted.push(address),
                 Err(reason) => refusal = refusal.or(Some(reason)),
@@ -124,24 +93,79 @@ impl Dialler {
         match refusal {
             _ if !permitted.is_empty() => Ok(permitted),
             Some(reason) => {
-                Err(TransportError::Refused(format!("{} is refused: {reason}.", site(uri))).into())
+                Err(TransportError::Refused(format!("{} is refused: {reason}.", site(uri))))
             }
-            None => Err("its name has no address".into()),
+            None => Err(self.unresolved(uri, "its name has no address")),
+        }
+    }
+
+    fn unresolved(&self, uri: &Uri, cause: impl Display) -> TransportError {
+        match &self.proxy {
+            Some(proxy) if !proxy.by_name => {
+                unreachable(uri, format!("{cause}; `--proxy-by-name` leaves names to the proxy"))
+            }
+            _ => unreachable(uri, cause),
         }
     }
 }
 
-impl Service<Uri> for Dialler {
-    type Response = Socket;
-    type Error = DialError;
-    type Future = BoxFuture<'static, Result<Socket, DialError>>;
+/// The network as one connection's protocol sees it.
+pub(crate) struct ScopedDialer {
+    pub network: Arc<Network>,
+    pub origins: Vec<Origin>,
+}
 
-    fn poll_ready(&mut self, _: &mut Context<'_>) -> Poll<Result<(), DialError>> {
-        Poll::Ready(Ok(()))
+#[async_trait]
+impl Dialer for ScopedDialer {
+    async fn connect(&self, destination: &Origin) -> Result<TcpConnection, TransportError> {
+        let uri = destination.as_str().parse().ok().filter(|_| self.origins.contains(destination));
+        let uri = uri.ok_or_else(|| {
+            let rule = "it is not one of the connection's origins";
+            TransportError::Refused(format!("{destination} is refused: {rule}."))
+        })?;
+        in_time(&uri, self.network.connect(&uri)).await
     }
 
-    fn call(&mut self, uri: Uri) -> Self::Future {
-        Box::pin(self.clone().dial(uri))
+    fn trust(&self) -> &TlsTrust {
+        &self.network.trust
+    }
+}
+
+pub(crate) async fn in_time<T>(
+    uri: &Uri,
+    connecting: impl Future<Output = Result<T, TransportError>>,
+) -> Result<T, TransportError> {
+    let outcome = timeout(CONNECT_TIMEOUT, connecting).await;
+    outcome.map_err(|_| unreachable(uri, format!("no connection within {CONNECT_TIMEOUT:?}")))?
+}
+
+pub(crate) fn unreachable(uri: &Uri, cause: impl Display) -> TransportError {
+    TransportError::Unreachable(format!("{} could not be reached ({cause})", site(uri)))
+}
+
+/// The library races IPv6 against IPv4.
+async fn direct(addresses: Vec<SocketAddr>, uri: &Uri) -> Result<TcpConnection, TransportError> {
+    let mut connector = HttpConnector::new_with_resolver(Checked(addresses));
+    connector.set_nodelay(true);
+    connector.set_keepalive(Some(Duration::from_secs(30)));
+    // A name that only `Checked` answers: the connector would dial a literal by itself.
+    let target = format!("http://checked:{}", port(uri)).parse().expect("a port is a number");
+    let stream = connector.call(target).await.map_err(|it| unreachable(uri, root_cause(&it)))?;
+    let stream = stream.into_inner();
+    Ok(TcpConnection { peer: stream.peer_addr().ok(), stream })
+}
+
+async fn tunnel(
+    proxy: &Proxy,
+    peer: Option<SocketAddr>,
+    uri: &Uri,
+) -> Result<TcpConnection, TransportError> {
+    let literal = host(uri).parse::<IpAddr>().ok().map(|ip| SocketAddr::new(ip, port(uri)));
+    let peer = peer.or(literal);
+    let target = peer.map_or_else(|| format!("{}:{}", host(uri), port(uri)), |it| it.to_string());
+    match proxy.tunnel(&target).await.map_err(|error| unreachable(uri, error))? {
+        Ok(stream) => Ok(TcpConnection { stream, peer }),
+        Err(status) => Err(proxy.declined(status, &site(uri))),
     }
 }
 
@@ -163,25 +187,10 @@ impl Service<Name> for Checked {
     }
 }
 
+pub(crate) fn host(uri: &Uri) -> &str {
+    uri.host().unwrap_or_default().trim_matches(['[', ']'])
+}
+
 fn port(uri: &Uri) -> u16 {
     uri.port_u16().unwrap_or(if uri.scheme_str() == Some("https") { 443 } else { 80 })
-}
-
-fn tcp<R>(mut connector: HttpConnector<R>) -> HttpConnector<R> {
-    connector.set_nodelay(true);
-    connector
-}
-
-fn tunnel(proxy: &Url) -> Option<Tunnel<HttpConnector>> {
-    if proxy.scheme() != "http" {
-        return None;
-    }
-    let address = proxy.origin().ascii_serialization().parse().ok()?;
-    let tunnel = Tunnel::new(address, tcp(HttpConnector::new()));
-    if proxy.username().is_empty() && proxy.password().is_none() {
-        return Some(tunnel);
-    }
-    let login = format!("{}:{}", proxy.username(), proxy.password().unwrap_or_default());
-    let login = BASE64_STANDARD.encode(percent_decode_str(&login).collect::<Vec<u8>>());
-    Some(tunnel.with_auth(HeaderValue::try_from(format!("Basic {login}")).ok()?))
 }

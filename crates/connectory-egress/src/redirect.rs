@@ -3,8 +3,7 @@
 use std::borrow::Cow;
 
 use bytes::Bytes;
-use connectory_toolkit::Request;
-use connectory_toolkit::UrlSecrets;
+use connectory_toolkit::{Effect, Request, UrlSecrets, is_write};
 use http::{HeaderMap, Method, Response, Uri, header};
 use percent_encoding::percent_decode_str;
 use url::Url;
@@ -15,9 +14,11 @@ const SECRET_NAMES: [&str; 7] = ["auth", "cookie", "key", "pass", "secret", "sig
 /// A shorter value turns up in other URLs by chance.
 const SHORTEST_SECRET: usize = 8;
 
-/// A request, without its body, and the redirects that it has met.
+/// A request, and the redirects that it has met.
 pub(super) struct Trail {
     method: Method,
+    /// A read's body, which a redirect may ask for again. A write's is never sent twice.
+    body: Bytes,
     began_with_write: bool,
     uri: Uri,
     headers: HeaderMap,
@@ -29,7 +30,8 @@ impl Trail {
     pub(super) fn new(request: &Request) -> Self {
         Self {
             method: request.method().clone(),
-            began_with_write: super::is_write(request),
+            body: if is_write(request) { Bytes::new() } else { request.body().clone() },
+            began_with_write: is_write(request),
             uri: request.uri().clone(),
             headers: request.headers().clone(),
             url_secrets: request.extensions().get().cloned().unwrap_or_default(),
@@ -62,19 +64,28 @@ impl Trail {
         target.set_username("").and(target.set_password(None)).ok()?;
         target.set_fragment(None);
 
-        let mut request = Request::new(Bytes::new());
+        if matches!(response.status().as_u16(), 302 | 303) && self.method != Method::HEAD {
+            (self.method, self.body) = (Method::GET, Bytes::new());
+        }
+        let mut request = Request::new(self.body.clone());
+        *request.method_mut() = self.method.clone();
+        if self.method != Method::GET {
+            request.extensions_mut().insert(Effect::Read);
+        }
         // A trail that has left its origin is steered by someone else, even if it comes back.
         if self.visited.iter().chain([&target]).all(|url| url.origin() == start.origin()) {
             *request.headers_mut() = self.headers.clone();
-            request.headers_mut().remove(header::CONTENT_TYPE);
+            if self.body.is_empty() {
+                request.headers_mut().remove(header::CONTENT_TYPE);
+            }
+        } else if !self.body.is_empty() {
+            // A body may hold a credential, or what was meant for this upstream alone.
+            return None;
         } else {
             target = self.without_credentials(&start, target)?;
             for accept in self.headers.get_all(header::ACCEPT) {
                 request.headers_mut().append(header::ACCEPT, accept.clone());
             }
-        }
-        if self.method == Method::HEAD {
-            *request.method_mut() = Method::HEAD;
         }
         *request.uri_mut() = target.as_str().parse().ok()?;
         self.visited.push(target);

@@ -28,7 +28,7 @@ pub use audit::*;
 pub use call::*;
 pub use catalog::*;
 pub use connection::*;
-pub use connectory_egress::{EgressConfig, EgressError};
+pub use connectory_egress::{Bypass, EgressConfig, EgressError, Proxy};
 pub use connectory_remote::RemoteTool;
 pub use document::Saving;
 pub use error::{Error, Result};

@@ -10,6 +10,7 @@ mod credential;
 mod error;
 mod names;
 mod nearest;
+mod origin;
 mod progress;
 mod question;
 mod reply;
@@ -26,14 +27,15 @@ pub use credential::{Credential, CredentialRefresher, CredentialResolver, MASK};
 pub use error::{ErrorCode, ToolError};
 pub use names::{argument_name, distinct_tool_name, identifier, numbered, tool_name};
 pub use nearest::{nearest, unknown};
+pub use origin::{Origin, is_loopback};
 pub use progress::{Progress, ProgressSink};
 pub use question::{Capability, Question, Round};
 pub use reply::{Content, Reply};
 pub use schema::InputSchema;
 pub use tool::{ActionSummary, Effect, Hints, Tool};
 pub use transport::{
-    Body, Origin, Received, Request, Transport, TransportError, UrlSecrets, body, is_loopback,
-    receive,
+    Body, Dialer, Received, Request, TcpConnection, TlsTrust, Transport, TransportError,
+    UrlSecrets, body, is_write, receive,
 };
 pub use upstream::{Answer, Exchange, Upstream, retry_after};
 pub use visible::{abridged, is_hidden, visible};

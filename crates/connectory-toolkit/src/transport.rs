@@ -1,17 +1,29 @@
-//! HTTP as a connector sees it. Whoever supplies the transport decides what may be reached.
+//! The network as a connector sees it. Whoever supplies the transport decides what may be reached.
 
-use std::fmt;
+use std::net::SocketAddr;
+use std::sync::Arc;
 
 use async_trait::async_trait;
 use bytes::Bytes;
-use http::{Response, Uri};
+use http::{Method, Response};
 use http_body::Body as _;
 use http_body_util::{BodyExt, Full, combinators::UnsyncBoxBody};
-use serde::{Deserialize, Serialize};
-use url::{Host, Url};
+use rustls::{ClientConfig, RootCertStore};
+use tokio::net::TcpStream;
+
+use crate::{Effect, Origin};
 
 /// A request with an absolute URI.
 pub type Request = http::Request<Bytes>;
+
+/// Whether sending `request` twice could do harm. An [`Effect`] among its extensions decides, since
+/// a GET can delete and a POST can search. Without one, the method does.
+pub fn is_write(request: &Request) -> bool {
+    match request.extensions().get::<Effect>() {
+        Some(effect) => *effect != Effect::Read,
+        None => !matches!(*request.method(), Method::GET | Method::HEAD),
+    }
+}
 
 /// A request's extension: the values in its path and query that hold its credential, for a
 /// transport to keep from other origins.
@@ -25,6 +37,36 @@ pub type Body = UnsyncBoxBody<Bytes, TransportError>;
 pub trait Transport: Send + Sync {
     /// Sends `request` at most once. The reply, body included, must end or fail in bounded time.
     async fn send(&self, request: Request) -> Result<Response<Body>, TransportError>;
+
+    /// The way to the same destinations for a protocol other than HTTP.
+    fn dialer(&self) -> Result<Arc<dyn Dialer>, TransportError> {
+        Err(TransportError::Refused("Only HTTP can be sent from here.".to_owned()))
+    }
+}
+
+/// Opens TCP connections. It can be kept past its call, by a pool or to cancel a query.
+#[async_trait]
+pub trait Dialer: Send + Sync {
+    /// Succeeds or fails in bounded time. How long the connection then lives is up to the caller.
+    async fn connect(&self, destination: &Origin) -> Result<TcpConnection, TransportError>;
+
+    fn trust(&self) -> &TlsTrust;
+}
+
+#[derive(Debug)]
+pub struct TcpConnection {
+    pub stream: TcpStream,
+    /// The destination's address. `None` if a proxy resolved its name.
+    pub peer: Option<SocketAddr>,
+}
+
+/// Whom the operator trusts, for a protocol that starts TLS by itself.
+#[derive(Clone, Debug)]
+pub struct TlsTrust {
+    /// Verifies a server's chain and name, and offers no application protocol.
+    pub client: Arc<ClientConfig>,
+    /// The public authorities and the operator's own.
+    pub roots: Arc<RootCertStore>,
 }
 
 /// The variants differ in whether the request can have reached the upstream.
@@ -43,6 +85,9 @@ pub enum TransportError {
     /// The request may have arrived, and the connection broke.
     #[error("{0}")]
     Lost(String),
+    /// The reply arrived in a form that cannot be decoded, and would do so again.
+    #[error("{0}")]
+    Unreadable(String),
 }
 
 /// A body that is already in memory.
@@ -72,58 +117,9 @@ pub async fn receive(mut body: Body, limit: usize) -> Result<Received, Transport
     Ok(Received { bytes, complete: true })
 }
 
-/// The scheme, host and port of an HTTP URL, in one spelling: `https://example.com:8443`.
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
-pub struct Origin(String);
-
-impl Origin {
-    /// `None` unless `url` is an absolute `http` or `https` URL.
-    pub fn of(url: &str) -> Option<Self> {
-        let url = Url::parse(url).ok()?;
-        matches!(url.scheme(), "http" | "https").then(|| Self(url.origin().ascii_serialization()))
-    }
-
-    pub fn holds(&self, uri: &Uri) -> bool {
-        let (Some(scheme), Some(authority)) = (uri.scheme_str(), uri.authority()) else {
-            return false;
-        };
-        // Most URIs are spelt as their origin is, which spares them the parse.
-        self.0.split_once("://") == Some((scheme, authority.as_str()))
-            || Self::of(&format!("{scheme}://{authority}")).as_ref() == Some(self)
-    }
-
-    pub fn as_str(&self) -> &str {
-        &self.0
-    }
-}
-
-impl fmt::Display for Origin {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(&self.0)
-    }
-}
-
-/// Whether a URL names this machine, going by its spelling alone.
-pub fn is_loopback(url: &Url) -> bool {
-    match url.host() {
-        Some(Host::Ipv4(address)) => address.is_loopback(),
-        Some(Host::Ipv6(address)) => address.is_loopback(),
-        host => host == Some(Host::Domain("localhost")),
-    }
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
-
-    #[test]
-    fn an_origin_holds_only_its_own_scheme_host_and_port() {
-        let origin = Origin::of("https://API.example.com:443/v1").unwrap();
-        let holds = |uri: &str| origin.holds(&uri.parse().unwrap());
-        assert!(holds("https://api.example.com/other") && holds("https://Api.Example.com:443/"));
-        assert!(!holds("http://api.example.com/") && !holds("https://api.example.com:8443/"));
-        assert!(!holds("https://api.example.com@other.example/") && !holds("/relative"));
-    }
 
     #[tokio::test]
     async fn receiving_stops_at_the_limit() {

@@ -10,7 +10,7 @@ use http::{HeaderMap, Response, StatusCode, header};
 
 use crate::{
     Body, Credential, CredentialRefresher, CredentialResolver, Effect, ErrorCode, Request,
-    ToolError, Transport, TransportError, receive,
+    ToolError, Transport, TransportError, is_write, receive,
 };
 
 /// The pauses before a read's retries, when the upstream names none.
@@ -68,6 +68,9 @@ impl Exchange {
             TransportError::Lost(cause) => {
                 ToolError::upstream(format!("The reply was lost: {cause}. Try again."))
             }
+            TransportError::Unreadable(cause) => {
+                ToolError::upstream(format!("The reply cannot be read: {cause}."))
+            }
         }
     }
 
@@ -89,8 +92,7 @@ impl Upstream<'_> {
         let mut retries = Retries::new(exchange.effect);
         loop {
             let mut request = build(&credential)?;
-            if exchange.effect != Effect::Read {
-                // Even a GET can write, and its method would not tell the transport so.
+            if is_write(&request) != (exchange.effect != Effect::Read) {
                 request.extensions_mut().insert(exchange.effect);
             }
             let outcome = match self.transport.send(request).await {

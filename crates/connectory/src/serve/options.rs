@@ -7,7 +7,7 @@ use std::time::Duration;
 use anyhow::{Context, Result, bail};
 use clap::{Args, Parser};
 use connectory_namespace::telemetry::Collector;
-use connectory_namespace::{Config, Database, EgressConfig};
+use connectory_namespace::{Bypass, Config, Database, EgressConfig, Proxy};
 use http::{HeaderName, HeaderValue};
 use ipnet::IpNet;
 use url::Url;
@@ -47,7 +47,19 @@ pub(crate) struct Options {
     audit_retention: Option<Duration>,
     /// An HTTP proxy for everything that the server sends
     #[arg(long, env = "CONNECTORY_PROXY", value_name = "URL", hide_env_values = true)]
-    proxy: Option<Url>,
+    // Text, because clap prints a value that it cannot parse, and this one holds a password.
+    proxy: Option<String>,
+    /// A range or a domain to reach without the proxy; can be repeated
+    #[arg(
+        long,
+        env = "CONNECTORY_PROXY_BYPASS",
+        value_name = "CIDR|DOMAIN",
+        value_delimiter = ','
+    )]
+    proxy_bypass: Vec<Bypass>,
+    /// Give the proxy names and not checked addresses, as one with a list of domains needs
+    #[arg(long, env = "CONNECTORY_PROXY_BY_NAME", value_parser = clap::builder::BoolishValueParser::new())]
+    proxy_by_name: bool,
     /// Private certificate authorities to trust as well, in PEM
     #[arg(long, env = "CONNECTORY_CA_FILE", value_name = "FILE")]
     ca_file: Option<PathBuf>,
@@ -118,7 +130,7 @@ impl Options {
             public_url: public_url.unwrap_or_else(|| local_url(address)),
             egress: EgressConfig {
                 allow_networks: self.allow_network.clone(),
-                proxy: self.proxy.clone(),
+                proxy: self.proxy()?,
                 extra_roots_pem: self.ca_file.as_ref().map(read).transpose()?.unwrap_or_default(),
                 own_addresses: vec![address],
             },
@@ -131,6 +143,12 @@ impl Options {
 
     pub(super) fn master_key(&self, data_dir: &DataDir) -> PathBuf {
         self.master_key_file.clone().unwrap_or_else(|| data_dir.master_key())
+    }
+
+    fn proxy(&self) -> Result<Option<Proxy>> {
+        let url = self.proxy.as_deref().filter(|url| !url.is_empty());
+        let proxy = url.map(|url| Proxy::new(url, self.proxy_bypass.clone(), self.proxy_by_name));
+        proxy.transpose().context("Cannot use --proxy")
     }
 
     fn collector(&self) -> Result<Option<Collector>> {

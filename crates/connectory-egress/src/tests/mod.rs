@@ -1,19 +1,21 @@
 //! Every address dialled here is a loopback mock that the test itself has started.
 
-use std::io::Write;
 use std::sync::Mutex;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
-use connectory_toolkit::receive;
-use flate2::{Compression, write::GzEncoder};
-use rustls::pki_types::PrivateKeyDer;
+use bytes::Bytes;
+use connectory_toolkit::{Effect, Request, TransportError, receive};
 use tokio::io::{AsyncBufReadExt, AsyncRead, AsyncReadExt, AsyncWrite, AsyncWriteExt, BufReader};
 use tokio::net::TcpListener;
 use tokio_rustls::TlsAcceptor;
 
 use super::*;
 
-/// What a mock writes for a request's head and body. Nothing at all hangs up.
+mod codings;
+mod connections;
+mod proxies;
+
+/// What a mock writes for a request's head and body. Nothing at all hangs up, and so does HTTP/1.0.
 type Script = Arc<dyn Fn(&str) -> Vec<u8> + Send + Sync>;
 
 #[derive(Clone)]
@@ -68,6 +70,9 @@ impl Mock {
             let reply = Some(script(&request)).filter(|reply| !reply.is_empty())?;
             socket.write_all(&reply).await.ok()?;
             socket.flush().await.ok()?;
+            if reply.starts_with(b"HTTP/1.0") {
+                return None;
+            }
         }
     }
 
@@ -257,76 +262,34 @@ async fn the_deadline_covers_the_head_and_the_body() {
 }
 
 #[tokio::test]
-async fn gzip_is_inflated_as_far_as_it_is_read() {
-    fn gzip(bytes: &[u8]) -> Vec<u8> {
-        let mut encoder = GzEncoder::new(Vec::new(), Compression::fast());
-        encoder.write_all(bytes).unwrap();
-        encoder.finish().unwrap()
-    }
-    let mock = Mock::start(|request| {
-        let body = match request.split(' ').nth(1).unwrap() {
-            "/members" => [gzip(&[b'a'; 100_000]), gzip(b"end")].concat(),
-            "/huge" => gzip(&[b'a'; 1 << 20]).repeat(1000),
-            "/short" => gzip(b"some text")[..15].to_vec(),
-            _ => b"not gzip".to_vec(),
-        };
-        reply(200, "content-encoding: gzip\r\n", &body)
+async fn a_read_that_posts_follows_a_redirect_with_its_body_within_its_origin() {
+    let other = Mock::start(ok).await;
+    let elsewhere = other.url("/");
+    let mock = Mock::start(move |request| match request.split(' ').nth(1).unwrap() {
+        "/moved" => redirect(307, "/search"),
+        "/away" => redirect(307, &elsewhere),
+        _ => ok(request),
     })
     .await;
-    let egress = Egress::new(loopback()).unwrap();
-    let get = async |path| call(&egress, "GET", &mock.url(path)).await;
-    assert_eq!(get("/members").await.unwrap().1, "a".repeat(100_000) + "end");
-    assert_eq!(get("/huge").await.unwrap().1.len(), 1 << 20);
-    for path in ["/short", "/corrupt"] {
-        assert!(matches!(get(path).await, Err(TransportError::Lost(_))), "{path}");
+    let (egress, origins) =
+        (Egress::new(loopback()).unwrap(), [Origin::of(&mock.url("")).unwrap()]);
+    for (path, status) in [("/moved", 200), ("/away", 307)] {
+        let mut search = request("POST", &mock.url(path));
+        search.extensions_mut().insert(Effect::Read);
+        assert_eq!(fetch(egress.to(&origins), search).await.unwrap().0, status);
     }
+    let followed = &mock.requests()[1];
+    assert!(followed.starts_with("POST /search ") && followed.ends_with("payload"), "{followed}");
+    assert_eq!(other.connections(), 0);
 }
 
 #[tokio::test]
-async fn a_private_authority_is_trusted_only_when_given() {
-    let identity = rcgen::generate_simple_self_signed(["localhost".to_owned()]).unwrap();
-    let key = PrivateKeyDer::Pkcs8(identity.signing_key.serialize_der().into());
-    let provider = dial::tls(b"").unwrap().crypto_provider().clone();
-    let server = rustls::ServerConfig::builder_with_provider(provider)
-        .with_safe_default_protocol_versions()
-        .unwrap()
-        .with_no_client_auth()
-        .with_single_cert(vec![identity.cert.der().clone()], key)
-        .unwrap();
-    let mock = Mock::start_with(Some(Arc::new(server).into()), Arc::new(ok)).await;
-    let url = format!("https://localhost:{}/", mock.address.port());
-
-    let outcome = call(&Egress::new(loopback()).unwrap(), "POST", &url).await;
-    assert!(
-        matches!(&outcome, Err(TransportError::Unreachable(why)) if why.contains("certificate"))
-    );
-    let with_roots =
-        |pem: String| Egress::new(EgressConfig { extra_roots_pem: pem.into(), ..loopback() });
-    let egress = with_roots(identity.cert.pem().replace('\n', "\r\n")).unwrap();
-    assert_eq!(call(&egress, "GET", &url).await.unwrap().1, "ok");
-    // The pooled connection is of no use to a stranger's URL.
-    refusal(fetch(egress.public(), request("GET", &url)).await);
-    assert!(matches!(with_roots("no PEM".into()), Err(EgressError::Roots(_))));
-}
-
-#[tokio::test]
-async fn a_proxy_is_asked_only_for_a_checked_address() {
-    let upstream = Mock::start(ok).await;
-    let proxy = Mock::start(|request| match request.starts_with("CONNECT") {
-        true => b"HTTP/1.1 200 OK\r\n\r\n".to_vec(),
-        false => reply(200, "", b"tunnelled"),
-    })
-    .await;
-    let proxy_url = Some(format!("http://me:p%40ss@{}", proxy.address).parse().unwrap());
-    let url = format!("http://localhost:{}/", upstream.address.port());
-
-    let strict = Egress::new(EgressConfig { proxy: proxy_url.clone(), ..Default::default() });
-    refusal(call(&strict.unwrap(), "GET", &url).await);
-    assert_eq!(proxy.connections(), 0);
-
-    let egress = Egress::new(EgressConfig { proxy: proxy_url, ..loopback() }).unwrap();
-    assert_eq!(call(&egress, "GET", &url).await.unwrap().1, "tunnelled");
-    let asked = &proxy.requests()[0];
-    assert!(asked.starts_with(&format!("CONNECT {} ", upstream.address)), "{asked}");
-    assert!(asked.contains("Basic bWU6cEBzcw==") && upstream.connections() == 0, "{asked}");
+async fn a_head_that_curl_reads_is_read() {
+    let many = (0..120).map(|n| format!("x-{n}: v\r\n")).collect::<String>();
+    for headers in [&many, "x-a: folded\r\n line\r\n", "x-a : spaced\r\n", "x a: no name\r\n"] {
+        let answer = reply(200, headers, b"ok");
+        let mock = Mock::start(move |_| answer.clone()).await;
+        let outcome = call(&Egress::new(loopback()).unwrap(), "GET", &mock.url("/")).await;
+        assert_eq!(outcome, Ok((200, "ok".into())), "{headers}");
+    }
 }
