@@ -202,7 +202,7 @@ impl Namespace {
     }
 
     /// Runs `work` to its end, even if the caller stops waiting.
-    pub(crate) async fn detached<T: Send + 'static>(
+    pub async fn detached<T: Send + 'static>(
         &self,
         work: impl Future<Output = T> + Send + 'static,
     ) -> T {

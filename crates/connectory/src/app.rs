@@ -32,9 +32,9 @@ impl App {
             .route("/readyz", get(readiness))
             .route("/metrics", get(prometheus::scrape))
             .merge(api::router())
-            .merge(authorize::router())
+            .merge(authorize::router(&namespace))
             .merge(foundry::router())
-            .merge(portal::router())
+            .merge(portal::router(&namespace))
             .layer(axum::middleware::from_fn(observe::name_route))
             .with_state(namespace.clone());
         let site = Site::new(namespace.public_url());

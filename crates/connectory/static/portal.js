@@ -5,6 +5,7 @@ const TYPING_PAUSE_MS = 120;
 const REFRESH_MS = 3000;
 /** The fields of a selection that say which actions are in view. */
 const VIEW = ["q", "effect", "only"];
+const TOKEN = "input[name=form_token]";
 
 /**
  * Replaces each of the page's regions with its namesake in a reply.
@@ -20,6 +21,9 @@ async function swap(reply, only) {
     const isSame = twin?.innerHTML === region.innerHTML && !region.querySelector("input");
     if (twin && !isSame) region.replaceChildren(...twin.childNodes);
   }
+  // With its old token, a form that is sent as it was before would count as a repeat.
+  const token = fresh.querySelector(TOKEN)?.getAttribute("value");
+  if (token) for (const field of document.querySelectorAll(TOKEN)) field.setAttribute("value", token);
   document.title = fresh.title;
 }
 
@@ -132,8 +136,11 @@ function closeMenus(keep) {
 for (const form of document.forms) if (form.hasAttribute("data-live")) enliven(form);
 if (document.querySelector("[data-refresh]")) setTimeout(refresh, REFRESH_MS);
 
-document.addEventListener("click", ({ target }) => {
+document.addEventListener("click", (event) => {
+  const { target } = event;
   if (!(target instanceof HTMLElement)) return;
+  // The second half of a double click can land on a button of the page that the first half opened.
+  if (event.detail > 1 && target.matches("form button:not([data-live])")) event.preventDefault();
   closeMenus(target);
   if (target.hasAttribute("data-copy")) void copy(target);
 });

@@ -10,22 +10,31 @@ use super::caller::Proof;
 use super::key::unknown_credential;
 use super::user::check_user;
 use crate::audit::{Kind, Record};
-use crate::identity::oauth_server;
+use crate::identity::{form, oauth_server};
 use crate::store::Store;
 use crate::store::changes::Change;
 use crate::store::clock;
 use crate::store::edit::Edit;
-use crate::vault::token::{self, HashedToken, PlainToken};
+use crate::vault::token::{HashedToken, PlainToken};
 use crate::{Caller, Error, Namespace, Person, Result};
 
 const LINK_LIFETIME: Duration = Duration::from_secs(24 * 3600);
 pub const SIGN_IN_LIFETIME: Duration = Duration::from_secs(7 * 24 * 3600);
+const OFFER: &str = "sign_in_offer";
+const OFFER_LIFETIME: Duration = Duration::from_secs(3600);
 
 /// A page for a person to open.
 #[derive(Debug, Serialize, Deserialize, ToSchema)]
 pub struct Link {
     pub url: String,
     pub expires_at: Timestamp,
+}
+
+/// What the page of a sign-in link shows and carries.
+pub struct SignInOffer {
+    pub user: String,
+    /// The secret that this page would sign in with, sealed.
+    pub ticket: String,
 }
 
 impl Namespace {
@@ -47,32 +56,42 @@ impl Namespace {
         Ok(Link { url, expires_at: clock::timestamp(expires_at) })
     }
 
-    /// Whom a link would sign in. Looking does not use it up, since mail scanners open links.
-    pub async fn sign_in_link_user(&self, link: &str) -> Result<String> {
-        sqlx::query_scalar(
-            "SELECT user_name FROM sign_in_links WHERE hash = $1 AND expires_at > $2",
-        )
-        .bind(HashedToken::of(link).stored())
-        .bind(clock::now())
-        .fetch_optional(self.store.readers())
-        .await?
-        .ok_or_else(dead_link)
+    /// Looking does not use a link up, since mail scanners open links.
+    pub async fn open_sign_in_link(&self, link: &str) -> Result<SignInOffer> {
+        let user = self.user_of_link(link).await?.ok_or_else(dead_link)?;
+        let secret = PlainToken::generate("");
+        let ticket = self.vault.seal_ticket(OFFER, link, OFFER_LIFETIME, &secret.expose());
+        Ok(SignInOffer { user, ticket })
     }
 
-    /// Uses the link up, for the secret that the browser then keeps.
-    pub async fn sign_in(&self, link: &str) -> Result<PlainToken> {
+    /// Uses the link up, for the secret that the browser then keeps. The page that used it gets the
+    /// same secret again, since a second click makes a browser drop the reply to the first.
+    pub async fn sign_in(&self, link: &str, ticket: &str) -> Result<PlainToken> {
+        let offered = self.vault.open_ticket(OFFER, link, ticket);
+        let secret = offered.map_or_else(|| PlainToken::generate(""), PlainToken::restored);
         // Checked first, so that a stranger's guesses do not queue for the lock.
-        let user = self.sign_in_link_user(link).await?;
-        let host = Person::host();
-        let mut edit = self.edit(&host).await?;
-        let used = sqlx::query("DELETE FROM sign_in_links WHERE hash = $1")
-            .bind(HashedToken::of(link).stored());
-        if used.execute(edit.db()).await?.rows_affected() == 0 {
-            return Err(dead_link());
+        if let Some(user) = self.user_of_link(link).await? {
+            let host = Person::host();
+            let mut edit = self.edit(&host).await?;
+            let used = sqlx::query("DELETE FROM sign_in_links WHERE hash = $1")
+                .bind(HashedToken::of(link).stored());
+            if used.execute(edit.db()).await?.rows_affected() == 1 {
+                edit.start_sign_in(&user, &secret).await?;
+                edit.commit().await?;
+            }
         }
-        let secret = edit.start_sign_in(&user).await?;
-        edit.commit().await?;
-        Ok(secret)
+        match self.authenticate_browser(secret.expose()).await {
+            Err(Error::Unauthenticated(_)) => Err(dead_link()),
+            outcome => outcome.map(|_| secret),
+        }
+    }
+
+    async fn user_of_link(&self, link: &str) -> Result<Option<String>> {
+        let user = sqlx::query_scalar(
+            "SELECT user_name FROM sign_in_links WHERE hash = $1 AND expires_at > $2",
+        );
+        let user = user.bind(HashedToken::of(link).stored()).bind(clock::now());
+        Ok(user.fetch_optional(self.store.readers()).await?)
     }
 
     pub async fn authenticate_browser(&self, sign_in: &str) -> Result<Person> {
@@ -101,8 +120,7 @@ impl Namespace {
 }
 
 impl Edit<'_> {
-    pub(crate) async fn start_sign_in(&mut self, user: &str) -> Result<PlainToken> {
-        let secret = PlainToken::generate("");
+    pub(crate) async fn start_sign_in(&mut self, user: &str, secret: &PlainToken) -> Result<()> {
         sqlx::query("INSERT INTO sign_ins (hash, user_name, expires_at) VALUES ($1, $2, $3)")
             .bind(secret.hashed().stored())
             .bind(user)
@@ -110,8 +128,7 @@ impl Edit<'_> {
             .execute(self.db())
             .await?;
         let caller = Caller::load(self.db(), user, Proof::SignIn(secret.hashed()), None).await?;
-        self.record(Record::new(&caller, Kind::Change, "", "user.sign_in", user)).await?;
-        Ok(secret)
+        self.record(Record::new(&caller, Kind::Change, "", "user.sign_in", user)).await
     }
 }
 
@@ -122,11 +139,6 @@ impl Person {
             Proof::SignIn(hash) => Ok(hash.stored()),
             _ => Err(Error::Forbidden("This is done in a browser, after signing in.".into())),
         }
-    }
-
-    /// A value for this browser's forms that another site cannot know.
-    pub fn form_token(&self) -> Result<String> {
-        Ok(token::digest(&["form", &self.sign_in()?]))
     }
 }
 
@@ -141,5 +153,6 @@ pub(crate) async fn sweep(store: &Store) -> Result<()> {
     ] {
         sqlx::query(expired).bind(clock::now()).execute(store.writers()).await?;
     }
+    form::sweep(store).await?;
     oauth_server::sweep(store).await
 }

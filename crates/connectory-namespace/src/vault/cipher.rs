@@ -8,14 +8,14 @@ use crate::vault::token;
 const NONCE_BYTES: usize = 24;
 
 #[derive(Clone)]
-pub(super) struct Cipher(XChaCha20Poly1305);
+pub(crate) struct Cipher(XChaCha20Poly1305);
 
 impl Cipher {
-    pub(super) fn new(key: [u8; 32]) -> Self {
+    pub(crate) fn new(key: [u8; 32]) -> Self {
         Self(XChaCha20Poly1305::new(&key.into()))
     }
 
-    pub(super) fn encrypt(&self, row: &str, plain: &[u8]) -> Vec<u8> {
+    pub(crate) fn encrypt(&self, row: &str, plain: &[u8]) -> Vec<u8> {
         let nonce = token::random::<NONCE_BYTES>();
         let payload = Payload { msg: plain, aad: row.as_bytes() };
         let ciphertext = self.0.encrypt(&nonce.into(), payload).expect("secrets are below 256 GiB");
@@ -23,7 +23,7 @@ impl Cipher {
     }
 
     /// `None` unless `sealed` was made by this key for this row.
-    pub(super) fn decrypt(&self, row: &str, sealed: &[u8]) -> Option<Vec<u8>> {
+    pub(crate) fn decrypt(&self, row: &str, sealed: &[u8]) -> Option<Vec<u8>> {
         let (nonce, ciphertext) = sealed.split_first_chunk::<NONCE_BYTES>()?;
         self.0.decrypt(&(*nonce).into(), Payload { msg: ciphertext, aad: row.as_bytes() }).ok()
     }

@@ -20,7 +20,7 @@ use std::sync::{PoisonError, RwLock, RwLockReadGuard};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
-use self::cipher::Cipher;
+pub(crate) use self::cipher::Cipher;
 use self::data_key::{Keyring, WrappedKey};
 use self::master_key::MasterKeyFile;
 pub use self::rotation::{DataKey, Rekeyed, Rotated};

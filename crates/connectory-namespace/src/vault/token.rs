@@ -17,6 +17,11 @@ impl PlainToken {
         Self(format!("{prefix}{}", hex::encode(random::<24>())).into())
     }
 
+    /// One that was generated earlier, and has come back sealed.
+    pub(crate) fn restored(secret: String) -> Self {
+        Self(secret.into())
+    }
+
     pub fn expose(&self) -> &str {
         self.0.expose_secret()
     }

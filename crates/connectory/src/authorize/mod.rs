@@ -13,8 +13,8 @@ const RESOURCE_METADATA: &str = "/.well-known/oauth-protected-resource";
 const UNUSUAL: &AsciiSet =
     &NON_ALPHANUMERIC.remove(b'/').remove(b'_').remove(b'.').remove(b'(').remove(b')').remove(b'-');
 
-pub(crate) fn router() -> Router<Namespace> {
-    endpoints::router().merge(page::router())
+pub(crate) fn router(namespace: &Namespace) -> Router<Namespace> {
+    endpoints::router().merge(page::router(namespace))
 }
 
 /// The `WWW-Authenticate` of an MCP URL's 401.

@@ -3,12 +3,13 @@
 use askama::Template;
 use axum::Router;
 use axum::extract::{RawQuery, State};
-use axum::middleware::map_response;
+use axum::middleware::{from_fn_with_state, map_response};
 use axum::response::{IntoResponse, Redirect, Response};
 use axum::routing::get;
 use connectory_namespace::Namespace;
 use connectory_namespace::oauth_server::{AUTHORIZE_PATH, Answer, Parameters, Question, Step};
 
+use crate::portal::once::act_once;
 use crate::portal::page::{Page, PageResult, with_protections};
 use crate::portal::visitor::{SignedIn, Submitted, Unadmitted};
 
@@ -21,9 +22,10 @@ struct AuthorizePage {
     question: Question,
 }
 
-pub(super) fn router() -> Router<Namespace> {
+pub(super) fn router(namespace: &Namespace) -> Router<Namespace> {
     Router::new()
         .route(AUTHORIZE_PATH, get(ask).post(answer))
+        .route_layer(from_fn_with_state(namespace.clone(), act_once))
         .route_layer(map_response(with_protections))
 }
 

@@ -13,6 +13,7 @@ mod consent;
 mod differences;
 mod fields;
 mod logo;
+pub(crate) mod once;
 pub(crate) mod page;
 mod paging;
 mod params;
@@ -32,7 +33,7 @@ use connectory_namespace::{Error, Namespace};
 use self::page::PageError;
 use self::visitor::SignedIn;
 
-pub(crate) fn router() -> Router<Namespace> {
+pub(crate) fn router(namespace: &Namespace) -> Router<Namespace> {
     Router::new()
         .merge(account::router())
         .merge(activity::router())
@@ -49,6 +50,7 @@ pub(crate) fn router() -> Router<Namespace> {
         .merge(tools::router())
         .merge(trial::router())
         .route_layer(axum::middleware::map_response(visit::remember_project))
+        .route_layer(axum::middleware::from_fn_with_state(namespace.clone(), once::act_once))
         .fallback(no_such_page)
         .layer(axum::middleware::map_response(page::with_protections))
 }

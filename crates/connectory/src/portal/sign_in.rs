@@ -4,24 +4,28 @@ use std::time::Duration;
 
 use askama::Template;
 use axum::Router;
+use axum::body::Body;
 use axum::extract::{Path, RawQuery, State};
 use axum::response::Redirect;
 use axum::routing::{get, post};
 use axum_extra::extract::CookieJar;
 use connectory_namespace::oauth_server::{Allowance, Parameters};
 use connectory_namespace::oidc_client::{ATTEMPT_LIFETIME, CALLBACK_PATH};
-use connectory_namespace::{Namespace, PlainToken, SIGN_IN_LIFETIME};
+use connectory_namespace::{Error, Namespace, PlainToken, SIGN_IN_LIFETIME, SignInOffer};
 use http::{HeaderMap, StatusCode};
 
 use super::page::{Page, PageResult};
 use super::visitor::{
-    SIGN_IN_COOKIE, SIGN_IN_PATH, Submitted, check_same_origin, cookie, cookie_name, how_to_sign_in,
+    Form, SIGN_IN_COOKIE, SIGN_IN_PATH, check_same_origin, cookie, cookie_name, how_to_sign_in,
+    signed_in,
 };
 
 /// Followed by the attempt's state, so that several tabs can sign in at once.
 const ATTEMPT_COOKIE: &str = "connectory-sso-";
 /// Cookies travel with every request, and proxies limit their size.
 const MOST_ATTEMPTS: usize = 3;
+const LARGEST_SIGN_IN_FORM: usize = 1 << 20;
+const SIGN_OUT_PATH: &str = "/sign-out";
 
 /// Each one makes requests to the provider.
 static CALLBACKS: Allowance = Allowance::new(500, 50);
@@ -29,7 +33,7 @@ static CALLBACKS: Allowance = Allowance::new(500, 50);
 #[derive(Template)]
 #[template(path = "sign_in_link.html")]
 struct SignInLink {
-    user: String,
+    offer: SignInOffer,
     link: String,
 }
 
@@ -42,26 +46,33 @@ pub(super) fn router() -> Router<Namespace> {
         .route("/sign-in/{link}", get(show_link).post(use_link))
         .route(SIGN_IN_PATH, get(leave_for_provider))
         .route(CALLBACK_PATH, get(return_from_provider))
-        .route("/sign-out", post(sign_out))
+        .route(SIGN_OUT_PATH, post(sign_out))
         .route("/signed-out", get(async || Page(SignedOut)))
+}
+
+/// These forms begin and end a sign-in, and each comes to the same when it is sent again.
+pub(super) fn needs_no_sign_in(path: &str) -> bool {
+    path == SIGN_OUT_PATH || path.starts_with(SIGN_IN_PATH)
 }
 
 async fn show_link(
     State(namespace): State<Namespace>,
     Path(link): Path<String>,
 ) -> PageResult<Page<SignInLink>> {
-    Ok(Page(SignInLink { user: namespace.sign_in_link_user(&link).await?, link }))
+    Ok(Page(SignInLink { offer: namespace.open_sign_in_link(&link).await?, link }))
 }
 
 async fn use_link(
     State(namespace): State<Namespace>,
     Path(link): Path<String>,
     headers: HeaderMap,
+    body: Body,
 ) -> PageResult<(CookieJar, Redirect)> {
     // Otherwise another site could sign this browser in as someone else, to catch its consents.
     check_same_origin(&namespace, &headers)?;
-    let secret = namespace.sign_in(&link).await?;
-    Ok((signed_in(&namespace, CookieJar::new(), &secret), Redirect::to("/")))
+    let form = Form::read(body, LARGEST_SIGN_IN_FORM).await?;
+    let secret = namespace.sign_in(&link, form.get("ticket")).await?;
+    Ok((with_sign_in(&namespace, CookieJar::new(), &secret), Redirect::to("/")))
 }
 
 async fn leave_for_provider(
@@ -102,15 +113,20 @@ async fn return_from_provider(
     };
     let arrival = namespace.complete_sso(&callback, ticket_for).await?;
     let cookies = without(&namespace, cookies, &name);
-    Ok((signed_in(&namespace, cookies, &arrival.sign_in), Redirect::to(&arrival.url)))
+    Ok((with_sign_in(&namespace, cookies, &arrival.sign_in), Redirect::to(&arrival.url)))
 }
 
 /// Ends at a page that is open to all, or the provider would sign the browser straight back in.
 async fn sign_out(
     State(namespace): State<Namespace>,
-    submitted: Submitted,
+    headers: HeaderMap,
 ) -> PageResult<(CookieJar, Redirect)> {
-    namespace.sign_out(&submitted.person).await?;
+    // The form's token is not asked for, since its page may be from an earlier sign-in.
+    check_same_origin(&namespace, &headers)?;
+    match signed_in(&namespace, &headers).await {
+        Err(Error::Unauthenticated(_)) => {}
+        person => namespace.sign_out(&person?).await?,
+    }
     Ok((without(&namespace, CookieJar::new(), SIGN_IN_COOKIE), Redirect::to("/signed-out")))
 }
 
@@ -118,7 +134,7 @@ fn attempt_cookie(state: &str) -> String {
     format!("{ATTEMPT_COOKIE}{state}")
 }
 
-fn signed_in(namespace: &Namespace, cookies: CookieJar, secret: &PlainToken) -> CookieJar {
+fn with_sign_in(namespace: &Namespace, cookies: CookieJar, secret: &PlainToken) -> CookieJar {
     cookies.add(cookie(namespace, SIGN_IN_COOKIE, secret.expose(), SIGN_IN_LIFETIME))
 }
 

@@ -2,6 +2,7 @@
 
 use std::time::Duration;
 
+use axum::body::Body;
 use axum::extract::{FromRequest, FromRequestParts, Request};
 use axum::response::{IntoResponse, Redirect, Response};
 use axum_extra::extract::cookie::{Cookie, CookieJar, SameSite};
@@ -35,6 +36,11 @@ pub(crate) struct Submitted {
 pub(crate) struct Form(Vec<(String, String)>);
 
 impl Form {
+    pub(super) async fn read(body: Body, limit: usize) -> Result<Self, PageError> {
+        let body = read_body(body, limit).await?;
+        Ok(Self(form_urlencoded::parse(&body).into_owned().collect()))
+    }
+
     /// Empty if the field is missing.
     pub(crate) fn get(&self, name: &str) -> &str {
         self.fields().find(|(field, _)| *field == name).map_or("", |(_, value)| value)
@@ -87,15 +93,10 @@ impl FromRequest<Namespace> for Submitted {
 
     async fn from_request(request: Request, namespace: &Namespace) -> Result<Self, PageError> {
         let (parts, body) = request.into_parts();
-        check_same_origin(namespace, &parts.headers)?;
-        signed_in(namespace, &parts.headers).await?;
-        let body = read_body(body, LARGEST_BODY).await?;
-        // Again, since a body can take minutes, in which the sign-in or its roles may have gone.
+        // `once` has checked where it comes from, and waited for the body.
         let person = signed_in(namespace, &parts.headers).await?;
-        let form = Form(form_urlencoded::parse(&body).into_owned().collect());
-        if form.get(FORM_TOKEN) != person.form_token()? {
-            return Err(foreign_form().into());
-        }
+        let form = Form::read(body, LARGEST_BODY).await?;
+        person.check_form_token(form.get(FORM_TOKEN))?;
         Ok(Self { person, form })
     }
 }

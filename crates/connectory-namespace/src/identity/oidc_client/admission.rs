@@ -77,10 +77,14 @@ impl Namespace {
         .execute(edit.db())
         .await?;
         // Someone who is no longer listed still loses what the rules gave them.
-        let outcome =
-            if rules.is_empty() { Err(unlisted()) } else { Ok(edit.start_sign_in(&user).await?) };
+        if rules.is_empty() {
+            edit.commit().await?;
+            return Err(unlisted());
+        }
+        let secret = PlainToken::generate("");
+        edit.start_sign_in(&user, &secret).await?;
         edit.commit().await?;
-        outcome
+        Ok(secret)
     }
 
     pub async fn sso_identities(&self, person: &Person) -> Result<Vec<SsoIdentity>> {

@@ -70,11 +70,7 @@ async fn upload(
     let (form, file) = read_upload(parts).await?;
     // Again, since the sign-in or its role may have gone during the upload.
     signed_in(&page.visit.namespace, &headers).await?.require_admin()?;
-    if !form.is("form_token", &page.visit.form_token) {
-        return Err(
-            Error::Forbidden("This form is out of date. Open the page again.".into()).into()
-        );
-    }
+    page.visit.person.check_form_token(form.get("form_token"))?;
     match (file, form.text("url").map(Import::Url)) {
         (Some(source), None) | (None, Some(source)) => page.run(source, form),
         _ => page.refused(&form, Error::in_field("url", "Give either a file or a URL.")),
