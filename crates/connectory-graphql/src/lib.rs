@@ -1,0 +1,1 @@
+//! Turns a GraphQL schema into tools and requests.
