@@ -28,4 +28,3 @@ pub use definition::outline::{ParameterOutline, Trigger};
 pub use definition::{Definition, Source};
 pub use document::DocumentError;
 pub use error::{BindError, CompileError, DefinitionError};
-pub use schema::{MAX_SCHEMA_BYTES, portable_schema};

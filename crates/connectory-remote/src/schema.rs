@@ -4,7 +4,7 @@
 use std::borrow::Cow;
 use std::collections::HashMap;
 
-use connectory_openapi::portable_schema;
+use connectory_toolkit::schema::portable_schema;
 use connectory_toolkit::{Arguments, ToolError, argument_name, numbered};
 use serde_json::{Map, Value, json};
 

@@ -29,6 +29,7 @@ use crate::error::{BindError, CompileError, PlanError};
 use crate::plan::parameter::Place;
 use crate::plan::{Context, Plan};
 use crate::plan::{responses, template};
+use crate::power_platform::annotations::{self, Annotated};
 use crate::power_platform::identity_provider;
 use crate::power_platform::policy::Rule;
 
@@ -231,7 +232,7 @@ impl<'a> Bound<'a> {
         let reply = responses::outline(declared);
         let fields = plan.body.as_ref().map(|body| body.fields()).unwrap_or_default();
         let lookups: BTreeSet<_> = (plan.arguments.iter())
-            .filter_map(|p| crate::schema::shape::lookup(p.declared).or_else(|| p.shape.lookup()))
+            .filter_map(|p| annotations::lookup(p.declared).or_else(|| p.shape.lookup()))
             .chain(fields.iter().filter_map(|(_, field)| field.lookup()))
             .collect();
         Hints {

@@ -5,6 +5,7 @@
 
 use std::collections::HashSet;
 
+use connectory_toolkit::schema::Discriminator;
 use indexmap::IndexSet;
 use serde_json::{Map, Value, json};
 
@@ -73,7 +74,7 @@ pub(crate) fn of(definition: &Definition, actions: &[&str]) -> Value {
 
 struct Copier<'a> {
     root: &'a Value,
-    references: IndexSet<&'a str>,
+    references: IndexSet<String>,
 }
 
 impl<'a> Copier<'a> {
@@ -98,6 +99,22 @@ impl<'a> Copier<'a> {
         keys.iter().filter_map(|key| Some((*key, self.copy(object.present(key)?)))).collect()
     }
 
+    /// Where the target of a reference will be.
+    fn part(&mut self, reference: &str) -> Value {
+        format!("#/{PARTS}/{}", self.references.insert_full(reference.to_owned()).0).into()
+    }
+
+    /// Parts have no names, so the mapping is written out.
+    fn discriminator(&mut self, found: &Discriminator<'_>) -> Value {
+        let mapping: Value =
+            found.variants.iter().map(|it| (it.value, self.part(&it.reference))).collect();
+        json!({
+            "propertyName": found.property,
+            "mapping": mapping,
+            Discriminator::IMPLIED: !found.is_mapped,
+        })
+    }
+
     /// Copies each target, and in turn the targets that those name.
     fn parts(&mut self) -> Value {
         let mut parts = Vec::new();
@@ -118,8 +135,12 @@ impl<'a> Copier<'a> {
         for (key, field) in fields {
             let field = match (key.as_str(), field) {
                 ("$ref", Value::String(name)) if reference::target(self.root, name).is_some() => {
-                    format!("#/{PARTS}/{}", self.references.insert_full(name).0).into()
+                    self.part(name)
                 }
+                ("discriminator", _) => match Discriminator::of(self.root, value) {
+                    Some(discriminator) => self.discriminator(&discriminator),
+                    None => self.copy(field),
+                },
                 ("example" | "examples", _) => continue,
                 // Data, in which `$ref` and `example` are keys like any other.
                 ("default" | "enum" | "const" | "x-value-map" | "x-failure-when", _) => {

@@ -34,9 +34,10 @@ use crate::document::prose::{DESCRIPTION_BYTES, SUMMARY_BYTES, TITLE_BYTES};
 use crate::document::{prose, reference};
 use crate::error::{BindError, CompileError, DefinitionError, Obstacle, PlanError};
 use crate::plan::{Context, Plan};
+use crate::power_platform::annotations;
 use crate::power_platform::connection_parameters;
 use crate::power_platform::policy::{Policy, Rule};
-use crate::schema::{input, shape};
+use crate::schema;
 
 /// A connector's files, parsed.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -267,7 +268,7 @@ impl Definition {
                 description
             },
             effect: self.effect(operation, &plan.recipe.method),
-            input_schema: input::schema(&plan).into(),
+            input_schema: schema::of(&plan).into(),
         };
         Ok((plan, tool))
     }
@@ -422,7 +423,7 @@ fn assign_servers(
 }
 
 fn collect_lookups(value: &Value, ids: &mut HashSet<String>) {
-    ids.extend(shape::lookup(value).map(str::to_lowercase));
+    ids.extend(annotations::lookup(value).map(str::to_lowercase));
     match value {
         Value::Array(items) => items.iter().for_each(|item| collect_lookups(item, ids)),
         Value::Object(fields) => fields.values().for_each(|field| collect_lookups(field, ids)),

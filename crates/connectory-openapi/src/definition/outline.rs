@@ -4,6 +4,7 @@
 use std::collections::HashSet;
 
 use connectory_toolkit::Tool;
+use connectory_toolkit::schema::Shape;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
@@ -15,7 +16,6 @@ use crate::document::prose::{self, SUMMARY_BYTES, TITLE_BYTES};
 use crate::error::{CompileError, PlanError};
 use crate::plan::parameter::BODY;
 use crate::plan::{Context, Plan};
-use crate::schema::shape::Shape;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct ParameterOutline {

@@ -5,13 +5,12 @@
 //! line. The price is a tree in memory, which is why size and nesting are limited before it is built.
 
 mod json;
-pub(crate) mod lenient;
-pub(crate) mod prose;
 pub(crate) mod reference;
 mod yaml;
 
 use std::{fmt, thread};
 
+pub(crate) use connectory_toolkit::{lenient, prose};
 use serde_json::Value;
 
 /// The largest document that is read.

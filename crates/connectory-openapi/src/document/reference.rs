@@ -1,28 +1,14 @@
-//! `$ref`, within one document. Nothing else is ever opened.
+//! Following a `$ref`, and saying why one leads nowhere.
 
 use std::collections::HashSet;
 
-use percent_encoding::percent_decode_str;
+pub(crate) use connectory_toolkit::schema::reference::{escape, of, target};
 use serde_json::Value;
 
 use crate::definition::names::is_among;
 use crate::error::Obstacle;
 
 const LONGEST_CHAIN: usize = 32;
-
-pub(crate) fn of(value: &Value) -> Option<&str> {
-    value.get("$ref")?.as_str()
-}
-
-pub(crate) fn target<'a>(root: &'a Value, reference: &str) -> Option<&'a Value> {
-    let pointer = reference.strip_prefix('#')?;
-    root.pointer(pointer).or_else(|| root.pointer(&percent_decode_str(pointer).decode_utf8().ok()?))
-}
-
-/// The name that a reference ends in.
-pub(crate) fn name(reference: &str) -> &str {
-    reference.rsplit('/').next().unwrap_or(reference)
-}
 
 /// `value` itself, or what its chain of references leads to.
 pub(crate) fn resolve<'a>(root: &'a Value, mut value: &'a Value) -> Result<&'a Value, Obstacle> {
@@ -65,9 +51,4 @@ fn is_to_file(reference: &str) -> bool {
     is_among(&["json", "jsonc", "yaml", "yml"], extension)
         && !file.starts_with('/')
         && !file.contains(':')
-}
-
-/// One step of a JSON pointer.
-pub(crate) fn escape(key: &str) -> String {
-    key.replace('~', "~0").replace('/', "~1")
 }

@@ -3,6 +3,7 @@
 use std::borrow::Cow;
 use std::collections::HashMap;
 
+use connectory_toolkit::schema::Shape;
 use serde_json::{Map, Value, json};
 
 use crate::definition::operation::Declared;
@@ -11,8 +12,8 @@ use crate::document::reference;
 use crate::error::Obstacle;
 use crate::plan::media::{self, Media};
 use crate::plan::parameter::Parameters;
+use crate::power_platform::annotations::Annotated;
 use crate::power_platform::hidden;
-use crate::schema::shape::Shape;
 
 pub(crate) struct Body<'a> {
     root: &'a Value,

@@ -2,6 +2,7 @@
 
 use std::collections::HashSet;
 
+use connectory_toolkit::schema::Shape;
 use connectory_toolkit::{argument_name, numbered};
 use indexmap::IndexMap;
 use serde_json::Value;
@@ -13,7 +14,7 @@ use crate::document::reference;
 use crate::error::Obstacle;
 use crate::plan::media::Media;
 use crate::plan::template::{self, ANY_SEGMENTS};
-use crate::schema::shape::Shape;
+use crate::power_platform::annotations::Annotated;
 
 /// The argument that holds a request's body.
 pub(crate) const BODY: &str = "body";

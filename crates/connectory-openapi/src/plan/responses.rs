@@ -3,6 +3,7 @@
 
 use std::collections::VecDeque;
 
+use connectory_toolkit::schema::Shape;
 use indexmap::IndexSet;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
@@ -11,7 +12,6 @@ use crate::definition::operation::{Declared, EXCERPT};
 use crate::document::lenient::Lenient;
 use crate::document::reference;
 use crate::plan::media::{self, Media};
-use crate::schema::shape::Shape;
 
 const MAX_FIELDS: usize = 150;
 const MAX_VISITS: usize = 1_000;

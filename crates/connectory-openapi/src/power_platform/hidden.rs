@@ -1,8 +1,9 @@
 //! The body's internal fields: hidden from an agent, and sent with their defaults.
 
+use connectory_toolkit::schema::Shape;
 use serde_json::{Map, Value};
 
-use crate::schema::shape::Shape;
+use crate::power_platform::annotations::Annotated;
 
 /// The schemas that one body's search may visit, however heavily they are shared.
 const MAX_VISITS: usize = 20_000;

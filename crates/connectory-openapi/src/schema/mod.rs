@@ -1,361 +1,103 @@
-//! A tool's input schema, made from the definition's schemas within a size budget.
+//! A tool's input schema: its arguments and its body, in as much detail as the budget allows.
 //!
-//! Only well-known keywords are copied, and only when they are well formed. Whatever is left out
-//! makes the schema looser than the API, never stricter.
+//! The toolkit writes each schema in a portable form. This decides which schemas a tool has, and
+//! lowers the detail of all of them together, so that a huge body costs description and depth but
+//! never an argument.
 
-pub(crate) mod input;
-pub(crate) mod shape;
-
-use connectory_toolkit::tool_name;
+use connectory_toolkit::schema::{self, Builder, Detail, MAX_SCHEMA_BYTES, OverBudget, Position};
 use serde_json::{Map, Value, json};
 
-use crate::document::lenient::Lenient;
+use crate::call::payload::Payload;
 use crate::document::prose;
-use crate::power_platform::hidden;
-use crate::schema::shape::Shape;
+use crate::plan::Plan;
+use crate::plan::body::{Body, Files};
+use crate::plan::media::{self, Media};
+use crate::plan::parameter::BODY;
+use crate::power_platform::annotations::{Annotated, Annotations};
 
-/// The size that a tool's input schema is cut to, as compact JSON.
-pub const MAX_SCHEMA_BYTES: usize = 24 * 1024;
-const MAX_NESTING: usize = 24;
-const FORMATS: [&str; 8] =
-    ["date", "date-time", "time", "duration", "email", "uri", "uuid", "byte"];
-const CUT: &str = "Its fields are not listed here; any are accepted.";
-
-/// How much of a schema is shown.
-#[derive(Clone, Copy)]
-pub(crate) struct Detail {
-    /// The levels of objects whose fields are listed.
-    depth: usize,
-    /// The bytes of each description.
-    prose: usize,
-    /// The longest `enum`.
-    values: usize,
-}
-
-impl Detail {
-    /// Tried in turn until one fits the budget.
-    pub(crate) const FALLING: [Self; 9] = [
-        Self { depth: MAX_NESTING, prose: 500, values: usize::MAX },
-        Self { depth: MAX_NESTING, prose: 140, values: usize::MAX },
-        Self { depth: MAX_NESTING, prose: 140, values: 60 },
-        Self { depth: 5, prose: 100, values: 60 },
-        Self { depth: 3, prose: 100, values: 60 },
-        Self { depth: 2, prose: 100, values: 60 },
-        Self { depth: 1, prose: 140, values: 60 },
-        Self { depth: 1, prose: 0, values: 20 },
-        Self { depth: 0, prose: 60, values: 20 },
-    ];
-    pub(crate) const LEAST: Self = Self { depth: 0, prose: 0, values: 0 };
-}
-
-/// Where in a value a schema stands.
-#[derive(Clone, Copy, Default)]
-pub(crate) struct Position<'a> {
-    /// The objects around it.
-    pub depth: usize,
-    /// The depth at which a binary string is a file.
-    pub files_at: Option<usize>,
-    /// Below a choice, nobody knows which hidden defaults to add, so nothing is hidden.
-    pub in_choice: bool,
-    /// Fields of the outermost object that the credential stands in for.
-    pub withheld: &'a [String],
-}
-
-#[derive(Debug)]
-pub(crate) struct OverBudget;
-
-pub(crate) struct Builder {
-    detail: Detail,
-    /// Counts work as well as bytes, so that a definition's sharing cannot cost more than this.
-    remaining: usize,
-    ancestors: Vec<Vec<*const Value>>,
-}
-
-type Keywords = Map<String, Value>;
-
-impl Builder {
-    pub(crate) fn new(detail: Detail, budget: usize) -> Self {
-        Self { detail, remaining: budget, ancestors: Vec::new() }
-    }
-
-    /// The schema for `shape`. `owner` is the parameter that it describes, or null.
-    pub(crate) fn build(
-        &mut self,
-        shape: &Shape<'_>,
-        owner: &Value,
-        at: Position<'_>,
-    ) -> Result<Value, OverBudget> {
-        let description = self.description(shape, owner);
-        if at.files_at == Some(at.depth) && shape.is_file() {
-            return Ok(file(&description, &["filename"]));
-        }
-        let types = shape.types();
-        let mut keywords = Keywords::new();
-        let nullable = shape.is_nullable();
-        let all_types: Vec<_> = types.iter().copied().chain(nullable.then_some("null")).collect();
-        match all_types[..] {
-            [only] if only != "null" || shape.text("type") == Some("null") => {
-                put(&mut keywords, "type", only);
-            }
-            [] | [_] => {}
-            _ => put(&mut keywords, "type", all_types),
-        }
-        if !description.is_empty() {
-            put(&mut keywords, "description", description);
-        }
-        self.values(shape, &mut keywords);
-        bounds(shape, &types, &mut keywords);
-        self.spend(shape.weight() + serde_json::to_string(&keywords).map_or(0, |text| text.len()))?;
-
-        let identity = shape.identity();
-        if self.ancestors.contains(&identity) || self.ancestors.len() >= MAX_NESTING {
-            if !identity.is_empty() {
-                cut(&mut keywords);
-            }
-        } else {
-            self.ancestors.push(identity);
-            self.inside(shape, &types, at, &mut keywords)?;
-            self.ancestors.pop();
-        }
-        if types.contains(&"array") {
-            keywords.entry("items").or_insert_with(|| json!({}));
-        }
-        Ok(keywords.into())
-    }
-
-    pub(crate) fn description(&self, shape: &Shape<'_>, owner: &Value) -> String {
-        let text = |key| owner.text(key).or_else(|| shape.text(key));
-        let own = text("description").or_else(|| text("x-ms-summary")).or_else(|| text("title"));
-        let own = prose::description(own.unwrap_or_default(), self.detail.prose);
-        match crate::schema::shape::lookup(owner).or_else(|| shape.lookup()) {
-            Some(id) if self.detail.prose > 0 => {
-                prose::joined(&own, &format!("Values come from `{}`.", tool_name(id)))
-            }
-            _ => own,
-        }
-    }
-
-    fn inside(
-        &mut self,
-        shape: &Shape<'_>,
-        types: &[&str],
-        at: Position<'_>,
-        keywords: &mut Keywords,
-    ) -> Result<(), OverBudget> {
-        if types.contains(&"object") {
-            self.object(shape, at, keywords)?;
-        }
-        if types.contains(&"array")
-            && !shape.has("prefixItems")
-            && let Some(items) = shape.inner("items")
-        {
-            put(keywords, "items", self.build(&items, &Value::Null, at)?);
-        }
-        if self.detail.values > 0 {
-            self.alternatives(shape, at, keywords)?;
-        }
-        Ok(())
-    }
-
-    fn object(
-        &mut self,
-        shape: &Shape<'_>,
-        at: Position<'_>,
-        keywords: &mut Keywords,
-    ) -> Result<(), OverBudget> {
-        if at.depth >= self.detail.depth {
-            if shape.has("properties") {
-                cut(keywords);
-            }
-            return self.spend(CUT.len());
-        }
-        let below = Position { depth: at.depth + 1, withheld: &[], ..at };
-        let (mut properties, mut required) = (Keywords::new(), Vec::new());
-        for (name, property) in shape.properties() {
-            self.spend(name.len())?;
-            let is_required = shape.requires(name);
-            if property.is("readOnly")
-                || at.withheld.iter().any(|withheld| withheld == name)
-                || (!at.in_choice && hidden::conceals(&property, is_required))
-            {
-                continue;
-            }
-            if is_required && (at.in_choice || !hidden::supplies_all(&property)) {
-                required.push(name);
-            }
-            put(&mut properties, name, self.build(&property, &Value::Null, below)?);
-        }
-        if !properties.is_empty() {
-            put(keywords, "properties", properties);
-        }
-        if !required.is_empty() {
-            put(keywords, "required", required);
-        }
-        // Beside other layers' fields, a limit on "the rest" would mean something else.
-        if shape.all("properties").count() > 1
-            || shape.has("patternProperties")
-            || shape.is_dynamic()
-        {
-            return Ok(());
-        }
-        if let Some(rest) = shape.inner("additionalProperties") {
-            let rest = self.build(&rest, &Value::Null, Position { in_choice: true, ..below })?;
-            put(keywords, "additionalProperties", rest);
-        } else if shape.get("additionalProperties") == false
-            && shape.alternatives().next().is_none()
-        {
-            put(keywords, "additionalProperties", false);
-        }
-        Ok(())
-    }
-
-    /// `oneOf` becomes `anyOf`: real choices often overlap, and cut ones always do.
-    fn alternatives(
-        &mut self,
-        shape: &Shape<'_>,
-        at: Position<'_>,
-        keywords: &mut Keywords,
-    ) -> Result<(), OverBudget> {
-        let mut choices = Vec::new();
-        for alternative in shape.alternatives() {
-            let choice =
-                self.build(&alternative, &Value::Null, Position { in_choice: true, ..at })?;
-            if ["type", "enum", "anyOf"].iter().all(|keyword| choice.get(keyword).is_none()) {
-                return Ok(());
-            }
-            if !choices.contains(&choice) {
-                choices.push(choice);
-            }
-        }
-        if !choices.is_empty() {
-            choices.extend(shape.is_nullable().then(|| json!({"type": "null"})));
-            put(keywords, "anyOf", choices);
-        }
-        Ok(())
-    }
-
-    fn values(&self, shape: &Shape<'_>, keywords: &mut Keywords) {
-        let constant = shape.all("const").next().map(std::slice::from_ref);
-        let declared = constant.or_else(|| shape.get("enum").as_array().map(Vec::as_slice));
-        let is_open = shape.get("x-ms-enum").is("modelAsString");
-        let declared = declared.filter(|values| values.len() <= self.detail.values && !is_open);
-        let conformed = declared.unwrap_or_default().iter().filter(|value| !value.is_null());
-        let conformed: Option<Vec<_>> = conformed.map(|value| shape.conformed(value)).collect();
-        let mut values: Vec<_> = conformed
-            .into_iter()
-            .flatten()
-            .collect::<indexmap::IndexSet<_>>()
-            .into_iter()
-            .collect();
-        let default = shape.conformed(shape.get("default")).filter(|default| {
-            let is_shown = self.detail.prose > 0 && !default.is_null() && default != "";
-            is_shown && (values.is_empty() || values.contains(default))
-        });
-        if !values.is_empty() {
-            let allows_null = shape.is_nullable()
-                || (shape.types().is_empty()
-                    && declared.is_some_and(|all| all.contains(&Value::Null)));
-            values.extend(allows_null.then_some(Value::Null));
-            put(keywords, "enum", values);
-        }
-        if let Some(default) = default {
-            put(keywords, "default", default);
-        }
-    }
-
-    fn spend(&mut self, bytes: usize) -> Result<(), OverBudget> {
-        self.remaining = self.remaining.checked_sub(bytes).ok_or(OverBudget)?;
-        Ok(())
-    }
-}
-
-/// A JSON Schema that is its own `$ref` root, such as a remote MCP tool's, in the same form.
-pub fn portable_schema(root: &Value) -> Value {
-    let (shape, at) = (Shape::of(root, root), Position { in_choice: true, ..Position::default() });
-    let build =
-        |detail| Builder::new(detail, MAX_SCHEMA_BYTES).build(&shape, &Value::Null, at).ok();
-    Detail::FALLING.into_iter().find_map(build).unwrap_or_else(|| json!({}))
-}
-
-/// The one shape in which an agent gives a file.
-pub(crate) fn file(description: &str, required: &[&str]) -> Value {
-    let mut schema = json!({
-        "type": "object",
-        "description": prose::joined(description, "A file: give its `text` or its `base64`."),
-        "properties": {
-            "filename": {"type": "string"},
-            "content_type": {"type": "string"},
-            "text": {"type": "string"},
-            "base64": {"type": "string"},
-        },
-        "additionalProperties": false,
+pub(crate) fn of(plan: &Plan<'_>) -> Value {
+    let fitting = Detail::FALLING.into_iter().find_map(|detail| {
+        let schema = build(plan, &mut Builder::new(&Annotations, detail, MAX_SCHEMA_BYTES)).ok()?;
+        (schema.to_string().len() <= MAX_SCHEMA_BYTES).then_some(schema)
     });
+    // Hundreds of parameters outgrow the budget with their names alone, and none may be lost.
+    let least = || build(plan, &mut Builder::new(&Annotations, Detail::LEAST, usize::MAX)).ok();
+    fitting.or_else(least).unwrap_or_default()
+}
+
+fn build(plan: &Plan<'_>, builder: &mut Builder) -> Result<Value, OverBudget> {
+    let (mut properties, mut required) = (Map::new(), Vec::new());
+    for parameter in &plan.arguments {
+        let at = Position { in_choice: true, ..Position::default() };
+        let schema = builder.build(&parameter.shape, parameter.declared, at)?;
+        properties.insert(parameter.argument.clone(), schema);
+        required.extend(parameter.required.then_some(parameter.argument.as_str()));
+    }
+    if let Some(body) = plan.body.as_ref().filter(|body| body.is_argument()) {
+        let schema = body_schema(body, &plan.withheld, builder)?;
+        let has_fallback = plan.recipe.payload.as_ref().is_some_and(Payload::has_fallback);
+        let is_needed = if has_fallback { schema.get("required").is_some() } else { body.required };
+        required.extend(is_needed.then_some(BODY));
+        properties.insert(BODY.to_owned(), schema);
+    }
+    let mut schema = json!({"type": "object", "properties": properties});
     if !required.is_empty() {
         schema["required"] = json!(required);
     }
-    schema
+    schema["additionalProperties"] = false.into();
+    Ok(schema)
 }
 
-fn put(keywords: &mut Keywords, keyword: &str, value: impl Into<Value>) {
-    keywords.insert(keyword.to_owned(), value.into());
+fn body_schema(
+    body: &Body<'_>,
+    withheld: &[String],
+    builder: &mut Builder,
+) -> Result<Value, OverBudget> {
+    let shape = body.shape();
+    let description = builder.description(&shape, body.declared);
+    let files_at = (body.written_as == Media::Multipart).then_some(1);
+    let mut schema = match body.written_as {
+        Media::Binary => return Ok(schema::file(&description, &[])),
+        Media::Text if !shape.is_a("string") => {
+            let form = format!("Text, as {}.", prose::line(media::essence(&body.media_type), 100));
+            return Ok(
+                json!({"type": "string", "description": prose::joined(&description, &form)}),
+            );
+        }
+        _ => builder.build(
+            &shape,
+            body.declared,
+            Position { files_at, withheld, ..Position::default() },
+        )?,
+    };
+    if schema.get("type").is_none() && (body.has_fields() || shape.is_dynamic()) {
+        schema["type"] = "object".into();
+    }
+    if body.written_as == Media::Multipart {
+        show_files(body, &mut schema);
+    }
+    Ok(schema)
 }
 
-fn cut(keywords: &mut Keywords) {
-    let own = keywords.get("description").and_then(Value::as_str).unwrap_or_default();
-    let description = prose::joined(own, CUT);
-    put(keywords, "description", description);
-}
-
-fn bounds(shape: &Shape<'_>, types: &[&str], keywords: &mut Keywords) {
-    let counts = [
-        ("string", "minLength"),
-        ("string", "maxLength"),
-        ("array", "minItems"),
-        ("array", "maxItems"),
-    ];
-    for (json_type, keyword) in counts {
-        if let Some(count) =
-            shape.get(keyword).as_u64().filter(|n| *n > 0 && types.contains(&json_type))
-        {
-            put(keywords, keyword, count);
+/// Says where a multipart form takes files, though its schema does not.
+fn show_files(body: &Body<'_>, form: &mut Value) {
+    let description =
+        |schema: &Value| schema["description"].as_str().unwrap_or_default().to_owned();
+    let fields = body.fields();
+    let mut is_open = fields.is_empty() && body.other_files() == Files::Perhaps;
+    for (name, field) in &fields {
+        let files = body.files(name, field);
+        is_open |= files == Files::Perhaps;
+        let shown = form.get_mut("properties").and_then(|all| all.get_mut(name));
+        let each =
+            if field.is_a("array") { shown.and_then(|it| it.get_mut("items")) } else { shown };
+        let is_blank = |each: &&mut Value| each.get("type").or(each.get("anyOf")).is_none();
+        if let Some(each) = each.filter(|each| files == Files::Always && is_blank(each)) {
+            *each = schema::file(&description(each), &["filename"]);
         }
     }
-    if types.contains(&"string") {
-        if let Some(format) = shape.text("format").filter(|format| FORMATS.contains(format)) {
-            put(keywords, "format", format);
-        }
-        if let Some(pattern) = shape.get("pattern").as_str().filter(|pattern| is_portable(pattern))
-        {
-            put(keywords, "pattern", pattern);
-        }
+    if is_open {
+        let hint = "Give a field that is a file as {filename, content_type?, text | base64}.";
+        form["description"] = prose::joined(&description(form), hint).into();
     }
-    if types.contains(&"integer") || types.contains(&"number") {
-        // A bound this large is only the width of the author's integer type.
-        let is_telling = |bound: &&Value| bound.as_f64().is_some_and(|bound| bound.abs() < 1e15);
-        for (inclusive, exclusive) in
-            [("minimum", "exclusiveMinimum"), ("maximum", "exclusiveMaximum")]
-        {
-            if let Some(bound) = shape.all(exclusive).find(is_telling) {
-                put(keywords, exclusive, bound.clone());
-            } else if let Some(bound) = shape.all(inclusive).find(is_telling) {
-                put(
-                    keywords,
-                    if shape.is(exclusive) { exclusive } else { inclusive },
-                    bound.clone(),
-                );
-            }
-        }
-    }
-}
-
-/// Whether a pattern means the same everywhere: no look-around, and not written `/…/`.
-fn is_portable(pattern: &str) -> bool {
-    let is_literal = pattern.starts_with("/^")
-        || (pattern.starts_with('/')
-            && pattern[1..].trim_end_matches(['g', 'i', 'm']).ends_with('/'));
-    let compiles =
-        |pattern: &str| regex::RegexBuilder::new(pattern).size_limit(1 << 20).build().is_ok();
-    !is_literal
-        && pattern.len() <= 512
-        && jsonschema_regex::to_rust_regex(pattern).is_ok_and(|p| compiles(&p))
 }

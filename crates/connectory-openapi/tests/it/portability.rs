@@ -1,6 +1,6 @@
 //! The rules that a schema must keep for every model API to accept it.
 
-use connectory_openapi::MAX_SCHEMA_BYTES;
+use connectory_toolkit::schema::MAX_SCHEMA_BYTES;
 use serde_json::Value;
 
 pub(crate) fn is_name(name: &str, punctuation: &str, limit: usize) -> bool {

@@ -1,6 +1,7 @@
 //! Seeded property tests of the parsers and encoders.
 
-use connectory_openapi::{Definition, document, portable_schema};
+use connectory_openapi::{Definition, document};
+use connectory_toolkit::schema::portable_schema;
 use connectory_toolkit::{Action, Credential, argument_name, tool_name};
 use percent_encoding::percent_decode_str;
 use proptest::collection::{btree_map, vec};

@@ -110,7 +110,7 @@ fn a_description_keeps_only_what_a_model_can_use() {
 fn a_schema_that_is_its_own_root_is_cleaned_alike() {
     let schema = yaml("{properties: {a: {$ref: '#/$defs/A'}}, $defs: {A: {type: array}}}");
     assert_eq!(
-        connectory_openapi::portable_schema(&schema),
+        connectory_toolkit::schema::portable_schema(&schema),
         yaml("{type: object, properties: {a: {type: array, items: {}}}}")
     );
 }

@@ -4,7 +4,7 @@ use std::borrow::Cow;
 
 use serde_json::Value;
 
-pub(crate) trait Lenient {
+pub trait Lenient {
     /// The value under `key` in any letter case, or null.
     fn field(&self, key: &str) -> &Value;
 
@@ -58,7 +58,7 @@ impl Lenient for Value {
 }
 
 /// A value as it reads in a URL or a header: a string without its quotes, anything else as JSON.
-pub(crate) fn plain(value: &Value) -> Cow<'_, str> {
+pub fn plain(value: &Value) -> Cow<'_, str> {
     match value {
         Value::String(text) => text.into(),
         Value::Number(number) => number.as_str().into(),

@@ -1,9 +1,9 @@
-//! A definition's text, made fit for a terminal and short enough for a model.
+//! A service's own text, made fit for a terminal and short enough for a model.
 
-pub(crate) const TITLE_BYTES: usize = 120;
-pub(crate) const SUMMARY_BYTES: usize = 240;
+pub const TITLE_BYTES: usize = 120;
+pub const SUMMARY_BYTES: usize = 240;
 /// With a title before it, this stays under the 1,024 that some model APIs allow a tool.
-pub(crate) const DESCRIPTION_BYTES: usize = 880;
+pub const DESCRIPTION_BYTES: usize = 880;
 
 /// Control characters, and those that hide text or change its direction.
 fn is_unseen(c: char) -> bool {
@@ -12,12 +12,12 @@ fn is_unseen(c: char) -> bool {
         || matches!(c, '\u{2060}'..='\u{2069}' | '\u{feff}' | '\u{e0000}'..='\u{e007f}')
 }
 
-pub(crate) fn printable(text: &str) -> String {
+pub fn printable(text: &str) -> String {
     text.chars().filter(|c| !is_unseen(*c)).collect()
 }
 
 /// `text` on one line of at most `limit` bytes, cut after a sentence where one ends in time.
-pub(crate) fn line(text: &str, limit: usize) -> String {
+pub fn line(text: &str, limit: usize) -> String {
     let mut line = String::with_capacity(text.len().min(limit));
     for word in text.split_whitespace() {
         if !line.is_empty() {
@@ -42,7 +42,7 @@ fn shortened(line: &str, limit: usize) -> String {
 }
 
 /// Like [`line`], without what only a browser can use: HTML tags and the addresses of links.
-pub(crate) fn description(text: &str, limit: usize) -> String {
+pub fn description(text: &str, limit: usize) -> String {
     let mut rest = &text[..text.floor_char_boundary(limit * 4)];
     let mut kept = String::with_capacity(rest.len());
     while let Some(start) = rest.find(['<', ']']) {
@@ -82,7 +82,7 @@ fn address_length(text: &str) -> Option<usize> {
 }
 
 /// Joins sentences, leaving out a first one that the second repeats.
-pub(crate) fn joined(first: &str, second: &str) -> String {
+pub fn joined(first: &str, second: &str) -> String {
     let opening = first.trim_end_matches('.');
     if second.to_lowercase().starts_with(&opening.to_lowercase()) {
         second.to_owned()
@@ -96,6 +96,6 @@ pub(crate) fn joined(first: &str, second: &str) -> String {
 }
 
 /// Names in backticks, with commas between.
-pub(crate) fn listed(names: &[String]) -> String {
+pub fn listed(names: &[String]) -> String {
     names.iter().map(|name| format!("`{}`", printable(name))).collect::<Vec<_>>().join(", ")
 }

@@ -18,6 +18,11 @@ impl InputSchema {
         &self.0
     }
 
+    /// The form for an agent. It is looser, so calls are not checked against it.
+    pub fn listed(&self) -> Self {
+        Value::from(super::listed::listed(&self.parse())).into()
+    }
+
     pub fn parse(&self) -> Value {
         let mut reader = serde_json::Deserializer::from_str(self.0.get());
         // It was written from a tree, so it is no deeper than one that has been held before.
