@@ -24,6 +24,9 @@ pub enum Error {
     NotFound(String),
     #[error("{0}")]
     Conflict(String),
+    /// An edit was based on a revision that has been replaced.
+    #[error("{0}")]
+    Stale(String),
     /// Another service failed us.
     #[error("{0}")]
     Upstream(String),
@@ -41,6 +44,13 @@ impl Error {
 
     pub fn in_field(field: impl Into<String>, message: impl std::fmt::Display) -> Self {
         Self::Invalid { field: Some(field.into()), message: message.to_string() }
+    }
+
+    /// `changes` is a sentence that says what has happened to `subject`.
+    pub(crate) fn stale(subject: &str, changes: &str) -> Self {
+        Self::Stale(format!(
+            "`{subject}` has changed since you looked at it, so nothing was done. {changes}"
+        ))
     }
 
     /// Writes to the log what the message keeps from the caller.

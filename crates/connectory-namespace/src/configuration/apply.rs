@@ -12,7 +12,7 @@ use utoipa::IntoParams;
 
 use super::project::ProjectWork;
 use super::sources::{KeptByConnection, read_kept, read_source};
-use super::{Configuration, Kind, Plan, ProjectSection, Scope, Step, Verb, affected, at};
+use super::{Configuration, Kind, Plan, PlannedChange, ProjectSection, Scope, Verb, affected, at};
 use crate::catalog::Prepared;
 use crate::connection::standings;
 use crate::connector::REMOTE;
@@ -92,7 +92,7 @@ impl Namespace {
                 if options.prune {
                     edit.remove_oauth_app(connector).await?;
                 }
-                plan.add(Step::new(options.fate_of_unlisted(), Kind::OauthApp, connector));
+                plan.add(PlannedChange::new(options.fate_of_unlisted(), Kind::OauthApp, connector));
             }
         }
         if let Some(before) = before.filter(|_| !plan.changes.is_empty()) {
@@ -143,7 +143,8 @@ impl Edit<'_> {
                     let message = format!("An earlier source also holds a connector `{name}`.");
                     return Err(Error::in_field(format!("catalog[{index}]"), message));
                 }
-                plan.changes.extend(verb.map(|verb| Step::new(verb, Kind::Connector, &name)));
+                plan.changes
+                    .extend(verb.map(|verb| PlannedChange::new(verb, Kind::Connector, &name)));
             }
             plan.skipped.extend(report.failed);
         }
@@ -161,7 +162,7 @@ impl Edit<'_> {
             let (_, is_changed) = put.map_err(at(&format!("oauth_apps.{connector}")))?;
             if is_changed {
                 let verb = Verb::saving(present.contains(connector));
-                plan.add(Step::new(verb, Kind::OauthApp, connector));
+                plan.add(PlannedChange::new(verb, Kind::OauthApp, connector));
             }
         }
         Ok(())
@@ -176,7 +177,7 @@ impl Edit<'_> {
     ) -> Result<()> {
         for mut project in projects {
             project.apply(self, kept, options).await?;
-            project.steps.into_iter().for_each(|step| plan.add(step));
+            project.changes.into_iter().for_each(|change| plan.add(change));
         }
         Ok(())
     }

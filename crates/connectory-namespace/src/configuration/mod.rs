@@ -1,5 +1,10 @@
 //! Configuration as code: one document for projects, catalog sources, OAuth apps, connections and
 //! toolboxes, which `export` writes and `apply` makes true.
+//!
+//! `apply` has no logic of its own for saving: it makes the same edits as the REST API, all in one
+//! transaction, and a dry run is that transaction rolled back. So a plan cannot differ from what
+//! applying does, and a failure anywhere changes nothing. The price is that other edits wait for
+//! as long as a large document takes, dry run or not.
 
 mod affected;
 mod apply;
@@ -13,7 +18,7 @@ mod sources;
 
 pub use self::apply::ApplyOptions;
 pub use self::document::{CatalogSource, Configuration, KeptDefinition, ProjectSection, Scope};
-pub use self::plan::{Affected, Kind, Plan, Step, Verb};
+pub use self::plan::{Affected, Kind, Plan, PlannedChange, Verb};
 pub use self::schema::json_schema;
 use crate::Error;
 

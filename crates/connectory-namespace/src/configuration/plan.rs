@@ -9,9 +9,9 @@ use crate::{Failure, ToolDiff};
 pub struct Plan {
     pub dry_run: bool,
     /// Empty when the namespace is already as the document says.
-    pub changes: Vec<Step>,
+    pub changes: Vec<PlannedChange>,
     /// What the document lacks and `prune` would delete, with any tools that it loses anyway.
-    pub unlisted: Vec<Step>,
+    pub unlisted: Vec<PlannedChange>,
     /// What the changes to tiers and OAuth apps do to connections, in any project.
     pub affected: Vec<Affected>,
     /// The connectors that could not be read, in sources that had others.
@@ -20,7 +20,7 @@ pub struct Plan {
 
 #[derive(Debug, Serialize, Deserialize, ToSchema)]
 #[schema(as = PlanStep)]
-pub struct Step {
+pub struct PlannedChange {
     pub verb: Verb,
     pub kind: Kind,
     /// For a connection or a toolbox.
@@ -67,12 +67,12 @@ pub enum Kind {
 }
 
 impl Plan {
-    pub(super) fn add(&mut self, step: Step) {
-        if step.verb == Verb::Keep { &mut self.unlisted } else { &mut self.changes }.push(step);
+    pub(super) fn add(&mut self, change: PlannedChange) {
+        if change.verb == Verb::Keep { &mut self.unlisted } else { &mut self.changes }.push(change);
     }
 }
 
-impl Step {
+impl PlannedChange {
     pub(super) fn new(verb: Verb, kind: Kind, name: &str) -> Self {
         Self {
             verb,

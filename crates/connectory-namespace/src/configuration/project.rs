@@ -7,14 +7,13 @@ use connectory_toolkit::unknown;
 use indexmap::IndexMap;
 
 use super::sources::{Kept, KeptByConnection};
-use super::{ApplyOptions, Kind, ProjectSection, Step, Verb, at, grants};
+use super::{ApplyOptions, Kind, PlannedChange, ProjectSection, Verb, at, grants};
 use crate::connection::{self, Draft, Inputs, Snapshot};
 use crate::connector::REMOTE;
 use crate::store::edit::Edit;
 use crate::{
     ConnectionDocument, DEFAULT_PROJECT, Deleting, Error, Namespace, OauthAppDocument, Person,
-    Project, ProjectDocument, Result, Role, Server, ServerName, ToolDiff, ToolView,
-    ToolboxDocument, toolbox,
+    Project, ProjectDocument, Result, Role, Server, ServerName, ToolDiff, ToolboxDocument, toolbox,
 };
 
 /// By name. One that is too broken to serve has no server, and can still be mended or deleted.
@@ -33,7 +32,7 @@ pub(super) struct ProjectWork {
     toolboxes: Servers,
     /// The connections as they will be.
     snapshots: HashMap<String, Arc<Snapshot>>,
-    pub(super) steps: Vec<Step>,
+    pub(super) changes: Vec<PlannedChange>,
 }
 
 impl ProjectWork {
@@ -76,7 +75,7 @@ impl ProjectWork {
             connections,
             toolboxes,
             snapshots: HashMap::new(),
-            steps: Vec::new(),
+            changes: Vec::new(),
         })
     }
 
@@ -126,7 +125,11 @@ impl ProjectWork {
         options: &ApplyOptions,
     ) -> Result<()> {
         if self.put_project(edit).await? {
-            self.steps.push(Step::new(Verb::saving(self.exists), Kind::Project, &self.name));
+            self.changes.push(PlannedChange::new(
+                Verb::saving(self.exists),
+                Kind::Project,
+                &self.name,
+            ));
         }
         let ProjectSection { mut connections, toolboxes, .. } = std::mem::take(&mut self.section);
         // Only a few parsed definitions are kept in memory at a time.
@@ -150,7 +153,11 @@ impl ProjectWork {
             if options.prune {
                 edit.delete_project(&self.name).await?;
             }
-            self.steps.push(Step::new(options.fate_of_unlisted(), Kind::Project, &self.name));
+            self.changes.push(PlannedChange::new(
+                options.fate_of_unlisted(),
+                Kind::Project,
+                &self.name,
+            ));
         }
         Ok(())
     }
@@ -205,9 +212,14 @@ impl ProjectWork {
             dropped_grants.retain(|holder| !left.contains(holder));
         }
         let verb = Verb::saving(before.is_some());
-        let after = Server::of_connection(draft.snapshot.clone()).tools();
-        let step = self.step(verb, Kind::Connection, name, &tools(before.flatten()), &after);
-        self.steps.push(Step { fields: draft.changed_fields()?, dropped_grants, ..step });
+        let after = Server::of_connection(draft.snapshot.clone());
+        let change =
+            self.change(verb, Kind::Connection, name, before.flatten().as_deref(), Some(&after));
+        self.changes.push(PlannedChange {
+            fields: draft.changed_fields()?,
+            dropped_grants,
+            ..change
+        });
         Ok(())
     }
 
@@ -220,10 +232,11 @@ impl ProjectWork {
             if options.prune {
                 let dropped_grants = grants::holders(edit.db(), &self.name, &name).await?;
                 edit.delete_connection(&self.name, &name, Deleting::Force).await?;
-                let step = self.step(Verb::Delete, Kind::Connection, &name, &tools(server), &[]);
-                self.steps.push(Step { dropped_grants, ..step });
+                let change =
+                    self.change(Verb::Delete, Kind::Connection, &name, server.as_deref(), None);
+                self.changes.push(PlannedChange { dropped_grants, ..change });
             } else {
-                self.steps.push(self.step(Verb::Keep, Kind::Connection, &name, &[], &[]));
+                self.changes.push(self.change(Verb::Keep, Kind::Connection, &name, None, None));
                 self.snapshots.extend(server.map(|it| (name, it.connections()[0].clone())));
             }
         }
@@ -255,41 +268,44 @@ impl ProjectWork {
         if version > 1 {
             edit.promote_toolbox(&self.name, name, version).await?;
         }
-        let after = draft.server(ServerName::toolbox(&self.name, name, None), snapshots);
+        let after = draft.server(ServerName::toolbox(&self.name, name, None), &snapshots);
         let verb = Verb::saving(version > 1);
-        self.steps.push(self.step(verb, Kind::Toolbox, name, &tools(before), &after.tools()));
+        self.changes.push(self.change(verb, Kind::Toolbox, name, before.as_deref(), Some(&after)));
         Ok(())
     }
 
     async fn leave_toolboxes(&mut self, edit: &mut Edit<'_>, options: &ApplyOptions) -> Result<()> {
-        for (name, server) in std::mem::take(&mut self.toolboxes) {
-            let before = tools(server);
-            let mut after = Vec::new();
+        let snapshots = Vec::from_iter(self.snapshots.values().cloned());
+        for (name, before) in std::mem::take(&mut self.toolboxes) {
+            let mut after = None;
             if options.prune {
                 edit.delete_toolbox(&self.name, &name).await?;
-            } else {
-                after.extend(before.iter().filter(|tool| self.still_selects(tool)).cloned());
+            } else if before.is_some() {
+                after =
+                    Some(toolbox::server_with(edit.db(), (&self.name, &name), &snapshots).await?);
             }
             let verb = options.fate_of_unlisted();
-            self.steps.push(self.step(verb, Kind::Toolbox, &name, &before, &after));
+            self.changes.push(self.change(
+                verb,
+                Kind::Toolbox,
+                &name,
+                before.as_deref(),
+                after.as_ref(),
+            ));
         }
         Ok(())
     }
 
-    fn still_selects(&self, tool: &ToolView) -> bool {
-        self.snapshots.get(&tool.connection).is_some_and(|it| it.tools.contains_key(&tool.action))
-    }
-
-    fn step(
+    fn change(
         &self,
         verb: Verb,
         kind: Kind,
         name: &str,
-        before: &[ToolView],
-        after: &[ToolView],
-    ) -> Step {
+        before: Option<&Server>,
+        after: Option<&Server>,
+    ) -> PlannedChange {
         let (project, tools) = (Some(self.name.clone()), ToolDiff::between(before, after));
-        Step { project, tools, ..Step::new(verb, kind, name) }
+        PlannedChange { project, tools, ..PlannedChange::new(verb, kind, name) }
     }
 
     fn place(&self, part: &str, name: &str) -> String {
@@ -306,8 +322,4 @@ async fn serving(
         Err(error @ Error::Database(_)) => Err(error),
         other => Ok(other.ok()),
     }
-}
-
-fn tools(server: Option<Arc<Server>>) -> Vec<ToolView> {
-    server.map(|server| server.tools()).unwrap_or_default()
 }

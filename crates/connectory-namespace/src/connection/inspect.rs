@@ -124,7 +124,7 @@ impl Namespace {
         };
         let before = self.connection_server(&ServerName::connection(project, name)).await?;
         let after = Server::of_connection(draft.snapshot.clone());
-        let tools = ToolDiff::between(&before.tools(), &after.tools());
+        let tools = ToolDiff::between(Some(&before), Some(&after));
         Ok(ConnectorUpdate { tools, drops_grants: draft.outdated_trust().is_some(), problem: None })
     }
 

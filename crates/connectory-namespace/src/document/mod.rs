@@ -1,10 +1,12 @@
 //! Reading what people write: errors that name the place, suggest a name and repeat no secret.
 
 pub(crate) mod names;
+mod revision;
 mod saving;
 
 use std::fmt;
 
+pub use self::revision::Revision;
 pub use self::saving::Saving;
 use connectory_toolkit::unknown;
 use secrecy::{ExposeSecret, SecretString};

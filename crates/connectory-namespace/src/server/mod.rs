@@ -6,7 +6,8 @@ pub(crate) mod search;
 
 use std::sync::{Arc, OnceLock};
 
-pub use self::diff::{ChangedTool, Difference, ToolDiff};
+pub use self::diff::{AddedTool, ChangedTool, Difference, ToolDiff};
+pub use crate::document::Revision;
 use connectory_mcp::server::{Annotations, ListedTool, ToolList};
 use connectory_toolkit::{Effect, InputSchema, Tool, unknown};
 use indexmap::IndexMap;

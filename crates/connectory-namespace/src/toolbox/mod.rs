@@ -1,4 +1,10 @@
 //! Toolboxes: a versioned bundle of connections behind one MCP URL.
+//!
+//! A team wants agents' tools to stay as they were tested, and a manager wants a restriction to
+//! hold at once. So a version fixes only what agents see: which tools there are, with their names
+//! and schemas. Everything that governs a call is taken from the connection as it is now. The
+//! price is that a version does not always behave as it did when it was made, which is why
+//! versions are compared by serving both, and never from what was stored.
 
 mod document;
 mod naming;
@@ -21,7 +27,9 @@ use crate::namespace::off_thread;
 use crate::store::changes::Change;
 use crate::store::edit::Edit;
 use crate::store::{Db, from_json};
-use crate::{Error, Namespace, Person, Result, Role, Saving, Server, ServerName, ToolDiff};
+use crate::{
+    Error, Namespace, Person, Result, Revision, Role, Saving, Server, ServerName, ToolDiff,
+};
 
 /// A version that has been checked, and not yet stored.
 pub(crate) struct Draft {
@@ -74,7 +82,7 @@ impl Draft {
     }
 
     /// What this version would serve once promoted.
-    pub(crate) fn server(&self, name: ServerName, snapshots: Vec<Arc<Snapshot>>) -> Server {
+    pub(crate) fn server(&self, name: ServerName, snapshots: &[Arc<Snapshot>]) -> Server {
         version::serve(name, self.document.clone(), self.parts.clone(), None, snapshots)
     }
 }
@@ -105,8 +113,8 @@ impl Namespace {
         let draft = Draft::new(&mut db, (project, name), document, snapshots).await?;
         drop(db);
         let mut edit = self.edit(person).await?;
-        if saving == Saving::Update {
-            row::promoted(edit.db(), project, name).await?;
+        if saving.is_update() {
+            row::check_revision(edit.db(), (project, name), saving.seen()).await?;
         }
         saving.check("toolbox", name, exists(edit.db(), project, name).await?)?;
         let version = edit.add_toolbox_version(project, name, &draft).await?;
@@ -121,23 +129,31 @@ impl Namespace {
         person: &Person,
         (project, name): (&str, &str),
         version: i64,
+        seen: Option<Revision>,
     ) -> Result<ToolboxDetail> {
         person.require(Role::Manager, project)?;
         let mut edit = self.edit(person).await?;
+        row::check_revision(edit.db(), (project, name), seen).await?;
         edit.promote_toolbox(project, name, version).await?;
         edit.commit().await?;
         self.toolbox(person, project, name, None).await
     }
 
-    pub async fn delete_toolbox(&self, person: &Person, project: &str, name: &str) -> Result<()> {
+    pub async fn delete_toolbox(
+        &self,
+        person: &Person,
+        (project, name): (&str, &str),
+        seen: Option<Revision>,
+    ) -> Result<()> {
         person.require(Role::Manager, project)?;
         let mut edit = self.edit(person).await?;
+        row::check_revision(edit.db(), (project, name), seen).await?;
         edit.delete_toolbox(project, name).await?;
         edit.commit().await
     }
 
-    /// Compares two versions as they were made. `to` is the latest unless given. `from` is the
-    /// promoted one, or the one before `to` if that is `to` itself.
+    /// Compares what two versions would serve if they were promoted now. `to` is the latest unless
+    /// given. `from` is the promoted one, or the one before `to` if that is `to` itself.
     pub async fn diff_toolbox(
         &self,
         person: &Person,
@@ -158,12 +174,13 @@ impl Namespace {
         let from = from.unwrap_or(if promoted == to { (to - 1).max(1) } else { promoted });
         let before = VersionRow::load(&mut db, project, name, from).await?;
         let after = VersionRow::load(&mut db, project, name, to).await?;
+        drop(db);
+        self.catch_up().await?;
+        let snapshots = self.snapshots_of(project, &[&before, &after]).await?;
+        let name = ServerName::toolbox(project, name, None);
         off_thread(move || {
-            let views = |row: &VersionRow| from_json(&row.parts).map(version::views);
-            let mut diff = ToolDiff::between(&views(&before)?, &views(&after)?);
-            let document = |row: VersionRow| from_json::<ToolboxDocument>(row.document);
-            diff.changed.splice(..0, document(before)?.own_changes(&document(after)?));
-            Ok(diff)
+            let before = before.serve(name.clone(), None, &snapshots)?;
+            Ok(ToolDiff::between(Some(&before), Some(&after.serve(name, None, &snapshots)?)))
         })
         .await
     }
@@ -189,24 +206,57 @@ impl Namespace {
         };
         drop(db);
 
-        let document: ToolboxDocument = from_json(&row.document)?;
+        let snapshots = self.snapshots_of(&name.project, &[&row]).await?;
+        off_thread(move || Ok(Arc::new(row.serve(name, promoted, &snapshots)?))).await
+    }
+
+    /// The connections that these versions name.
+    async fn snapshots_of(
+        &self,
+        project: &str,
+        versions: &[&VersionRow],
+    ) -> Result<Vec<Arc<Snapshot>>> {
+        let mut names = HashSet::new();
+        for row in versions {
+            let document: ToolboxDocument = from_json(&row.document)?;
+            names.extend(document.connections.into_iter().map(|entry| entry.name));
+        }
         let mut snapshots = Vec::new();
-        for entry in &document.connections {
-            match self.snapshot(&name.project, &entry.name).await {
+        for name in names {
+            match self.snapshot(project, &name).await {
                 Ok(snapshot) => snapshots.push(snapshot),
                 Err(error @ Error::Database(_)) => return Err(error),
                 // One connection that is gone or broken does not take the others with it.
                 Err(error) => error.log(),
             }
         }
-        off_thread(move || {
-            let parts = from_json(row.parts)?;
-            let promoted: Option<Vec<Part>> =
-                promoted.map(|row| from_json(row.parts)).transpose()?;
-            Ok(Arc::new(version::serve(name, document, parts, promoted.as_deref(), snapshots)))
-        })
-        .await
+        Ok(snapshots)
     }
+}
+
+impl VersionRow {
+    /// `promoted` is the promoted version, unless this one is served as that.
+    fn serve(
+        self,
+        name: ServerName,
+        promoted: Option<Self>,
+        snapshots: &[Arc<Snapshot>],
+    ) -> Result<Server> {
+        let (document, parts) = (from_json(self.document)?, from_json(self.parts)?);
+        let promoted: Option<Vec<Part>> = promoted.map(|row| from_json(row.parts)).transpose()?;
+        Ok(version::serve(name, document, parts, promoted.as_deref(), snapshots))
+    }
+}
+
+/// What a toolbox's plain URL would serve with these connections.
+pub(crate) async fn server_with(
+    db: &mut Db,
+    (project, name): (&str, &str),
+    snapshots: &[Arc<Snapshot>],
+) -> Result<Server> {
+    let promoted = row::promoted(db, project, name).await?;
+    let row = VersionRow::load(db, project, name, promoted).await?;
+    row.serve(ServerName::toolbox(project, name, None), None, snapshots)
 }
 
 impl Edit<'_> {

@@ -6,7 +6,7 @@ use super::{Draft, ToolboxVersion};
 use crate::identity::check_project;
 use crate::store::clock;
 use crate::store::{Db, to_json};
-use crate::{Error, Result};
+use crate::{Error, Result, Revision};
 
 #[derive(sqlx::FromRow)]
 pub(super) struct VersionRow {
@@ -113,6 +113,26 @@ pub(super) async fn versions(
         tool_count,
     };
     Ok(rows.into_iter().map(version).collect())
+}
+
+/// A later toolbox of the same name has other revisions.
+pub(super) fn revision(versions: &[ToolboxVersion], promoted: i64) -> Revision {
+    let made = versions.first().map(|first| first.created_at.to_string()).unwrap_or_default();
+    Revision::of(&[&made, &versions.len().to_string(), &promoted.to_string()])
+}
+
+/// Fails if there is no such toolbox, or if `seen` is no longer its revision.
+pub(super) async fn check_revision(
+    db: &mut Db,
+    (project, name): (&str, &str),
+    seen: Option<Revision>,
+) -> Result<()> {
+    let promoted = promoted(db, project, name).await?;
+    let versions = versions(db, project, name).await?;
+    let newest = versions.last().map(|ToolboxVersion { version, created_by, .. }| {
+        format!("Its newest version is {version}, by `{created_by}`, and {promoted} is promoted.")
+    });
+    revision(&versions, promoted).check(seen, name, &newest.unwrap_or_default())
 }
 
 /// Fails, with the nearest name, if there is no such toolbox.

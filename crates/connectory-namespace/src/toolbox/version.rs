@@ -13,9 +13,9 @@ use serde::{Deserialize, Serialize};
 use super::{ToolboxDocument, ToolboxEntry, naming};
 use crate::connection::{GovernedAction, Snapshot};
 use crate::server::Served;
-use crate::{Error, RequireApproval, Result, Server, ServerName, ToolView};
+use crate::{Error, RequireApproval, Result, Server, ServerName};
 
-const RENEW: &str = "a manager should run `toolbox update` and promote the new version";
+const RENEW: &str = "a manager should save a new version of the toolbox and promote it";
 
 /// One connection's share of a version.
 #[derive(Clone, PartialEq, Serialize, Deserialize)]
@@ -35,8 +35,6 @@ pub(super) struct Fixed {
     description: String,
     effect: Effect,
     input_schema: InputSchema,
-    /// As it was when the version was made. Only comparisons use it.
-    needed_approval: bool,
 }
 
 /// `snapshots` are those of the document's connections, in its order.
@@ -57,7 +55,6 @@ pub(super) fn fix(
             description: selected.tool.description.clone(),
             effect: selected.tool.effect,
             input_schema: selected.tool.input_schema.clone(),
-            needed_approval: selected.needs_approval(entry.require_approval),
         };
         parts.push(Part {
             connection: entry.name.clone(),
@@ -95,36 +92,38 @@ fn choose<'a>(entry: &ToolboxEntry, snapshot: &'a Snapshot) -> Result<Vec<&'a Go
     Ok(chosen.into_values().collect())
 }
 
-/// `snapshots` are those of the parts' connections that still exist. `promoted` are the promoted
+/// `snapshots` has those of the parts' connections that still exist. `promoted` are the promoted
 /// version's parts, unless this is that version.
 pub(super) fn serve(
     name: ServerName,
     document: ToolboxDocument,
     parts: Vec<Part>,
     promoted: Option<&[Part]>,
-    snapshots: Vec<Arc<Snapshot>>,
+    snapshots: &[Arc<Snapshot>],
 ) -> Server {
     let by_id: HashMap<&str, _> =
         snapshots.iter().map(|it| (it.identity.id.as_str(), it)).collect();
-    let (mut tools, mut gaps) = (Vec::new(), Vec::new());
+    let (mut own, mut tools, mut gaps) = (Vec::new(), Vec::new(), Vec::new());
     for (part, entry) in parts.into_iter().zip(&document.connections) {
         let Some(&snapshot) = by_id.get(part.connection_id.as_str()) else { continue };
+        own.push(snapshot.clone());
         if part.tools.is_empty() && entry.tools.is_none() {
             gaps.extend(gap(snapshot));
         }
         let floor = promoted.map(|parts| Floor::new(parts, &part.connection_id));
-        for Fixed { action, name, title, description, effect, input_schema, .. } in part.tools {
+        for Fixed { action, name, title, description, effect, input_schema } in part.tools {
             let Some(selected) = snapshot.tools.get(&action) else { continue };
             let input_schema = as_served(&input_schema, selected);
             let fixed_schema = (input_schema != selected.tool.input_schema).then(Box::default);
             let tool = Arc::new(Tool { name, title, description, effect, input_schema });
             let needs_approval = selected.needs_approval(part.require_approval)
+                || (snapshot.second_person && selected.needs_approval(None))
                 || floor.as_ref().is_some_and(|floor| floor.needs_approval(selected));
             let (snapshot, selected) = (snapshot.clone(), selected.clone());
             tools.push(Served { snapshot, selected, tool, fixed_schema, needs_approval });
         }
     }
-    let mut server = Server::new(name, document.description, snapshots, tools);
+    let mut server = Server::new(name, document.description, own, tools);
     server.gaps = gaps;
     server.search = document.tool_search.then(|| ToolSearch::new(&server));
     server
@@ -154,7 +153,7 @@ fn gap(snapshot: &Snapshot) -> Option<String> {
 }
 
 /// What keeps a version from serving its connections as a manager would expect.
-pub(super) fn warnings(server: &Server) -> Vec<String> {
+pub(super) fn warnings(server: &Server, document: &ToolboxDocument) -> Vec<String> {
     let mut changed = server.tools.iter().filter(|(_, served)| served.fixed_schema.is_some());
     let changes = changed.next().map(|(name, _)| {
         let others = match changed.count() {
@@ -166,7 +165,21 @@ pub(super) fn warnings(server: &Server) -> Vec<String> {
              must suit both the old and the new, so {RENEW}."
         )
     });
-    server.gaps.iter().cloned().chain(changes).collect()
+    let overruled = document.connections.iter().filter(|entry| {
+        let mut tools = server.tools.values().filter(|it| *it.snapshot.identity.name == entry.name);
+        tools.any(|it| {
+            it.snapshot.second_person
+                && it.selected.needs_approval(None)
+                && !it.selected.needs_approval(entry.require_approval)
+        })
+    });
+    let overruled = overruled.map(|ToolboxEntry { name, .. }| {
+        format!(
+            "`{name}` requires a second person, which no toolbox can loosen. Its calls wait as \
+             the connection says."
+        )
+    });
+    server.gaps.iter().cloned().chain(changes).chain(overruled).collect()
 }
 
 /// How the promoted version gates one connection's tools. No other version is looser.
@@ -191,22 +204,4 @@ impl<'a> Floor<'a> {
             || (!self.actions.contains(selected.operation.as_str())
                 && selected.needs_approval(None))
     }
-}
-
-/// The tools as they were when the version was made.
-pub(super) fn views(parts: Vec<Part>) -> Vec<ToolView> {
-    let views = parts.into_iter().flat_map(|Part { connection, tools, .. }| {
-        tools.into_iter().map(move |tool| ToolView {
-            name: tool.name,
-            title: tool.title,
-            description: tool.description,
-            input_schema: tool.input_schema,
-            effect: tool.effect,
-            needs_approval: tool.needed_approval,
-            connection: connection.clone(),
-            action: tool.action,
-            request: String::new(),
-        })
-    });
-    views.collect()
 }

@@ -8,7 +8,7 @@ use super::row;
 use super::{ToolboxDocument, version};
 use crate::identity::check_project;
 use crate::store::from_json;
-use crate::{Namespace, Person, Result, Role, ServerName};
+use crate::{Namespace, Person, Result, Revision, Role, ServerName};
 
 #[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
 pub struct Toolbox {
@@ -29,12 +29,16 @@ pub struct Toolbox {
 pub struct ToolboxDetail {
     #[serde(flatten)]
     pub toolbox: Toolbox,
+    /// The connections that the version was made with, and that have been deleted since.
+    pub deleted_connections: Vec<String>,
     /// Those that the version serves now.
     pub tools: Vec<String>,
     /// Where the version has fallen behind its connections, and what to do.
     pub warnings: Vec<String>,
     pub document: ToolboxDocument,
     pub versions: Vec<ToolboxVersion>,
+    /// Changes when a version is made or promoted.
+    pub revision: Revision,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
@@ -42,6 +46,7 @@ pub struct ToolboxVersion {
     pub version: i64,
     pub created_at: Timestamp,
     pub created_by: String,
+    /// When it was made. It serves fewer once actions are deselected.
     pub tool_count: i64,
 }
 
@@ -82,10 +87,15 @@ impl Namespace {
         let server =
             self.toolbox_server(&ServerName::toolbox(project, name, served), served).await?;
         let toolbox = self.toolbox_view((project, name), version, promoted, &document);
+        let is_alive =
+            |name: &str| server.connections().iter().any(|it| *it.identity.name == *name);
+        let deleted = toolbox.connections.iter().filter(|name| !is_alive(name));
         Ok(ToolboxDetail {
+            deleted_connections: deleted.cloned().collect(),
             toolbox,
             tools: server.tools.keys().cloned().collect(),
-            warnings: version::warnings(&server),
+            warnings: version::warnings(&server, &document),
+            revision: row::revision(&versions, promoted),
             document,
             versions,
         })

@@ -41,7 +41,12 @@ impl ApiError {
 
 impl From<Error> for ApiError {
     fn from(error: Error) -> Self {
-        let mut failure = Self::new(status_of(&error), error.to_string());
+        let status = match error {
+            // Only `If-Match` names a revision here.
+            Error::Stale(_) => StatusCode::PRECONDITION_FAILED,
+            _ => status_of(&error),
+        };
+        let mut failure = Self::new(status, error.to_string());
         if let Error::Invalid { field, .. } = error {
             failure.problem.field = field;
         }

@@ -14,6 +14,7 @@ mod maintenance;
 mod oauth_apps;
 mod origins;
 mod projects;
+mod revision;
 mod sso;
 mod toolboxes;
 mod tools;

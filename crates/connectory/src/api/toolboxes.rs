@@ -8,6 +8,7 @@ use serde::Deserialize;
 use utoipa::IntoParams;
 use utoipa_axum::routes;
 
+use super::revision::{IfMatch, Tagged};
 use super::{ApiKey, ApiResult, Document, Named, Query, Routes};
 
 #[derive(Deserialize, IntoParams)]
@@ -61,15 +62,9 @@ async fn create_toolbox(
     ApiKey(person): ApiKey,
     Path(project): Path<String>,
     Document(new): Document<Named<ToolboxDocument>>,
-) -> ApiResult<(StatusCode, Json<ToolboxDetail>)> {
-    Ok((
-        StatusCode::CREATED,
-        Json(
-            namespace
-                .save_toolbox(&person, (&project, &new.name), new.document, Saving::Create)
-                .await?,
-        ),
-    ))
+) -> ApiResult<(StatusCode, Tagged<ToolboxDetail>)> {
+    let made = namespace.save_toolbox(&person, (&project, &new.name), new.document, Saving::Create);
+    Ok((StatusCode::CREATED, tagged(made.await?)))
 }
 
 /// Shows a toolbox at one of its versions.
@@ -83,24 +78,30 @@ async fn show_toolbox(
     ApiKey(person): ApiKey,
     Path((project, name)): Path<(String, String)>,
     Query(at): Query<At>,
-) -> ApiResult<Json<ToolboxDetail>> {
-    Ok(Json(namespace.toolbox(&person, &project, &name, at.version).await?))
+) -> ApiResult<Tagged<ToolboxDetail>> {
+    Ok(tagged(namespace.toolbox(&person, &project, &name, at.version).await?))
 }
 
 /// Deletes a toolbox and all its versions.
-#[utoipa::path(delete, path = "/projects/{project}/toolboxes/{name}", responses((status = 204)))]
+#[utoipa::path(
+    delete, path = "/projects/{project}/toolboxes/{name}",
+    params(IfMatch),
+    responses((status = 204)),
+)]
 async fn delete_toolbox(
     State(namespace): State<Namespace>,
     ApiKey(person): ApiKey,
     Path((project, name)): Path<(String, String)>,
+    IfMatch(seen): IfMatch,
 ) -> ApiResult<StatusCode> {
-    namespace.delete_toolbox(&person, &project, &name).await?;
+    namespace.delete_toolbox(&person, (&project, &name), seen).await?;
     Ok(StatusCode::NO_CONTENT)
 }
 
 /// Makes a new version, without promoting it.
 #[utoipa::path(
     post, path = "/projects/{project}/toolboxes/{name}/versions",
+    params(IfMatch),
     request_body = ToolboxDocument,
     responses((status = 201, body = ToolboxDetail)),
 )]
@@ -108,28 +109,29 @@ async fn add_toolbox_version(
     State(namespace): State<Namespace>,
     ApiKey(person): ApiKey,
     Path((project, name)): Path<(String, String)>,
+    IfMatch(seen): IfMatch,
     Document(document): Document<ToolboxDocument>,
-) -> ApiResult<(StatusCode, Json<ToolboxDetail>)> {
-    Ok((
-        StatusCode::CREATED,
-        Json(namespace.save_toolbox(&person, (&project, &name), document, Saving::Update).await?),
-    ))
+) -> ApiResult<(StatusCode, Tagged<ToolboxDetail>)> {
+    let made = namespace.save_toolbox(&person, (&project, &name), document, Saving::update(seen));
+    Ok((StatusCode::CREATED, tagged(made.await?)))
 }
 
 /// Makes the toolbox's plain URL serve this version.
 #[utoipa::path(
     post, path = "/projects/{project}/toolboxes/{name}/versions/{version}/promote",
+    params(IfMatch),
     responses((status = 200, body = ToolboxDetail)),
 )]
 async fn promote_toolbox_version(
     State(namespace): State<Namespace>,
     ApiKey(person): ApiKey,
     Path((project, name, version)): Path<(String, String, i64)>,
-) -> ApiResult<Json<ToolboxDetail>> {
-    Ok(Json(namespace.promote_toolbox(&person, (&project, &name), version).await?))
+    IfMatch(seen): IfMatch,
+) -> ApiResult<Tagged<ToolboxDetail>> {
+    Ok(tagged(namespace.promote_toolbox(&person, (&project, &name), version, seen).await?))
 }
 
-/// Compares two versions, tool by tool.
+/// Compares what two versions would serve now, tool by tool.
 #[utoipa::path(
     get, path = "/projects/{project}/toolboxes/{name}/diff",
     params(Between),
@@ -142,4 +144,8 @@ async fn diff_toolbox(
     Query(between): Query<Between>,
 ) -> ApiResult<Json<ToolDiff>> {
     Ok(Json(namespace.diff_toolbox(&person, (&project, &name), between.from, between.to).await?))
+}
+
+fn tagged(detail: ToolboxDetail) -> Tagged<ToolboxDetail> {
+    Tagged(detail.revision, detail)
 }

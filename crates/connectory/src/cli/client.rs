@@ -5,6 +5,7 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use anyhow::{Context, Result, bail};
+use connectory_namespace::Revision;
 use http::{HeaderMap, HeaderValue, Method, Response, StatusCode, header};
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use serde::Serialize;
@@ -38,17 +39,30 @@ pub(super) struct Unreachable {
     cause: ureq::Error,
 }
 
-/// A path under the REST API, with its query.
-pub(super) struct Route(String);
+/// A path under the REST API, with its query and its precondition.
+pub(super) struct Route {
+    path: String,
+    /// The revision that a change is based on.
+    seen: Option<Revision>,
+}
 
 pub(super) fn route<'a>(segments: impl IntoIterator<Item = &'a str>) -> Route {
     let encoded = segments.into_iter().map(|it| format!("/{}", utf8_percent_encode(it, SEGMENT)));
-    Route(api::PREFIX.to_owned() + &String::from_iter(encoded))
+    Route { path: api::PREFIX.to_owned() + &String::from_iter(encoded), seen: None }
 }
 
 impl Route {
     pub(super) fn query(self, query: &impl Serialize) -> Result<Self> {
-        Ok(Self(format!("{}?{}", self.0, serde_urlencoded::to_string(query)?)))
+        Ok(Self { path: format!("{}?{}", self.path, serde_urlencoded::to_string(query)?), ..self })
+    }
+
+    pub(super) fn if_match(self, seen: Option<Revision>) -> Self {
+        Self { seen, ..self }
+    }
+
+    /// A path that need not be under the REST API.
+    fn outside(path: &str) -> Self {
+        Self { path: path.to_owned(), seen: None }
     }
 }
 
@@ -104,11 +118,11 @@ impl Client {
     }
 
     pub(super) fn get<T: DeserializeOwned>(&self, route: &Route) -> Result<T> {
-        self.exchange(Method::GET, &route.0, &[])
+        self.exchange(Method::GET, route, &[])
     }
 
     pub(super) fn delete(&self, route: &Route) -> Result<()> {
-        self.exchange(Method::DELETE, &route.0, &[])
+        self.exchange(Method::DELETE, route, &[])
     }
 
     pub(super) fn post<T: DeserializeOwned>(
@@ -116,7 +130,7 @@ impl Client {
         route: &Route,
         body: &impl Serialize,
     ) -> Result<T> {
-        self.post_to(&route.0, body)
+        self.exchange(Method::POST, route, &serde_json::to_vec(body)?)
     }
 
     pub(super) fn put<T: DeserializeOwned>(
@@ -124,7 +138,7 @@ impl Client {
         route: &Route,
         body: &impl Serialize,
     ) -> Result<T> {
-        self.exchange(Method::PUT, &route.0, &serde_json::to_vec(body)?)
+        self.exchange(Method::PUT, route, &serde_json::to_vec(body)?)
     }
 
     pub(super) fn patch<T: DeserializeOwned>(
@@ -132,7 +146,7 @@ impl Client {
         route: &Route,
         body: &impl Serialize,
     ) -> Result<T> {
-        self.exchange(Method::PATCH, &route.0, &serde_json::to_vec(body)?)
+        self.exchange(Method::PATCH, route, &serde_json::to_vec(body)?)
     }
 
     /// For a path outside the REST API.
@@ -141,12 +155,12 @@ impl Client {
         path: &str,
         body: &impl Serialize,
     ) -> Result<T> {
-        self.exchange(Method::POST, path, &serde_json::to_vec(body)?)
+        self.exchange(Method::POST, &Route::outside(path), &serde_json::to_vec(body)?)
     }
 
     /// For a path outside the REST API.
     pub(super) fn get_from<T: DeserializeOwned>(&self, path: &str) -> Result<T> {
-        self.exchange(Method::GET, path, &[])
+        self.exchange(Method::GET, &Route::outside(path), &[])
     }
 
     /// Posts someone else's message, and gives the reply whatever its status.
@@ -166,12 +180,17 @@ impl Client {
         accept: &str,
         body: &[u8],
     ) -> Result<impl Read + use<>> {
-        Ok(self.send(Method::POST, &route.0, accept, body)?.into_body().into_reader())
+        Ok(self.send(Method::POST, route, accept, body)?.into_body().into_reader())
     }
 
-    fn exchange<T: DeserializeOwned>(&self, method: Method, path: &str, body: &[u8]) -> Result<T> {
+    fn exchange<T: DeserializeOwned>(
+        &self,
+        method: Method,
+        route: &Route,
+        body: &[u8],
+    ) -> Result<T> {
         let mut reply = Vec::new();
-        let response = self.send(method, path, "application/json", body)?;
+        let response = self.send(method, route, "application/json", body)?;
         response
             .into_body()
             .into_reader()
@@ -185,15 +204,18 @@ impl Client {
     fn send(
         &self,
         method: Method,
-        path: &str,
+        route: &Route,
         accept: &str,
         body: &[u8],
     ) -> Result<Response<Body>> {
-        let headers = HeaderMap::from_iter([
+        let mut headers = HeaderMap::from_iter([
             (header::CONTENT_TYPE, HeaderValue::from_static("application/json")),
             (header::ACCEPT, HeaderValue::from_str(accept)?),
         ]);
-        let mut response = self.run(method, path, headers, body)?;
+        if let Some(seen) = route.seen {
+            headers.insert(header::IF_MATCH, format!("\"{seen}\"").try_into()?);
+        }
+        let mut response = self.run(method, &route.path, headers, body)?;
         if response.status().is_success() {
             return Ok(response);
         }

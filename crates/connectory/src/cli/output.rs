@@ -1,5 +1,6 @@
 //! Tables for people, and JSON for scripts. Nothing printed can drive the terminal.
 
+use std::collections::HashMap;
 use std::fmt::Display;
 use std::io::{Write, stdout};
 
@@ -72,7 +73,12 @@ pub(super) fn diff(diff: &ToolDiff) -> String {
     if diff.is_empty() {
         return "No tool differs.".to_owned();
     }
-    let added = diff.added.iter().map(|name| format!("+ {name}"));
+    let governed: HashMap<_, _> = diff.added_tools.iter().map(|it| (&it.name, it)).collect();
+    let added = diff.added.iter().map(|name| match governed.get(name) {
+        Some(tool) if tool.needs_approval => format!("+ {name} ({}, needs approval)", tool.effect),
+        Some(tool) => format!("+ {name} ({}, no approval)", tool.effect),
+        None => format!("+ {name}"),
+    });
     let removed = diff.removed.iter().map(|name| format!("- {name}"));
     let changed = diff.changed.iter().map(|tool| {
         let changes = tool.changes.iter().map(|change| {

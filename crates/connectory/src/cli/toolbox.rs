@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use anyhow::{Context as _, Result};
 use clap::Subcommand;
-use connectory_namespace::{Toolbox, ToolboxDetail, ToolboxDocument};
+use connectory_namespace::{Revision, Toolbox, ToolboxDetail, ToolboxDocument};
 use serde_json::json;
 
 use super::client::route;
@@ -31,6 +31,9 @@ pub(super) enum Command {
         /// [default: the promoted version's document, with its connections as they are now]
         #[arg(short, long, value_name = "FILE")]
         from_file: Option<PathBuf>,
+        /// Do nothing unless this is still the revision, which `show` gives
+        #[arg(long, value_name = "REVISION")]
+        if_match: Option<Revision>,
     },
     /// Show a toolbox
     Show {
@@ -41,7 +44,7 @@ pub(super) enum Command {
     },
     /// List the project's toolboxes
     List,
-    /// Compare two versions, tool by tool
+    /// Compare what two versions would serve now, tool by tool
     Diff {
         name: String,
         /// [default: the promoted version, or the one before TO if that is TO]
@@ -50,7 +53,13 @@ pub(super) enum Command {
         to: Option<i64>,
     },
     /// Make the plain URL serve a version; an older one is a rollback
-    Promote { name: String, version: i64 },
+    Promote {
+        name: String,
+        version: i64,
+        /// Do nothing unless this is still the revision, which `show` gives
+        #[arg(long, value_name = "REVISION")]
+        if_match: Option<Revision>,
+    },
     /// Delete a toolbox and all its versions
     Delete {
         name: String,
@@ -77,12 +86,16 @@ impl Command {
                     client.post(&at(&[]), &new).with_context(|| from_file.display().to_string());
                 out.show(&created?, describe)
             }
-            Self::Update { name, from_file } => {
-                let document = match from_file {
-                    Some(path) => document::read::<ToolboxDocument>(&path)?,
-                    None => json!(client.get::<ToolboxDetail>(&at(&[&name]))?.document),
+            Self::Update { name, from_file, if_match } => {
+                let (document, seen) = match from_file {
+                    Some(path) => (document::read::<ToolboxDocument>(&path)?, if_match),
+                    None => {
+                        let shown: ToolboxDetail = client.get(&at(&[&name]))?;
+                        (json!(shown.document), if_match.or(Some(shown.revision)))
+                    }
                 };
-                out.show(&client.post(&at(&[&name, "versions"]), &document)?, describe)
+                let route = at(&[&name, "versions"]).if_match(seen);
+                out.show(&client.post(&route, &document)?, describe)
             }
             Self::Show { name, version } => {
                 out.show(&client.get(&at(&[&name]).query(&[("version", version)])?)?, describe)
@@ -102,9 +115,9 @@ impl Command {
                 let route = at(&[&name, "diff"]).query(&[("from", from), ("to", to)])?;
                 out.show(&client.get(&route)?, output::diff)
             }
-            Self::Promote { name, version } => {
+            Self::Promote { name, version, if_match } => {
                 let route = at(&[&name, "versions", &version.to_string(), "promote"]);
-                out.show(&client.post(&route, &json!({}))?, describe)
+                out.show(&client.post(&route.if_match(if_match), &json!({}))?, describe)
             }
             Self::Delete { name, .. } => {
                 client.delete(&at(&[&name]))?;
@@ -129,6 +142,7 @@ fn describe(detail: &ToolboxDetail) -> String {
         ("This version's URL", detail.toolbox.version_url.clone()),
         ("Connections", joined(&detail.toolbox.connections)),
         ("Tools", detail.tools.len().to_string()),
+        ("Revision", detail.revision.to_string()),
         ("Warning", detail.warnings.join(" ")),
         ("To promote it", or_blank(next)),
     ])

@@ -54,10 +54,12 @@ pub(super) async fn answer(call: &Call<'_>, project: &str, rest: &[&str]) -> Rep
         ("PATCH", &[name]) => {
             let Promotion { default_version } = call.body()?;
             let number = number(&default_version.0).map_err(within("default_version"))?;
-            toolbox(&namespace.promote_toolbox(person, (project, name), number).await?.toolbox)
+            toolbox(
+                &namespace.promote_toolbox(person, (project, name), number, None).await?.toolbox,
+            )
         }
         ("DELETE", &[name]) => {
-            namespace.delete_toolbox(person, project, name).await?;
+            namespace.delete_toolbox(person, (project, name), None).await?;
             return Ok(StatusCode::NO_CONTENT.into_response());
         }
         ("POST", &[name, "versions"]) => {

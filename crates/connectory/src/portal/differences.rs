@@ -1,11 +1,15 @@
-//! How two lists of tools differ, for a toolbox's versions and a connector's updates.
+//! Differences: between a toolbox's versions, in a connector's update, and in what someone else
+//! has saved while a form was open.
 
 use askama::Template;
 use askama::filters::HtmlSafe;
-use connectory_namespace::{ChangedTool, Difference, ToolDiff};
+use axum::response::{IntoResponse, Response};
+use connectory_namespace::{AddedTool, ChangedTool, Difference, Error, ToolDiff};
+use http::StatusCode;
 use serde_json::Value;
 
-use super::paging::Paged;
+use super::page::Page;
+use super::paging::{Paged, ROWS};
 use super::params::Params;
 use super::words::excerpt;
 
@@ -16,18 +20,38 @@ const SHOWN_BYTES: usize = 2500;
 #[derive(Template)]
 #[template(path = "parts/differences.html")]
 pub(super) struct Differences {
-    added: Paged<String>,
+    added: Paged<AddedTool>,
     removed: Paged<String>,
     changed: Paged<ChangedTool>,
     is_empty: bool,
 }
 
+#[derive(Template)]
+#[template(path = "parts/conflict.html")]
+pub(super) struct Conflict {
+    message: String,
+    /// From what the person saw to what is there now.
+    differences: Vec<Difference>,
+}
+
 impl HtmlSafe for Differences {}
+impl HtmlSafe for Conflict {}
+
+impl Conflict {
+    pub(super) fn new(stale: &Error, differences: Vec<Difference>) -> Self {
+        Self { message: stale.to_string(), differences }
+    }
+
+    /// Sends a page in place of doing what its form asked.
+    pub(super) fn answer(page: impl Template) -> Response {
+        (StatusCode::CONFLICT, Page(page)).into_response()
+    }
+}
 
 impl Differences {
     pub(super) fn new(diff: &ToolDiff, query: &Params) -> Self {
         Self {
-            added: Paged::by("added", NAMES, diff.added.clone(), query),
+            added: Paged::by("added", ROWS, diff.added_tools.clone(), query),
             removed: Paged::by("removed", NAMES, diff.removed.clone(), query),
             changed: Paged::by("changed", CHANGED_TOOLS, diff.changed.clone(), query),
             is_empty: diff.is_empty(),
@@ -35,10 +59,17 @@ impl Differences {
     }
 }
 
+/// Only the first letter is raised, since the rest may name an action.
+pub(super) fn title(difference: &Difference) -> String {
+    let mut letters = difference.what.chars();
+    letters.next().into_iter().flat_map(char::to_uppercase).chain(letters).collect()
+}
+
 /// Before and after, without most of the lines that both begin and end with.
-fn sides(difference: &Difference) -> (String, String) {
+pub(super) fn sides(difference: &Difference) -> (String, String) {
     const CONTEXT: usize = 2;
     let text = |value: &Value| match value {
+        Value::Null => "Not set".to_owned(),
         Value::String(text) => text.clone(),
         Value::Bool(is_needed) => if *is_needed { "needed" } else { "not needed" }.to_owned(),
         other => format!("{other:#}"),

@@ -6,7 +6,7 @@ use axum::response::{IntoResponse, Response};
 use connectory_namespace::{Error, RequireApproval};
 
 use super::page::{Page, PageResult};
-use super::params::Params;
+use super::params::{Params, names};
 use super::words;
 use crate::request::status_of;
 
@@ -36,6 +36,8 @@ enum Control {
     Check,
     /// Values, each with its label.
     Choice(Vec<(String, String)>),
+    /// Names, of which any may be ticked. The value lists those that are.
+    Ticks(Vec<String>),
 }
 
 #[derive(Default)]
@@ -73,18 +75,24 @@ impl Field {
         Self { control: Control::Choice(options.collect()), ..Self::text(name, label) }
     }
 
+    /// A name that is ticked stays among the options, so that it can be unticked.
+    pub(super) fn ticks(name: &str, label: &str, options: &[String], ticked: &[String]) -> Self {
+        let mut options = options.to_vec();
+        options.extend(Vec::from_iter(ticked.iter().filter(|it| !options.contains(it)).cloned()));
+        let value = Vec::from_iter(options.iter().filter(|it| ticked.contains(it)).cloned());
+        Self { control: Control::Ticks(options), ..Self::text(name, label) }
+            .value(Some(value.join(", ")))
+    }
+
     /// `inherited` labels a first option, which leaves the setting to something else.
     pub(super) fn approval(
         name: &str,
         inherited: Option<&str>,
         value: Option<RequireApproval>,
     ) -> Self {
-        let own = [
-            ("writes", "Writes wait for a person"),
-            ("always", "Every call waits for a person"),
-            ("never", "No call waits"),
-        ];
-        let options = inherited.map(|label| ("", label)).into_iter().chain(own);
+        let own = [RequireApproval::Writes, RequireApproval::Always, RequireApproval::Never];
+        let own = own.map(|setting| (words::word(&setting), words::approval_title(setting)));
+        let options = inherited.map(|label| (String::new(), label)).into_iter().chain(own);
         Self::choice(name, "Approval", options).value(value.as_ref().map(words::word))
     }
 
@@ -116,6 +124,25 @@ impl Field {
     fn holds(&self, value: &str) -> bool {
         self.value == value
     }
+
+    fn ticked(&self) -> Vec<String> {
+        names(&self.value)
+    }
+
+    fn sent(&self, form: &Params) -> String {
+        match self.control {
+            Control::Ticks(_) => Vec::from_iter(form.all(&self.name)).join(", "),
+            _ => form.get(&self.name).to_owned(),
+        }
+    }
+
+    fn refill(&mut self, form: &Params) {
+        if self.control != Control::Secret {
+            self.value = self.sent(form);
+        } else if form.has(&self.name) {
+            "Type it again: secrets are never sent back".clone_into(&mut self.placeholder);
+        }
+    }
 }
 
 impl Fields {
@@ -139,12 +166,19 @@ impl Fields {
     /// nothing else from a form, so it loses nothing that the form cannot show.
     pub(super) fn changed<'a>(&self, form: &'a Params, name: &str) -> Option<&'a str> {
         let field = self.named(name)?;
-        Some(form.get(name)).filter(|sent| *sent != field.value)
+        (field.sent(form) != field.value).then(|| form.get(name))
     }
 
     pub(super) fn refill(&mut self, form: &Params) {
-        for field in self.list.iter_mut().filter(|field| field.control != Control::Secret) {
-            form.get(&field.name).clone_into(&mut field.value);
+        self.list.iter_mut().for_each(|field| field.refill(form));
+    }
+
+    /// Takes over what the person changed in an `earlier` form. The rest stays as it is now.
+    pub(super) fn carry_over(&mut self, earlier: &Self, form: &Params) {
+        for field in &mut self.list {
+            if earlier.changed(form, &field.name).is_some() {
+                field.refill(form);
+            }
         }
     }
 
@@ -157,11 +191,7 @@ impl Fields {
             other => return Err(other),
         };
         self.refill(form);
-        for field in &mut self.list {
-            if field.control == Control::Secret && form.has(&field.name) {
-                "Type it again: secrets are never sent back".clone_into(&mut field.placeholder);
-            }
-        }
+
         let blamed = self.culprit(place.as_deref(), &message);
         self.refusal = Some(match blamed.map(|position| &mut self.list[position]) {
             Some(field) => {
@@ -176,15 +206,21 @@ impl Fields {
     /// The field at the error's place, or else one that its message quotes.
     fn culprit(&self, place: Option<&str>, message: &str) -> Option<usize> {
         let names = || self.list.iter().map(|field| field.name.as_str());
-        let is_quoted = |name: &str| message.contains(&format!("`{name}`"));
         let is_within = |name: &str, outer: &str| {
-            name.strip_prefix(outer).is_some_and(|rest| rest.is_empty() || rest.starts_with('.'))
+            let rest = name.strip_prefix(outer);
+            rest.is_some_and(|rest| rest.is_empty() || rest.starts_with(['.', '[']))
         };
         let placed = place.and_then(|place| {
             let exact = names().position(|name| is_within(place, name));
             exact.or_else(|| names().position(|name| is_within(name, place)))
         });
-        placed.or_else(|| names().position(|name| name.rsplit('.').next().is_some_and(is_quoted)))
+        // A message leaves out the part of the form, such as `auth.`, that a name begins with.
+        let quoted = |quote| {
+            let own =
+                |name: &'_ str| is_within(quote, name.split_once('.').map_or(name, |it| it.1));
+            names().position(own)
+        };
+        placed.or_else(|| message.split('`').skip(1).step_by(2).find_map(quoted))
     }
 }
 

@@ -1,6 +1,6 @@
 //! The fields of a query or a form.
 
-use connectory_namespace::{Error, Result, document};
+use connectory_namespace::{Error, Result, Revision, document};
 use serde::de::DeserializeOwned;
 
 #[derive(Default)]
@@ -37,6 +37,11 @@ impl Params {
     pub(super) fn number<T: std::str::FromStr>(&self, name: &str) -> Result<Option<T>> {
         let number = self.text(name).map(|number| number.parse());
         number.transpose().map_err(|_| Error::in_field(name, "Expected a whole number."))
+    }
+
+    /// What the form's page was made from.
+    pub(super) fn revision(&self) -> Option<Revision> {
+        self.text("revision").map(Revision::from)
     }
 
     /// Lines of `name = value`.

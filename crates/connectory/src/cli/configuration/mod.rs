@@ -10,7 +10,7 @@ use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
 use clap::Subcommand;
 use connectory_namespace::configuration::{
-    Affected, ApplyOptions, Configuration, Plan, Step, json_schema,
+    Affected, ApplyOptions, Configuration, Plan, PlannedChange, json_schema,
 };
 use connectory_namespace::{Namespace, Person, source};
 use connectory_openapi::document::MAX_BYTES;
@@ -78,7 +78,7 @@ pub(crate) async fn apply_at_start(namespace: &Namespace, file: &Path) -> Result
         tracing::warn!(connector = ?skipped.name, reason = ?skipped.reason, "not added");
     }
     for step in plan.changes.iter().filter(|step| !step.dropped_grants.is_empty()) {
-        let Step { project, name, dropped_grants, .. } = step;
+        let PlannedChange { project, name, dropped_grants, .. } = step;
         tracing::warn!(project, connection = name, users = ?dropped_grants, "dropped grants");
     }
     for Affected { project, connection, tools, stranded_grants } in &plan.affected {

@@ -1,12 +1,12 @@
 //! A plan, for people.
 
 use connectory_namespace::ToolDiff;
-use connectory_namespace::configuration::{Affected, Kind, Plan, Step, Verb};
+use connectory_namespace::configuration::{Affected, Kind, Plan, PlannedChange, Verb};
 
 use crate::cli::output::{self, joined};
 
 pub(super) fn describe(plan: &Plan) -> String {
-    let mut lines = Vec::from_iter(plan.changes.iter().chain(&plan.unlisted).flat_map(step));
+    let mut lines = Vec::from_iter(plan.changes.iter().chain(&plan.unlisted).flat_map(change));
     lines.extend(plan.affected.iter().flat_map(affected));
     lines.extend(plan.skipped.iter().map(|it| format!("Not added {}: {}", it.name, it.reason)));
     if plan.changes.iter().any(|it| (it.verb, it.kind) == (Verb::Update, Kind::Connector)) {
@@ -21,24 +21,24 @@ pub(super) fn describe(plan: &Plan) -> String {
     lines.join("\n")
 }
 
-fn step(step: &Step) -> Vec<String> {
-    let (verb, remark) = match step.verb {
+fn change(change: &PlannedChange) -> Vec<String> {
+    let (verb, remark) = match change.verb {
         Verb::Create => ("create", String::new()),
-        Verb::Update if step.fields.is_empty() => ("update", String::new()),
-        Verb::Update => ("update", format!(" ({})", joined(&step.fields))),
+        Verb::Update if change.fields.is_empty() => ("update", String::new()),
+        Verb::Update => ("update", format!(" ({})", joined(&change.fields))),
         Verb::Delete => ("delete", String::new()),
         Verb::Keep => ("keep", " (not in the file; --prune would delete it)".to_owned()),
     };
-    let kind = match step.kind {
+    let kind = match change.kind {
         Kind::Project => "project",
         Kind::Connector => "connector",
         Kind::OauthApp => "OAuth app",
         Kind::Connection => "connection",
         Kind::Toolbox => "toolbox",
     };
-    let project = step.project.as_ref().map(|name| format!("{name}/")).unwrap_or_default();
-    let heading = format!("{verb} {kind} {project}{}{remark}", step.name);
-    entry(heading, &step.tools, "drops", &step.dropped_grants)
+    let project = change.project.as_ref().map(|name| format!("{name}/")).unwrap_or_default();
+    let heading = format!("{verb} {kind} {project}{}{remark}", change.name);
+    entry(heading, &change.tools, "drops", &change.dropped_grants)
 }
 
 fn affected(Affected { project, connection, tools, stranded_grants }: &Affected) -> Vec<String> {

@@ -44,11 +44,11 @@ async fn a_toolbox_is_made_changed_compared_promoted_and_deleted() {
     let form = admin.open(&format!("{PROJECT}/new-toolbox")).await.press("Create the toolbox");
     let form = form.set("name", "box").with("connections", "notes").set("tools/notes", "getNote");
     let misspelt = admin.submit(form.clone().set("tools/notes", "getNot")).await;
-    assert_eq!(misspelt.attributes("[aria-invalid]", "name"), ["tools/notes"]);
+    assert!(misspelt.texts(".error")[0].contains("getNote"), "{misspelt}");
     let made = admin.submit(form).await.success();
     let edit = admin.open(&made.link("Edit")).await.press("Save a new version");
     let diff = admin.submit(edit.set("tools/notes", "listNotes")).await.success();
-    assert_eq!(diff.texts(".chips li"), ["notes_listNotes", "notes_getNote"]);
+    assert_eq!(diff.texts(".added strong, .chips li"), ["notes_listNotes", "notes_getNote"]);
     assert_eq!(agent.tool_names().await, ["notes_getNote"]);
 
     let promoted = admin.submit(diff.press("Promote version 2")).await.success();

@@ -2,6 +2,7 @@
 
 mod access;
 mod official_client;
+mod previews;
 mod search;
 mod versions;
 

@@ -62,6 +62,7 @@ async fn a_diff_names_each_tool_that_was_added_removed_or_changed() {
     let shop = Shop::open(json!({"actions": before})).await;
     shop.server.create_toolbox("box", of_shop(json!({}))).await;
     let after = json!([
+    "deleteCart",
         {"name": "listOrders", "pin": {"region": "eu"}},
         {"name": "createOrder", "description": "Orders one item"},
         {"name": "sendForm", "require_approval": "never"},
@@ -69,7 +70,8 @@ async fn a_diff_names_each_tool_that_was_added_removed_or_changed() {
         "sendParts",
     ]);
     shop.change(json!({"actions": after})).await;
-    shop.server.update_toolbox("box", of_shop(json!({}))).await;
+    let kept = json!({"tools": ["listOrders", "createOrder", "sendForm", "quote", "sendParts"]});
+    shop.server.update_toolbox("box", of_shop(kept)).await;
 
     let diff = shop.server.cli(["toolbox", "diff", "box", "1", "2"]).await.unwrap();
 
@@ -84,15 +86,13 @@ async fn a_diff_names_each_tool_that_was_added_removed_or_changed() {
             column(&array(tool["changes"].take()), "what").join(",")
         )
     });
-    let expected = [
-        r#""shop_listOrders" schema"#,
-        r#""shop_createOrder" description"#,
-        r#""shop_sendForm" approval"#,
-        r#""shop_quote" effect"#,
-    ];
-    assert_eq!(Vec::from_iter(changed), expected);
+    // Both versions take their pins, effects and approval from the connection as it is now.
+    assert_eq!(Vec::from_iter(changed), [r#""shop_createOrder" description"#]);
     let for_people = shop.server.command(["toolbox", "diff", "box"]).run().await.success();
-    assert_says(&for_people, &["+ shop_sendParts", "- shop_deleteCart", "Orders one item"]);
+    assert_says(
+        &for_people,
+        &["+ shop_sendParts (write, needs approval)", "- shop_deleteCart", "Orders one item"],
+    );
 }
 
 #[tokio::test]
@@ -159,13 +159,13 @@ async fn a_version_takes_only_the_arguments_that_it_lists_and_says_when_it_is_be
     shop.server.create_toolbox("box", of_shop(json!({}))).await;
     let (agent, show) = (agent_at(&shop, None), || shop.server.command(["toolbox", "show", "box"]));
     shop.change(pinning(json!({"store": "acme", "region": "eu"}))).await;
-    assert!(!show().run().await.success().contains("toolbox update"));
+    assert!(!show().run().await.success().contains("new version"));
 
     shop.change(pinning(json!({}))).await;
 
     let unlisted = agent.call("shop_listOrders", json!({"store": "other"})).await;
     assert_eq!(unlisted.error_code(), "invalid_arguments");
     assert_says(agent.call("shop_listOrders", json!({})).await.text(), &["`toolbox update`"]);
-    assert_says(&show().run().await.success(), &["`shop_listOrders`", "`toolbox update`"]);
+    assert_says(&show().run().await.success(), &["`shop_listOrders`", "new version"]);
     assert!(shop.upstream.requests("/stores/*").is_empty());
 }
