@@ -8,4 +8,5 @@
 pub mod arguments;
 pub mod offer;
 pub mod pins;
+pub mod rules;
 pub mod shape;

@@ -4,6 +4,7 @@
 //! how leniently an upstream reads, so it refuses whatever a lenient one could take for a breach.
 
 mod edit;
+mod keys;
 mod path;
 mod schema;
 mod spelling;
@@ -15,6 +16,7 @@ use serde_json::{Map, Value, json};
 
 use crate::arguments::{listed, shortened};
 use edit::{Change, Editor};
+pub(crate) use keys::{KeyGuard, check_path};
 use path::{Step, Target};
 use spelling::Denied;
 
