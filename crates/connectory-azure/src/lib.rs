@@ -2,7 +2,7 @@
 //!
 //! Nothing here can create or destroy infrastructure, and the only credential is the one that the
 //! caller supplies. [`Toolkit`] runs the tools on their own, as `examples/on_call.rs` shows.
-//! [`Arm::actions`] hands them to a host that enforces approval itself.
+//! [`Azure`] hands them to a host that enforces approval itself.
 
 mod activity;
 mod api_version;
@@ -11,6 +11,7 @@ mod arm;
 mod call;
 mod cloud;
 mod confinement;
+mod connector;
 mod failure;
 mod fit;
 mod inventory;
@@ -31,5 +32,6 @@ mod window;
 
 pub use arm::Arm;
 pub use cloud::{ConfigError, auth};
+pub use connector::Azure;
 pub use resource_id::{IdError, ResourceId};
 pub use toolkit::{Approval, Approver, Decision, Toolkit, ToolkitBuilder};

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use async_trait::async_trait;
 use connectory_toolkit::{
-    Action, Arguments, Credential, Effect, Hints, Reply, Request, Tool, ToolError, Upstream,
+    Action, Arguments, Credential, Effect, Hints, Preview, Reply, Tool, ToolError, Upstream,
     unknown,
 };
 use serde_json::{Map, Value, json};
@@ -100,12 +100,8 @@ impl<O: Operation> Action for Bound<O> {
         O::EFFECT != Effect::Read
     }
 
-    fn request(
-        &self,
-        arguments: &Arguments,
-        credential: &Credential,
-    ) -> Result<Request, ToolError> {
-        self.parse(arguments)?.call(&self.arm).request(credential)
+    fn preview(&self, arguments: &Arguments) -> Result<Preview, ToolError> {
+        self.parse(arguments)?.call(&self.arm).request(&Credential::masked()).map(Preview::from)
     }
 
     async fn consequences(&self, arguments: &Arguments, upstream: &Upstream<'_>) -> Vec<String> {

@@ -4,8 +4,8 @@ use std::sync::Arc;
 
 use async_trait::async_trait;
 use connectory_toolkit::{
-    Action, Arguments, Credential, CredentialRefresher, CredentialResolver, ErrorCode, Reply,
-    Request, Tool, ToolError, Transport, Upstream, unknown,
+    Action, Arguments, CredentialRefresher, CredentialResolver, ErrorCode, Preview, Reply, Request,
+    Tool, ToolError, Transport, Upstream, unknown,
 };
 
 use crate::fit::DEFAULT_REPLY_LIMIT;
@@ -99,13 +99,15 @@ impl Toolkit {
         arguments: &Arguments,
         upstream: &Upstream<'_>,
     ) -> Result<(), ToolError> {
-        let request = action.request(arguments, &Credential::masked())?;
+        let Preview::Request(request) = action.preview(arguments)? else {
+            unreachable!("every Azure tool sends a request");
+        };
         let Some(approver) = &self.approver else {
             let message = "This tool needs a person's approval, and the toolkit has no approver.";
             return Err(ToolError::new(ErrorCode::ApprovalRequired, message));
         };
         let consequences = action.consequences(arguments, upstream).await;
-        let approval = Approval { tool: action.tool(), arguments, request, consequences };
+        let approval = Approval { tool: action.tool(), arguments, request: *request, consequences };
         match approver.decide(&approval).await {
             Decision::Approve => Ok(()),
             Decision::Deny => {

@@ -2,7 +2,7 @@
 
 use std::io::ErrorKind;
 
-use connectory_toolkit::{ErrorCode, ToolError};
+use connectory_toolkit::{ConnectorError, ErrorCode, ToolError};
 
 const SQLITE_FULL: &str = "13";
 const POSTGRES_DISK_FULL: &str = "53100";
@@ -89,6 +89,15 @@ fn unavailable(cause: &sqlx::Error) -> &'static str {
              some space."
         }
         _ => "Connectory's database is not available, so nothing was changed. Try again shortly.",
+    }
+}
+
+impl From<ConnectorError> for Error {
+    fn from(error: ConnectorError) -> Self {
+        match error {
+            ConnectorError::Invalid { field, message } => Self::Invalid { field, message },
+            ConnectorError::Upstream(message) => Self::Upstream(message),
+        }
     }
 }
 

@@ -5,14 +5,14 @@ use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Duration;
 
-use connectory_toolkit::Origin;
+use connectory_toolkit::{Connector, Origin};
 use tokio::time::timeout;
 use tokio_util::sync::CancellationToken;
 use tokio_util::task::TaskTracker;
 
 use crate::audit::AuditLog;
-use crate::catalog::Catalog;
-use crate::connector::Connector;
+use crate::catalog::{Catalog, ConnectorKinds};
+use crate::connection::Runtimes;
 use crate::grant::consent;
 use crate::grant::{Grant, GrantId};
 use crate::server::Namesakes;
@@ -48,6 +48,22 @@ pub struct Config {
     pub audit_retention: Option<Duration>,
     /// `None` makes no spans.
     pub collector: Option<Collector>,
+}
+
+impl Config {
+    /// With no limit on the rate of calls, no collector, and an audit that is kept for ever.
+    pub fn new(database: Database, master_key_file: PathBuf, public_url: &str) -> Self {
+        Self {
+            database,
+            master_key_file,
+            public_url: public_url.to_owned(),
+            egress: EgressConfig::default(),
+            calls_per_second: 0,
+            approval_lifetime: Duration::from_secs(3600),
+            audit_retention: None,
+            collector: None,
+        }
+    }
 }
 
 #[derive(Debug, thiserror::Error)]
@@ -100,7 +116,9 @@ pub struct Parts {
     pub(crate) grants: Cache<GrantId, Arc<Grant>>,
     pub(crate) catalog: Cache<(), Arc<Catalog>>,
     /// Parsed definitions by digest. They are large, and wanted only while someone is connecting.
-    pub(crate) definitions: Cache<String, Connector>,
+    pub(crate) definitions: Cache<String, Arc<dyn Connector>>,
+    pub(crate) kinds: ConnectorKinds,
+    pub(crate) runtimes: Runtimes,
     pub(crate) origins: Cache<(), Arc<[Origin]>>,
     /// Work that must finish even if whoever asked for it goes away.
     pub(crate) tasks: TaskTracker,
@@ -120,6 +138,11 @@ impl Deref for Namespace {
 
 impl Namespace {
     pub async fn open(config: Config) -> Result<Self, StartError> {
+        Self::open_with(config, ConnectorKinds::default()).await
+    }
+
+    /// For a program that brings kinds of connector of its own.
+    pub async fn open_with(config: Config, kinds: ConnectorKinds) -> Result<Self, StartError> {
         let egress = Egress::new(config.egress.clone())?;
         let store = Store::open(&config.database).await?;
         let namespace = Self(Arc::new(Parts {
@@ -136,6 +159,8 @@ impl Namespace {
             catalog: Cache::new(8),
             definitions: Cache::new(8),
             origins: Cache::new(8),
+            kinds,
+            runtimes: Runtimes::default(),
             tasks: TaskTracker::new(),
             draining: CancellationToken::new(),
             stopping: CancellationToken::new(),
@@ -220,6 +245,7 @@ impl Namespace {
 
     async fn sweep(&self) -> Result<()> {
         self.definitions.forget_all();
+        self.runtimes.sweep(&self.store).await?;
         changes::sweep(&self.store).await?;
         identity::sweep(&self.store).await?;
         consent::sweep(&self.store).await?;

@@ -14,6 +14,7 @@
 
 mod binding;
 mod call;
+mod connector;
 mod definition;
 pub mod document;
 mod error;
@@ -24,7 +25,6 @@ mod schema;
 pub use binding::Bound;
 pub use call::action::HttpAction;
 pub use definition::about::About;
-pub use definition::outline::{ParameterOutline, Trigger};
 pub use definition::{Definition, Source};
 pub use document::DocumentError;
 pub use error::{BindError, CompileError, DefinitionError};

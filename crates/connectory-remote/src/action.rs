@@ -6,15 +6,15 @@ use async_trait::async_trait;
 use connectory_mcp::Revision;
 use connectory_mcp::client::{CallResult, ContentItem, Input, Method, Mirrored, Session};
 use connectory_toolkit::{
-    Action, Arguments, Content, Credential, Effect, Hints, ProgressSink, Question, Reply, Request,
-    Round, Tool, ToolError, Upstream,
+    Action, Arguments, Content, Credential, DiscoveredTool, Effect, Hints, Preview, ProgressSink,
+    Question, Reply, Round, Tool, ToolError, Upstream,
 };
 use serde::de::IgnoredAny;
 use serde_json::value::RawValue;
 
 use super::conversation::{Answered, Conversation, Failure};
 use super::schema::{self, Renames};
-use super::{CLIENT, RemoteTool, Server, quote};
+use super::{CLIENT, Server, quote, tool};
 
 /// Room in a reply for its envelope and for notifications ahead of it.
 const OVERHEAD_BYTES: usize = 1 << 20;
@@ -29,15 +29,15 @@ pub(super) struct RemoteAction {
 }
 
 impl RemoteAction {
-    pub(super) fn new(server: Arc<Server>, saved: &RemoteTool) -> Self {
+    pub(super) fn new(server: Arc<Server>, saved: &DiscoveredTool) -> Self {
         let (input_schema, renames) = schema::portable(&saved.input_schema);
         let title = saved.title.clone().unwrap_or_else(|| saved.name.clone());
         let description = if saved.description.is_empty() { &title } else { &saved.description };
         let tool = Tool {
-            name: saved.name_for_agents(),
+            name: tool::name_for_agents(saved),
             description: description.clone(),
             title,
-            effect: if saved.destructive_hint { Effect::Destructive } else { Effect::Write },
+            effect: tool::effect(saved),
             input_schema: input_schema.into(),
         };
         Self {
@@ -116,16 +116,10 @@ impl Action for RemoteAction {
     }
 
     /// The call without what a session adds to it: its id, revision and `_meta`.
-    fn request(
-        &self,
-        arguments: &Arguments,
-        credential: &Credential,
-    ) -> Result<Request, ToolError> {
+    fn preview(&self, arguments: &Arguments) -> Result<Preview, ToolError> {
         let arguments = self.renames.restore(arguments)?;
-        self.server.address(
-            Session::default().request(CLIENT, 1, self.call(&arguments, false, None)),
-            credential,
-        )
+        let request = Session::default().request(CLIENT, 1, self.call(&arguments, false, None));
+        self.server.address(request, &Credential::masked()).map(Preview::from)
     }
 
     async fn run(

@@ -7,11 +7,12 @@ use std::time::Duration;
 
 use connectory_mcp::client::{Method, Session};
 use connectory_toolkit::{
-    ClientAuth, OauthEndpoint, OauthProvider, Request, Transport, TransportError, receive,
+    ClientAuth, DiscoveredProvider, OauthEndpoint, OauthProvider, Request, Transport,
+    TransportError, receive,
 };
 use http::{HeaderMap, HeaderValue, StatusCode, header};
+use serde::Deserialize;
 use serde::de::DeserializeOwned;
-use serde::{Deserialize, Serialize};
 use url::Url;
 
 use super::challenge::bearer_parameter;
@@ -20,16 +21,6 @@ use super::{CLIENT, RemoteError, http_url, moved_to, quote, uri_of};
 const MAX_DOCUMENT_BYTES: usize = 256 * 1024;
 /// For a whole discovery, or a whole registration.
 const TIME_LIMIT: Duration = Duration::from_secs(30);
-
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Discovered {
-    /// As the authorization server spells it, and so as `iss` will.
-    pub issuer: String,
-    pub provider: OauthProvider,
-    pub registration_url: Option<String>,
-    /// Whether a callback without `iss` must be refused (RFC 9207).
-    pub sends_iss: bool,
-}
 
 #[derive(Deserialize)]
 struct ResourceMetadata {
@@ -50,10 +41,10 @@ struct IssuerMetadata {
 }
 
 /// `None` when the server needs no authorisation.
-pub async fn discover(
+pub(crate) async fn discover(
     endpoint: &str,
     transport: &dyn Transport,
-) -> Result<Option<Discovered>, RemoteError> {
+) -> Result<Option<DiscoveredProvider>, RemoteError> {
     let endpoint = http_url(endpoint).ok_or(RemoteError::Endpoint)?;
     let discovery = Discovery { endpoint, transport };
     in_time(async {
@@ -81,7 +72,7 @@ impl Discovery<'_> {
         }
     }
 
-    async fn follow(&self, challenge: &HeaderMap) -> Result<Discovered, RemoteError> {
+    async fn follow(&self, challenge: &HeaderMap) -> Result<DiscoveredProvider, RemoteError> {
         let resource = self.resource_metadata(challenge).await?;
         let issuer = resource.authorization_servers.as_ref().and_then(|servers| servers.first());
         let issuer = issuer.ok_or_else(|| failed("its metadata names no authorization server"))?;
@@ -104,7 +95,7 @@ impl Discovery<'_> {
             parameters: vec![("resource".to_owned(), resource.resource)],
             ..OauthProvider::default()
         };
-        Ok(Discovered {
+        Ok(DiscoveredProvider {
             provider,
             registration_url: metadata.registration_endpoint.as_ref().map(checked).transpose()?,
             sends_iss: metadata.authorization_response_iss_parameter_supported.unwrap_or(false),

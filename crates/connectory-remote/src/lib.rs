@@ -7,6 +7,7 @@ mod action;
 mod attachment;
 mod authorization;
 mod challenge;
+mod connector;
 mod conversation;
 mod registration;
 mod schema;
@@ -15,15 +16,14 @@ mod server;
 mod tests;
 mod tool;
 
-pub use authorization::{Discovered, discover};
-pub use registration::register;
-pub use server::Server;
-pub use tool::RemoteTool;
+pub use connector::Remote;
 
 use connectory_mcp::Implementation;
 use connectory_toolkit::TransportError;
 use http::{HeaderMap, StatusCode, Uri, header};
 use url::Url;
+
+use self::server::Server;
 
 const CLIENT: Implementation<'static> =
     Implementation { name: "connectory", version: env!("CARGO_PKG_VERSION") };
@@ -32,7 +32,7 @@ const CLIENT: Implementation<'static> =
 const LONGEST_QUOTE: usize = 2000;
 
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
-pub enum RemoteError {
+pub(crate) enum RemoteError {
     #[error(
         "An MCP server's `base_url` must be a whole http or https URL with no user name or \
          password, such as https://example.com/mcp."

@@ -1,26 +1,19 @@
 //! Dynamic client registration (RFC 7591) with a remote server's authorization server.
 
-use connectory_toolkit::{ClientAuth, Request, Transport};
+use connectory_toolkit::{
+    ClientAuth, DiscoveredProvider, RegisteredClient, Request, Transport, is_loopback,
+};
 use http::{HeaderValue, Method, StatusCode, header};
 use secrecy::{ExposeSecret, SecretString};
 use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::authorization::{fetch, in_time};
-use super::{Discovered, RemoteError, http_url, quote};
-use connectory_toolkit::is_loopback;
+use super::{RemoteError, http_url, quote};
 
 const IN_BODY: &str = "client_secret_post";
 const AS_BASIC: &str = "client_secret_basic";
 const NO_SECRET: &str = "none";
-
-#[derive(Debug)]
-pub struct Registered {
-    pub client_id: String,
-    /// Absent for a public client.
-    pub client_secret: Option<SecretString>,
-    pub client_auth: ClientAuth,
-}
 
 #[derive(Deserialize)]
 struct Issued {
@@ -30,11 +23,11 @@ struct Issued {
 }
 
 /// Registers a client with a secret or, where that is refused, a public one.
-pub async fn register(
-    discovered: &Discovered,
+pub(crate) async fn register(
+    discovered: &DiscoveredProvider,
     redirect_uri: &str,
     transport: &dyn Transport,
-) -> Result<Registered, RemoteError> {
+) -> Result<RegisteredClient, RemoteError> {
     let url = discovered.registration_url.as_deref().and_then(http_url);
     let url = url.ok_or_else(|| failed("it offers no dynamic registration"))?;
     let apply = |method| fetch(transport, &url, application(discovered, redirect_uri, method));
@@ -69,10 +62,10 @@ pub async fn register(
             (IN_BODY | AS_BASIC | NO_SECRET, secret) => (secret, ClientAuth::Body),
             (other, _) => return Err(failed(format!("it wants `{}` of a client", quote(other)))),
         };
-    Ok(Registered { client_id, client_secret, client_auth })
+    Ok(RegisteredClient { client_id, client_secret, client_auth })
 }
 
-fn application(discovered: &Discovered, redirect_uri: &str, auth_method: &str) -> Request {
+fn application(discovered: &DiscoveredProvider, redirect_uri: &str, auth_method: &str) -> Request {
     // OpenID providers allow a loopback redirect only to a native application.
     let is_native = http_url(redirect_uri).is_some_and(|url| is_loopback(&url));
     let mut metadata = json!({

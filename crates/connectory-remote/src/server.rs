@@ -7,8 +7,8 @@ use std::time::Duration;
 
 use connectory_mcp::client::{Method, Outgoing, Session, ToolPage, offers_stateless};
 use connectory_toolkit::{
-    Action, AuthKind, Credential, Effect, Exchange, Origin, Request, ToolError, TransportError,
-    Upstream,
+    Action, AuthKind, Credential, DiscoveredTool, Effect, Exchange, Origin, Request, ToolError,
+    TransportError, Upstream,
 };
 use http::Uri;
 use quick_cache::sync::Cache;
@@ -17,8 +17,8 @@ use sha2::{Digest, Sha256};
 use super::action::RemoteAction;
 use super::attachment::Attachment;
 use super::conversation::{Answered, Conversation, Failure};
-use super::tool::mark_namesakes;
-use super::{RemoteError, RemoteTool, http_url, uri_of};
+use super::tool::{self, mark_namesakes};
+use super::{RemoteError, http_url, uri_of};
 
 /// Past this many, the least used sessions are forgotten, and opened again when needed.
 const MAX_SESSIONS: usize = 4096;
@@ -31,7 +31,7 @@ const LISTING_TIME: Duration = Duration::from_secs(60);
 /// The transport bounds each reply; this bounds a call whose reply is resumed again and again.
 const ANSWER_TIME: Duration = Duration::from_secs(300);
 
-pub struct Server {
+pub(crate) struct Server {
     endpoint: Uri,
     origin: Origin,
     attachment: Attachment,
@@ -42,38 +42,41 @@ pub struct Server {
 
 impl Server {
     /// An API key travels in `api_key_header`, or else in `X-API-Key`.
-    pub fn new(
+    pub(crate) fn new(
         endpoint: &str,
         kind: AuthKind,
         api_key_header: Option<&str>,
-    ) -> Result<Arc<Self>, RemoteError> {
+    ) -> Result<Self, RemoteError> {
         let url = http_url(endpoint).ok_or(RemoteError::Endpoint)?;
-        Ok(Arc::new(Self {
+        Ok(Self {
             endpoint: uri_of(&url)?,
             origin: Origin::of(url.as_str()).ok_or(RemoteError::Endpoint)?,
             attachment: Attachment::new(kind, api_key_header)?,
             sessions: Cache::new(MAX_SESSIONS),
             requests: AtomicU64::new(1),
-        }))
+        })
     }
 
-    pub fn origin(&self) -> &Origin {
+    pub(crate) fn origin(&self) -> &Origin {
         &self.origin
     }
 
     /// Every tool, in the server's order. One that is not valid MCP is logged and left out.
-    pub async fn list_tools(&self, upstream: &Upstream<'_>) -> Result<Vec<RemoteTool>, ToolError> {
+    pub(crate) async fn list_tools(
+        &self,
+        upstream: &Upstream<'_>,
+    ) -> Result<Vec<DiscoveredTool>, ToolError> {
         let mut tools = within(LISTING_TIME, Effect::Read, self.list_pages(upstream)).await?;
         mark_namesakes(&mut tools);
         Ok(tools)
     }
 
     /// The action for a tool as it was saved, whatever the server says of it by now.
-    pub fn action(self: &Arc<Self>, saved: &RemoteTool) -> Arc<dyn Action> {
+    pub(crate) fn action(self: &Arc<Self>, saved: &DiscoveredTool) -> Arc<dyn Action> {
         Arc::new(RemoteAction::new(self.clone(), saved))
     }
 
-    async fn list_pages(&self, upstream: &Upstream<'_>) -> Result<Vec<RemoteTool>, ToolError> {
+    async fn list_pages(&self, upstream: &Upstream<'_>) -> Result<Vec<DiscoveredTool>, ToolError> {
         let refused = |what: String| ToolError::upstream(format!("The MCP server's tools {what}."));
         let (mut tools, mut names) = (Vec::new(), HashSet::new());
         let (mut cursor, mut bytes, mut entries) = (None, 0, 0);
@@ -92,7 +95,7 @@ impl Server {
                 return Err(refused(format!("pass the limit of {MAX_TOOLS} tools")));
             }
             for listed in page.tools {
-                match RemoteTool::read(listed) {
+                match tool::read(listed) {
                     Ok(tool) if names.insert(tool.name.clone()) => tools.push(tool),
                     Ok(_repeated) => {}
                     Err(why) => {

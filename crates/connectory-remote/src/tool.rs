@@ -1,36 +1,18 @@
-//! A remote tool as its server described it: what is saved, and later compared.
+//! Reading a tool as its server describes it.
 
 use std::collections::HashMap;
 
 use connectory_mcp::client::Mirrored;
-use connectory_toolkit::{distinct_tool_name, tool_name};
-use serde::{Deserialize, Serialize};
+use connectory_toolkit::{DiscoveredTool, Effect, distinct_tool_name, tool_name};
+use serde::Deserialize;
 use serde_json::value::RawValue;
 use serde_json::{Value, json};
-use utoipa::ToSchema;
 
 use super::quote;
 
 const LONGEST_NAME: usize = 256;
 /// One tool's whole description, schemas included.
 const MAX_TOOL_BYTES: usize = 1 << 20;
-
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, ToSchema)]
-pub struct RemoteTool {
-    /// The server's own name, which need not be a valid tool name.
-    pub name: String,
-    pub title: Option<String>,
-    pub description: String,
-    pub input_schema: Value,
-    /// The server's claim, for a manager to weigh. It changes nothing by itself.
-    pub read_only_hint: bool,
-    /// Whether the server says outright that the tool destroys.
-    #[serde(default)]
-    pub destructive_hint: bool,
-    /// Its name, once cleaned, is also another tool's, so agents see it with a hash at its end.
-    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
-    pub has_namesake: bool,
-}
 
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
@@ -45,42 +27,44 @@ struct Listed {
     execution: Value,
 }
 
-impl RemoteTool {
-    /// Reads an entry of `tools/list`, or says why it cannot be used.
-    pub(super) fn read(entry: &RawValue) -> Result<Self, String> {
-        if entry.get().len() > MAX_TOOL_BYTES {
-            return Err(format!("it is larger than {MAX_TOOL_BYTES} bytes"));
-        }
-        let listed: Listed =
-            serde_json::from_str(entry.get()).map_err(|error| quote(&error.to_string()))?;
-        let Listed { name, annotations, .. } = listed;
-        if name.is_empty() || name.len() > LONGEST_NAME || name.contains(char::is_control) {
-            return Err(format!("its name is not 1 to {LONGEST_NAME} printable bytes"));
-        }
-        if listed.execution["taskSupport"] == "required" {
-            return Err(format!("`{name}` runs only as a task"));
-        }
-        let input_schema = listed.input_schema.unwrap_or_else(|| json!({ "type": "object" }));
-        Mirrored::of(&input_schema).map_err(|error| quote(&format!("in `{name}`, {error}")))?;
-        Ok(Self {
-            name,
-            title: listed.title.or_else(|| annotations["title"].as_str().map(str::to_owned)),
-            description: listed.description.unwrap_or_default(),
-            input_schema,
-            read_only_hint: annotations["readOnlyHint"] == true,
-            destructive_hint: annotations["destructiveHint"] == true,
-            has_namesake: false,
-        })
+/// Reads an entry of `tools/list`, or says why it cannot be used.
+pub(super) fn read(entry: &RawValue) -> Result<DiscoveredTool, String> {
+    if entry.get().len() > MAX_TOOL_BYTES {
+        return Err(format!("it is larger than {MAX_TOOL_BYTES} bytes"));
     }
+    let listed: Listed =
+        serde_json::from_str(entry.get()).map_err(|error| quote(&error.to_string()))?;
+    let Listed { name, annotations, .. } = listed;
+    if name.is_empty() || name.len() > LONGEST_NAME || name.contains(char::is_control) {
+        return Err(format!("its name is not 1 to {LONGEST_NAME} printable bytes"));
+    }
+    if listed.execution["taskSupport"] == "required" {
+        return Err(format!("`{name}` runs only as a task"));
+    }
+    let input_schema = listed.input_schema.unwrap_or_else(|| json!({ "type": "object" }));
+    Mirrored::of(&input_schema).map_err(|error| quote(&format!("in `{name}`, {error}")))?;
+    Ok(DiscoveredTool {
+        name,
+        title: listed.title.or_else(|| annotations["title"].as_str().map(str::to_owned)),
+        description: listed.description.unwrap_or_default(),
+        input_schema,
+        read_only_hint: annotations["readOnlyHint"] == true,
+        destructive_hint: annotations["destructiveHint"] == true,
+        has_namesake: false,
+    })
+}
 
-    pub(super) fn name_for_agents(&self) -> String {
-        if self.has_namesake { distinct_tool_name(&self.name) } else { tool_name(&self.name) }
-    }
+pub(super) fn name_for_agents(tool: &DiscoveredTool) -> String {
+    if tool.has_namesake { distinct_tool_name(&tool.name) } else { tool_name(&tool.name) }
+}
+
+pub(super) fn effect(tool: &DiscoveredTool) -> Effect {
+    if tool.destructive_hint { Effect::Destructive } else { Effect::Write }
 }
 
 /// Goes by the whole listing and is saved, so that no name depends on what else is selected. A
 /// name that needs no cleaning stays as it is.
-pub(super) fn mark_namesakes(tools: &mut [RemoteTool]) {
+pub(super) fn mark_namesakes(tools: &mut [DiscoveredTool]) {
     let cleaned = Vec::from_iter(tools.iter().map(|tool| tool_name(&tool.name)));
     let mut claims = HashMap::<_, usize>::new();
     cleaned.iter().for_each(|name| *claims.entry(name).or_default() += 1);

@@ -19,6 +19,7 @@ mod postgres;
 mod process;
 mod recorder;
 mod server;
+mod toy;
 mod transcript;
 mod wait;
 
@@ -39,4 +40,5 @@ pub use crate::postgres::{Database, Postgres};
 pub use crate::process::{Process, installed};
 pub use crate::recorder::{Recorded, Recorder};
 pub use crate::server::Connectory;
+pub use crate::toy::Toy;
 pub use crate::wait::eventually;

@@ -1,11 +1,30 @@
-//! The one trait behind every kind of connector.
+//! One operation, ready to call.
 
 use async_trait::async_trait;
 use serde_json::{Map, Value};
 
-use crate::{Credential, Hints, ProgressSink, Reply, Request, Round, Tool, ToolError, Upstream};
+use crate::{Hints, Origin, ProgressSink, Reply, Request, Round, Tool, ToolError, Upstream};
 
 pub type Arguments = Map<String, Value>;
+
+/// What a call would do, for an approver or a dry run. It holds no secret.
+#[derive(Debug)]
+pub enum Preview {
+    /// Built as the real one is, from [`Credential::masked`](crate::Credential::masked).
+    Request(Box<Request>),
+    Statement {
+        destination: String,
+        text: String,
+        parameters: Vec<Value>,
+    },
+    Message(String),
+}
+
+impl From<Request> for Preview {
+    fn from(request: Request) -> Self {
+        Self::Request(Box::new(request))
+    }
+}
 
 /// One operation of a connector, bound to a connection's settings.
 #[async_trait]
@@ -19,12 +38,15 @@ pub trait Action: Send + Sync {
         false
     }
 
-    /// The request that has this action's effect. Sends nothing, so it serves to refuse bad
-    /// arguments before anyone is asked and, with a masked credential, to show the request.
-    fn request(&self, arguments: &Arguments, credential: &Credential)
-    -> Result<Request, ToolError>;
+    /// The origins that a manager's pins choose for it, beside its connector's.
+    fn chosen_origins(&self) -> Vec<Origin> {
+        Vec::new()
+    }
 
-    /// Sentences that an approver needs and the request does not show. Only reads.
+    /// Sends nothing, so it also serves to refuse bad arguments before anyone is asked.
+    fn preview(&self, arguments: &Arguments) -> Result<Preview, ToolError>;
+
+    /// Sentences that an approver needs and the preview does not show. Only reads.
     async fn consequences(&self, _arguments: &Arguments, _upstream: &Upstream<'_>) -> Vec<String> {
         Vec::new()
     }

@@ -2,9 +2,9 @@
 
 use std::collections::BTreeMap;
 
-use serde_json::Value;
+use serde_json::{Map, Value};
 
-use crate::AuthScheme;
+use crate::{AuthScheme, Effect};
 
 #[derive(Clone, Debug)]
 pub struct Binding {
@@ -29,4 +29,17 @@ pub struct ActionOptions {
     pub slashes: Vec<String>,
     /// The only values that a manager permits for a top-level argument.
     pub choices: BTreeMap<String, Vec<Value>>,
+    /// Makes the action, in place of one that the connector offers.
+    pub statement: Option<Statement>,
+}
+
+/// A manager's own action, in the connector's
+/// [`statement_language`](crate::Capabilities::statement_language).
+#[derive(Clone, Debug)]
+pub struct Statement {
+    pub text: String,
+    /// A JSON Schema for each, by name.
+    pub parameters: Map<String, Value>,
+    /// What the manager says that it does.
+    pub effect: Option<Effect>,
 }

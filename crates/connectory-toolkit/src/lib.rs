@@ -1,39 +1,53 @@
 //! The vocabulary that Connectory's connectors share.
 //!
-//! A definition, a native toolkit and a remote MCP server each supply [`Action`]s. Whatever calls
-//! them (approval, pinning, audit, shaping, search) is written once, against this crate.
+//! Each kind of connector implements [`Connector`], and through it supplies [`Action`]s. Whatever
+//! governs them (pins, approval, audit, shaping, search) is written once, against this crate. A
+//! connector gets no store and no network of its own, only an [`Upstream`] for the length of a
+//! call. That costs it some freedom, and means that it cannot go round the host's checks.
 
 mod action;
 mod auth;
 mod binding;
+mod connector;
 mod credential;
+mod discovery;
 mod error;
 pub mod lenient;
 mod names;
 mod nearest;
 mod origin;
+mod outline;
 mod progress;
 pub mod prose;
 mod question;
 mod reply;
 pub mod schema;
+mod state;
 mod tool;
 mod transport;
 mod upstream;
 mod visible;
 
-pub use action::{Action, Arguments};
+pub use action::{Action, Arguments, Preview};
 pub use auth::{AuthKind, AuthScheme, ClientAuth, Field, OauthEndpoint, OauthProvider};
-pub use binding::{ActionOptions, Binding, KeyPlace};
+pub use binding::{ActionOptions, Binding, KeyPlace, Statement};
+pub use connector::{
+    AddressPrompt, BoundConnector, Capabilities, Connector, ConnectorError, Probe, StoredConnector,
+};
 pub use credential::{Credential, CredentialRefresher, CredentialResolver, MASK};
+pub use discovery::{
+    DiscoveredProvider, DiscoveredTool, Discovery, Findings, ProviderQuery, RegisteredClient,
+};
 pub use error::{ErrorCode, ToolError};
 pub use names::{argument_name, distinct_tool_name, identifier, numbered, tool_name};
 pub use nearest::{nearest, unknown};
 pub use origin::{Origin, is_loopback};
+pub use outline::{ParameterOutline, Trigger};
 pub use progress::{Progress, ProgressSink};
 pub use question::{Capability, Question, Round};
 pub use reply::{Content, Reply};
 pub use schema::InputSchema;
+pub use state::ConnectionState;
 pub use tool::{ActionSummary, Effect, Hints, Tool};
 pub use transport::{
     Body, Dialer, Received, Request, TcpConnection, TlsTrust, Transport, TransportError,

@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
-use crate::InputSchema;
+use crate::{Action, InputSchema};
 
 /// What an action does to the world, from least to most dangerous.
 #[derive(
@@ -72,4 +72,21 @@ pub struct ActionSummary {
     pub reason: Option<String>,
     pub method: String,
     pub path: String,
+}
+
+impl ActionSummary {
+    /// For an action that is code, and so can always run.
+    pub fn of(action: &dyn Action) -> Self {
+        let (tool, hints) = (action.tool(), action.hints());
+        Self {
+            name: tool.name.clone(),
+            title: tool.title.clone(),
+            description: tool.description.clone(),
+            effect: tool.effect,
+            runnable: true,
+            reason: None,
+            method: hints.method.clone(),
+            path: hints.path.clone(),
+        }
+    }
 }

@@ -1,7 +1,7 @@
 //! Resource ids as a boundary: what is accepted reaches only the resource that it names.
 
 use connectory_azure::ResourceId;
-use connectory_toolkit::Credential;
+use connectory_toolkit::Preview;
 use percent_encoding::percent_decode_str;
 use proptest::prelude::*;
 use serde_json::json;
@@ -105,8 +105,8 @@ fn no_accepted_id_changes_the_host_the_query_or_the_type_chain() {
             if tool == "azure_tag_resource" {
                 arguments["tags"] = json!({"a": "b"});
             }
-            let request = action.request(arguments.as_object().unwrap(), &Credential::masked());
-            let Ok(request) = request else { continue };
+            let request = action.preview(arguments.as_object().unwrap());
+            let Ok(Preview::Request(request)) = request else { continue };
 
             // As a normalising client would send it, and a server would decode it.
             let url = Url::parse(&request.uri().to_string()).unwrap();

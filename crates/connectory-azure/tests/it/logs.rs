@@ -1,6 +1,6 @@
 //! Log queries: the window, the row limit and partial failure.
 
-use connectory_toolkit::{Credential, ErrorCode, body};
+use connectory_toolkit::{ErrorCode, body};
 use http::Response;
 use proptest::prelude::*;
 use serde_json::{Value, json};
@@ -82,9 +82,7 @@ async fn commands_settings_and_other_resources_are_refused() {
 fn a_set_counts_outside_strings_and_comments_only() {
     let actions = arm().actions();
     let logs = actions.iter().find(|action| action.tool().name == "azure_query_logs").unwrap();
-    let accepts = |query: &str| {
-        logs.request(logs_arguments(query, 1).as_object().unwrap(), &Credential::masked()).is_ok()
-    };
+    let accepts = |query: &str| logs.preview(logs_arguments(query, 1).as_object().unwrap()).is_ok();
     proptest!(seeded(), |(noise in r#"[é'"\\/@; .]{0,8}"#)| {
         let text = format!("; set {noise}");
         for hidden in [

@@ -10,23 +10,23 @@
 //! comes last before sending, so that whatever was sent is in it.
 
 mod progress;
+mod route;
 mod trail;
 pub mod waiting;
 
 use std::sync::Arc;
 
 use connectory_toolkit::{
-    Credential, Effect, ErrorCode, Progress, ProgressSink, Reply, Round, ToolError, Upstream,
+    Effect, ErrorCode, Progress, ProgressSink, Reply, Round, ToolError, Upstream,
 };
 use serde_json::Value;
-use tokio::sync::SemaphorePermit;
 use tokio::sync::mpsc::Sender;
 
+use self::route::Route;
 use self::trail::Trail;
 use crate::approval::GatedCall;
-use crate::connection::Snapshot;
+use crate::connection::{CallSlot, Snapshot};
 use crate::server::Served;
-use crate::server::search::Step;
 use crate::vault::token;
 use crate::{Caller, Error, Namespace, Person, Result, Server, ShownRequest};
 use connectory_controls::arguments;
@@ -84,13 +84,13 @@ impl Namespace {
         if !caller.admit(self.config.calls_per_second, trail.started) {
             return Err(trail.refuse(too_fast(self.config.calls_per_second).into()));
         }
-        let step = match server.route(name, arguments::parse(arguments)) {
-            Ok(step) => step,
+        let route = match server.route(name, arguments::parse(arguments)) {
+            Ok(route) => route,
             Err(error) => return Err(trail.refuse(error)),
         };
-        let (position, arguments) = match step {
-            Step::Call { position, arguments } => (position, arguments),
-            Step::Answer(reply) => return Ok(trail.finish(Ok(reply))?),
+        let (position, arguments) = match route {
+            Route::Call { position, arguments } => (position, arguments),
+            Route::Answer(reply) => return Ok(trail.finish(Ok(reply))?),
         };
         let served = &server.tools[position];
         trail.aim(served);
@@ -124,7 +124,7 @@ impl Namespace {
         let unpinned = served.is_recorded_first().then(|| sent.clone());
         let arguments = selected.pinned(sent);
 
-        let check = || selected.action.request(&arguments, &Credential::masked()).map(drop);
+        let check = || selected.action.preview(&arguments).map(drop);
         let access = self.access_for(caller, snapshot, check).await?.gated(served.needs_approval);
         let transport = self.egress.to(&snapshot.origins);
         let least_read =
@@ -186,15 +186,16 @@ impl Namespace {
     /// The request that a call would send. Not for agents, since it shows the pins.
     pub fn dry_run(
         &self,
-        _: &Person,
+        person: &Person,
         server: &Server,
         name: &str,
         arguments: Option<&str>,
     ) -> Result<ShownRequest> {
+        person.require_server(&server.name)?;
         let invalid = |error: ToolError| Error::invalid(error.message);
         let (position, arguments) = match server.route(name, arguments::parse(arguments)) {
-            Ok(Step::Call { position, arguments }) => (position, arguments),
-            Ok(Step::Answer(_)) => return Err(Error::invalid("This tool sends no request.")),
+            Ok(Route::Call { position, arguments }) => (position, arguments),
+            Ok(Route::Answer(_)) => return Err(Error::invalid("This tool sends no request.")),
             Err(CallError::UnknownTool(message)) => return Err(Error::NotFound(message)),
             Err(CallError::Failed(error)) => return Err(invalid(error)),
         };
@@ -236,11 +237,11 @@ impl Served {
 }
 
 impl Snapshot {
-    fn admit(&self) -> Result<SemaphorePermit<'_>, ToolError> {
+    fn admit(&self) -> Result<CallSlot<'_>, ToolError> {
         if let Some(reason) = &self.stopped {
             return Err(ToolError::new(ErrorCode::Forbidden, reason));
         }
-        self.call_slots.try_acquire().map_err(|_| {
+        self.runtime.admit(self.max_concurrent_calls).ok_or_else(|| {
             let (name, limit) = (&self.identity.name, self.max_concurrent_calls);
             let message =
                 format!("`{name}` is at its limit of {limit} calls at once. Try again shortly.");

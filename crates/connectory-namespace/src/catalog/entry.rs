@@ -1,21 +1,21 @@
 //! A connector's rows in the store.
 
 use std::io::{Read, Write};
+use std::sync::Arc;
 
+use connectory_toolkit::{Connector, StoredConnector, abridged};
 use flate2::Compression;
 use flate2::read::GzDecoder;
 use flate2::write::GzEncoder;
 
 use super::{ConnectorSummary, inputs};
 use crate::catalog::source::{self, Tier};
-use crate::connector::Connector;
 use crate::namespace::off_thread;
 use crate::store::changes::Change;
 use crate::store::edit::Edit;
 use crate::store::{Db, from_json, to_json};
 use crate::vault::token;
 use crate::{Error, Namespace, Result};
-use connectory_toolkit::abridged;
 
 const LONGEST_DESCRIPTION: usize = 600;
 
@@ -38,16 +38,17 @@ pub(super) enum Provenance {
 }
 
 /// What a connector says about itself.
-pub(super) struct Label<'a> {
-    pub(super) name: &'a str,
-    pub(super) title: &'a str,
-    pub(super) description: &'a str,
-    pub(super) publisher: &'a str,
-    pub(super) tier: Tier,
+#[derive(Clone, Copy)]
+pub struct Label<'a> {
+    pub name: &'a str,
+    pub title: &'a str,
+    pub description: &'a str,
+    pub publisher: &'a str,
+    pub tier: Tier,
 }
 
 impl Entry {
-    pub(super) fn of_definition(name: &str, found: source::Connector) -> Self {
+    pub(super) fn of_definition(name: &str, found: source::ParsedDefinition) -> Self {
         let about = found.definition.about().clone();
         let label = Label {
             name,
@@ -56,17 +57,17 @@ impl Entry {
             publisher: &about.publisher,
             tier: found.tier,
         };
-        let mut entry = Self::new(&label, &Connector::Definition(found.definition.into()));
+        let mut entry = Self::new(&label, &found.definition);
         entry.summary.base_url = about.base_url;
         entry.summary.brand_color = about.brand_color;
         entry.summary.has_icon = found.icon.is_some();
         Self { icon: found.icon, ..entry }
     }
 
-    pub(super) fn new(label: &Label<'_>, connector: &Connector) -> Self {
+    pub(super) fn new(label: &Label<'_>, connector: &dyn Connector) -> Self {
         let (schemes, actions) = (connector.auth(), connector.actions());
         let kinds: indexmap::IndexSet<_> = schemes.iter().map(|scheme| scheme.kind).collect();
-        let source = to_json(&connector.whole());
+        let source = to_json(&connector.stored());
         let publisher = if label.publisher.is_empty() { label.title } else { label.publisher };
         let summary = ConnectorSummary {
             name: label.name.to_owned(),
@@ -80,6 +81,7 @@ impl Entry {
             base_url: None,
             brand_color: None,
             has_icon: false,
+            capabilities: connector.capabilities(),
         };
         Self {
             summary,
@@ -142,10 +144,11 @@ impl Edit<'_> {
 
 impl Namespace {
     /// The whole of a stored connector, parsed.
-    pub(crate) async fn definition(&self, db: &mut Db, digest: &str) -> Result<Connector> {
+    pub(crate) async fn definition(&self, db: &mut Db, digest: &str) -> Result<Arc<dyn Connector>> {
         let load = move || async move {
             let source = stored_source(db, digest).await?;
-            off_thread(move || parse(&source)).await
+            let kinds = self.kinds.clone();
+            off_thread(move || kinds.load(&decompress(&source)?)).await
         };
         self.definitions.get_or_load(&digest.to_owned(), load).await
     }
@@ -156,12 +159,12 @@ pub(super) async fn stored_source(db: &mut Db, digest: &str) -> Result<Vec<u8>> 
     Ok(source.bind(digest).fetch_one(db).await?)
 }
 
-pub(super) fn parse(compressed: &[u8]) -> Result<Connector> {
+pub(super) fn decompress(compressed: &[u8]) -> Result<StoredConnector> {
     let mut source = Vec::new();
     GzDecoder::new(compressed)
         .read_to_end(&mut source)
         .map_err(|error| Error::Corrupt(format!("a stored definition is damaged: {error}")))?;
-    Connector::from_basis(from_json(source)?)
+    from_json(source)
 }
 
 fn compress(source: &str) -> Vec<u8> {

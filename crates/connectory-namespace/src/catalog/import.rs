@@ -9,10 +9,9 @@ use serde::{Deserialize, Serialize};
 use utoipa::{IntoParams, ToSchema};
 
 use super::entry::{self, Entry, Provenance};
-use super::{ConnectorSummary, drop_unused_definitions, summaries};
+use super::{ConnectorKinds, ConnectorSummary, drop_unused_definitions, native_names, summaries};
 use crate::audit::{Kind, Record};
 use crate::catalog::source::{self, Found, Tier};
-use crate::connector::{Connector, NATIVE};
 use crate::namespace::off_thread;
 use crate::store::changes::Change;
 use crate::store::edit::Edit;
@@ -171,8 +170,8 @@ impl Edit<'_> {
                 continue;
             }
             let old = entry::stored_source(self.db(), digest).await?;
-            let new = entry.source.clone();
-            let updated = off_thread(move || compare(name, &old, &new)).await?;
+            let (new, kinds) = (entry.source.clone(), self.namespace.kinds.clone());
+            let updated = off_thread(move || compare(&kinds, name, &old, &new)).await?;
             match check_is_update(&present, &entry.summary, &updated, &prepared.options) {
                 Ok(()) => {
                     self.put_entry(&entry, Provenance::Added).await?;
@@ -241,7 +240,7 @@ fn check_is_update(
 }
 
 pub(super) fn check_chosen_name(name: &str) -> Result<()> {
-    if NATIVE.contains(&name) {
+    if native_names().any(|native| native == name) {
         return Err(Error::in_field("name", format!("`{name}` is a native connector's name.")));
     }
     source::check_name(name).map_err(|error| Error::in_field("name", error))
@@ -266,14 +265,14 @@ fn read(found: Found, tier: Option<Tier>) -> Result<Entry, Failure> {
     match found.read() {
         Ok(found) => {
             let tier = tier.unwrap_or(found.tier);
-            Ok(Entry::of_definition(&name, source::Connector { tier, ..found }))
+            Ok(Entry::of_definition(&name, source::ParsedDefinition { tier, ..found }))
         }
         Err(error) => Err(Failure { name, reason: error.to_string() }),
     }
 }
 
-fn compare(name: String, old: &[u8], new: &[u8]) -> Result<Updated> {
-    let (old, new) = (fingerprints(old)?, fingerprints(new)?);
+fn compare(kinds: &ConnectorKinds, name: String, old: &[u8], new: &[u8]) -> Result<Updated> {
+    let (old, new) = (fingerprints(kinds, old)?, fingerprints(kinds, new)?);
     let mut updated = Updated { name, ..Updated::default() };
     for (action, fingerprint) in &new {
         match old.get(action) {
@@ -286,10 +285,8 @@ fn compare(name: String, old: &[u8], new: &[u8]) -> Result<Updated> {
     Ok(updated)
 }
 
-fn fingerprints(source: &[u8]) -> Result<BTreeMap<String, Option<String>>> {
-    let Connector::Definition(definition) = entry::parse(source)? else {
-        return Ok(BTreeMap::new());
-    };
-    let names = definition.actions().into_iter().map(|action| action.name);
-    Ok(names.map(|name| (name.clone(), definition.fingerprint(&name))).collect())
+fn fingerprints(kinds: &ConnectorKinds, source: &[u8]) -> Result<BTreeMap<String, Option<String>>> {
+    let connector = kinds.load(&entry::decompress(source)?)?;
+    let names = connector.actions().into_iter().map(|action| action.name);
+    Ok(names.map(|name| (name.clone(), connector.fingerprint(&name))).collect())
 }

@@ -2,11 +2,10 @@
 
 use connectory_openapi::{Definition, Source};
 
-use super::ConnectorSummary;
 use super::entry::{self, Entry};
 use super::import::{ImportOptions, Prepared, check_chosen_name};
+use super::{ConnectorSummary, kinds};
 use crate::catalog::source::{self, Tier};
-use crate::connector::Connector;
 use crate::namespace::off_thread;
 use crate::store::edit::Edit;
 use crate::store::{Db, from_json};
@@ -60,13 +59,10 @@ pub(crate) async fn added(db: &mut Db) -> Result<Vec<Added>> {
 /// `None` for a native connector.
 pub(crate) async fn source_of(db: &mut Db, digest: &str) -> Result<Option<Source>> {
     let stored = entry::stored_source(db, digest).await?;
-    Ok(match off_thread(move || entry::parse(&stored)).await? {
-        Connector::Definition(definition) => Some(definition.source().clone()),
-        Connector::Azure | Connector::Remote(_) => None,
-    })
+    off_thread(move || kinds::definition_source(&entry::decompress(&stored)?)).await
 }
 
 fn read(name: &str, source: Source, tier: Tier, icon: Option<Vec<u8>>) -> Result<Entry> {
     let definition = Definition::new(source).map_err(|it| Error::in_field("definition", it))?;
-    Ok(Entry::of_definition(name, source::Connector { definition, tier, icon }))
+    Ok(Entry::of_definition(name, source::ParsedDefinition { definition, tier, icon }))
 }

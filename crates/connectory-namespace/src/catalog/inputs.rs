@@ -1,16 +1,15 @@
 //! What connectors and their actions take, shown before any connection exists.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::HashMap;
+use std::sync::Arc;
 
-use connectory_openapi::{ParameterOutline, Trigger};
-use connectory_toolkit::{ActionOptions, ActionSummary, AuthKind, AuthScheme, Binding, Tool};
+use connectory_toolkit::{ActionSummary, AuthScheme, Connector, ParameterOutline, Tool, Trigger};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use serde_json::value::RawValue;
 use sqlx::AssertSqlSafe;
 use utoipa::ToSchema;
 
-use crate::connector::Connector;
 use crate::namespace::off_thread;
 use crate::store::{from_json, to_json};
 use crate::{Error, Namespace, Person, Result};
@@ -53,8 +52,9 @@ impl Namespace {
     ) -> Result<ActionInputs> {
         let (connector, name) = (self.current(connector).await?, action.to_owned());
         off_thread(move || {
-            let Tool { description, input_schema, .. } = preview(&connector, &name)?;
-            let parameters = parameters(&connector, &name);
+            let tool = connector.tool(&name).map_err(|error| Error::NotFound(error.to_string()));
+            let Tool { description, input_schema, .. } = tool?;
+            let parameters = connector.parameters(&name);
             Ok(ActionInputs { name, description, input_schema: input_schema.parse(), parameters })
         })
         .await
@@ -62,10 +62,7 @@ impl Namespace {
 
     /// The operations that wait for an event. None of them can be selected.
     pub async fn connector_triggers(&self, _: &Person, connector: &str) -> Result<Vec<Trigger>> {
-        Ok(match self.current(connector).await? {
-            Connector::Definition(definition) => definition.triggers(),
-            Connector::Azure | Connector::Remote(_) => Vec::new(),
-        })
+        Ok(self.current(connector).await?.triggers())
     }
 
     /// By name, for those of `names` that are in the catalog.
@@ -93,7 +90,7 @@ impl Namespace {
         Ok(outlines)
     }
 
-    async fn current(&self, connector: &str) -> Result<Connector> {
+    async fn current(&self, connector: &str) -> Result<Arc<dyn Connector>> {
         let mut db = self.store.reader().await?;
         let digest = super::listed(&mut db, connector).await?.digest;
         self.definition(&mut db, &digest).await
@@ -101,35 +98,11 @@ impl Namespace {
 }
 
 /// What is stored for [`ConnectorOutline::actions`].
-pub(super) fn outline(connector: &Connector, actions: &[ActionSummary]) -> String {
+pub(super) fn outline(connector: &dyn Connector, actions: &[ActionSummary]) -> String {
     to_json(&Vec::from_iter(actions.iter().map(|action| ActionOutline {
         name: &action.name,
         title: &action.title,
         description: &action.description,
-        parameters: parameters(connector, &action.name),
+        parameters: connector.parameters(&action.name),
     })))
-}
-
-fn preview(connector: &Connector, action: &str) -> Result<Tool> {
-    if let Connector::Definition(definition) = connector {
-        return definition.preview(action).map_err(|error| Error::NotFound(error.to_string()));
-    }
-    if !connector.knows_its_actions() {
-        let message = "A remote MCP server's actions are known only to a connection to it.";
-        return Err(Error::NotFound(message.into()));
-    }
-    let scheme = AuthScheme::plain(AuthKind::Oauth2);
-    let binding =
-        Binding { base_url: None, settings: BTreeMap::new(), scheme, api_key_place: None };
-    let compiled = connector.bind(&binding)?.action(action, &ActionOptions::default());
-    Ok(compiled.map_err(Error::NotFound)?.0.tool().clone())
-}
-
-fn parameters(connector: &Connector, action: &str) -> Vec<ParameterOutline> {
-    match connector {
-        Connector::Definition(definition) => definition.parameters(action),
-        native => preview(native, action)
-            .map(|tool| ParameterOutline::of_schema(&tool.input_schema.parse()))
-            .unwrap_or_default(),
-    }
 }

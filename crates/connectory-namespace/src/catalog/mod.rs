@@ -9,26 +9,30 @@ mod entry;
 mod import;
 mod inline;
 mod inputs;
+mod kinds;
 pub mod source;
 
 use std::sync::Arc;
 
 use connectory_search::{CatalogIndex, ConnectorText};
-use connectory_toolkit::{ActionSummary, AuthKind, AuthScheme, unknown};
+use connectory_toolkit::{ActionSummary, AuthKind, AuthScheme, Capabilities, unknown};
 use serde::{Deserialize, Serialize};
 use utoipa::{IntoParams, ToSchema};
 
 pub use self::download::PUBLIC_CATALOG_URL;
+pub use self::entry::Label;
 pub(crate) use self::import::Prepared;
 pub use self::import::{
     Failure, Import, ImportOptions, ImportProgress, ImportReport, Imported, Updated,
 };
 pub(crate) use self::inline::{Added, Unlisted, added, source_of};
 pub use self::inputs::{ActionInputs, ConnectorOutline};
+pub(crate) use self::kinds::native_names;
+pub use self::kinds::{ConnectorKind, ConnectorKinds};
 use self::source::Tier;
 use crate::store::changes::Change;
 use crate::store::{Db, from_json};
-use crate::{Error, Namespace, Person, Result};
+use crate::{Error, Namespace, Person, Result, connection};
 
 const LONGEST_QUERY: usize = 1000;
 
@@ -47,6 +51,8 @@ pub struct ConnectorSummary {
     pub base_url: Option<String>,
     pub brand_color: Option<String>,
     pub has_icon: bool,
+    #[serde(default)]
+    pub capabilities: Capabilities,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
@@ -140,12 +146,7 @@ impl Namespace {
         person.require_admin()?;
         let mut edit = self.edit(person).await?;
         listed(edit.db(), name).await?;
-        let user: Option<(String, String)> =
-            sqlx::query_as("SELECT project, name FROM connections WHERE connector = $1 LIMIT 1")
-                .bind(name)
-                .fetch_optional(edit.db())
-                .await?;
-        if let Some((project, connection)) = user {
+        if let Some((project, connection)) = connection::made_from(edit.db(), name).await? {
             return Err(Error::Conflict(format!(
                 "The connection `{connection}` in `{project}` is made from `{name}`. Delete it first."
             )));

@@ -15,7 +15,6 @@ use super::sources::{KeptByConnection, read_kept, read_source};
 use super::{Configuration, Kind, Plan, PlannedChange, ProjectSection, Scope, Verb, affected, at};
 use crate::catalog::Prepared;
 use crate::connection::standings;
-use crate::connector::REMOTE;
 use crate::store::edit::Edit;
 use crate::{
     ConnectorVersion, DEFAULT_PROJECT, Error, Namespace, OauthAppDocument, Person, Result,
@@ -66,7 +65,7 @@ impl Namespace {
             person.require_admin().map_err(at(part))?;
         }
         let Configuration { scope, catalog, oauth_apps, projects, kept, .. } = configuration;
-        let kept = read_kept(kept, &projects).await?;
+        let kept = read_kept(&self.kinds, kept, &projects).await?;
         let mut projects = self.compare_projects(person, scope, projects).await?;
         let present_apps = self.oauth_apps(person).await?;
         let present_apps = Vec::from_iter(present_apps.into_iter().map(|app| app.connector));
@@ -75,7 +74,7 @@ impl Namespace {
             sources.push(read_source(self, entry).await.map_err(at(&format!("catalog[{index}]")))?);
         }
         for project in &mut projects {
-            project.draft_remotes(self, person, oauth_apps.get(REMOTE), &kept, options).await?;
+            project.draft_discovering(self, person, &oauth_apps, &kept, options).await?;
         }
 
         let mut plan = Plan { dry_run: options.dry_run, ..Plan::default() };

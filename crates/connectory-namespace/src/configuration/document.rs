@@ -8,7 +8,7 @@ use utoipa::ToSchema;
 use crate::catalog::source::Tier;
 use crate::document::{is_default, or_empty};
 use crate::{ConnectionDocument, Error, OauthAppDocument, Result, ToolboxDocument};
-use connectory_remote::RemoteTool;
+use connectory_toolkit::DiscoveredTool;
 
 /// What `connectory apply` makes true.
 #[derive(Debug, Deserialize, ToSchema)]
@@ -104,7 +104,7 @@ pub struct KeptDefinition {
     pub scripted: bool,
     /// A remote MCP server's tools, as they were when they were selected.
     #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub tools: Option<Vec<RemoteTool>>,
+    pub tools: Option<Vec<DiscoveredTool>>,
 }
 
 impl Configuration {

@@ -113,7 +113,7 @@ impl Export<'_> {
     }
 
     async fn connection(&mut self, project: &str, saved: Saved) -> Result<Value> {
-        let Saved { name, document, earlier_digest, remote_tools } = saved;
+        let Saved { name, document, earlier_digest, discovered_tools } = saved;
         let mut written = literal(&document);
         let snapshot = self.namespace.snapshot(project, &name).await?;
         let (has_client_secret, secrets) = self.secrets_of(&snapshot, &document).await?;
@@ -127,8 +127,8 @@ impl Export<'_> {
         let path = format!("{project}/{name}");
         if let Some(digest) = earlier_digest {
             self.outdated.entry(digest).or_default().push(path);
-        } else if !remote_tools.is_empty() {
-            let (connections, tools) = (vec![path], Some(remote_tools));
+        } else if !discovered_tools.is_empty() {
+            let (connections, tools) = (vec![path], Some(discovered_tools));
             self.kept.push(KeptDefinition { connections, tools, ..KeptDefinition::default() });
         }
         self.connectors.insert(document.connector);

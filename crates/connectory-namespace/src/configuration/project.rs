@@ -9,7 +9,6 @@ use indexmap::IndexMap;
 use super::sources::{Kept, KeptByConnection};
 use super::{ApplyOptions, Kind, PlannedChange, ProjectSection, Verb, at, grants};
 use crate::connection::{self, Draft, Inputs, Snapshot};
-use crate::connector::REMOTE;
 use crate::store::edit::Edit;
 use crate::{
     ConnectionDocument, DEFAULT_PROJECT, Deleting, Error, Namespace, OauthAppDocument, Person,
@@ -26,7 +25,7 @@ pub(super) struct ProjectWork {
     /// Absent when the project's own row stays as it is.
     document: Option<ProjectDocument>,
     section: ProjectSection,
-    remote_drafts: Vec<Draft>,
+    early_drafts: Vec<Draft>,
     /// As they were. Each leaves its map when the document turns out to have it.
     connections: Servers,
     toolboxes: Servers,
@@ -71,7 +70,7 @@ impl ProjectWork {
             is_listed: section.is_some(),
             document,
             section: section.unwrap_or_default(),
-            remote_drafts: Vec::new(),
+            early_drafts: Vec::new(),
             connections,
             toolboxes,
             snapshots: HashMap::new(),
@@ -83,37 +82,38 @@ impl ProjectWork {
         self.document.is_some()
     }
 
-    /// Drafting a connection to a remote server talks to it, so it cannot wait for the transaction.
+    /// Drafting a connection that asks its service takes long, so it cannot wait for the transaction.
     /// What such a draft reads is taken from a short one that is rolled back.
-    pub(super) async fn draft_remotes(
+    pub(super) async fn draft_discovering(
         &mut self,
         namespace: &Namespace,
         person: &Person,
-        app: Option<&OauthAppDocument>,
+        apps: &IndexMap<String, OauthAppDocument>,
         kept: &KeptByConnection,
         options: &ApplyOptions,
     ) -> Result<()> {
         let all = std::mem::take(&mut self.section.connections);
-        let (remotes, others): (IndexMap<_, _>, _) =
-            all.into_iter().partition(|(_, it)| it.connector == REMOTE);
+        let (discovering, others): (IndexMap<_, _>, _) =
+            all.into_iter().partition(|(_, it)| namespace.kinds.discovers(&it.connector));
         self.section.connections = others;
-        if remotes.is_empty() {
+        if discovering.is_empty() {
             return Ok(());
         }
         let mut edit = namespace.edit(person).await?;
         self.put_project(&mut edit).await?;
-        if let Some(app) = app {
-            edit.put_oauth_app(REMOTE, app).await.map_err(at("oauth_apps.mcp"))?;
+        for (connector, app) in apps.iter().filter(|(name, _)| namespace.kinds.discovers(name)) {
+            let place = format!("oauth_apps.{connector}");
+            edit.put_oauth_app(connector, app).await.map_err(at(&place))?;
         }
         let mut loaded = Vec::new();
-        for (name, document) in remotes {
+        for (name, document) in discovering {
             let place = self.place("connections", &name);
             let inputs = self.inputs(&mut edit, &name, document, kept, options).await;
             loaded.push((inputs.map_err(at(&place))?, place));
         }
         drop(edit);
         for (inputs, place) in loaded {
-            self.remote_drafts.push(inputs.draft(namespace, person).await.map_err(at(&place))?);
+            self.early_drafts.push(inputs.draft(namespace, person).await.map_err(at(&place))?);
         }
         Ok(())
     }
@@ -140,7 +140,7 @@ impl ProjectWork {
             let draft = inputs.map_err(at(&place))?.draft(edit.namespace, edit.author).await;
             self.put_connection(edit, &draft.map_err(at(&place))?).await?;
         }
-        for draft in std::mem::take(&mut self.remote_drafts) {
+        for draft in std::mem::take(&mut self.early_drafts) {
             self.put_connection(edit, &draft).await?;
         }
         self.leave_connections(edit, options).await?;
@@ -189,7 +189,7 @@ impl ProjectWork {
                 let digest = edit.put_unlisted(definition).await?;
                 inputs.use_definition(namespace, edit.db(), digest).await?;
             }
-            Some(Kept::Tools(tools)) => inputs.use_remote_tools(tools),
+            Some(Kept::Tools(tools)) => inputs.use_discovered_tools(tools),
             None => {}
         }
         Ok(inputs)

@@ -6,21 +6,19 @@ use std::sync::Arc;
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
 use connectory_openapi::Source;
-use connectory_toolkit::unknown;
+use connectory_toolkit::{DiscoveredTool, unknown};
 use indexmap::IndexMap;
 
 use super::{CatalogSource, KeptDefinition, ProjectSection, at};
 use crate::catalog::source::Tier;
-use crate::catalog::{Prepared, Unlisted};
-use crate::connector::{AZURE, REMOTE};
+use crate::catalog::{ConnectorKinds, Prepared, Unlisted, native_names};
 use crate::{Error, Import, ImportOptions, Namespace, Result};
-use connectory_remote::RemoteTool;
 
 /// What a connection is to be made from, in place of the catalog's definition.
 #[derive(Clone)]
 pub(super) enum Kept {
     Definition(Arc<Unlisted>),
-    Tools(Vec<RemoteTool>),
+    Tools(Vec<DiscoveredTool>),
 }
 
 /// By `PROJECT/NAME`.
@@ -52,6 +50,7 @@ pub(super) async fn read_source(namespace: &Namespace, entry: CatalogSource) -> 
 }
 
 pub(super) async fn read_kept(
+    kinds: &ConnectorKinds,
     entries: Vec<KeptDefinition>,
     projects: &IndexMap<String, ProjectSection>,
 ) -> Result<KeptByConnection> {
@@ -77,10 +76,12 @@ pub(super) async fn read_kept(
             let problem = match (connectors.get(&connection).copied(), &kept) {
                 (None, _) => unknown("connection", &connection, connectors.keys()),
                 _ if all.contains_key(&connection) => format!("`{connection}` is listed twice."),
-                (Some(AZURE | REMOTE), Kept::Definition(_)) => {
+                (Some(connector), Kept::Definition(_))
+                    if native_names().any(|it| it == connector) =>
+                {
                     format!("`{connection}` is not made from a definition.")
                 }
-                (Some(connector), Kept::Tools(_)) if connector != REMOTE => {
+                (Some(connector), Kept::Tools(_)) if !kinds.discovers(connector) => {
                     format!("`{connection}` does not lead to a remote MCP server.")
                 }
                 _ => {

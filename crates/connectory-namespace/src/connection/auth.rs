@@ -1,10 +1,9 @@
 //! From what a document says about authentication, and what its connector declares, to one scheme.
 
-use connectory_toolkit::{AuthKind, AuthScheme, Credential, Field, unknown};
+use connectory_toolkit::{AuthKind, AuthScheme, Connector, Credential, Field, unknown};
 use connectory_toolkit::{Binding, KeyPlace};
 
 use super::ConnectionDocument;
-use crate::connector::Connector;
 use crate::{Error, Result};
 
 pub(crate) const CLIENT_ID: &str = "client_id";
@@ -12,7 +11,7 @@ pub(crate) const CLIENT_SECRET: &str = "client_secret";
 
 /// Writes the chosen kind into the document, so that it never has to be guessed again.
 pub(super) fn settle(
-    connector: &Connector,
+    connector: &dyn Connector,
     document: &mut ConnectionDocument,
     previous: Option<&ConnectionDocument>,
 ) -> Result<()> {
@@ -33,7 +32,7 @@ pub(super) fn settle(
     check_fields_apply(document)
 }
 
-pub(crate) fn binding(connector: &Connector, document: &ConnectionDocument) -> Result<Binding> {
+pub(crate) fn binding(connector: &dyn Connector, document: &ConnectionDocument) -> Result<Binding> {
     let api_key_place = match (document.auth.header.clone(), document.auth.query.clone()) {
         (Some(_), Some(_)) => return Err(Error::in_field("auth", "Give `header` or `query`.")),
         (header, query) => header.map(KeyPlace::Header).or(query.map(KeyPlace::Query)),

@@ -3,11 +3,11 @@
 
 use indexmap::IndexMap;
 
+use super::row::findings;
 use super::snapshot::tier_refusal;
 use super::{ConnectionDocument, Trust};
 use crate::catalog::ConnectorSummary;
 use crate::catalog::source::Tier;
-use crate::connector::{REMOTE, StoredConnector};
 use crate::store::{Db, from_json};
 use crate::{OauthApp, Result};
 
@@ -38,7 +38,7 @@ struct Row {
     tools: String,
     trust: String,
     document: String,
-    remote_basis: Option<String>,
+    excerpt: Option<String>,
     summary: String,
     tiers: Option<String>,
     app: Option<String>,
@@ -51,12 +51,12 @@ pub(crate) async fn standings(
 ) -> Result<IndexMap<String, Standing>> {
     let rows = sqlx::query_as::<_, Row>(
         "SELECT trust_id, project, c.name, tools, trust, document, summary, tiers, app,
-           CASE WHEN connector = $2 THEN basis END AS remote_basis
+           CASE WHEN app IS NOT NULL THEN basis END AS excerpt
          FROM connections c JOIN connectors ON connectors.name = connector
          JOIN projects ON projects.name = project LEFT JOIN oauth_apps ON oauth_apps.id = connector
          WHERE project = COALESCE($1, project) ORDER BY project, c.name",
     );
-    let rows = rows.bind(project).bind(REMOTE).fetch_all(db).await?;
+    let rows = rows.bind(project).fetch_all(db).await?;
     let standing = |row: Row| {
         let tier_refusal = stored_tier_refusal(&row.project, row.tiers.as_deref(), &row.summary)?;
         let (app, tools) = (row.app_use()?, from_json(row.tools)?);
@@ -80,10 +80,11 @@ pub(super) fn stored_tier_refusal(
 
 impl Row {
     fn app_use(&self) -> Result<AppUse> {
-        let Some(app) = &self.app else { return Ok(AppUse::None) };
-        let basis = self.remote_basis.as_ref().map(from_json::<StoredConnector>).transpose()?;
-        let is_registered =
-            matches!(basis, Some(StoredConnector::Remote(it)) if it.client_id.is_some());
+        let Some((app, excerpt)) = self.app.as_ref().zip(self.excerpt.as_ref()) else {
+            return Ok(AppUse::None);
+        };
+        let findings = findings(&from_json(&self.summary)?, excerpt)?;
+        let is_registered = findings.is_some_and(|it| it.client_id.is_some());
         if is_registered || !from_json::<ConnectionDocument>(&self.document)?.needs_oauth_app() {
             return Ok(AppUse::None);
         }

@@ -137,6 +137,15 @@ pub struct ActionEntry {
     /// The path arguments that may span segments.
     #[serde(default, deserialize_with = "or_empty", skip_serializing_if = "is_default")]
     pub slashes: Vec<String>,
+    /// A statement of the manager's own, which makes this a new action of a database.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub sql: Option<String>,
+    /// An operation of the manager's own, which makes this a new action of a GraphQL service.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub graphql: Option<String>,
+    /// A JSON Schema for each parameter of the statement.
+    #[serde(default, deserialize_with = "or_empty", skip_serializing_if = "is_default")]
+    pub parameters: IndexMap<String, Value>,
 }
 
 impl ConnectionDocument {
@@ -172,6 +181,12 @@ impl RequireApproval {
 impl ActionEntry {
     pub fn named(name: impl Into<String>) -> Self {
         Self { name: name.into(), ..Self::default() }
+    }
+
+    /// Each statement that the entry has, after its language. A valid entry has at most one.
+    pub fn statements(&self) -> impl Iterator<Item = (&'static str, &str)> {
+        let fields = [("sql", &self.sql), ("graphql", &self.graphql)];
+        fields.into_iter().filter_map(|(language, text)| Some((language, text.as_deref()?)))
     }
 }
 

@@ -1,18 +1,16 @@
 //! A connection about to be saved. All the checking and compiling happens on a draft, outside any
 //! transaction; storing it is then quick, and a failure at any point changes nothing.
 
-use std::mem::take;
 use std::sync::Arc;
 
-use connectory_toolkit::ActionSummary;
-use connectory_toolkit::Origin;
+use connectory_toolkit::{ActionSummary, Connector, DiscoveredTool, Origin};
 use serde_json::{Map, Value};
 
+use super::discovery::Inquiry;
 use super::row::{Row, StoredDependencies};
 use super::secrets::{own_secrets, shared_grant};
-use super::snapshot::{Compiled, Dependencies, Sealed, tier_refusal};
+use super::snapshot::{Compiled, Dependencies, Sealed, knows_its_actions, tier_refusal};
 use super::{ConnectionDocument, Snapshot, Trust, auth, globs};
-use crate::connector::{Connector, REMOTE, Remote};
 use crate::document::names;
 use crate::grant::Secrets;
 use crate::identity::{check_project, holds_own_key};
@@ -21,7 +19,6 @@ use crate::store::{Db, from_json, to_json};
 use crate::vault::Table;
 use crate::vault::token;
 use crate::{Caller, Error, Namespace, Result, catalog};
-use connectory_remote::RemoteTool;
 
 /// Which state of the connector an existing connection is saved against.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -29,7 +26,7 @@ pub enum ConnectorVersion {
     /// The one that it was made from, so that no tool changes unasked.
     #[default]
     Kept,
-    /// The catalog's, or the remote server's, as it is now.
+    /// The catalog's, or the service's, as it is now.
     Latest,
 }
 
@@ -47,13 +44,13 @@ pub(crate) struct Inputs {
     document: ConnectionDocument,
     version: ConnectorVersion,
     previous: Option<Row>,
-    around: StoredDependencies,
+    dependencies: StoredDependencies,
     digest: String,
-    connector: Connector,
+    connector: Arc<dyn Connector>,
     /// What globs choose from. It is read only for a document that has some.
     offered: Vec<ActionSummary>,
-    /// Stands in for what the remote server would list.
-    remote_tools: Option<Vec<RemoteTool>>,
+    /// Stands in for what the service would list.
+    discovered_tools: Option<Vec<DiscoveredTool>>,
     purpose: Purpose,
 }
 
@@ -84,15 +81,15 @@ impl Inputs {
         names::check_name("connection", name)?;
         check_project(db, project).await?;
         let previous = Row::find(db, project, name).await?;
-        let around = StoredDependencies::load(db, project, &document.connector).await.map_err(
-            |it| match it {
+        let dependencies = StoredDependencies::load(db, project, &document.connector)
+            .await
+            .map_err(|it| match it {
                 Error::NotFound(message) => Error::in_field("connector", message),
                 other => other,
-            },
-        )?;
+            })?;
         let kept = previous.as_ref().filter(|row| row.connector == document.connector);
         let kept = kept.filter(|_| version == ConnectorVersion::Kept);
-        let digest = kept.map_or(&around.listed.digest, |row| &row.digest).clone();
+        let digest = kept.map_or(&dependencies.listed.digest, |row| &row.digest).clone();
         let connector = namespace.definition(db, &digest).await?;
         Ok(Self {
             project: project.to_owned(),
@@ -101,10 +98,10 @@ impl Inputs {
             document,
             version,
             previous,
-            around,
+            dependencies,
             digest,
             connector,
-            remote_tools: None,
+            discovered_tools: None,
             purpose: Purpose::Save,
         })
     }
@@ -122,11 +119,11 @@ impl Inputs {
         Ok(())
     }
 
-    /// Spares asking the remote server, unless the document selects a tool that is not among these.
-    pub(crate) fn use_remote_tools(&mut self, tools: &[RemoteTool]) {
+    /// Spares asking the service, unless the document selects a tool that is not among these.
+    pub(crate) fn use_discovered_tools(&mut self, tools: &[DiscoveredTool]) {
         let is_known = |name: &str| tools.iter().any(|tool| tool.name == name);
         if self.document.actions.iter().all(|entry| is_known(&entry.name)) {
-            self.remote_tools = Some(tools.to_vec());
+            self.discovered_tools = Some(tools.to_vec());
         }
     }
 
@@ -143,12 +140,13 @@ impl Inputs {
         self.previous.is_some()
     }
 
-    /// `author`'s grant is the one that asks a remote server for its tools.
+    /// `author`'s grant is the one that asks a service for its tools.
     pub(crate) async fn draft(self, namespace: &Namespace, author: &Caller) -> Result<Draft> {
-        let Self { project, name, mut document, version, previous, around, digest, .. } = self;
-        let (mut connector, mut offered) = (self.connector, self.offered);
-        let is_outdated = digest != around.listed.digest;
-        let dependencies = around.open(&namespace.vault).await?;
+        let Self { project, name, mut document, version, previous, dependencies, digest, .. } =
+            self;
+        let (mut connector, mut offered) = (self.connector.clone(), self.offered);
+        let is_outdated = digest != dependencies.listed.digest;
+        let dependencies = dependencies.open(&namespace.vault).await?;
         if !dependencies.is_permitted {
             return Err(Error::Forbidden(tier_refusal(&project, &dependencies.connector)));
         }
@@ -157,28 +155,23 @@ impl Inputs {
         let same = Previous::open(same, namespace).await?;
 
         let mut registered_secret = None;
-        if document.connector == REMOTE {
-            // With nothing selected, a survey has no reason to ask for the server's tools.
-            let selected = self.remote_tools.is_some().then(|| take(&mut document.actions));
-            let survey =
-                namespace.survey(author, &id, &mut document, same.as_ref(), version, self.purpose);
-            let survey = survey.await?;
-            (connector, registered_secret) = (survey.connector, survey.client_secret);
-            if let (Some(selected), Connector::Remote(remote)) = (selected, &connector) {
-                let remote = Remote { tools: self.remote_tools, ..Remote::clone(remote) };
-                (connector, document.actions) = (Connector::Remote(remote.into()), selected);
-            }
+        if let Some(discovery) = self.connector.discovery() {
+            let (previous, purpose) = (same.as_ref(), self.purpose);
+            let inquiry =
+                Inquiry { namespace, author, discovery, id: &id, previous, version, purpose };
+            let learnt = inquiry.run(&mut document, self.discovered_tools).await?;
+            (connector, registered_secret) = (learnt.connector, learnt.client_secret);
             offered = connector.actions();
         } else {
-            auth::settle(&connector, &mut document, same.as_ref().map(|it| &it.document))?;
+            auth::settle(&*connector, &mut document, same.as_ref().map(|it| &it.document))?;
         }
         if let Some(app) = &dependencies.app {
             app.lend_defaults(&mut document);
         }
         let (callback, connection_id) = (namespace.redirect_uri(), id.clone());
         let compiling =
-            off_thread(move || compile(&connector, &offered, document, &callback, &connection_id));
-        let (document, compiled, basis) =
+            off_thread(move || compile(&*connector, &offered, document, &callback, &connection_id));
+        let (document, compiled, excerpt) =
             compiling.await.map_err(|error| with_update_hint(error, is_outdated))?;
         check_safe(namespace, &document, &compiled.trust, &dependencies)?;
 
@@ -198,11 +191,11 @@ impl Inputs {
             trust: to_json(&compiled.trust),
             tools: to_json(&Vec::from_iter(compiled.tools.values().map(|it| &it.name))),
             document: to_json(&document),
-            basis,
+            excerpt,
         };
         let is_changed = kept.is_none_or(|Previous { row: old, sealed: old_secrets, .. }| {
-            (old.digest, old.document, old.basis)
-                != (row.digest.clone(), row.document.clone(), row.basis.clone())
+            (old.digest, old.document, old.excerpt)
+                != (row.digest.clone(), row.document.clone(), row.excerpt.clone())
                 || old_secrets != sealed
         });
         let snapshot =
@@ -247,21 +240,21 @@ async fn offered(
     catalog::actions(db, digest).await
 }
 
-/// Gives the document with its globs expanded, what it compiles to, and the basis to store.
+/// Gives the document with its globs expanded, what it compiles to, and the excerpt to store.
 fn compile(
-    connector: &Connector,
+    connector: &dyn Connector,
     offered: &[ActionSummary],
     mut document: ConnectionDocument,
     callback: &str,
     id: &str,
 ) -> Result<(ConnectionDocument, Compiled, String)> {
-    if connector.knows_its_actions() {
+    if knows_its_actions(connector) {
         document.actions = globs::expand(&document.actions, offered)?;
     }
-    let compiled = Compiled::new(connector, &document, callback, id)?;
+    let compiled = Compiled::new(connector, &document, callback, id, Arc::default())?;
     let actions: Vec<&str> = compiled.tools.keys().map(String::as_str).collect();
-    let basis = to_json(&connector.excerpt(&actions));
-    Ok((document, compiled, basis))
+    let excerpt = to_json(&connector.excerpt(&actions));
+    Ok((document, compiled, excerpt))
 }
 
 fn with_update_hint(error: Error, is_outdated: bool) -> Error {

@@ -1,14 +1,14 @@
 //! One selected action with the manager's rules compiled in.
 
-use std::collections::BTreeSet;
 use std::sync::Arc;
 
-use connectory_toolkit::{Action, Arguments, Effect, Origin, Tool, ToolError};
+use connectory_toolkit::{
+    Action, Arguments, BoundConnector, Connector, Effect, Statement, Tool, ToolError,
+};
 use connectory_toolkit::{ActionOptions, tool_name};
 use serde_json::Value;
 
 use super::{ActionEntry, ConnectionDocument, RequireApproval};
-use crate::connector::Bound;
 use connectory_controls::arguments::LazyValidator;
 use connectory_controls::offer::{check_offered, offer_only, require};
 use connectory_controls::pins::{Pins, Rules, has_path};
@@ -34,13 +34,14 @@ pub(crate) struct GovernedAction {
 }
 
 impl GovernedAction {
-    /// Also gives the origins that the manager's pins choose for the action.
     pub(super) fn compile(
-        bound: &Bound<'_>,
+        connector: &dyn Connector,
+        bound: &dyn BoundConnector,
         document: &ConnectionDocument,
         entry: &ActionEntry,
-    ) -> Result<(Self, BTreeSet<Origin>), String> {
-        let (action, origins) = bound.action(&entry.name, &options(document, entry))?;
+    ) -> Result<Self, String> {
+        let options = options(connector, document, entry)?;
+        let action = bound.action(&entry.name, &options).map_err(|error| error.to_string())?;
         let mut tool = action.tool().clone();
         if let Some(name) = &entry.tool_name {
             if tool_name(name) != *name {
@@ -69,7 +70,7 @@ impl GovernedAction {
             tool.input_schema = schema.into();
         }
         let selection = (!entry.select.is_empty()).then(|| Selection::new(&entry.select));
-        let selected = Self {
+        Ok(Self {
             operation: entry.name.clone(),
             action,
             name: tool.name.as_str().into(),
@@ -85,8 +86,7 @@ impl GovernedAction {
                 && entry.select.is_empty(),
             require_approval: entry.require_approval.unwrap_or(document.require_approval),
             validator: LazyValidator::default(),
-        };
-        Ok((selected, origins))
+        })
     }
 
     /// `setting` is a toolbox's, in place of the connection's.
@@ -122,11 +122,38 @@ impl GovernedAction {
     }
 }
 
-fn options(document: &ConnectionDocument, entry: &ActionEntry) -> ActionOptions {
+fn options(
+    connector: &dyn Connector,
+    document: &ConnectionDocument,
+    entry: &ActionEntry,
+) -> Result<ActionOptions, String> {
+    if !entry.slashes.is_empty() && !connector.has_path_arguments() {
+        return Err(format!("`{}` has no path arguments, so `slashes` means nothing.", entry.name));
+    }
     let allowed = entry.allow.iter().map(|(name, values)| (name.clone(), values.clone()));
     let pins = document.pin.iter().chain(&entry.pin);
     let pinned = pins.map(|(name, value)| (name.clone(), vec![value.clone()]));
-    ActionOptions { slashes: entry.slashes.clone(), choices: allowed.chain(pinned).collect() }
+    Ok(ActionOptions {
+        slashes: entry.slashes.clone(),
+        choices: allowed.chain(pinned).collect(),
+        statement: statement(connector, entry)?,
+    })
+}
+
+fn statement(connector: &dyn Connector, entry: &ActionEntry) -> Result<Option<Statement>, String> {
+    let is_spoken =
+        |language| connector.capabilities().statement_language.as_deref() == Some(language);
+    if let Some((language, _)) = entry.statements().find(|(language, _)| !is_spoken(*language)) {
+        return Err(format!("This connector takes no `{language}`."));
+    }
+    let Some((_, text)) = entry.statements().next() else {
+        if entry.parameters.is_empty() {
+            return Ok(None);
+        }
+        return Err("`parameters` belong to a statement, and this action has none.".into());
+    };
+    let parameters = entry.parameters.clone().into_iter().collect();
+    Ok(Some(Statement { text: text.to_owned(), parameters, effect: entry.effect }))
 }
 
 fn rules<'a>(

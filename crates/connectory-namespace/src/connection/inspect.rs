@@ -9,10 +9,9 @@ use serde::{Deserialize, Serialize};
 use serde_json::json;
 use utoipa::ToSchema;
 
-use super::discovery::needs_grant;
+use super::discovery::{needs_grant, summaries};
 use super::row::Row;
 use super::{Connection, ConnectionDocument, ConnectorVersion, Inputs, Snapshot};
-use crate::connector::{Connector, REMOTE, Remote};
 use crate::{
     CallError, Error, Namespace, Person, Result, Role, Server, ServerName, ToolDiff, catalog,
 };
@@ -46,14 +45,17 @@ impl Namespace {
         name: &str,
     ) -> Result<Vec<ActionSummary>> {
         person.require(Role::Manager, project)?;
-        let row = Row::load(&mut *self.store.reader().await?, project, name).await?;
-        if row.connector != REMOTE {
-            return catalog::actions(&mut *self.store.reader().await?, &row.digest).await;
+        let mut db = self.store.reader().await?;
+        let row = Row::load(&mut db, project, name).await?;
+        if !self.kinds.discovers(&row.connector) {
+            return catalog::actions(&mut db, &row.digest).await;
         }
+        let connector = self.definition(&mut db, &row.digest).await?;
+        drop(db);
+        let Some(discovery) = connector.discovery() else { return Ok(connector.actions()) };
         let snapshot = self.snapshot(project, name).await?;
-        let tools = self.offered_tools(person, &snapshot, &row.document()?).await?;
-        let remote = Remote { tools: Some(tools.ok_or_else(needs_grant)?), ..Remote::default() };
-        Ok(Connector::Remote(Arc::new(remote)).actions())
+        let tools = self.offered_tools(person, discovery, &snapshot, &row.document()?).await?;
+        Ok(summaries(discovery, tools.ok_or_else(needs_grant)?))
     }
 
     /// What the connection would serve if it were saved as `document`. Nothing is stored.
@@ -87,7 +89,7 @@ impl Namespace {
             return Ok(update);
         }
         // An action that is gone must not hide how the others have changed.
-        let offered = if row.connector == REMOTE {
+        let offered = if self.kinds.discovers(&row.connector) {
             self.offered_actions(person, project, name).await?
         } else {
             let mut db = self.store.reader().await?;
@@ -154,7 +156,7 @@ impl Namespace {
         snapshot: &Arc<Snapshot>,
     ) -> Result<String, ToolError> {
         self.access(person, snapshot).await?;
-        if snapshot.connector.name == REMOTE {
+        if snapshot.connector.capabilities.discovers {
             let place = &snapshot.identity;
             let offered = self.offered_actions(person, &place.project, &place.name).await?;
             return Ok(format!("The server answered, and offers {} tools.", offered.len()));

@@ -9,6 +9,7 @@ mod globs;
 mod governed_action;
 mod inspect;
 mod row;
+mod runtime;
 mod save;
 mod secrets;
 mod snapshot;
@@ -24,17 +25,16 @@ pub use draft::ConnectorVersion;
 pub(crate) use draft::{Draft, Inputs};
 pub(crate) use governed_action::GovernedAction;
 pub use inspect::{ConnectionTest, ConnectorUpdate};
-pub(crate) use row::{Saved, Stored, exists, names, saved};
+pub(crate) use row::{Saved, Stored, exists, made_from, names, saved};
+pub(crate) use runtime::{CallSlot, Runtimes};
 pub(crate) use snapshot::Snapshot;
 pub(crate) use trust::{Trust, trust_of};
 pub use view::{Connection, ConnectionDetail, Status};
 
 use self::row::Row;
-use crate::connector::Connector;
 use crate::grant::GrantId;
 use crate::store::changes::Change;
 use crate::store::edit::Edit;
-use crate::store::from_json;
 use crate::{Caller, Error, Namespace, Person, Result, Role, Saving, Server, ServerName};
 use crate::{approval, catalog, toolbox};
 
@@ -107,25 +107,30 @@ impl Namespace {
         Ok(server.connections()[0].clone())
     }
 
-    /// Completes the selection of a remote server's tools that was waiting for a first grant.
+    /// Completes the selection of a service's tools that was waiting for a first grant.
     pub(crate) async fn finish_selection(
         &self,
         caller: &Caller,
         snapshot: &Snapshot,
     ) -> Result<()> {
-        if !snapshot.tools.is_empty() {
+        if snapshot.awaited_tools().is_none() {
             return Ok(());
         }
         let place = (&*snapshot.identity.project, &*snapshot.identity.name);
         let mut db = self.store.reader().await?;
         let row = Row::load(&mut db, place.0, place.1).await?;
-        if Connector::from_basis(from_json(&row.basis)?)?.knows_its_actions() {
+        if row::findings(&snapshot.connector, &row.excerpt)?.is_none_or(|it| it.tools.is_some()) {
             return Ok(());
         }
         let inputs = Inputs::load(self, &mut db, place, row.document()?, ConnectorVersion::Kept);
         let inputs = inputs.await?.replacing(row.clone());
         drop(db);
-        let failure = self.save(caller, inputs).await.err().map(|error| error.to_string());
+        let failure = match self.save(caller, inputs).await {
+            Ok(()) => None,
+            // The save that won the race has its own selection, and no fault.
+            Err(Error::Conflict(_)) => return Ok(()),
+            Err(error) => Some(error.to_string()),
+        };
         self.note_failure(&row.id, failure.as_deref()).await
     }
 
@@ -168,6 +173,7 @@ impl Edit<'_> {
         catalog::drop_unused_definitions(self.db()).await?;
         self.end_access_to(&ServerName::connection(project, name)).await?;
         self.changed(Change::Connection { project: row.project, name: row.name });
+        self.changed(Change::ConnectionDeleted(row.id));
         self.audit(project, "connection.delete", name).await
     }
 }

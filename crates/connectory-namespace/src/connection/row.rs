@@ -2,19 +2,17 @@
 
 use std::sync::Arc;
 
-use connectory_toolkit::unknown;
+use connectory_toolkit::{DiscoveredTool, Findings, StoredConnector, unknown};
 
 use super::snapshot::{Compiled, Dependencies, Identity, Sealed};
 use super::{ConnectionDocument, Snapshot};
-use crate::catalog::{self, Listed};
-use crate::connector::{Connector, REMOTE, StoredConnector};
+use crate::catalog::{self, ConnectorSummary, Listed};
 use crate::identity::{check_project, permitted_tiers};
 use crate::namespace::off_thread;
 use crate::oauth_client::StoredApp;
 use crate::store::{Db, from_json};
 use crate::vault::{Table, Vault};
 use crate::{Error, Namespace, Result};
-use connectory_remote::RemoteTool;
 
 #[derive(Clone, sqlx::FromRow)]
 pub(super) struct Row {
@@ -29,7 +27,9 @@ pub(super) struct Row {
     pub(super) tools: String,
     pub(super) document: String,
     pub(super) sealed: Vec<u8>,
-    pub(super) basis: String,
+    /// What the selected actions need of the connector.
+    #[sqlx(rename = "basis")]
+    pub(super) excerpt: String,
 }
 
 /// The rows around a connection. Reading is kept apart from opening and compiling, so that a
@@ -43,7 +43,7 @@ pub(super) struct StoredDependencies {
 /// A connection that has been read, and not yet compiled.
 pub(crate) struct Stored {
     row: Row,
-    around: StoredDependencies,
+    dependencies: StoredDependencies,
 }
 
 /// What it takes to make a connection again.
@@ -52,7 +52,7 @@ pub(crate) struct Saved {
     pub(crate) document: ConnectionDocument,
     /// The definition that it keeps, where the catalog has moved on.
     pub(crate) earlier_digest: Option<String>,
-    pub(crate) remote_tools: Vec<RemoteTool>,
+    pub(crate) discovered_tools: Vec<DiscoveredTool>,
 }
 
 impl Row {
@@ -88,7 +88,7 @@ impl Row {
         .bind(&self.tools)
         .bind(&self.document)
         .bind(&self.sealed)
-        .bind(&self.basis)
+        .bind(&self.excerpt)
         .execute(db)
         .await?;
         Ok(())
@@ -129,19 +129,19 @@ impl StoredDependencies {
 impl Stored {
     pub(crate) async fn load(db: &mut Db, project: &str, name: &str) -> Result<Self> {
         let row = Row::load(db, project, name).await?;
-        let around = StoredDependencies::load(db, project, &row.connector).await?;
-        Ok(Self { row, around })
+        let dependencies = StoredDependencies::load(db, project, &row.connector).await?;
+        Ok(Self { row, dependencies })
     }
 
     pub(crate) async fn compile(self, namespace: &Namespace) -> Result<Arc<Snapshot>> {
-        let Self { row, around } = self;
+        let Self { row, dependencies } = self;
         let sealed = row.open(&namespace.vault).await?;
-        let dependencies = around.open(&namespace.vault).await?;
+        let dependencies = dependencies.open(&namespace.vault).await?;
         let callback = namespace.redirect_uri();
+        let (kinds, runtime) = (namespace.kinds.clone(), namespace.runtimes.of(&row.id));
         off_thread(move || {
-            let (connector, document) =
-                (Connector::from_basis(from_json(&row.basis)?)?, row.document()?);
-            let compiled = Compiled::new(&connector, &document, &callback, &row.id)?;
+            let (connector, document) = (kinds.load(&from_json(&row.excerpt)?)?, row.document()?);
+            let compiled = Compiled::new(&*connector, &document, &callback, &row.id, runtime)?;
             Ok(Arc::new(compiled.into_snapshot(row.identity(), &document, sealed, dependencies)))
         })
         .await
@@ -154,25 +154,36 @@ pub(crate) async fn names(db: &mut Db, project: &str) -> Result<Vec<String>> {
 }
 
 pub(crate) async fn saved(db: &mut Db, project: &str) -> Result<Vec<Saved>> {
-    let rows: Vec<(String, String, Option<String>, Option<String>)> = sqlx::query_as(
-        "SELECT c.name, document, NULLIF(c.digest, connectors.digest),
-           CASE WHEN connector = $2 THEN basis END
+    let rows: Vec<(String, String, Option<String>, String, String)> = sqlx::query_as(
+        "SELECT c.name, document, NULLIF(c.digest, connectors.digest), summary, basis
          FROM connections c JOIN connectors ON connectors.name = connector
          WHERE project = $1 ORDER BY c.name",
     )
     .bind(project)
-    .bind(REMOTE)
     .fetch_all(db)
     .await?;
-    let saved = rows.into_iter().map(|(name, document, earlier_digest, basis)| {
-        let (earlier_digest, remote_tools) =
-            match basis.map(from_json::<StoredConnector>).transpose()? {
-                Some(StoredConnector::Remote(remote)) => (None, remote.tools.unwrap_or_default()),
-                _ => (earlier_digest, Vec::new()),
-            };
-        Ok(Saved { name, document: from_json(document)?, earlier_digest, remote_tools })
+    let saved = rows.into_iter().map(|(name, document, earlier_digest, summary, excerpt)| {
+        let (earlier_digest, discovered_tools) = match findings(&from_json(summary)?, &excerpt)? {
+            Some(findings) => (None, findings.tools.unwrap_or_default()),
+            None => (earlier_digest, Vec::new()),
+        };
+        Ok(Saved { name, document: from_json(document)?, earlier_digest, discovered_tools })
     });
     saved.collect()
+}
+
+/// What a connection has learnt from its service, if its connector is one that asks.
+pub(super) fn findings(connector: &ConnectorSummary, excerpt: &str) -> Result<Option<Findings>> {
+    if !connector.capabilities.discovers {
+        return Ok(None);
+    }
+    Ok(from_json::<StoredConnector>(excerpt)?.read()?)
+}
+
+/// The project and name of some connection that is made from `connector`.
+pub(crate) async fn made_from(db: &mut Db, connector: &str) -> Result<Option<(String, String)>> {
+    let any = sqlx::query_as("SELECT project, name FROM connections WHERE connector = $1 LIMIT 1");
+    Ok(any.bind(connector).fetch_optional(db).await?)
 }
 
 pub(super) async fn not_found(db: &mut Db, project: &str, name: &str) -> Result<Error> {

@@ -5,14 +5,16 @@ use std::ops::RangeInclusive;
 use std::sync::Arc;
 
 use connectory_toolkit::Binding;
-use connectory_toolkit::{AuthKind, Credential, Field, Origin, unknown};
+use connectory_toolkit::{
+    AuthKind, BoundConnector, Connector, Credential, DiscoveredProvider, Discovery, Field, Origin,
+    unknown,
+};
 use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
-use tokio::sync::Semaphore;
 
+use super::runtime::Runtime;
 use super::{ConnectionDocument, GovernedAction, Trust, auth, trust_of};
 use crate::catalog::ConnectorSummary;
-use crate::connector::{Bound, Connector};
 use crate::oauth_client::{App, Client, Provider};
 use crate::{Error, Result};
 use connectory_controls::pins::has_path;
@@ -46,7 +48,7 @@ pub(crate) struct Snapshot {
     pub(crate) second_person: bool,
     pub(crate) max_reply_bytes: usize,
     pub(crate) max_concurrent_calls: usize,
-    pub(crate) call_slots: Semaphore,
+    pub(crate) runtime: Arc<Runtime>,
 }
 
 #[derive(Clone)]
@@ -72,6 +74,7 @@ pub(super) struct Compiled {
     pub(super) tools: IndexMap<String, Arc<GovernedAction>>,
     pub(super) provider: Option<Provider>,
     registered_client_id: Option<String>,
+    runtime: Arc<Runtime>,
     knows_its_actions: bool,
 }
 
@@ -83,7 +86,7 @@ pub(super) struct Dependencies {
 }
 
 impl Snapshot {
-    /// Why it has no tools yet, if its remote server could not be asked for them.
+    /// Why it has no tools yet, if its service could not be asked for them.
     pub(crate) fn awaited_tools(&self) -> Option<String> {
         let name = &self.identity.name;
         (!self.knows_its_actions).then(|| {
@@ -97,34 +100,42 @@ impl Snapshot {
 impl Compiled {
     /// `callback` is the namespace's redirect URI, and `id` the connection's.
     pub(super) fn new(
-        connector: &Connector,
+        connector: &dyn Connector,
         document: &ConnectionDocument,
         callback: &str,
         id: &str,
+        runtime: Arc<Runtime>,
     ) -> Result<Self> {
         check_limit("max_reply_bytes", document.max_reply_bytes, &REPLY_BYTES)?;
         check_limit("max_concurrent_calls", document.max_concurrent_calls, &CONCURRENT_CALLS)?;
         let binding = auth::binding(connector, document)?;
-        let bound = connector.bind(&binding)?;
-        let mut trust = trust_of(&bound, document)?;
+        let bound = connector.bind(&binding, &runtime.state)?;
+        let mut trust = trust_of(&*bound, document)?;
+        let knows_its_actions = knows_its_actions(connector);
 
         let mut tools = IndexMap::new();
-        for entry in document.actions.iter().filter(|_| connector.knows_its_actions()) {
-            let (selected, origins) = GovernedAction::compile(&bound, document, entry)
+        for entry in document.actions.iter().filter(|_| knows_its_actions) {
+            let selected = GovernedAction::compile(connector, &*bound, document, entry)
                 .map_err(|problem| Error::in_field(format!("actions.{}", entry.name), problem))?;
-            trust.origins.extend(origins);
+            trust.origins.extend(selected.action.chosen_origins());
             tools.insert(entry.name.clone(), Arc::new(selected));
         }
         check_tool_names(&tools)?;
         check_pins_are_used(document, &tools)?;
 
-        let provider = provider(&bound, document, &trust, callback, id);
-        let registered_client_id = match connector {
-            Connector::Remote(remote) => remote.client_id.clone(),
-            _ => None,
-        };
-        let knows_its_actions = connector.knows_its_actions();
-        Ok(Self { binding, trust, tools, provider, registered_client_id, knows_its_actions })
+        let findings = connector.discovery().map(Discovery::findings);
+        let discovered = findings.and_then(|it| it.provider.as_ref());
+        let provider = provider(&*bound, discovered, document, &trust, callback, id);
+        let registered_client_id = findings.and_then(|it| it.client_id.clone());
+        Ok(Self {
+            binding,
+            trust,
+            tools,
+            provider,
+            registered_client_id,
+            runtime,
+            knows_its_actions,
+        })
     }
 
     pub(super) fn into_snapshot(
@@ -152,7 +163,6 @@ impl Compiled {
         } else {
             (!is_permitted).then(|| tier_refusal(&identity.project, &connector))
         };
-        let max_concurrent_calls = document.max_concurrent_calls.unwrap_or(USUAL_CONCURRENT_CALLS);
         Snapshot {
             identity,
             connector,
@@ -169,10 +179,15 @@ impl Compiled {
             stopped,
             second_person: document.second_person,
             max_reply_bytes: document.max_reply_bytes.unwrap_or(USUAL_REPLY_BYTES),
-            max_concurrent_calls,
-            call_slots: Semaphore::new(max_concurrent_calls),
+            max_concurrent_calls: document.max_concurrent_calls.unwrap_or(USUAL_CONCURRENT_CALLS),
+            runtime: self.runtime,
         }
     }
+}
+
+/// False for a service whose tools nobody could list yet.
+pub(super) fn knows_its_actions(connector: &dyn Connector) -> bool {
+    connector.discovery().is_none_or(|it| it.findings().tools.is_some())
 }
 
 /// A provider that was discovered has a redirect URI of its own, so that it cannot pass another
@@ -189,13 +204,14 @@ pub(super) fn tier_refusal(project: &str, connector: &ConnectorSummary) -> Strin
 }
 
 fn provider(
-    bound: &Bound<'_>,
+    bound: &dyn BoundConnector,
+    discovered: Option<&DiscoveredProvider>,
     document: &ConnectionDocument,
     trust: &Trust,
     callback: &str,
     id: &str,
 ) -> Option<Provider> {
-    let (auth, discovered) = (&document.auth, bound.discovered());
+    let auth = &document.auth;
     let mut declared = bound.oauth().cloned().unwrap_or_default();
     declared.scopes = auth.scopes.clone().unwrap_or(declared.scopes);
     declared.client_auth = auth.client_auth.unwrap_or(declared.client_auth);

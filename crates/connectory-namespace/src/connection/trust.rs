@@ -2,12 +2,11 @@
 
 use std::collections::BTreeSet;
 
-use connectory_toolkit::{AuthKind, OauthProvider, Origin};
+use connectory_toolkit::{AuthKind, BoundConnector, OauthProvider, Origin};
 use serde::{Deserialize, Serialize};
 use url::Url;
 
 use super::ConnectionDocument;
-use crate::connector::Bound;
 use crate::oauth_client::Endpoints;
 use crate::{Error, Result};
 use connectory_toolkit::is_loopback;
@@ -34,15 +33,13 @@ impl Trust {
     }
 }
 
-pub(crate) fn trust_of(bound: &Bound<'_>, document: &ConnectionDocument) -> Result<Trust> {
+pub(crate) fn trust_of(bound: &dyn BoundConnector, document: &ConnectionDocument) -> Result<Trust> {
     let kind = document.auth_kind();
     let declared = bound.oauth().cloned().unwrap_or_default();
-    if matches!(bound, Bound::Azure(_))
-        && declared.token.url.is_none()
+    if let Some(missing) = bound.missing_oauth_setting()
         && document.auth.token_url.is_none()
     {
-        let message = "Client credentials need the directory's GUID or domain name.";
-        return Err(Error::in_field("settings.tenant", message));
+        return Err(missing.into());
     }
     Ok(Trust {
         origins: bound.origins(),

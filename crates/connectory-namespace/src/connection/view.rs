@@ -47,6 +47,9 @@ pub struct ConnectionDetail {
     pub consent_url: Option<String>,
     /// To register with the OAuth provider.
     pub redirect_uri: Option<String>,
+    /// Its tools are learnt from its service, and so can change with no change to the catalog.
+    #[serde(default)]
+    pub discovers: bool,
     /// Without its secrets, and for managers only, since pins are hidden from others.
     pub document: Option<ConnectionDocument>,
 }
@@ -114,7 +117,8 @@ impl Namespace {
         let provider =
             snapshot.provider.as_ref().filter(|_| snapshot.trust.kind == AuthKind::Oauth2);
         let redirect_uri = provider.map(|provider| provider.redirect_uri.clone());
-        Ok(ConnectionDetail { connection: self.view(row)?, consent_url, redirect_uri, document })
+        let (connection, discovers) = (self.view(row)?, snapshot.connector.capabilities.discovers);
+        Ok(ConnectionDetail { connection, consent_url, redirect_uri, discovers, document })
     }
 
     fn view(&self, row: Row) -> Result<Connection> {

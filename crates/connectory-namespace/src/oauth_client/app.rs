@@ -5,7 +5,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use connectory_toolkit::{AuthKind, Origin};
+use connectory_toolkit::{AuthKind, ConnectionState, Origin};
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
@@ -159,7 +159,9 @@ impl Edit<'_> {
         let digest = catalog::listed(self.db(), connector).await?.digest;
         let definition = namespace.definition(self.db(), &digest).await?;
         let connection = document.as_connection(connector);
-        let trust = trust_of(&definition.bind(&binding(&definition, &connection)?)?, &connection)?;
+        let binding = binding(&*definition, &connection)?;
+        let trust =
+            trust_of(&*definition.bind(&binding, &ConnectionState::default())?, &connection)?;
         let stored = StoredApp::load(self.db(), connector).await?;
         let stored = StoredApp::open(stored, &namespace.vault).await?;
         let app = document.app(connector, trust, stored.as_ref())?;

@@ -6,7 +6,7 @@ use connectory_search::{ToolIndex, ToolText};
 use connectory_toolkit::{Effect, InputSchema, Reply, Tool, ToolError};
 use serde_json::{Value, json};
 
-use crate::{CallError, Server};
+use crate::Server;
 use connectory_controls::arguments::Validator;
 
 pub(crate) const SEARCH: &str = "tool_search";
@@ -41,16 +41,6 @@ static CALL_SCHEMA: LazyLock<Schema> = LazyLock::new(|| {
 
 pub(crate) struct ToolSearch(ToolIndex);
 
-/// What a server makes of a call.
-pub(crate) enum Step {
-    /// It is for the tool at this position.
-    Call {
-        position: usize,
-        arguments: Value,
-    },
-    Answer(Reply),
-}
-
 struct Schema {
     json: InputSchema,
     validator: Validator,
@@ -65,34 +55,6 @@ impl Schema {
             "additionalProperties": false,
         }));
         Self { validator: Validator::new(&json).expect("our own schema is valid"), json }
-    }
-}
-
-impl Server {
-    /// `call_tool` only unwraps a call, so that it meets the same pipeline and gate as any other.
-    pub(crate) fn route(
-        &self,
-        name: &str,
-        arguments: Result<Value, ToolError>,
-    ) -> Result<Step, CallError> {
-        match (&self.search, name) {
-            (Some(search), SEARCH) => Ok(Step::Answer(search.answer(self, &arguments?)?)),
-            (Some(_), CALL) => {
-                let mut outer = arguments?;
-                CALL_SCHEMA.validator.check(&outer)?;
-                let name = outer["name"].as_str().unwrap_or_default();
-                let position = self.find(name).map_err(ToolError::invalid_arguments)?;
-                let inner = outer.get_mut("arguments").map(Value::take);
-                Ok(Step::Call { position, arguments: inner.unwrap_or_else(|| json!({})) })
-            }
-            (Some(_), _) if !self.tools.contains_key(name) => {
-                Err(CallError::UnknownTool(self.unknown_tool(name, &[SEARCH, CALL])))
-            }
-            _ => {
-                let position = self.find(name).map_err(CallError::UnknownTool)?;
-                Ok(Step::Call { position, arguments: arguments? })
-            }
-        }
     }
 }
 
@@ -132,7 +94,12 @@ impl ToolSearch {
         })))
     }
 
-    fn answer(&self, server: &Server, arguments: &Value) -> Result<Reply, ToolError> {
+    /// Checks the arguments of `call_tool` itself, and not those that it passes on.
+    pub(crate) fn check_call(arguments: &Value) -> Result<(), ToolError> {
+        CALL_SCHEMA.validator.check(arguments)
+    }
+
+    pub(crate) fn answer(&self, server: &Server, arguments: &Value) -> Result<Reply, ToolError> {
         SEARCH_SCHEMA.validator.check(arguments)?;
         let query = arguments["query"].as_str().unwrap_or_default();
         let limit = arguments["limit"].as_f64().map_or(USUAL_RESULTS, |limit| limit as usize);

@@ -33,6 +33,8 @@ pub(crate) enum Change {
         project: String,
         name: String,
     },
+    /// By its id.
+    ConnectionDeleted(String),
     Toolbox {
         project: String,
         name: String,
@@ -187,6 +189,7 @@ impl Namespace {
                 self.namesakes.forget(&ServerName::connection(project, name));
                 self.toolboxes.forget_where(|it, _| it.project == *project && it.name == *name);
             }
+            Change::ConnectionDeleted(id) => self.runtimes.end(id),
             Change::Grant(id) => self.grants.forget(id),
             Change::Catalog => self.catalog.forget_all(),
             Change::Keys => self.vault.keys_changed(),

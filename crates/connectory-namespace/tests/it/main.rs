@@ -2,6 +2,9 @@
 
 mod builtin;
 mod builtin_vendors;
+mod grants;
+mod harness;
+mod kinds;
 mod source;
 
 use connectory_toolkit::AuthScheme;

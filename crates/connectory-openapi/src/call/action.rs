@@ -4,8 +4,8 @@ use std::collections::BTreeSet;
 
 use async_trait::async_trait;
 use connectory_toolkit::{
-    Action, Answer, Arguments, Credential, Effect, ErrorCode, Exchange, Hints, Origin, Reply,
-    Request, Tool, ToolError, Upstream, receive,
+    Action, Answer, Arguments, Credential, Effect, ErrorCode, Exchange, Hints, Origin, Preview,
+    Reply, Request, Tool, ToolError, Upstream, receive,
 };
 use http::HeaderMap;
 use serde_json::Value;
@@ -50,6 +50,15 @@ impl Destinations {
 }
 
 impl HttpAction {
+    /// The request that a call sends.
+    pub fn request(
+        &self,
+        arguments: &Arguments,
+        credential: &Credential,
+    ) -> Result<Request, ToolError> {
+        self.recipe.fill(self.destinations.base(arguments)?, Call { arguments, credential })
+    }
+
     /// The origins that this action may reach, those chosen through `choices` included.
     pub fn origins(&self) -> &BTreeSet<Origin> {
         &self.destinations.origins
@@ -102,12 +111,12 @@ impl Action for HttpAction {
         &self.hints
     }
 
-    fn request(
-        &self,
-        arguments: &Arguments,
-        credential: &Credential,
-    ) -> Result<Request, ToolError> {
-        self.recipe.fill(self.destinations.base(arguments)?, Call { arguments, credential })
+    fn chosen_origins(&self) -> Vec<Origin> {
+        self.origins().iter().cloned().collect()
+    }
+
+    fn preview(&self, arguments: &Arguments) -> Result<Preview, ToolError> {
+        self.request(arguments, &Credential::masked()).map(Preview::from)
     }
 
     async fn run(

@@ -5,7 +5,7 @@ use std::collections::HashSet;
 
 use connectory_toolkit::Tool;
 use connectory_toolkit::schema::Shape;
-use serde::{Deserialize, Serialize};
+use connectory_toolkit::{ParameterOutline, Trigger};
 use serde_json::Value;
 
 use crate::binding::settings::Settings;
@@ -16,30 +16,6 @@ use crate::document::prose::{self, SUMMARY_BYTES, TITLE_BYTES};
 use crate::error::{CompileError, PlanError};
 use crate::plan::parameter::BODY;
 use crate::plan::{Context, Plan};
-
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct ParameterOutline {
-    /// As the definition declares it, such as `$filter`, unless another parameter has that name.
-    pub name: String,
-    /// In a tool's schema.
-    pub argument: String,
-    #[serde(default, skip_serializing_if = "String::is_empty")]
-    pub title: String,
-    #[serde(default, skip_serializing_if = "String::is_empty")]
-    pub description: String,
-    #[serde(default, rename = "type", skip_serializing_if = "Option::is_none")]
-    pub json_type: Option<String>,
-    pub required: bool,
-}
-
-#[derive(Clone, Debug, PartialEq)]
-pub struct Trigger {
-    pub name: String,
-    pub title: String,
-    pub description: String,
-    /// Whether the service calls back, as opposed to being polled.
-    pub is_webhook: bool,
-}
 
 impl Definition {
     /// Empty for an action that cannot run.
@@ -91,43 +67,14 @@ impl Definition {
     }
 }
 
-impl ParameterOutline {
-    /// For a tool that comes from no definition.
-    pub fn of_schema(schema: &Value) -> Vec<Self> {
-        let outline = |(name, property): (&str, &Value)| {
-            let required = schema.texts("required").any(|it| it == name);
-            Self::new(name, name, property, &Shape::of(schema, property), required)
-        };
-        schema.entries("properties").map(outline).collect()
-    }
-
-    fn new(
-        name: &str,
-        argument: &str,
-        declared: &Value,
-        shape: &Shape<'_>,
-        required: bool,
-    ) -> Self {
-        let text = |key| declared.text(key).or_else(|| shape.text(key)).unwrap_or_default();
-        Self {
-            name: prose::printable(name),
-            argument: argument.to_owned(),
-            title: prose::line(text("x-ms-summary"), TITLE_BYTES),
-            description: prose::description(text("description"), SUMMARY_BYTES),
-            json_type: shape.types().first().map(|it| (*it).to_owned()),
-            required,
-        }
-    }
-}
-
 fn outline(plan: &Plan<'_>) -> Vec<ParameterOutline> {
     let mut all = Vec::from_iter(plan.arguments.iter().map(|it| {
         let name = it.declared.text("x-name").unwrap_or(&it.name);
-        ParameterOutline::new(name, &it.argument, it.declared, &it.shape, it.required)
+        parameter(name, &it.argument, it.declared, &it.shape, it.required)
     }));
     if let Some(body) = plan.body.as_ref().filter(|body| body.is_argument()) {
         let name = body.declared.text("name").unwrap_or(BODY);
-        all.push(ParameterOutline::new(name, BODY, body.declared, &body.shape(), body.required));
+        all.push(parameter(name, BODY, body.declared, &body.shape(), body.required));
     }
     let mut taken: HashSet<_> = all.iter().map(|it| it.argument.clone()).collect();
     for parameter in all.iter_mut().filter(|it| it.name != it.argument) {
@@ -136,4 +83,22 @@ fn outline(plan: &Plan<'_>) -> Vec<ParameterOutline> {
         }
     }
     all
+}
+
+fn parameter(
+    name: &str,
+    argument: &str,
+    declared: &Value,
+    shape: &Shape<'_>,
+    required: bool,
+) -> ParameterOutline {
+    let text = |key| declared.text(key).or_else(|| shape.text(key)).unwrap_or_default();
+    ParameterOutline {
+        name: prose::printable(name),
+        argument: argument.to_owned(),
+        title: prose::line(text("x-ms-summary"), TITLE_BYTES),
+        description: prose::description(text("description"), SUMMARY_BYTES),
+        json_type: shape.types().first().map(|it| (*it).to_owned()),
+        required,
+    }
 }

@@ -2,7 +2,7 @@
 
 use connectory_openapi::{BindError, CompileError};
 use connectory_toolkit::{
-    Action, Arguments, AuthKind, ClientAuth, Credential, ErrorCode, KeyPlace, UrlSecrets,
+    Arguments, AuthKind, ClientAuth, Credential, ErrorCode, KeyPlace, UrlSecrets,
 };
 
 use crate::bench::{Bench, written};

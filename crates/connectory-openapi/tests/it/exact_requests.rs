@@ -8,7 +8,7 @@ use std::io::Read;
 
 use connectory_openapi::{Definition, Source, document};
 use connectory_toolkit::{
-    Action, ActionOptions, Arguments, AuthKind, AuthScheme, Binding, Credential, OauthEndpoint,
+    ActionOptions, Arguments, AuthKind, AuthScheme, Binding, Credential, OauthEndpoint,
     OauthProvider, Request,
 };
 use serde::Deserialize;

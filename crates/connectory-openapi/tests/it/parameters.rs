@@ -1,6 +1,5 @@
 //! Paths, queries, headers and cookies on the wire, and the names of their arguments.
 
-use connectory_toolkit::Action;
 use connectory_toolkit::tool_name;
 
 use crate::bench::Bench;

@@ -2,7 +2,7 @@
 
 use connectory_openapi::{Definition, document};
 use connectory_toolkit::schema::portable_schema;
-use connectory_toolkit::{Action, Credential, argument_name, tool_name};
+use connectory_toolkit::{Credential, argument_name, tool_name};
 use percent_encoding::percent_decode_str;
 use proptest::collection::{btree_map, vec};
 use proptest::prelude::*;

@@ -1,8 +1,10 @@
-use connectory_toolkit::{ClientAuth, OauthEndpoint, OauthProvider};
+use connectory_toolkit::{ClientAuth, DiscoveredProvider, OauthEndpoint, OauthProvider};
 use secrecy::ExposeSecret;
 
 use super::*;
-use crate::{Discovered, RemoteError, discover, register};
+use crate::RemoteError;
+use crate::authorization::discover;
+use crate::registration::register;
 
 const ISSUER: &str = "https://login.example.com/tenant";
 const RESOURCE_AT: &str = "https://tools.example.com/.well-known/oauth-protected-resource/v1/mcp";
@@ -33,7 +35,7 @@ fn with(mut document: Value, member: &str, value: impl Into<Value>) -> Value {
 async fn discovered(
     challenge: &'static str,
     documents: impl Into<Vec<(&'static str, Value)>>,
-) -> Result<Discovered, RemoteError> {
+) -> Result<DiscoveredProvider, RemoteError> {
     let documents = documents.into();
     let script = Script::new(move |sent| {
         assert!(!sent.headers().contains_key("authorization"));
@@ -48,7 +50,7 @@ async fn discovered(
     discover(ENDPOINT, &script).await.map(Option::unwrap)
 }
 
-async fn usual() -> Discovered {
+async fn usual() -> DiscoveredProvider {
     let documents = [(RESOURCE_AT, resource_metadata()), (ISSUER_AT, issuer_metadata())];
     discovered("Bearer", documents).await.unwrap()
 }
@@ -73,7 +75,7 @@ async fn the_well_known_documents_make_a_provider() {
     };
     let registration_url = Some("https://login.example.com/register".into());
     let expected =
-        Discovered { issuer: ISSUER.into(), provider, registration_url, sends_iss: true };
+        DiscoveredProvider { issuer: ISSUER.into(), provider, registration_url, sends_iss: true };
     assert_eq!(usual().await, expected);
 }
 

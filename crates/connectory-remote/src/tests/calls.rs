@@ -1,7 +1,7 @@
 use std::sync::OnceLock;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
-use connectory_toolkit::{Arguments, Content, ErrorCode};
+use connectory_toolkit::{Content, ErrorCode};
 use futures_util::{future, stream};
 
 use super::*;
@@ -162,7 +162,8 @@ async fn a_remote_failure_keeps_its_words() {
 #[test]
 fn no_hint_makes_a_tool_a_read() {
     let effect = |read_only_hint, destructive_hint| {
-        let saved = RemoteTool { read_only_hint, destructive_hint, ..RemoteTool::default() };
+        let saved =
+            DiscoveredTool { read_only_hint, destructive_hint, ..DiscoveredTool::default() };
         server().action(&saved).tool().effect
     };
     assert_eq!([effect(true, false), effect(true, true)], [Effect::Write, Effect::Destructive]);
@@ -177,8 +178,8 @@ fn each_kind_of_credential_has_its_header_and_none_is_optional() {
         (AuthKind::ApiKey, None, "x-api-key", "k"),
         (AuthKind::ApiKey, Some("Service-Key"), "service-key", "k"),
     ] {
-        let action = Server::new(ENDPOINT, kind, named).unwrap().action(&RemoteTool::default());
-        let request = |credential| action.request(&Arguments::new(), credential);
+        let server = Server::new(ENDPOINT, kind, named).unwrap();
+        let request = |credential| server.address(http::Request::default(), credential);
         assert_eq!(request(&secrets).unwrap().headers()[header], value);
         let (masked, empty) = (Credential::masked(), Credential::default());
         let shown = request(&masked).unwrap();

@@ -35,12 +35,12 @@ async fn a_tool_that_is_not_valid_is_left_out_alone() {
     ]);
     let script =
         Script::mcp(Revision::NEWEST, move |sent| answer(sent, &json!({ "tools": tools })));
-    let expected = RemoteTool {
+    let expected = DiscoveredTool {
         name: "good".into(),
         title: Some("Good".into()),
         input_schema: json!({ "type": "object" }),
         read_only_hint: true,
-        ..RemoteTool::default()
+        ..DiscoveredTool::default()
     };
     assert_eq!(script.list().await.unwrap(), [expected]);
 }

@@ -10,15 +10,15 @@ use std::sync::{Arc, Mutex};
 use async_trait::async_trait;
 use connectory_mcp::Revision;
 use connectory_toolkit::{
-    AuthKind, Body, Credential, Effect, Reply, Request, ToolError, Transport, TransportError,
-    Upstream, body,
+    AuthKind, Body, Credential, DiscoveredTool, Effect, Reply, Request, ToolError, Transport,
+    TransportError, Upstream, body,
 };
 use futures_util::{Stream, StreamExt};
 use http::Response;
 use http_body_util::{BodyExt, StreamBody};
 use serde_json::{Value, json};
 
-use super::{RemoteTool, Server};
+use super::Server;
 
 const ENDPOINT: &str = "https://tools.example.com/v1/mcp";
 
@@ -96,7 +96,7 @@ impl Script {
         }
     }
 
-    async fn list(&self) -> Result<Vec<RemoteTool>, ToolError> {
+    async fn list(&self) -> Result<Vec<DiscoveredTool>, ToolError> {
         server().list_tools(&self.upstream(&token("alice"), Effect::Read)).await
     }
 
@@ -110,14 +110,14 @@ impl Script {
         server: &Arc<Server>,
         effect: Effect,
     ) -> Result<Reply, ToolError> {
-        let tool = RemoteTool { name: "notes.find".into(), ..RemoteTool::default() };
+        let tool = DiscoveredTool { name: "notes.find".into(), ..DiscoveredTool::default() };
         let arguments = serde_json::from_value(json!({ "user": user })).unwrap();
         server.action(&tool).run(&arguments, &self.upstream(&token(user), effect)).await
     }
 }
 
 fn server() -> Arc<Server> {
-    Server::new(ENDPOINT, AuthKind::Bearer, None).unwrap()
+    Server::new(ENDPOINT, AuthKind::Bearer, None).unwrap().into()
 }
 
 fn token(token: &str) -> Arc<Credential> {

@@ -3,7 +3,11 @@ use connectory_toolkit::{Action, ErrorCode};
 use super::*;
 
 fn action(name: &str, input_schema: Value) -> Arc<dyn Action> {
-    server().action(&RemoteTool { name: name.into(), input_schema, ..RemoteTool::default() })
+    server().action(&DiscoveredTool {
+        name: name.into(),
+        input_schema,
+        ..DiscoveredTool::default()
+    })
 }
 
 fn shown(declared: Value) -> Value {

@@ -2,7 +2,7 @@
 
 use connectory_openapi::document;
 
-use super::{Connector, SourceError, Tier, define, plain};
+use super::{ParsedDefinition, SourceError, Tier, define, plain};
 
 /// An ordinary OpenAPI definition from this crate's `connectors` folder.
 #[derive(Clone, Copy, Debug)]
@@ -24,10 +24,10 @@ pub fn built_in() -> &'static [BuiltIn] {
 }
 
 impl BuiltIn {
-    pub fn read(&self) -> Result<Connector, SourceError> {
+    pub fn read(&self) -> Result<ParsedDefinition, SourceError> {
         let place = format!("{}.yaml", self.name);
         let definition = define(&place, plain(document::read(&place, self.text.as_bytes())?))?;
         // This project publishes them, and runs none of their services.
-        Ok(Connector { definition, tier: Tier::FirstPartyExternal, icon: None })
+        Ok(ParsedDefinition { definition, tier: Tier::FirstPartyExternal, icon: None })
     }
 }

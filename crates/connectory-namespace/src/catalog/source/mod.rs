@@ -54,7 +54,7 @@ pub enum SourceError {
     Name(String),
 }
 
-pub struct Connector {
+pub struct ParsedDefinition {
     pub definition: Definition,
     pub tier: Tier,
     /// A small PNG.
@@ -115,7 +115,7 @@ fn lone_document(file_name: &str, bytes: &[u8]) -> Result<Vec<Found>, SourceErro
 }
 
 impl Found {
-    pub fn read(self) -> Result<Connector, SourceError> {
+    pub fn read(self) -> Result<ParsedDefinition, SourceError> {
         let is_alone = matches!(self.content, Content::Document(_));
         let (source, icon) = match self.content {
             Content::Document(definition) => (plain(definition), None),
@@ -134,7 +134,7 @@ impl Found {
         if is_alone && let Some(reference) = definition.missing_file() {
             return Err(SourceError::Incomplete { place: self.place, reference: reference.into() });
         }
-        Ok(Connector { definition, tier, icon })
+        Ok(ParsedDefinition { definition, tier, icon })
     }
 }
 

@@ -6,7 +6,7 @@ use deunicode::deunicode;
 use serde_json::Value;
 
 use super::{Found, SourceError, Tier, built_in, tree};
-use crate::connector::NATIVE;
+use crate::catalog::native_names;
 
 const LONGEST: usize = 64;
 /// For a connector whose title and file name have no letter or digit.
@@ -18,7 +18,7 @@ pub fn is_reserved(name: &str) -> bool {
 }
 
 fn reserved() -> impl Iterator<Item = &'static str> {
-    NATIVE.into_iter().chain(built_in().iter().map(|connector| connector.name))
+    native_names().chain(built_in().iter().map(|connector| connector.name))
 }
 
 /// Refuses a name that a person chose, unless it is fit for URLs and command lines.

@@ -144,7 +144,7 @@ fn under(context: &Context, rest: &[&str]) -> Route {
 fn show(context: &Context, name: &str) -> Result<()> {
     let client = context.client()?;
     let detail: ConnectionDetail = client.get(&under(context, &[name]))?;
-    let may_differ = detail.connection.update_available || detail.connection.connector == "mcp";
+    let may_differ = detail.connection.update_available || detail.discovers;
     // A remote server that is down must not hide the connection from whoever would mend it.
     let update = (may_differ && detail.document.is_some())
         .then(|| client.get::<ConnectorUpdate>(&under(context, &[name, "diff"])).ok())

@@ -21,8 +21,6 @@ use super::params::Params;
 use super::visit::{Done, Posted, Visit};
 use super::visitor::SignedIn;
 
-/// The connector for remote MCP servers, whose actions are known only once it is connected.
-pub(super) const REMOTE: &str = "mcp";
 const CARDS: usize = 48;
 
 #[derive(Template)]
@@ -98,7 +96,7 @@ async fn remove_connector(Posted(visit, _): Posted) -> PageResult<Response> {
 }
 
 fn is_usable(connector: &ConnectorSummary) -> bool {
-    connector.runnable_count > 0 || connector.name == REMOTE
+    connector.runnable_count > 0 || connector.capabilities.discovers
 }
 
 /// The actions that have the `effect` and every word of `q`. Those that have the words only in

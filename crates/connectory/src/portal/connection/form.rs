@@ -2,9 +2,8 @@
 
 use connectory_namespace::document::Text;
 use connectory_namespace::{AuthDocument, ConnectionDocument, ConnectorDetail, OauthApp, Result};
-use connectory_toolkit::{AuthKind, AuthScheme, Credential};
+use connectory_toolkit::{AuthKind, AuthScheme, Capabilities, Credential};
 
-use crate::portal::catalog::REMOTE;
 use crate::portal::fields::{Field, Fields};
 use crate::portal::params::{Params, filled, names};
 use crate::portal::words::auth_title;
@@ -73,10 +72,11 @@ pub(super) fn fields(
     let usual =
         app.and_then(|app| app.base_url.as_deref()).or(connector.summary.base_url.as_deref());
     let address = Field::text("base_url", "Base URL").value(document.base_url.as_ref());
-    fields.add(match (usual, document.connector.as_str()) {
-        (_, REMOTE) => Field::text("base_url", "MCP endpoint")
+    let capabilities = &connector.summary.capabilities;
+    fields.add(match (usual, &capabilities.address) {
+        (_, Some(prompt)) => Field::text("base_url", &prompt.title)
             .value(document.base_url.as_ref())
-            .placeholder("https://example.com/mcp")
+            .placeholder(&prompt.example)
             .required(true)
             .group("service"),
         // Settings, where a connector has any, usually make up its address.
@@ -113,8 +113,8 @@ pub(super) fn fields(
         (_, 0 | 1) => "Leave empty to keep what is stored",
         _ => "Leave all empty to keep what is stored, or type all again",
     };
-    add_credential(&mut fields, way, document, kept);
-    add_provider(&mut fields, way, document, app);
+    add_credential(&mut fields, capabilities, way, document, kept);
+    add_provider(&mut fields, capabilities, way, document, app);
 
     let description =
         Field::lines("description", "Description").value(document.description.as_ref());
@@ -132,7 +132,13 @@ pub(super) fn fields(
     fields
 }
 
-fn add_credential(fields: &mut Fields, way: &Way, document: &ConnectionDocument, kept: &str) {
+fn add_credential(
+    fields: &mut Fields,
+    capabilities: &Capabilities,
+    way: &Way,
+    document: &ConnectionDocument,
+    kept: &str,
+) {
     let (kind, auth) = (way.scheme.kind, &document.auth);
     if kind == AuthKind::None {
         return;
@@ -143,7 +149,7 @@ fn add_credential(fields: &mut Fields, way: &Way, document: &ConnectionDocument,
         .help("With their own, each user consents once, and their agents act as them.");
     fields.add(holder.group("credential"));
     if kind == AuthKind::ApiKey {
-        let is_placed = way.is_declared && document.connector != REMOTE;
+        let is_placed = way.is_declared && !capabilities.discovers;
         let group = if is_placed { "more" } else { "credential" };
         let header = Field::text("auth.header", "Header for the API key").placeholder("X-API-Key");
         let query = Field::text("auth.query", "Or its query parameter");
@@ -170,6 +176,7 @@ fn add_credential(fields: &mut Fields, way: &Way, document: &ConnectionDocument,
 
 fn add_provider(
     fields: &mut Fields,
+    capabilities: &Capabilities,
     way: &Way,
     document: &ConnectionDocument,
     app: Option<&OauthApp>,
@@ -177,7 +184,7 @@ fn add_provider(
     let (Some(provider), auth) = (&way.scheme.oauth, &document.auth) else { return };
     let mut add_url = |name, label, value: Option<&String>, usual: Option<&String>| {
         let field = Field::text(name, label).value(value);
-        let is_known = usual.is_some() || document.connector == REMOTE;
+        let is_known = usual.is_some() || capabilities.discovers;
         let field = field.placeholder(usual.map_or("", String::as_str));
         fields.add(field.group(if is_known { "more" } else { "provider" }));
     };

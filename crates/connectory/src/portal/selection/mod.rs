@@ -9,12 +9,12 @@ use askama::Template;
 use axum::Router;
 use axum::response::{IntoResponse, Response};
 use axum::routing::get;
-use connectory_namespace::{Error, Namespace, Result, ServerName, ToolView};
+use connectory_namespace::{ConnectorDetail, Error, Namespace, Result, ServerName, ToolView};
 use connectory_toolkit::ActionSummary;
 use connectory_toolkit::Effect;
 
 use self::draft::Draft;
-use super::catalog::{REMOTE, matching};
+use super::catalog::matching;
 use super::page::{Page, PageResult};
 use super::paging::Paged;
 use super::params::Params;
@@ -79,10 +79,11 @@ fn view_of(params: &Params) -> Params {
 async fn list(visit: Visit, mut draft: Draft, view: Params, bulk: &str) -> PageResult<Response> {
     let Visit { namespace, person, project, name, .. } = &visit;
     let mut offered = namespace.offered_actions(person, project, name).await?;
-    let mut lookups = namespace.connector(person, &draft.saved.connector).await?.lookups;
+    let ConnectorDetail { summary, mut lookups, .. } =
+        namespace.connector(person, &draft.saved.connector).await?;
     lookups.retain(|lookup| offered.iter().all(|action| action.name != lookup.name));
     offered.extend(lookups);
-    if draft.saved.connector == REMOTE {
+    if summary.capabilities.discovers {
         offered = [withdrawn(&visit, &offered).await?, offered].concat();
     }
 
