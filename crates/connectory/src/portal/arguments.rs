@@ -1,74 +1,123 @@
 //! A tool's arguments as the rows of a form.
 
-use serde_json::Value;
+use serde_json::{Value, json};
 
-const BODY: &str = "body";
+/// An object that would take a form past either limit stays one row.
+const DEEPEST: usize = 4;
+const MOST_ROWS: usize = 300;
 
 pub(super) struct Argument<'a> {
-    pub(super) name: &'a str,
-    pub(super) is_in_body: bool,
+    /// The names of the objects that it is in, outermost first, and then its own.
+    names: Vec<&'a str>,
+    /// It and every object around it.
     pub(super) is_required: bool,
+    description: &'a str,
+    /// Without the alternative of being null.
     pub(super) schema: &'a Value,
 }
 
-impl Argument<'_> {
+impl<'a> Argument<'a> {
+    pub(super) fn name(&self) -> &str {
+        self.names.last().copied().unwrap_or_default()
+    }
+
     /// As pins name it.
     pub(super) fn path(&self) -> String {
-        if self.is_in_body { format!("{BODY}.{}", self.name) } else { self.name.to_owned() }
+        self.names.join(".")
     }
 
     pub(super) fn description(&self) -> String {
-        connectory_toolkit::abridged(self.schema["description"].as_str().unwrap_or_default(), 240)
+        connectory_toolkit::abridged(self.description, 240)
+    }
+
+    /// Empty unless it is an object that names some.
+    fn fields(&self) -> Vec<Self> {
+        let all = self.schema["properties"].as_object().filter(|_| !is_file(self.schema));
+        let field = |(name, own): (&'a String, &'a Value)| {
+            let schema = without_null(own);
+            let description = own["description"].as_str().or(schema["description"].as_str());
+            Self {
+                names: [self.names.as_slice(), &[name]].concat(),
+                is_required: self.is_required && requires(self.schema, name),
+                description: description.unwrap_or_default(),
+                schema,
+            }
+        };
+        all.into_iter().flatten().map(field).collect()
     }
 }
 
-/// The top-level arguments, with the body's own fields in place of a body that names any.
+/// The arguments, with an object's own fields in place of the object.
 pub(super) fn of(schema: &Value) -> Vec<Argument<'_>> {
-    let mut arguments = Vec::new();
-    for argument in properties(schema) {
-        let fields = if argument.name == BODY { properties(argument.schema) } else { Vec::new() };
-        let is_needed = argument.is_required;
-        if fields.is_empty() {
-            arguments.push(argument);
-        }
-        arguments.extend(fields.into_iter().map(|field| Argument {
-            is_in_body: true,
-            is_required: field.is_required && is_needed,
-            ..field
-        }));
+    let whole = Argument { names: Vec::new(), is_required: true, description: "", schema };
+    let mut rows = whole.fields();
+    for _ in 1..DEEPEST {
+        let mut count = rows.len();
+        let open = |row| match Argument::fields(&row) {
+            fields if fields.is_empty() || count + fields.len() > MOST_ROWS => vec![row],
+            fields => {
+                count += fields.len() - 1;
+                fields
+            }
+        };
+        rows = rows.into_iter().flat_map(open).collect();
     }
-    arguments
+    rows
 }
 
-/// The object that a tool is called with. A body that is required is there even if it is empty.
+/// The object that a tool is called with.
 pub(super) fn assemble<'a>(
     schema: &Value,
     given: impl IntoIterator<Item = (Argument<'a>, Value)>,
 ) -> Value {
-    let mut arguments = serde_json::json!({});
-    if requires(schema, BODY) && schema["properties"][BODY]["type"] == "object" {
-        arguments[BODY] = serde_json::json!({});
-    }
+    let mut arguments = json!({});
     for (argument, value) in given {
-        let parent = if argument.is_in_body { &mut arguments[BODY] } else { &mut arguments };
-        parent[argument.name] = value;
+        *argument.names.iter().fold(&mut arguments, |outer, name| &mut outer[name]) = value;
     }
+    add_required_objects(schema, &mut arguments);
     arguments
 }
 
-fn properties(schema: &Value) -> Vec<Argument<'_>> {
-    let all = schema["properties"].as_object().into_iter().flatten();
-    all.map(|(name, own)| Argument {
-        name,
-        is_in_body: false,
-        is_required: requires(schema, name),
-        schema: own,
-    })
-    .collect()
+/// An object that is required is there even if none of its fields was filled in.
+fn add_required_objects(schema: &Value, value: &mut Value) {
+    let Some((declared, members)) = schema["properties"].as_object().zip(value.as_object_mut())
+    else {
+        return;
+    };
+    for (name, own) in declared {
+        let own = without_null(own);
+        if requires(schema, name) && type_of(own) == Some("object") && !is_file(own) {
+            members.entry(name).or_insert_with(|| json!({}));
+        }
+        if let Some(member) = members.get_mut(name) {
+            add_required_objects(own, member);
+        }
+    }
 }
 
 fn requires(schema: &Value, name: &str) -> bool {
     schema["required"].as_array().is_some_and(|names| names.iter().any(|it| it == name))
+}
+
+/// Its one type, apart from null.
+pub(super) fn type_of(schema: &Value) -> Option<&str> {
+    match &schema["type"] {
+        Value::Array(types) => only(types.iter().filter(|it| *it != "null"))?.as_str(),
+        single => single.as_str(),
+    }
+}
+
+pub(super) fn is_file(schema: &Value) -> bool {
+    ["text", "base64"].iter().all(|name| schema["properties"].get(name).is_some())
+}
+
+fn without_null(schema: &Value) -> &Value {
+    let choices = schema["anyOf"].as_array().or(schema["oneOf"].as_array());
+    only(choices.into_iter().flatten().filter(|it| it["type"] != "null")).unwrap_or(schema)
+}
+
+fn only<T>(mut items: impl Iterator<Item = T>) -> Option<T> {
+    items.next().filter(|_| items.next().is_none())
 }
 
 /// A value as a person would type it: text bare, unless [`read`] would take that for something else.

@@ -31,6 +31,12 @@ enum Control {
     #[default]
     Text,
     Lines,
+    /// Looks like `Text` until it is given a second line.
+    Growing,
+    /// The value is the files that were sent last, one a line, since no page can fill a picker in.
+    Files {
+        is_list: bool,
+    },
     /// Never filled in by the server.
     Secret,
     Check,
@@ -55,6 +61,14 @@ impl Field {
 
     pub(super) fn lines(name: &str, label: &str) -> Self {
         Self { control: Control::Lines, ..Self::text(name, label) }
+    }
+
+    pub(super) fn growing(name: &str, label: &str) -> Self {
+        Self { control: Control::Growing, ..Self::text(name, label) }
+    }
+
+    pub(super) fn files(name: &str, label: &str, is_list: bool) -> Self {
+        Self { control: Control::Files { is_list }, ..Self::text(name, label) }
     }
 
     pub(super) fn secret(name: &str, label: &str) -> Self {
@@ -129,8 +143,19 @@ impl Field {
         names(&self.value)
     }
 
+    /// Each as it is sent again, with what to call it.
+    fn kept_files(&self) -> Vec<(&str, String)> {
+        let described = self.value.lines().filter_map(|sent| {
+            let file: serde_json::Value = serde_json::from_str(sent).ok()?;
+            let size = words::count(words::file_size(&file), "byte");
+            Some((sent, format!("{} ({size})", file["filename"].as_str().unwrap_or("The file"))))
+        });
+        described.filter(|_| self.error.is_none()).collect()
+    }
+
     fn sent(&self, form: &Params) -> String {
         match self.control {
+            Control::Files { is_list: true } => Vec::from_iter(form.all(&self.name)).join("\n"),
             Control::Ticks(_) => Vec::from_iter(form.all(&self.name)).join(", "),
             _ => form.get(&self.name).to_owned(),
         }

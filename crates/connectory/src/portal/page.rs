@@ -10,7 +10,7 @@ use crate::request::status_of;
 /// There is no `form-action`, because browsers apply it to every redirect that follows a form,
 /// and consent's lead through a provider's hosts.
 const CONTENT_SECURITY_POLICY: &str = "default-src 'none'; style-src 'self'; script-src 'self'; \
-    img-src 'self'; connect-src 'self'; base-uri 'none'; frame-ancestors 'none'";
+    img-src 'self' data:; connect-src 'self'; base-uri 'none'; frame-ancestors 'none'";
 
 pub(crate) type PageResult<T> = Result<T, PageError>;
 

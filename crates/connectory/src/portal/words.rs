@@ -63,11 +63,19 @@ pub(super) fn relative(second: i64) -> String {
 
 /// Text that is shown as it is, which says so if it has been cut.
 pub(super) fn excerpt(text: &str, bytes: usize) -> String {
-    let shown = visible(&abridged(text, bytes));
+    // Tabs and CRLF are how tables and multipart bodies are laid out, and hide nothing.
+    let kept = abridged(text, bytes).replace("\r\n", "\n");
+    let shown = Vec::from_iter(kept.split('\t').map(visible)).join("\t");
     if text.len() <= bytes {
         return shown;
     }
     format!("{shown}\n(truncated: {} of {} bytes)", number(bytes), number(text.len()))
+}
+
+/// The bytes in a file that is given as an agent gives one.
+pub(super) fn file_size(file: &serde_json::Value) -> usize {
+    let encoded = file["base64"].as_str().map(|it| it.trim_end_matches('=').len() * 3 / 4);
+    encoded.or(file["text"].as_str().map(str::len)).unwrap_or_default()
 }
 
 /// An enum's name in documents.

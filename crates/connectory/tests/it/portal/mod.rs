@@ -3,6 +3,7 @@
 mod access;
 mod chromium;
 mod connecting;
+mod console;
 mod managing;
 mod scene;
 mod selecting;

@@ -1,24 +1,33 @@
 //! Trying a tool from a form made from its schema. The call takes the same pipeline as an agent's.
 
+mod form;
+mod upload;
+
 use std::sync::Arc;
 
 use askama::Template;
 use axum::Router;
+use axum::extract::DefaultBodyLimit;
 use axum::response::{IntoResponse, Response};
 use axum::routing::get;
+use base64::Engine;
+use base64::engine::general_purpose::STANDARD;
 use connectory_namespace::{CallError, Error, Namespace, Result, Server, ToolView};
 use connectory_toolkit::{Content, ErrorCode, Reply, ToolError};
 use serde_json::Value;
 
-use super::arguments::{self, Argument};
-use super::fields::{Field, Fields, FormPage};
+use self::upload::PostedWithFiles;
+use super::fields::{Fields, FormPage};
 use super::page::{Page, PageResult};
 use super::params::Params;
-use super::visit::{Posted, Visit};
+use super::visit::Visit;
 use super::words;
+use crate::request::LARGEST_BODY;
 
 /// Escaping can make it five times as long.
 const SHOWN_BYTES: usize = 32_000;
+/// Those that every browser draws, and that can hold no script.
+const IMAGE_TYPES: [&str; 4] = ["image/png", "image/jpeg", "image/gif", "image/webp"];
 
 #[derive(Template)]
 #[template(path = "trial.html")]
@@ -27,24 +36,30 @@ struct TrialPage {
     server: Arc<Server>,
     tool: ToolView,
     fields: Fields,
+    takes_files: bool,
     outcome: Option<Outcome>,
 }
 
 enum Outcome {
-    Reply(String),
+    Reply {
+        text: String,
+        /// As `data:` URLs.
+        images: Vec<String>,
+    },
     Request(String),
     Failure(ToolError),
 }
 
 pub(super) fn router() -> Router<Namespace> {
-    Router::new().route("/projects/{project}/servers/{name}/try", get(show_form).post(run))
+    let handlers = get(show_form).post(run).layer(DefaultBodyLimit::max(LARGEST_BODY));
+    Router::new().route("/projects/{project}/servers/{name}/try", handlers)
 }
 
 async fn show_form(visit: Visit) -> PageResult<Page<TrialPage>> {
     Ok(Page(TrialPage::load(visit).await?))
 }
 
-async fn run(Posted(visit, form): Posted) -> PageResult<Response> {
+async fn run(PostedWithFiles(visit, form): PostedWithFiles) -> PageResult<Response> {
     let mut page = TrialPage::load(visit).await?;
     match page.outcome(&form).await {
         Ok(outcome) => {
@@ -61,27 +76,23 @@ impl TrialPage {
         let server = namespace.find_server(person, project, name).await?;
         let server = namespace.server(person, &server).await?;
         let tool = server.tool(query.get("tool"))?;
-        let fields = arguments::of(&tool.input_schema.parse()).iter().map(field).collect();
-        Ok(Self { visit, server, tool, fields, outcome: None })
+        let schema = tool.input_schema.parse();
+        let (fields, takes_files) = (form::fields(&schema), form::takes_files(&schema));
+        Ok(Self { visit, server, tool, fields, takes_files, outcome: None })
     }
 
     async fn outcome(&self, form: &Params) -> Result<Outcome> {
         let (Visit { namespace, person, .. }, tool) = (&self.visit, &self.tool);
-        let (schema, mut given) = (tool.input_schema.parse(), Vec::new());
-        for argument in arguments::of(&schema) {
-            let typed = form.get(&field_name(&argument));
-            if !typed.is_empty() {
-                let value = value(&argument, typed)?;
-                given.push((argument, value));
-            }
-        }
-        let sent = arguments::assemble(&schema, given).to_string();
+        let sent = form::arguments(&tool.input_schema.parse(), form)?.to_string();
         if form.is("do", "preview") {
             let request = namespace.dry_run(person, &self.server, &tool.name, Some(&sent))?;
             return Ok(Outcome::Request(words::excerpt(&request.to_string(), SHOWN_BYTES)));
         }
         match namespace.call_tool(person, &self.server, &tool.name, Some(&sent)).await {
-            Ok(reply) => Ok(Outcome::Reply(words::excerpt(&shown(&reply), SHOWN_BYTES))),
+            Ok(reply) => Ok(Outcome::Reply {
+                text: words::excerpt(&shown(&reply), SHOWN_BYTES),
+                images: reply.content.iter().filter_map(image).collect(),
+            }),
             Err(CallError::UnknownTool(message)) => Err(Error::NotFound(message)),
             Err(CallError::Failed(error)) if error.code == ErrorCode::InvalidArguments => {
                 Err(Error::invalid(error.message))
@@ -103,55 +114,13 @@ impl FormPage for TrialPage {
     }
 }
 
-/// Prefixed, since an argument may have the name of one of the form's own fields.
-fn field_name(argument: &Argument<'_>) -> String {
-    format!("arguments.{}", argument.path())
-}
-
-fn is_structured(schema: &Value) -> bool {
-    matches!(schema["type"].as_str(), Some("object" | "array"))
-}
-
-fn field(argument: &Argument<'_>) -> Field {
-    let (name, label, schema) = (field_name(argument), argument.path(), argument.schema);
-    let choices = match (schema["enum"].as_array(), schema["type"].as_str()) {
-        (Some(values), _) => values.clone(),
-        (_, Some("boolean")) => vec![true.into(), false.into()],
-        _ => Vec::new(),
+fn image(content: &Content) -> Option<String> {
+    let (media_type, bytes) = match content {
+        Content::Binary { media_type, bytes } => (media_type.as_str(), STANDARD.encode(bytes)),
+        Content::Other(item) => (item["mimeType"].as_str()?, item["data"].as_str()?.to_owned()),
+        _ => return None,
     };
-    let field = if !choices.is_empty() {
-        let options = choices.iter().map(|it| (arguments::write(it), arguments::write(it)));
-        Field::choice(
-            &name,
-            &label,
-            [(String::new(), "Not set".to_owned())].into_iter().chain(options),
-        )
-    } else if is_structured(schema) {
-        Field::lines(&name, &label).placeholder(if schema["type"] == "array" {
-            "[ ]"
-        } else {
-            "{ }"
-        })
-    } else if ["body", "text", "content"].contains(&argument.name) {
-        Field::lines(&name, &label)
-    } else {
-        let default = schema.get("default").map(arguments::write);
-        Field::text(&name, &label).placeholder(&default.unwrap_or_default())
-    };
-    field.help(&argument.description()).required(argument.is_required)
-}
-
-fn value(argument: &Argument<'_>, typed: &str) -> Result<Value> {
-    let schema = argument.schema;
-    if is_structured(schema) {
-        let malformed = |cause| format!("Write this as JSON: {cause}.");
-        serde_json::from_str(typed)
-            .map_err(|it| Error::in_field(field_name(argument), malformed(it)))
-    } else if schema["type"] == "string" && schema.get("enum").is_none() {
-        Ok(typed.into())
-    } else {
-        Ok(arguments::read(typed))
-    }
+    IMAGE_TYPES.contains(&media_type).then(|| format!("data:{media_type};base64,{bytes}"))
 }
 
 fn shown(reply: &Reply) -> String {
@@ -161,6 +130,9 @@ fn shown(reply: &Reply) -> String {
         Content::Text(text) => text.clone(),
         Content::Binary { media_type, bytes } => {
             format!("{} of {media_type}", words::count(bytes.len(), "byte"))
+        }
+        Content::Other(item) if item["type"] == "image" => {
+            format!("An image, {}", item["mimeType"])
         }
         Content::Other(item) => format!("{item:#}"),
     });
