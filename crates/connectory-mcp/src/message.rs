@@ -18,7 +18,6 @@ pub mod code {
     pub const HEADER_MISMATCH: i64 = -32020;
     pub const MISSING_CAPABILITY: i64 = -32021;
     pub const UNSUPPORTED_VERSION: i64 = -32022;
-    pub const URL_ELICITATION_REQUIRED: i64 = -32042;
 }
 
 pub(crate) mod method {
@@ -56,7 +55,6 @@ pub(crate) struct Params<'a> {
     #[serde(borrow, rename = "_meta")]
     pub meta: Option<Meta<'a>>,
     pub protocol_version: Option<&'a RawValue>,
-    pub capabilities: Option<&'a RawValue>,
     pub cursor: Option<&'a RawValue>,
     pub name: Option<&'a RawValue>,
     pub uri: Option<&'a RawValue>,

@@ -3,7 +3,6 @@
 use std::borrow::Cow;
 use std::sync::LazyLock;
 
-use http::StatusCode;
 use serde::Deserialize;
 use serde_json::value::RawValue;
 use serde_json::{Map, Value, json};
@@ -48,7 +47,7 @@ pub enum ElicitationAnswer {
 pub struct UrlElicitation<'a> {
     pub message: &'a str,
     pub url: &'a str,
-    /// Comes back as [`Retry::state`] on 2026-07-28, and is the elicitation's id on 2025-11-25.
+    /// Comes back as [`Retry::state`].
     pub state: &'a str,
 }
 
@@ -123,29 +122,17 @@ impl<'a> Call<'a> {
             .invalid_params("`requestState` is not valid. Make the call again without it.")
     }
 
-    /// Whether the client understands [`Self::elicit`]. `declared_at_opening` is what
-    /// [`Opening::declares_url_elicitation`](super::Opening::declares_url_elicitation) said.
-    pub fn can_elicit(&self, declared_at_opening: bool) -> bool {
-        match self.revision() {
-            Revision::V2025_03_26 | Revision::V2025_06_18 => false,
-            Revision::V2025_11_25 => declared_at_opening,
-            Revision::V2026_07_28 => self.meta.capabilities.is_some_and(declares_url_elicitation),
-        }
+    /// Whether the client understands [`Self::elicit`]. On 2025-11-25 it would wait to be notified
+    /// that the person is done, on a stream that a server without sessions cannot keep.
+    pub fn can_elicit(&self) -> bool {
+        !self.revision().has_handshake()
+            && self.meta.capabilities.is_some_and(declares_url_elicitation)
     }
 
     /// Asks the client to show a link and then to call again.
     pub fn elicit(&self, elicitation: UrlElicitation<'_>) -> Response {
         let UrlElicitation { message, url, state } = elicitation;
-        let mut params = json!({ "mode": "url", "message": message, "url": url });
-        if self.revision().has_handshake() {
-            params["elicitationId"] = state.into();
-            // A client that only shows the error's message must still show the link.
-            let message =
-                if message.contains(url) { message.to_owned() } else { format!("{message} {url}") };
-            return Fault::new(StatusCode::OK, code::URL_ELICITATION_REQUIRED, message)
-                .with_data(json!({ "elicitations": [params] }))
-                .answer(self.responder.id);
-        }
+        let params = json!({ "mode": "url", "message": message, "url": url });
         let request = json!({ "method": "elicitation/create", "params": params });
         self.ask(&Map::from_iter([("link".to_owned(), request)]), state)
     }
@@ -181,7 +168,7 @@ impl<'a> Retry<'a> {
     }
 }
 
-pub(super) fn declares_url_elicitation(capabilities: &RawValue) -> bool {
+fn declares_url_elicitation(capabilities: &RawValue) -> bool {
     #[derive(Deserialize)]
     struct Capabilities<'a> {
         #[serde(borrow)]

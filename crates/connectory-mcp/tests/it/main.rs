@@ -7,7 +7,7 @@ mod server;
 use connectory_mcp::server::{
     Annotations, Item, ListedTool, Request, Response, ToolList, ToolResult, UrlElicitation, serve,
 };
-use connectory_mcp::{Implementation, Revision, header};
+use connectory_mcp::{Implementation, Revision};
 use futures_util::FutureExt;
 use http::HeaderMap;
 use http_body::Body as _;
@@ -68,16 +68,9 @@ fn tools() -> ToolList {
 /// Posts to a server whose `ask` needs a person, whose `missing` is unknown, and whose every other
 /// tool repeats its name and arguments.
 fn post(headers: &HeaderMap, body: impl AsRef<[u8]>) -> Reply {
-    let declared = headers.contains_key(header::SESSION_ID);
     let answer = |request| async move {
         match request {
-            Request::Open(opening) => {
-                let mut response = opening.answer(IDENTITY, Some("Be brief."));
-                if opening.declares_url_elicitation() {
-                    response.headers_mut().insert(header::SESSION_ID, "url".parse().unwrap());
-                }
-                response
-            }
+            Request::Open(opening) => opening.answer(IDENTITY, Some("Be brief.")),
             Request::List(listing) => listing.answer(&tools()),
             Request::Call(call) => match (call.name(), call.retry()) {
                 ("missing", _) => call.unknown_tool("Unknown tool."),
@@ -85,7 +78,7 @@ fn post(headers: &HeaderMap, body: impl AsRef<[u8]>) -> Reply {
                 ("ask", Some(retry)) => {
                     call.answer(&ToolResult::new([Item::text(format!("{:?}", retry.answer))]))
                 }
-                ("ask", None) if call.can_elicit(declared) => call.elicit(LINK),
+                ("ask", None) if call.can_elicit() => call.elicit(LINK),
                 ("ask", None) => call.answer(&ToolResult::failure("Go.", json!({ "error": 1 }))),
                 (name, _) => {
                     call.answer(&ToolResult::new([name, call.arguments().get()].map(Item::text)))

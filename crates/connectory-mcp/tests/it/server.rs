@@ -269,31 +269,6 @@ fn a_client_that_declares_nothing_gets_a_failure_in_place_of_an_elicitation() {
 }
 
 #[test]
-fn a_handshake_that_declares_url_elicitation_gets_the_link_as_an_error() {
-    let session = |version, elicitation| {
-        let params =
-            json!({ "protocolVersion": version, "capabilities": { "elicitation": elicitation } });
-        ask(V2025_03_26, "initialize", params).headers.get("mcp-session-id").cloned()
-    };
-    assert_eq!(session("2025-11-25", json!({ "form": {} })), None);
-    assert_eq!(session("2025-11-25", json!({ "url": null })), None);
-    assert_eq!(session("2025-06-18", json!({ "url": {} })), None);
-
-    let (mut headers, body) = request(V2025_11_25, "tools/call", json!({ "name": "ask" }));
-    headers.insert("mcp-session-id", session("2025-11-25", json!({ "url": {} })).unwrap());
-    let reply = post(&headers, body.to_string());
-    assert_eq!(reply.error(), (200, -32042));
-    assert_eq!(reply.json()["error"]["message"], "Approve it. https://example.com/a");
-    let elicitations = json!([{
-        "mode": "url",
-        "message": "Approve it.",
-        "url": "https://example.com/a",
-        "elicitationId": "sealed",
-    }]);
-    assert_eq!(reply.json()["error"]["data"]["elicitations"], elicitations);
-}
-
-#[test]
 fn a_stateless_client_gets_the_link_as_an_input_request_and_retries() {
     let first = altered("ask", |_, params| {
         params["_meta"][CAPABILITIES] = json!({ "elicitation": { "url": {} } });

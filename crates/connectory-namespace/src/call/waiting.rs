@@ -201,7 +201,7 @@ impl Namespace {
     }
 }
 
-/// The start of an MCP session's id. Nothing is stored under it, and it admits nobody.
+/// An MCP session's id. Nothing is stored under it, and it admits nobody.
 pub fn new_session_name() -> String {
     token::new_id()
 }

@@ -69,7 +69,7 @@ struct Row {
 impl GrantId {
     /// The grant that `caller` would use on this connection.
     pub(crate) fn new(snapshot: &Snapshot, caller: Option<&Caller>) -> Self {
-        let user = caller.filter(|_| snapshot.trust.per_user).map(Caller::shared_user);
+        let user = caller.filter(|_| snapshot.trust.per_user).map(|it| it.shared_user());
         Self { trust: snapshot.identity.trust_id.clone(), user }
     }
 

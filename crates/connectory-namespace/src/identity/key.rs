@@ -6,9 +6,8 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
-use super::caller::{Proof, stored_server};
-use super::project::default_project;
-use super::user::check_user;
+use super::caller::{CallerCredential, stored_server};
+use super::directory::{check_user, default_project};
 use crate::audit::{Kind, Record};
 use crate::identity::oauth_server::ACCESS_TOKEN_PREFIX;
 use crate::store::changes::Change;
@@ -127,7 +126,8 @@ impl Namespace {
                 self.load_key(hash).await
             }
         };
-        self.identify(hash, load, |proof| !matches!(proof, Proof::SignIn(_))).await
+        self.identify(hash, load, |credential| !matches!(credential, CallerCredential::SignIn(_)))
+            .await
     }
 
     /// Keys and sign-ins share one cache, so `fits` keeps either from passing for the other.
@@ -135,11 +135,11 @@ impl Namespace {
         &self,
         hash: HashedToken,
         load: impl FnOnce() -> F,
-        fits: impl FnOnce(&Proof) -> bool,
+        fits: impl FnOnce(&CallerCredential) -> bool,
     ) -> Result<Caller> {
         self.check_memory_is_recent().await?;
         let caller = self.callers.get_or_load(&hash, load).await?;
-        if caller.has_expired() || !fits(caller.proof()) {
+        if caller.has_expired() || !fits(caller.credential()) {
             return Err(unknown_credential());
         }
         Ok(caller)
@@ -152,14 +152,14 @@ impl Namespace {
             .fetch_optional(&mut *db)
             .await?
             .ok_or_else(unknown_credential)?;
-        let proof = match from_word(&row.kind)? {
+        let credential = match from_word(&row.kind)? {
             KeyKind::Agent => {
                 let server = row.server.as_deref().map(stored_server).transpose()?;
-                Proof::AgentKey { id: row.id, server }
+                CallerCredential::AgentKey { id: row.id, server }
             }
-            KeyKind::Api => Proof::ApiKey { id: row.id },
+            KeyKind::Api => CallerCredential::ApiKey { id: row.id },
         };
-        Caller::load(&mut db, &row.user_name, proof, row.expires_at).await
+        Caller::load(&mut db, &row.user_name, credential, row.expires_at).await
     }
 
     pub async fn create_key(&self, person: &Person, new: &NewKey) -> Result<IssuedKey> {

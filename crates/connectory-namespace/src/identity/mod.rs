@@ -1,25 +1,27 @@
 //! Who is asking, and what they may do.
+//!
+//! `caller` is what every other folder checks, and `directory` administers the users and projects
+//! behind it. The rest are the ways in: keys, sign-in links, `oauth_server` for MCP clients, and
+//! `oidc_client` for a company's provider. Every secret is random and stored hashed, and none is a
+//! signed token. That costs a lookup when one is first seen, and lets any be revoked at once.
 
 mod caller;
+mod directory;
 mod form;
 mod key;
 pub mod oauth_server;
 pub mod oidc_client;
 mod one_server;
 pub mod origins;
-mod project;
 mod rate;
 mod sign_in;
-mod user;
 
-pub use caller::{Caller, Person, Role};
-pub(crate) use caller::{Proof, stored_server};
+pub use caller::{Caller, Person, Principal, Role};
+pub(crate) use caller::{CallerCredential, stored_server};
+pub use directory::*;
 pub use form::{FirstSubmission, LARGEST_KEPT_REPLY, Submission};
 pub use key::{IssuedKey, Key, KeyKind, NewKey};
 pub(crate) use key::{holds_own_key, unknown_credential};
-pub use project::{DEFAULT_PROJECT, Member, Project, ProjectDocument};
-pub(crate) use project::{check_project, default_project, permitted_tiers, project_exists};
 pub use rate::Allowance;
 pub(crate) use sign_in::sweep;
 pub use sign_in::{Link, SIGN_IN_LIFETIME, SignInOffer};
-pub use user::{FIRST_ADMIN, NewUser, User};

@@ -6,9 +6,9 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
-use super::caller::Proof;
+use super::caller::CallerCredential;
+use super::directory::check_user;
 use super::key::unknown_credential;
-use super::user::check_user;
 use crate::audit::{Kind, Record};
 use crate::identity::{form, oauth_server};
 use crate::store::Store;
@@ -105,9 +105,11 @@ impl Namespace {
                     .fetch_optional(&mut *db)
                     .await?
                     .ok_or_else(unknown_credential)?;
-            Caller::load(&mut db, &user, Proof::SignIn(hash), Some(expires_at)).await
+            Caller::load(&mut db, &user, CallerCredential::SignIn(hash), Some(expires_at)).await
         };
-        self.identify(hash, load, |proof| matches!(proof, Proof::SignIn(_))).await?.into_person()
+        self.identify(hash, load, |credential| matches!(credential, CallerCredential::SignIn(_)))
+            .await?
+            .into_person()
     }
 
     pub async fn sign_out(&self, person: &Person) -> Result<()> {
@@ -127,7 +129,8 @@ impl Edit<'_> {
             .bind(clock::after(SIGN_IN_LIFETIME))
             .execute(self.db())
             .await?;
-        let caller = Caller::load(self.db(), user, Proof::SignIn(secret.hashed()), None).await?;
+        let caller =
+            Caller::load(self.db(), user, CallerCredential::SignIn(secret.hashed()), None).await?;
         self.record(Record::new(&caller, Kind::Change, "", "user.sign_in", user)).await
     }
 }
@@ -135,8 +138,8 @@ impl Edit<'_> {
 impl Person {
     /// The stored name of this browser's sign-in.
     pub(crate) fn sign_in(&self) -> Result<String> {
-        match self.proof() {
-            Proof::SignIn(hash) => Ok(hash.stored()),
+        match self.credential() {
+            CallerCredential::SignIn(hash) => Ok(hash.stored()),
             _ => Err(Error::Forbidden("This is done in a browser, after signing in.".into())),
         }
     }

@@ -17,7 +17,7 @@ impl PlainToken {
         Self(format!("{prefix}{}", hex::encode(random::<24>())).into())
     }
 
-    /// One that was generated earlier, and has come back sealed.
+    /// One that has come back sealed, or is derived from another secret.
     pub(crate) fn restored(secret: String) -> Self {
         Self(secret.into())
     }

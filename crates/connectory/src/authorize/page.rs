@@ -7,11 +7,13 @@ use axum::middleware::{from_fn_with_state, map_response};
 use axum::response::{IntoResponse, Redirect, Response};
 use axum::routing::get;
 use connectory_namespace::Namespace;
-use connectory_namespace::oauth_server::{AUTHORIZE_PATH, Answer, Parameters, Question, Step};
+use connectory_namespace::oauth_server::{
+    AUTHORIZE_PATH, AuthorizeOutcome, AuthorizePrompt, Parameters, UserDecision,
+};
 
 use crate::portal::once::act_once;
 use crate::portal::page::{Page, PageResult, with_protections};
-use crate::portal::visitor::{SignedIn, Submitted, Unadmitted};
+use crate::portal::visitor::{NotSignedIn, SignedIn, Submitted};
 
 #[derive(Template)]
 #[template(path = "authorize.html")]
@@ -19,7 +21,7 @@ struct AuthorizePage {
     user: String,
     form_token: String,
     server_url: String,
-    question: Question,
+    question: AuthorizePrompt,
 }
 
 pub(super) fn router(namespace: &Namespace) -> Router<Namespace> {
@@ -31,14 +33,14 @@ pub(super) fn router(namespace: &Namespace) -> Router<Namespace> {
 
 async fn ask(
     State(namespace): State<Namespace>,
-    visitor: Result<SignedIn, Unadmitted>,
+    visitor: Result<SignedIn, NotSignedIn>,
     RawQuery(query): RawQuery,
 ) -> PageResult<Response> {
     let query = Parameters::parse(query.unwrap_or_default().as_bytes());
     let person = visitor.as_ref().ok().map(|SignedIn(person)| person);
     Ok(match (namespace.authorize(person, &query).await?, visitor) {
-        (Step::Return(url), _) => Redirect::to(&url).into_response(),
-        (Step::Ask(question), Ok(SignedIn(person))) => {
+        (AuthorizeOutcome::Return(url), _) => Redirect::to(&url).into_response(),
+        (AuthorizeOutcome::Ask(question), Ok(SignedIn(person))) => {
             let (user, form_token) = (person.user().to_owned(), person.form_token()?);
             let server_url = namespace.server_url(&question.server);
             Page(AuthorizePage { user, form_token, server_url, question }).into_response()
@@ -51,6 +53,7 @@ async fn answer(
     State(namespace): State<Namespace>,
     Submitted { person, form }: Submitted,
 ) -> PageResult<Redirect> {
-    let answer = if form.get("decision") == "deny" { Answer::Deny } else { Answer::Allow };
+    let answer =
+        if form.get("decision") == "deny" { UserDecision::Deny } else { UserDecision::Allow };
     Ok(Redirect::to(&namespace.answer_authorization(&person, form.get("request"), answer).await?))
 }

@@ -2,33 +2,17 @@
 //!
 //! What the client says of a link only ever stops a call. Whether it may go on is in the store.
 
-use connectory_mcp::Revision;
-use connectory_mcp::header::SESSION_ID;
-use connectory_mcp::server::{Call, ElicitationAnswer, Opening, Response, Retry, UrlElicitation};
+use connectory_mcp::server::{Call, ElicitationAnswer, Response, Retry, UrlElicitation};
 use connectory_namespace::CallError;
-use connectory_namespace::waiting::{Need, SentCall, Standing, Wait, new_session_name};
+use connectory_namespace::waiting::{Need, SentCall, Standing, Wait};
 use connectory_toolkit::{ErrorCode, ToolError};
-use http::HeaderMap;
 
 use super::{Admitted, admit, failure, refused};
-
-/// Ends the session id of a client that declared URL elicitation. It needs no seal, since a client
-/// that adds it only changes what it has declared.
-const SHOWS_LINKS: &str = ".url";
-
-/// 2025-11-25 declares capabilities once, so the client is given them to carry as its session id.
-pub(super) fn remember(opening: &Opening<'_>, response: &mut HeaderMap) {
-    if opening.revision() == Revision::V2025_11_25 {
-        let declared = if opening.declares_url_elicitation() { SHOWS_LINKS } else { "" };
-        let id = (new_session_name() + declared).try_into().expect("a session's name is ASCII");
-        response.insert(SESSION_ID, id);
-    }
-}
 
 impl Admitted<'_> {
     /// `None` unless the error is a link, and the client can show one.
     pub(super) fn elicit_for(&self, call: &Call<'_>, error: &ToolError) -> Option<Response> {
-        Wait::of(error).filter(|_| self.can_elicit(call)).map(|wait| self.elicit(call, &wait))
+        Wait::of(error).filter(|_| call.can_elicit()).map(|wait| self.elicit(call, &wait))
     }
 
     /// Holds a repeated call until its person has acted, and then makes it. One that answers its
@@ -49,7 +33,7 @@ impl Admitted<'_> {
             Err(error) => return call.answer(&failure(&error.into())),
             Ok(Standing::Spent(error)) => return call.answer(&failure(&error)),
             Ok(Standing::Over) if !is_declined => {}
-            Ok(_) if !is_declined && self.can_elicit(call) => return self.elicit(call, &wait),
+            Ok(_) if !is_declined && call.can_elicit() => return self.elicit(call, &wait),
             Ok(_) => return call.answer(&failure(&wait.into_error())),
         }
         // During the wait, the key may have been revoked or the tool taken away.
@@ -66,11 +50,6 @@ impl Admitted<'_> {
             return call.answer(&failure(&error));
         }
         admitted.conclude(call, outcome)
-    }
-
-    fn can_elicit(&self, call: &Call<'_>) -> bool {
-        let session = self.headers.get(SESSION_ID);
-        call.can_elicit(session.is_some_and(|id| id.as_bytes().ends_with(SHOWS_LINKS.as_bytes())))
     }
 
     fn elicit(&self, call: &Call<'_>, wait: &Wait) -> Response {

@@ -11,8 +11,10 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use axum::body::Body;
-use connectory_mcp::Implementation;
-use connectory_mcp::server::{Call, Post, Request, Response, refusal};
+use connectory_mcp::header::SESSION_ID;
+use connectory_mcp::server::{Call, Opening, Post, Request, Response, refusal};
+use connectory_mcp::{Implementation, Revision};
+use connectory_namespace::waiting::new_session_name;
 use connectory_namespace::{CallError, Caller, Error, Interaction, Namespace, Server, ServerName};
 use connectory_toolkit::{Progress, Reply, Round, ToolError};
 use http::request::Parts;
@@ -114,17 +116,23 @@ async fn admit(
 impl Admitted<'_> {
     async fn answer(&self, request: Request<'_>) -> Response {
         match request {
-            Request::Open(opening) => {
-                let mut response = opening.answer(US, self.server.description());
-                elicitation::remember(&opening, response.headers_mut());
-                response
-            }
+            Request::Open(opening) => self.open(&opening),
             Request::List(listing) => listing.answer(self.server.listing()),
             Request::Call(call) => match call.retry() {
                 None => self.conclude(&call, self.run(&call, self.round(&call, None)).await),
                 Some(retry) => Box::pin(self.resume(&call, retry)).await,
             },
         }
+    }
+
+    /// Nothing is kept under a session's id. The conformance suite of 2025-11-25 expects one.
+    fn open(&self, opening: &Opening<'_>) -> Response {
+        let mut response = opening.answer(US, self.server.description());
+        if opening.revision() == Revision::V2025_11_25 {
+            let id = new_session_name().try_into().expect("a session's name is ASCII");
+            response.headers_mut().insert(SESSION_ID, id);
+        }
+        response
     }
 
     fn run(

@@ -21,7 +21,7 @@ pub(super) const SIGN_IN_PATH: &str = "/sign-in";
 pub(crate) struct SignedIn(pub(crate) Person);
 
 /// What a visitor gets in place of a page that is for users.
-pub(crate) enum Unadmitted {
+pub(crate) enum NotSignedIn {
     /// Through the company's provider, and back.
     SentToSignIn(String),
     Refused(PageError),
@@ -52,12 +52,12 @@ impl Form {
 }
 
 impl FromRequestParts<Namespace> for SignedIn {
-    type Rejection = Unadmitted;
+    type Rejection = NotSignedIn;
 
     async fn from_request_parts(
         parts: &mut Parts,
         namespace: &Namespace,
-    ) -> Result<Self, Unadmitted> {
+    ) -> Result<Self, NotSignedIn> {
         match signed_in(namespace, &parts.headers).await {
             Err(Error::Unauthenticated(_))
                 if is_navigation(parts) && namespace.has_sso().await? =>
@@ -66,20 +66,20 @@ impl FromRequestParts<Namespace> for SignedIn {
                 let next = String::from_iter(form_urlencoded::byte_serialize(here.as_bytes()));
                 // By the public URL, since the provider comes back there and needs the cookie.
                 let url = format!("{}{SIGN_IN_PATH}?next={next}", namespace.public_url());
-                Err(Unadmitted::SentToSignIn(url))
+                Err(NotSignedIn::SentToSignIn(url))
             }
             outcome => Ok(Self(outcome?)),
         }
     }
 }
 
-impl From<Error> for Unadmitted {
+impl From<Error> for NotSignedIn {
     fn from(error: Error) -> Self {
         Self::Refused(error.into())
     }
 }
 
-impl IntoResponse for Unadmitted {
+impl IntoResponse for NotSignedIn {
     fn into_response(self) -> Response {
         match self {
             Self::SentToSignIn(url) => Redirect::to(&url).into_response(),

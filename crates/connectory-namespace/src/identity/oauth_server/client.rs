@@ -22,13 +22,13 @@ pub(super) struct Client {
     pub(super) id: String,
     pub(super) name: String,
     pub(super) redirect_uris: Vec<String>,
-    pub(super) standing: Standing,
+    pub(super) standing: ClientStatus,
 }
 
 /// Who vouches for a client, which decides how long its row is kept.
 #[derive(Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
-pub(super) enum Standing {
+pub(super) enum ClientStatus {
     /// It registered itself, and nobody has authorised it yet.
     Unused,
     Used,
@@ -78,7 +78,7 @@ pub(super) struct Row {
     created_at: i64,
 }
 
-impl Standing {
+impl ClientStatus {
     fn as_str(self) -> &'static str {
         match self {
             Self::Unused => "unused",
@@ -94,7 +94,7 @@ impl Client {
         id: String,
         name: &str,
         redirect_uris: Vec<String>,
-        standing: Standing,
+        standing: ClientStatus,
     ) -> OauthResult<Self> {
         if !(1..=LONGEST_NAME).contains(&name.trim().len()) {
             let message = format!("A client's name is 1 to {LONGEST_NAME} bytes.");
@@ -154,7 +154,7 @@ impl Row {
             name: self.name,
             redirect_uris: from_json(self.redirect_uris)?,
             confidential: self.secret_hash.is_some(),
-            by_admin: self.standing == Standing::Admin.as_str(),
+            by_admin: self.standing == ClientStatus::Admin.as_str(),
             created_at: clock::timestamp(self.created_at),
         })
     }
@@ -174,7 +174,7 @@ impl Namespace {
                 "A client's id is a short run of letters, digits or `_.-`.",
             )
         })?;
-        let client = Client::new(id, &new.name, new.redirect_uris, Standing::Admin)?;
+        let client = Client::new(id, &new.name, new.redirect_uris, ClientStatus::Admin)?;
         let mut edit = self.edit(person).await?;
         let issued = client.insert(edit.db(), new.confidential.then(new_secret)).await?;
         edit.audit("", "client.register", &client.id).await?;

@@ -2,7 +2,7 @@
 //!
 //! A client registers, or is known by its metadata document. A user authorises it for one server.
 //! Each code then founds a family of tokens, which ends as a whole if a code or a refresh token is
-//! used twice. Tokens are random and stored hashed, so they are checked just as keys are.
+//! used twice, beyond a short grace. Tokens are random and stored hashed, so they are checked just as keys are.
 
 mod authorized;
 mod client;
@@ -19,7 +19,7 @@ pub use client::{IssuedClient, NewClient, RegisteredClient};
 pub use protocol::{
     AUTHORIZE_PATH, ErrorCode, OauthError, Parameters, REGISTER_PATH, REVOKE_PATH, TOKEN_PATH,
 };
-pub use request::{Answer, Question, Step};
+pub use request::{AuthorizeOutcome, AuthorizePrompt, UserDecision};
 pub(crate) use tokens::ACCESS_TOKEN_PREFIX;
 pub use tokens::{ClientCredentials, Revocation};
 

@@ -9,7 +9,7 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 use url::Url;
 
-use super::client::{Client, Standing, new_secret};
+use super::client::{Client, ClientStatus, new_secret};
 use super::protocol::{AUTH_METHODS, ErrorCode, GRANT_TYPES, OauthResult};
 use crate::vault::token;
 use crate::{Error, Namespace, Result};
@@ -50,7 +50,7 @@ impl Metadata {
         self.token_endpoint_auth_method.as_deref().unwrap_or("none")
     }
 
-    fn into_client(self, id: String, standing: Standing) -> OauthResult<Client> {
+    fn into_client(self, id: String, standing: ClientStatus) -> OauthResult<Client> {
         let name = self.client_name.as_deref().filter(|name| !name.trim().is_empty());
         Client::new(id, name.unwrap_or("Unnamed client"), self.redirect_uris, standing)
     }
@@ -74,7 +74,7 @@ impl Namespace {
             let message = format!("`token_endpoint_auth_method` must be one of {known}.");
             ErrorCode::InvalidClientMetadata.because(message)
         })?;
-        let client = metadata.into_client(token::new_id(), Standing::Unused)?;
+        let client = metadata.into_client(token::new_id(), ClientStatus::Unused)?;
         self.feed.check_reachable()?;
         let mut tx = self.store.begin().await?;
         let issued = client.insert(&mut tx, (method != "none").then(new_secret)).await?;
@@ -127,7 +127,7 @@ impl Namespace {
         if metadata.auth_method() != "none" && lists(alternatives, "none") != Some(true) {
             return Err(unusable("its `token_endpoint_auth_method` is not `none`"));
         }
-        Ok(metadata.into_client(url.to_owned(), Standing::Document)?)
+        Ok(metadata.into_client(url.to_owned(), ClientStatus::Document)?)
     }
 }
 

@@ -5,7 +5,7 @@ use std::time::Duration;
 use serde::{Deserialize, Serialize};
 use url::Url;
 
-use super::client::{Client, Row, Standing};
+use super::client::{Client, ClientStatus, Row};
 use super::protocol::{ErrorCode, OauthError, OauthResult, Parameters};
 use super::redirect::RedirectUri;
 use super::registration::is_document_url;
@@ -17,21 +17,21 @@ use crate::vault::token::{self, PlainToken};
 use crate::{Error, Namespace, Person, Result, ServerName};
 
 const CODE_LIFETIME: Duration = Duration::from_secs(5 * 60);
-const QUESTION_LIFETIME: Duration = Duration::from_secs(3600);
-const QUESTION: &str = "authorization_question";
+const PROMPT_LIFETIME: Duration = Duration::from_secs(3600);
+const PROMPT: &str = "authorization_question";
 /// Of a SHA-256 digest in base64url.
 const CHALLENGE_LENGTH: usize = 43;
 
 /// What the browser does next.
-pub enum Step {
+pub enum AuthorizeOutcome {
     SignIn,
-    Ask(Question),
+    Ask(AuthorizePrompt),
     /// Goes back to the client at this URL, with a code or an error.
     Return(String),
 }
 
 /// What a person needs to know to authorise a client.
-pub struct Question {
+pub struct AuthorizePrompt {
     pub client_name: String,
     /// An admin, or the host of the client's metadata document. Otherwise its name is its own word.
     pub vouched_for_by: Option<String>,
@@ -43,28 +43,28 @@ pub struct Question {
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Answer {
+pub enum UserDecision {
     Allow,
     Deny,
 }
 
 #[derive(Serialize, Deserialize)]
-struct Request {
+struct AuthorizeRequest {
     client_id: String,
     client_name: String,
     server: String,
     challenge: String,
-    way_back: WayBack,
+    return_address: ReturnAddress,
 }
 
 #[derive(Clone, Serialize, Deserialize)]
-struct WayBack {
+struct ReturnAddress {
     redirect_uri: RedirectUri,
     state: Option<String>,
     issuer: String,
 }
 
-impl WayBack {
+impl ReturnAddress {
     fn with(&self, outcome: &[(&str, &str)]) -> String {
         let state = self.state.as_deref().map(|state| ("state", state));
         self.redirect_uri.with(outcome.iter().copied().chain(state).chain([("iss", &*self.issuer)]))
@@ -91,35 +91,39 @@ impl Client {
 
     fn vouched_for_by(&self) -> Option<String> {
         match self.standing {
-            Standing::Admin => Some("an admin".to_owned()),
-            Standing::Document => Url::parse(&self.id).ok()?.host_str().map(str::to_owned),
-            Standing::Unused | Standing::Used => None,
+            ClientStatus::Admin => Some("an admin".to_owned()),
+            ClientStatus::Document => Url::parse(&self.id).ok()?.host_str().map(str::to_owned),
+            ClientStatus::Unused | ClientStatus::Used => None,
         }
     }
 }
 
 impl Namespace {
     /// An error is for the person: it means that the browser cannot safely be sent back.
-    pub async fn authorize(&self, person: Option<&Person>, query: &Parameters) -> Result<Step> {
+    pub async fn authorize(
+        &self,
+        person: Option<&Person>,
+        query: &Parameters,
+    ) -> Result<AuthorizeOutcome> {
         let client_id = query.require("client_id")?;
         let client = match (is_document_url(client_id), person) {
             // A stranger cannot make this server fetch anything.
-            (true, None) => return Ok(Step::SignIn),
+            (true, None) => return Ok(AuthorizeOutcome::SignIn),
             (true, Some(_)) => self.client_of_document(client_id).await?,
             (false, _) => {
                 Row::find(&mut *self.store.reader().await?, client_id).await?.into_client()?
             }
         };
-        let way_back = WayBack {
+        let return_address = ReturnAddress {
             redirect_uri: client.redirect_uri(query)?,
             state: query.get("state")?.map(str::to_owned),
             issuer: self.public_url().to_owned(),
         };
         // Anyone can register a site, so errors would otherwise make this an open redirector.
-        let may_return = person.is_some() || way_back.redirect_uri.is_loopback();
-        match self.next_step(person, &client, way_back.clone(), query).await {
+        let may_return = person.is_some() || return_address.redirect_uri.is_loopback();
+        match self.next_step(person, &client, return_address.clone(), query).await {
             Err(OauthError::Refused { code, description }) if may_return => {
-                Ok(Step::Return(way_back.with_error(code, &description)))
+                Ok(AuthorizeOutcome::Return(return_address.with_error(code, &description)))
             }
             outcome => Ok(outcome?),
         }
@@ -129,36 +133,40 @@ impl Namespace {
         &self,
         person: Option<&Person>,
         client: &Client,
-        way_back: WayBack,
+        return_address: ReturnAddress,
         query: &Parameters,
-    ) -> OauthResult<Step> {
+    ) -> OauthResult<AuthorizeOutcome> {
         if query.require("response_type")? != "code" {
             return Err(ErrorCode::UnsupportedResponseType.because("`response_type` must be code."));
         }
         let challenge = challenge(query)?.to_owned();
         let server = self.resource(query)?.ok_or_else(|| self.no_resource())?;
-        let Some(person) = person else { return Ok(Step::SignIn) };
+        let Some(person) = person else { return Ok(AuthorizeOutcome::SignIn) };
         if let Err(Error::NotFound(_)) = self.server(person, &server).await {
             let message = "There is no such server in any project of this user.";
             return Err(ErrorCode::InvalidTarget.because(message));
         }
         let (client_id, client_name) = (client.id.clone(), client.name.clone());
-        let request =
-            Request { client_id, client_name, server: server.path(), challenge, way_back };
+        let request = AuthorizeRequest {
+            client_id,
+            client_name,
+            server: server.path(),
+            challenge,
+            return_address,
+        };
         let earlier = request.authorization(&mut *self.store.reader().await?, person).await?;
         if let Some(authorization) = earlier {
             let mut tx = self.store.begin().await?;
             let url = request.issue_code(&mut tx, &authorization).await?;
             tx.commit().await?;
-            return Ok(Step::Return(url));
+            return Ok(AuthorizeOutcome::Return(url));
         }
-        let ticket =
-            self.vault.seal_ticket(QUESTION, &person.sign_in()?, QUESTION_LIFETIME, &request);
-        Ok(Step::Ask(Question {
+        let ticket = self.vault.seal_ticket(PROMPT, &person.sign_in()?, PROMPT_LIFETIME, &request);
+        Ok(AuthorizeOutcome::Ask(AuthorizePrompt {
             client_name: request.client_name,
             vouched_for_by: client.vouched_for_by(),
-            redirect_host: request.way_back.redirect_uri.host(),
-            is_loopback: request.way_back.redirect_uri.is_loopback(),
+            redirect_host: request.return_address.redirect_uri.host(),
+            is_loopback: request.return_address.redirect_uri.is_loopback(),
             server,
             ticket,
         }))
@@ -169,14 +177,16 @@ impl Namespace {
         &self,
         person: &Person,
         ticket: &str,
-        answer: Answer,
+        answer: UserDecision,
     ) -> Result<String> {
-        let request = self.vault.open_ticket(QUESTION, &person.sign_in()?, ticket);
-        let request: Request = request.ok_or_else(|| {
+        let request = self.vault.open_ticket(PROMPT, &person.sign_in()?, ticket);
+        let request: AuthorizeRequest = request.ok_or_else(|| {
             Error::invalid("This page has expired. Start signing in again from your client.")
         })?;
-        if answer == Answer::Deny {
-            return Ok(request.way_back.with_error(ErrorCode::AccessDenied, "The user declined."));
+        if answer == UserDecision::Deny {
+            return Ok(request
+                .return_address
+                .with_error(ErrorCode::AccessDenied, "The user declined."));
         }
         let server = stored_server(&request.server)?;
         let mut edit = self.edit(person).await?;
@@ -202,7 +212,7 @@ impl Namespace {
     }
 }
 
-impl Request {
+impl AuthorizeRequest {
     /// A yes holds for all that its page named: the client, the server and the redirect host.
     async fn authorization(&self, db: &mut Db, person: &Person) -> Result<Option<String>> {
         let found = sqlx::query_scalar(
@@ -212,7 +222,7 @@ impl Request {
         .bind(person.user())
         .bind(&self.client_id)
         .bind(&self.server)
-        .bind(self.way_back.redirect_uri.host());
+        .bind(self.return_address.redirect_uri.host());
         Ok(found.fetch_optional(db).await?)
     }
 
@@ -238,7 +248,7 @@ impl Request {
         .bind(&self.client_id)
         .bind(&self.client_name)
         .bind(&self.server)
-        .bind(self.way_back.redirect_uri.host())
+        .bind(self.return_address.redirect_uri.host())
         .bind(clock::now())
         .execute(db)
         .await?;
@@ -255,11 +265,11 @@ impl Request {
         .bind(code.hashed().stored())
         .bind(authorization)
         .bind(&self.challenge)
-        .bind(self.way_back.redirect_uri.as_str())
+        .bind(self.return_address.redirect_uri.as_str())
         .bind(clock::after(CODE_LIFETIME))
         .execute(db)
         .await?;
-        Ok(self.way_back.with(&[("code", code.expose())]))
+        Ok(self.return_address.with(&[("code", code.expose())]))
     }
 }
 

@@ -1,7 +1,8 @@
 //! Redeeming codes, rotating refresh tokens, and revoking.
 //!
 //! All the refresh tokens of a family begin with one secret stem. A token with a known stem and the
-//! wrong end is therefore an earlier one, and reuse is detected with no row for each.
+//! wrong end is therefore an earlier one, and reuse is detected with no row for each. Each token is
+//! derived from the one before and a salt, so that refreshes which race all get the same one.
 
 use std::time::Duration;
 
@@ -11,16 +12,18 @@ use super::DAY;
 use super::client::Row;
 use super::protocol::{ErrorCode, OauthError, OauthResult, Parameters};
 use super::registration::is_document_url;
-use crate::identity::{Proof, stored_server, unknown_credential};
+use crate::identity::{CallerCredential, stored_server, unknown_credential};
 use crate::store::changes::Change;
-use crate::store::clock;
-use crate::vault::token::{HashedToken, PlainToken, pkce_challenge};
+use crate::store::{Db, clock};
+use crate::vault::token::{self, HashedToken, PlainToken, pkce_challenge};
 use crate::{Caller, Namespace, Person, Result};
 
 pub(crate) const ACCESS_TOKEN_PREFIX: &str = "cty_oauth_";
 const REFRESH_TOKEN_PREFIX: &str = "cty_refresh_";
 const ACCESS_LIFETIME: Duration = Duration::from_secs(3600);
 const REFRESH_LIFETIME: Duration = Duration::from_secs(30 * DAY);
+/// The official clients refresh once for each call that meets a 401, all with the same token.
+const REFRESH_GRACE: Duration = Duration::from_secs(60);
 /// Calls under way keep working across a refresh, and refreshing in a loop fills nothing.
 const ACCESS_TOKENS_KEPT: i64 = 10;
 
@@ -51,7 +54,7 @@ struct Family {
 
 /// A secret that leads to its family.
 #[derive(Clone, Copy)]
-enum Member<'a> {
+enum FamilySecret<'a> {
     Code(&'a str),
     RefreshToken(&'a str),
     AccessToken(&'a str),
@@ -69,6 +72,41 @@ impl ClientCredentials {
             id: either(self.id, "client_id")?,
             secret: either(self.secret, "client_secret")?,
         })
+    }
+}
+
+impl Family {
+    /// The next refresh token, unless `spent`, or else the code, has been used before.
+    async fn advance(&self, db: &mut Db, spent: Option<&str>) -> Result<Option<PlainToken>> {
+        let (salt, first) = (PlainToken::generate(""), PlainToken::generate(REFRESH_TOKEN_PREFIX));
+        let refresh = successor(spent.unwrap_or(first.expose()), salt.expose());
+        let advanced = sqlx::query(
+            "UPDATE token_families
+             SET stem_hash = $3, refresh_hash = $4, expires_at = $5, salt = $6, grace_until = $7
+             WHERE code_hash = $1 AND coalesce(refresh_hash, '') = $2",
+        )
+        .bind(&self.code_hash)
+        .bind(spent.map(|spent| HashedToken::of(spent).stored()).unwrap_or_default())
+        .bind(HashedToken::of(stem(refresh.expose())).stored())
+        .bind(refresh.hashed().stored())
+        .bind(clock::after(REFRESH_LIFETIME))
+        .bind(salt.expose())
+        .bind(clock::after(REFRESH_GRACE));
+        Ok((advanced.execute(db).await?.rows_affected() == 1).then_some(refresh))
+    }
+
+    /// The present refresh token, if it has only just replaced `spent`.
+    async fn successor_within_grace(&self, db: &mut Db, spent: &str) -> Result<Option<PlainToken>> {
+        let recent: Option<(String, String)> = sqlx::query_as(
+            "SELECT salt, refresh_hash FROM token_families WHERE code_hash = $1 AND grace_until > $2",
+        )
+        .bind(&self.code_hash)
+        .bind(clock::now())
+        .fetch_optional(db)
+        .await?;
+        Ok(recent.and_then(|(salt, present)| {
+            Some(successor(spent, &salt)).filter(|token| token.hashed().stored() == present)
+        }))
     }
 }
 
@@ -95,16 +133,16 @@ impl Namespace {
         form: &Parameters,
     ) -> OauthResult<Revocation> {
         let token = form.require("token")?;
-        let member = if token.starts_with(ACCESS_TOKEN_PREFIX) {
-            Member::AccessToken(token)
+        let presented = if token.starts_with(ACCESS_TOKEN_PREFIX) {
+            FamilySecret::AccessToken(token)
         } else {
-            Member::RefreshToken(token)
+            FamilySecret::RefreshToken(token)
         };
-        let Some(family) = self.own_family(&basic.with_form(form)?, member).await? else {
+        let Some(family) = self.own_family(&basic.with_form(form)?, presented).await? else {
             return Ok(Revocation::Unknown);
         };
-        let doomed = match member {
-            Member::AccessToken(token) => Some(HashedToken::of(token)),
+        let doomed = match presented {
+            FamilySecret::AccessToken(token) => Some(HashedToken::of(token)),
             _ => None,
         };
         self.end_tokens(&family, doomed, "token.revoke").await?;
@@ -122,8 +160,8 @@ impl Namespace {
         .fetch_optional(&mut *db)
         .await?
         .ok_or_else(unknown_credential)?;
-        let proof = Proof::AccessToken { id, server: stored_server(&server)? };
-        Caller::load(&mut db, &user, proof, Some(expires_at)).await
+        let credential = CallerCredential::AccessToken { id, server: stored_server(&server)? };
+        Caller::load(&mut db, &user, credential, Some(expires_at)).await
     }
 
     async fn redeem_code(
@@ -135,7 +173,8 @@ impl Namespace {
             return Err(ErrorCode::InvalidRequest.because("`client_id` is missing."));
         }
         let (code, verifier) = (form.require("code")?, form.require("code_verifier")?);
-        let family = self.own_family(client, Member::Code(code)).await?.ok_or_else(dead_grant)?;
+        let family =
+            self.own_family(client, FamilySecret::Code(code)).await?.ok_or_else(dead_grant)?;
         // Before reuse is looked for, so that seeing a code is not enough to end its tokens.
         if pkce_challenge(verifier) != family.challenge {
             return Err(ErrorCode::InvalidGrant.because("`code_verifier` is not this code's."));
@@ -144,7 +183,7 @@ impl Namespace {
             return Err(ErrorCode::InvalidGrant.because("`redirect_uri` is not this code's."));
         }
         self.check_resource(&family, form)?;
-        self.rotate(&family, PlainToken::generate(REFRESH_TOKEN_PREFIX).expose(), None).await
+        self.rotate(&family, None).await
     }
 
     async fn redeem_refresh_token(
@@ -153,10 +192,10 @@ impl Namespace {
         form: &Parameters,
     ) -> OauthResult<Value> {
         let token = form.require("refresh_token")?;
-        let family = self.own_family(client, Member::RefreshToken(token)).await?;
+        let family = self.own_family(client, FamilySecret::RefreshToken(token)).await?;
         let family = family.ok_or_else(dead_grant)?;
         self.check_resource(&family, form)?;
-        self.rotate(&family, stem(token), Some(HashedToken::of(token))).await
+        self.rotate(&family, Some(token)).await
     }
 
     fn check_resource(&self, family: &Family, form: &Parameters) -> OauthResult<()> {
@@ -166,31 +205,20 @@ impl Namespace {
         Ok(())
     }
 
-    /// Replaces the refresh token `spent`, or else the code. Of two who try, the second ends both.
-    async fn rotate(
-        &self,
-        family: &Family,
-        stem: &str,
-        spent: Option<HashedToken>,
-    ) -> OauthResult<Value> {
+    /// Replaces the refresh token `spent`, or else the code. A late second try ends the family.
+    async fn rotate(&self, family: &Family, spent: Option<&str>) -> OauthResult<Value> {
         let access = PlainToken::generate(ACCESS_TOKEN_PREFIX);
-        let refresh = PlainToken::generate(&format!("{stem}."));
         let mut tx = self.store.begin().await?;
-        let rotated = sqlx::query(
-            "UPDATE token_families SET stem_hash = $3, refresh_hash = $4, expires_at = $5
-             WHERE code_hash = $1 AND coalesce(refresh_hash, '') = $2",
-        )
-        .bind(&family.code_hash)
-        .bind(spent.map(HashedToken::stored).unwrap_or_default())
-        .bind(HashedToken::of(stem).stored())
-        .bind(refresh.hashed().stored())
-        .bind(clock::after(REFRESH_LIFETIME));
-        if rotated.execute(&mut *tx).await?.rows_affected() == 0 {
+        let refresh = match (family.advance(&mut tx, spent).await?, spent) {
+            (None, Some(spent)) => family.successor_within_grace(&mut tx, spent).await?,
+            (advanced, _) => advanced,
+        };
+        let Some(refresh) = refresh else {
             tx.rollback().await?;
             self.end_tokens(family, None, "token.reuse").await?;
             return Err(ErrorCode::InvalidGrant
                 .because("This grant was already used, so its tokens are revoked."));
-        }
+        };
         sqlx::query(
             "DELETE FROM access_tokens WHERE family = $1 AND hash NOT IN
                (SELECT hash FROM access_tokens WHERE family = $1 ORDER BY expires_at DESC LIMIT $2)",
@@ -237,18 +265,18 @@ impl Namespace {
         edit.commit().await
     }
 
-    /// The living family of `member`, once the client has shown that it is its owner.
+    /// The living family of `presented`, once the client has shown that it is its owner.
     async fn own_family(
         &self,
         client: &ClientCredentials,
-        member: Member<'_>,
+        presented: FamilySecret<'_>,
     ) -> OauthResult<Option<Family>> {
         self.feed.check_reachable()?;
         let mut db = self.store.reader().await?;
-        let (condition, secret) = match member {
-            Member::Code(code) => ("code_hash = $1", code),
-            Member::RefreshToken(token) => ("stem_hash = $1", stem(token)),
-            Member::AccessToken(token) => {
+        let (condition, secret) = match presented {
+            FamilySecret::Code(code) => ("code_hash = $1", code),
+            FamilySecret::RefreshToken(token) => ("stem_hash = $1", stem(token)),
+            FamilySecret::AccessToken(token) => {
                 ("code_hash = (SELECT family FROM access_tokens WHERE hash = $1)", token)
             }
         };
@@ -278,7 +306,11 @@ impl Namespace {
 }
 
 fn stem(refresh_token: &str) -> &str {
-    refresh_token.split_once('.').map_or("", |(stem, _)| stem)
+    refresh_token.split_once('.').map_or(refresh_token, |(stem, _)| stem)
+}
+
+fn successor(previous: &str, salt: &str) -> PlainToken {
+    PlainToken::restored(format!("{}.{}", stem(previous), token::digest(&[previous, salt])))
 }
 
 fn dead_grant() -> OauthError {

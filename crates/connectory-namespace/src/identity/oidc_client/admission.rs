@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
 use super::Sso;
-use super::roles::Raises;
+use super::roles::RaisedRoles;
 use super::rules::Claims;
 use crate::store::clock;
 use crate::store::{Db, from_json, to_json};
@@ -60,7 +60,7 @@ impl Namespace {
                 }
                 edit.insert_user(user).await?;
                 edit.audit("", "sso.link", user).await?;
-                (user.to_owned(), Raises::new())
+                (user.to_owned(), RaisedRoles::new())
             }
         };
         let raised = edit.map_roles(&user, &rules, &raised).await?;

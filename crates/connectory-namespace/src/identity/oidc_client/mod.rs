@@ -29,7 +29,7 @@ const ATTEMPT: &str = "sso_attempt";
 const LONGEST_NEXT: usize = 2500;
 
 /// A browser on its way to the provider.
-pub struct Departure {
+pub struct SsoRedirect {
     pub url: String,
     pub state: String,
     /// For the browser to keep, and to bring back with the same `state`.
@@ -37,14 +37,14 @@ pub struct Departure {
 }
 
 /// A browser that has come back and is signed in.
-pub struct Arrival {
+pub struct SsoSignIn {
     pub sign_in: PlainToken,
     /// The page that it wanted.
     pub url: String,
 }
 
 #[derive(Serialize, Deserialize)]
-struct Attempt {
+struct SsoAttempt {
     issuer: String,
     challenge: Challenge,
     next: String,
@@ -52,7 +52,7 @@ struct Attempt {
 
 impl Namespace {
     /// `next` is the path, on this server, to end at.
-    pub async fn start_sso(&self, next: &str) -> Result<Departure> {
+    pub async fn start_sso(&self, next: &str) -> Result<SsoRedirect> {
         let is_path = next.starts_with('/') && next.bytes().all(|byte| byte.is_ascii_graphic());
         if !is_path || next.len() > LONGEST_NEXT {
             return Err(Error::invalid(format!(
@@ -62,9 +62,9 @@ impl Namespace {
         let stored = self.stored_sso().await?;
         let (state, challenge) = (token::new_id(), Challenge::generate());
         let url = provider::authorize_url(&stored.sso, stored.authorize_url, &state, &challenge)?;
-        let attempt = Attempt { issuer: stored.sso.issuer, challenge, next: next.to_owned() };
+        let attempt = SsoAttempt { issuer: stored.sso.issuer, challenge, next: next.to_owned() };
         let ticket = self.vault.seal_ticket(ATTEMPT, &state, ATTEMPT_LIFETIME, &attempt);
-        Ok(Departure { url, state, ticket })
+        Ok(SsoRedirect { url, state, ticket })
     }
 
     /// `ticket_for` gives the ticket that this browser keeps for a state.
@@ -72,10 +72,10 @@ impl Namespace {
         &self,
         callback: &Parameters,
         ticket_for: impl FnOnce(&str) -> Option<String>,
-    ) -> Result<Arrival> {
+    ) -> Result<SsoSignIn> {
         let state = callback.require("state")?;
         let attempt = ticket_for(state).and_then(|it| self.vault.open_ticket(ATTEMPT, state, &it));
-        let attempt: Attempt = attempt.ok_or_else(|| {
+        let attempt: SsoAttempt = attempt.ok_or_else(|| {
             let message = "This sign-in has expired, or began in another browser. Start it again.";
             Error::Forbidden(message.into())
         })?;
@@ -92,6 +92,6 @@ impl Namespace {
         let (code, secret) = (callback.require("code")?, self.sso_client_secret(&stored).await?);
         let claims = provider::redeem(&self.egress, sso, secret, code, attempt.challenge).await?;
         let sign_in = self.admit_by_sso(sso, &claims).await?;
-        Ok(Arrival { sign_in, url: format!("{}{}", self.public_url(), attempt.next) })
+        Ok(SsoSignIn { sign_in, url: format!("{}{}", self.public_url(), attempt.next) })
     }
 }

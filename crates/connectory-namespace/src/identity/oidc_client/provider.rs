@@ -52,7 +52,7 @@ pub(super) struct Challenge {
 }
 
 /// What discovery tells an admin's `set`.
-pub(super) struct Found {
+pub(super) struct DiscoveredProvider {
     /// As the provider spells it.
     pub(super) issuer: String,
     pub(super) authorize_url: Url,
@@ -96,7 +96,7 @@ fn is_protected(url: &Url) -> bool {
 }
 
 /// People paste the discovery URL, and cannot know whether an issuer ends in a slash.
-pub(super) async fn find(egress: &Egress, typed: &str) -> Result<Found> {
+pub(super) async fn discover(egress: &Egress, typed: &str) -> Result<DiscoveredProvider> {
     let faulty =
         |cause: String| Error::in_field("issuer", format!("No provider is there: {cause}"));
     let bare = typed.trim().trim_end_matches(DISCOVERY_PATH).trim_end_matches('/');
@@ -115,7 +115,7 @@ pub(super) async fn find(egress: &Egress, typed: &str) -> Result<Found> {
     }
     let offers_groups =
         metadata.scopes_supported().into_iter().flatten().any(|it| **it == "groups");
-    Ok(Found { issuer: metadata.issuer().to_string(), authorize_url, offers_groups })
+    Ok(DiscoveredProvider { issuer: metadata.issuer().to_string(), authorize_url, offers_groups })
 }
 
 pub(super) fn authorize_url(

@@ -8,20 +8,20 @@ use super::SsoRule;
 use crate::identity::project_exists;
 use crate::store::edit::Edit;
 use crate::store::{from_json, to_json};
-use crate::{Caller, Result, Role};
+use crate::{Principal, Result, Role};
 
 /// Stands where a project's name would, for the role `admin`.
 const NAMESPACE: &str = "";
 
 /// A role that a rule has put above the one that was given by hand.
 #[derive(Serialize, Deserialize)]
-pub(super) struct Raise {
+pub(super) struct RaisedRole {
     from: Option<Role>,
     to: Role,
 }
 
 /// By project.
-pub(super) type Raises = BTreeMap<String, Raise>;
+pub(super) type RaisedRoles = BTreeMap<String, RaisedRole>;
 
 impl Edit<'_> {
     /// Gives a role by hand. It then outlasts the rules, even if they had given the same one.
@@ -41,7 +41,7 @@ impl Edit<'_> {
             "SELECT issuer, raised FROM sso_identities WHERE user_name = $1",
         );
         for (issuer, raised) in identities.bind(user).fetch_all(self.db()).await? {
-            let mut raises: Raises = from_json(raised)?;
+            let mut raises: RaisedRoles = from_json(raised)?;
             raises.remove(project);
             let update = sqlx::query(
                 "UPDATE sso_identities SET raised = $3 WHERE user_name = $1 AND issuer = $2",
@@ -56,13 +56,13 @@ impl Edit<'_> {
         &mut self,
         user: &str,
         rules: &[&SsoRule],
-        earlier: &Raises,
-    ) -> Result<Raises> {
-        let held = Caller::without_proof(self.db(), user).await?;
+        earlier: &RaisedRoles,
+    ) -> Result<RaisedRoles> {
+        let held = Principal::load(self.db(), user).await?;
         let projects =
             rules.iter().map(|rule| scope(rule)).chain(earlier.keys().map(String::as_str));
         let projects: BTreeSet<&str> = projects.collect();
-        let mut raises = Raises::new();
+        let mut raises = RaisedRoles::new();
         for project in projects {
             let current = match project {
                 NAMESPACE => held.is_admin().then_some(Role::Admin),
@@ -73,7 +73,7 @@ impl Edit<'_> {
             let by_hand = raise.map_or(current, |raise| raise.from);
             let mapped = rules.iter().filter(|rule| scope(rule) == project).map(|it| it.role).max();
             if let Some(to) = mapped.filter(|_| mapped > by_hand) {
-                raises.insert(project.to_owned(), Raise { from: by_hand, to });
+                raises.insert(project.to_owned(), RaisedRole { from: by_hand, to });
             }
             match (project, mapped.max(by_hand)) {
                 (_, wanted) if wanted == current => {}

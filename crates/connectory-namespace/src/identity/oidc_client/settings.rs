@@ -47,7 +47,7 @@ pub struct Sso {
     pub allow: Vec<SsoRule>,
 }
 
-pub(super) struct Stored {
+pub(super) struct StoredSso {
     pub(super) sso: Sso,
     /// Kept from discovery, so that a visitor who is not signed in causes no request.
     pub(super) authorize_url: Url,
@@ -61,16 +61,16 @@ impl Sso {
 }
 
 impl Namespace {
-    /// Replaces all earlier settings, once the provider has been found.
+    /// Replaces all earlier settings, once the provider has been discovered.
     pub async fn set_sso(&self, person: &Person, document: SsoDocument) -> Result<Sso> {
         person.require_admin()?;
         if document.client_id.0.trim().is_empty() {
             return Err(Error::in_field("client_id", "It is empty."));
         }
         self.check_rules(&document.allow).await?;
-        let found = provider::find(&self.egress, &document.issuer).await?;
+        let discovered = provider::discover(&self.egress, &document.issuer).await?;
         let mut sso = Sso {
-            issuer: found.issuer,
+            issuer: discovered.issuer,
             client_id: document.client_id.0.trim().to_owned(),
             redirect_uri: self.sso_redirect_uri(),
             scopes: vec!["email".into(), "profile".into()],
@@ -80,7 +80,9 @@ impl Namespace {
         };
         match document.scopes {
             Some(scopes) => sso.scopes = scopes.into_iter().filter(|it| it != "openid").collect(),
-            None if sso.uses_groups() && found.offers_groups => sso.scopes.push("groups".into()),
+            None if sso.uses_groups() && discovered.offers_groups => {
+                sso.scopes.push("groups".into());
+            }
             None => {}
         }
         let secret = document.client_secret.as_ref().map(Secret::expose);
@@ -92,7 +94,7 @@ impl Namespace {
         )
         .bind(ROW)
         .bind(to_json(&sso))
-        .bind(found.authorize_url.as_str())
+        .bind(discovered.authorize_url.as_str())
         .bind(sealed)
         .execute(edit.db())
         .await?;
@@ -120,7 +122,7 @@ impl Namespace {
         edit.commit().await
     }
 
-    pub(super) async fn stored_sso(&self) -> Result<Stored> {
+    pub(super) async fn stored_sso(&self) -> Result<StoredSso> {
         let row = sqlx::query_as("SELECT settings, authorize_url, sealed FROM sso");
         let (settings, authorize_url, sealed): (String, String, Vec<u8>) =
             row.fetch_optional(self.store.readers()).await?.ok_or_else(|| {
@@ -131,10 +133,10 @@ impl Namespace {
         let authorize_url = authorize_url.parse().map_err(|error| {
             Error::Corrupt(format!("the provider's authorization endpoint is no URL: {error}"))
         })?;
-        Ok(Stored { sso, authorize_url, sealed })
+        Ok(StoredSso { sso, authorize_url, sealed })
     }
 
-    pub(super) async fn sso_client_secret(&self, stored: &Stored) -> Result<Option<String>> {
+    pub(super) async fn sso_client_secret(&self, stored: &StoredSso) -> Result<Option<String>> {
         self.vault.unseal(Table::Sso, ROW, &stored.sealed).await
     }
 

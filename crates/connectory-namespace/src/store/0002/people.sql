@@ -8,3 +8,7 @@ CREATE TABLE form_submissions (
     reply BYTEA
 );
 CREATE INDEX form_submissions_by_sign_in ON form_submissions (sign_in, sent_at);
+
+-- With the previous refresh token, `salt` gives the present one again until `grace_until`.
+ALTER TABLE token_families ADD COLUMN salt TEXT NOT NULL DEFAULT '';
+ALTER TABLE token_families ADD COLUMN grace_until BIGINT NOT NULL DEFAULT 0;

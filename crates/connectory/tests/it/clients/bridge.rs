@@ -32,11 +32,7 @@ async fn every_revision_passes_with_what_its_client_declared() {
     let initialized = json!({"jsonrpc": "2.0", "method": "notifications/initialized"});
     let calls = [message(1, "tools/call", &who_am_i()), message(2, "tools/call", &create_note())];
 
-    for (revision, pointer, expected) in [
-        ("2025-03-26", "/result/structuredContent/error/code", json!("approval_required")),
-        ("2025-06-18", "/result/structuredContent/error/code", json!("approval_required")),
-        ("2025-11-25", "/error/code", json!(-32042)),
-    ] {
+    for revision in ["2025-03-26", "2025-06-18", "2025-11-25"] {
         let input = [initialize(revision), initialized.clone()].into_iter().chain(calls.clone());
         let answers = bridged(&notes.as_agent(), "notes", lines(input)).await;
         assert_eq!(
@@ -44,7 +40,8 @@ async fn every_revision_passes_with_what_its_client_declared() {
             (3, &json!(revision))
         );
         assert_eq!(answer_to(&answers, 1)["result"]["isError"], false);
-        assert_eq!(answer_to(&answers, 2).pointer(pointer), Some(&expected));
+        let waiting = &answer_to(&answers, 2)["result"]["structuredContent"];
+        assert_eq!(waiting["error"]["code"], "approval_required");
     }
     let batch = bridged(&notes.as_agent(), "notes", lines([json!(calls)])).await;
     assert_eq!(answer_to(batch[0].as_array().unwrap(), 1)["result"]["isError"], false);

@@ -174,27 +174,13 @@ async fn one_replica_holds_what_another_asked_for() {
 }
 
 #[tokio::test]
-async fn on_2025_11_25_the_link_is_an_error_and_the_plain_call_is_repeated() {
-    let notes = Notes::start().await;
-    let agent = showing_links(notes.agent()).speaking(Revision::November2025);
-
-    let error = call(&agent, create_note()).await["error"].take();
-    let elicitation = &error["data"]["elicitations"][0];
-    assert_eq!((&error["code"], &elicitation["mode"]), (&json!(-32042), &json!("url")));
-    assert!(elicitation["elicitationId"].is_string());
-    let url = notes.server.approve_pending().await["url"].take();
-    assert_eq!(elicitation["url"], url);
-    assert!(error["message"].as_str().unwrap().contains(url.as_str().unwrap()));
-    assert_eq!(result(&call(&agent, create_note()).await).json()["title"], "Plan");
-}
-
-#[tokio::test]
 async fn a_client_that_cannot_show_a_link_gets_it_as_text() {
     let notes = Notes::start().await;
     let forms_only = || notes.agent().declaring(json!({"elicitation": {"form": {}}}));
     for agent in [
         forms_only(),
-        forms_only().speaking(Revision::November2025),
+        // Given an elicitation, VS Code would wait for ever to be told of its completion.
+        showing_links(notes.agent()).speaking(Revision::November2025),
         showing_links(notes.agent()).speaking(Revision::June2025),
         showing_links(notes.agent()).speaking(Revision::March2025),
     ] {

@@ -21,14 +21,11 @@ client.setRequestHandler("elicitation/create", ({ params }) => {
 
 // On 2025-11-25 the link is an error, and calling again is left to the application.
 async function createNote() {
-  try {
-    return await client.callTool({ name: "createNote", arguments: { body: { title: "Plan" } } });
-  } catch (error) {
-    if (error.code !== -32042) throw error;
-    console.log(`Open: ${error.data.elicitations[0].url}`);
-    await setTimeout(200);
-    return createNote();
-  }
+  const result = await client.callTool({ name: "createNote", arguments: { body: { title: "Plan" } } });
+  if (!result.isError) return result;
+  console.log(`Open: ${result.structuredContent.error.url}`);
+  await setTimeout(200);
+  return createNote();
 }
 
 await client.connect(

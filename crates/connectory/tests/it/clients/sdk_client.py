@@ -7,7 +7,6 @@ import sys
 import httpx2
 from mcp import Client, StdioServerParameters
 from mcp.client.streamable_http import streamable_http_client
-from mcp.shared.exceptions import MCPError
 from mcp_types import ElicitResult
 
 transport, revision, url, binary = sys.argv[1:]
@@ -26,13 +25,11 @@ async def show_link(_context, params):
 async def create_note(client):
     """On 2025-11-25 the link is an error, and calling again is left to the application."""
     while True:
-        try:
-            return await client.call_tool("createNote", {"body": {"title": "Plan"}})
-        except MCPError as error:
-            if error.code != -32042:
-                raise
-            say("Open", error.data["elicitations"][0]["url"])
-            await asyncio.sleep(0.2)
+        result = await client.call_tool("createNote", {"body": {"title": "Plan"}})
+        if not result.is_error:
+            return result
+        say("Open", result.structured_content["error"]["url"])
+        await asyncio.sleep(0.2)
 
 
 async def main():

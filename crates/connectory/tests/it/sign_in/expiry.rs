@@ -19,6 +19,7 @@ async fn let_minutes_pass(scene: &Scene, minutes: u64) {
     let script = [
         earlier("oauth_clients", "created_at"),
         earlier("token_families", "expires_at"),
+        earlier("token_families", "grace_until"),
         earlier("access_tokens", "expires_at"),
     ];
     sql(scene, &script.concat()).await;
@@ -40,6 +41,20 @@ async fn codes_and_tokens_last_as_long_as_the_docs_say() {
 
     let_minutes_pass(&scene, 30 * 24 * 60).await;
     assert_eq!(refusal(&app.refresh(&tokens, &[]).await), "400 invalid_grant");
+}
+
+#[tokio::test]
+#[ignore = "needs PostgreSQL"]
+async fn after_a_minute_the_previous_refresh_token_ends_its_family() {
+    let scene = on_postgres().await;
+    let app = scene.app().await;
+    let first = app.tokens(&scene.browser).await;
+    let second = app.refresh(&first, &[]).await.success().json();
+
+    let_minutes_pass(&scene, 1).await;
+
+    assert_eq!(refusal(&app.refresh(&first, &[]).await), "400 invalid_grant");
+    assert!(!scene.takes(&second).await);
 }
 
 #[tokio::test]

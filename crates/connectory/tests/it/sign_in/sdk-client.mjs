@@ -55,14 +55,9 @@ async function connect() {
 }
 
 async function call(client) {
-  try {
-    const result = await client.callTool({ name: "issueCreateIssue", arguments: JSON.parse(toolArguments) });
-    if (!result.isError) return result.content[0].text;
-    await waitForPerson(`told ${result.structuredContent.error.url}`);
-  } catch (error) {
-    if (error.code !== -32042) throw error;
-    await waitForPerson(`required ${error.data.elicitations[0].url}`);
-  }
+  const result = await client.callTool({ name: "issueCreateIssue", arguments: JSON.parse(toolArguments) });
+  if (!result.isError) return result.content[0].text;
+  await waitForPerson(`told ${result.structuredContent.error.url}`);
   return call(client);
 }
 

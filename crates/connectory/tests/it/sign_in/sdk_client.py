@@ -6,7 +6,7 @@ import json
 import sys
 
 import httpx2
-from mcp import Client, MCPError, types
+from mcp import Client, types
 from mcp.client.oauth import BrowserAuth
 
 SERVER_URL, NEGOTIATION, ELICITATION, ARGUMENTS, PERSON_URL = sys.argv[1:]
@@ -35,13 +35,7 @@ async def elicit(_context, params):
 
 async def call(client):
     while True:
-        try:
-            result = await client.call_tool("issueCreateIssue", json.loads(ARGUMENTS))
-        except MCPError as error:
-            if error.code != types.URL_ELICITATION_REQUIRED:
-                raise
-            await wait_for_person(f"required {error.data['elicitations'][0]['url']}")
-            continue
+        result = await client.call_tool("issueCreateIssue", json.loads(ARGUMENTS))
         if not result.is_error:
             return result.content[0].text
         await wait_for_person(f"told {result.structured_content['error']['url']}")

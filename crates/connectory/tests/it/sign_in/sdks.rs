@@ -5,12 +5,13 @@ use std::process::Command;
 use connectory_testbed::{Answer, Connectory, Gate, Gitea, GiteaUser, Process, Recorder};
 use serde_json::{Value, json};
 
+use super::Scene;
 use super::real_providers::{script, sign_in_through_gitea};
 use crate::start;
 
 /// How the client negotiates, what it declares, and the form in which links must then reach it.
 const RUNS: [(&str, &str, &str); 3] =
-    [("auto", "none", "told"), ("auto", "url", "elicited"), ("legacy", "url", "required")];
+    [("auto", "none", "told"), ("auto", "url", "elicited"), ("legacy", "url", "told")];
 
 #[tokio::test]
 #[ignore = "needs Gitea, Node.js and Python"]
@@ -24,7 +25,8 @@ async fn both_official_clients_go_from_a_bare_url_to_an_approved_write() {
         "actions": ["issueCreateIssue"],
     });
     for (negotiation, elicitation, form) in RUNS {
-        let git = server.create_connection(form, document.clone()).await;
+        let git =
+            server.create_connection(&format!("{negotiation}-{form}"), document.clone()).await;
         for (mut client, user) in [
             (script("CONNECTORY_TEST_NODE", "sdk-client.mjs"), &gitea.alice),
             (script("CONNECTORY_TEST_PYTHON", "sdk_client.py"), &gitea.bob),
@@ -38,6 +40,19 @@ async fn both_official_clients_go_from_a_bare_url_to_an_approved_write() {
         let issues =
             user.api.get(&format!("/repos/{}/{}/issues", user.name, user.repository)).await;
         assert_eq!(issues.json().as_array().unwrap().len(), RUNS.len());
+    }
+}
+
+#[tokio::test]
+#[ignore = "needs Node.js"]
+async fn typescript_clients_stay_signed_in_when_parallel_calls_meet_an_ended_token() {
+    let scene = Scene::start().await;
+    let app = scene.app().await;
+    for edition in ["client", "sdk"] {
+        let tokens = app.tokens(&scene.browser).await.to_string();
+        let mut client = script("CONNECTORY_TEST_NODE", "parallel-refresh.mjs");
+        let mut client = Process::spawn(client.args([edition, &scene.one, &app.id, &tokens]));
+        assert_eq!(client.line_after("Answered: ").await.unwrap(), "6", "{edition}");
     }
 }
 

@@ -137,6 +137,22 @@ async fn a_replayed_refresh_token_ends_its_family_and_no_other() {
 }
 
 #[tokio::test]
+async fn refreshes_that_race_all_get_working_tokens() {
+    let scene = Scene::start().await;
+    let app = scene.app().await;
+    let first = app.tokens(&scene.browser).await;
+
+    let raced = join_all((0..8).map(|_| app.refresh(&first, &[]).into_future())).await;
+
+    let raced = Vec::from_iter(raced.into_iter().map(|reply| reply.success().json()));
+    for tokens in &raced {
+        assert!(scene.takes(tokens).await);
+        assert_eq!(tokens["refresh_token"], raced[0]["refresh_token"]);
+    }
+    assert!(scene.takes(&app.refresh(&raced[0], &[]).await.success().json()).await);
+}
+
+#[tokio::test]
 async fn a_client_revokes_its_own_tokens() {
     let scene = Scene::start().await;
     let app = scene.app().await;
@@ -220,6 +236,10 @@ async fn each_step_may_land_on_another_replica() {
     let first = here.redeem(&parameter(&back.location().unwrap(), "code"), &[]).await.json();
     let second = there.refresh(&first, &[]).await.success().json();
     assert!(scene.takes(&second).await);
+
+    let twin = here.refresh(&first, &[]).await.success().json();
+    assert_eq!(twin["refresh_token"], second["refresh_token"]);
+    here.refresh(&second, &[]).await.success();
 
     assert_eq!(refusal(&there.refresh(&first, &[]).await), "400 invalid_grant");
     eventually(async || !scene.takes(&second).await).await;

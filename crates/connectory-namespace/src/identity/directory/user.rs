@@ -148,7 +148,7 @@ impl Edit<'_> {
 }
 
 /// Suggests among all users, so it is for admins and for a user's own name.
-pub(super) async fn check_user(db: &mut Db, name: &str) -> Result<()> {
+pub(crate) async fn check_user(db: &mut Db, name: &str) -> Result<()> {
     if user_exists(db, name).await? {
         return Ok(());
     }

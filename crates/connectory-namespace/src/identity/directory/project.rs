@@ -139,14 +139,14 @@ impl Edit<'_> {
         if name == DEFAULT_PROJECT {
             return Err(Error::Conflict(format!("The project `{name}` always exists.")));
         }
-        let deleted = sqlx::query(
-            "DELETE FROM projects WHERE name = $1 AND name NOT IN
-               (SELECT project FROM connections UNION SELECT project FROM toolboxes)",
-        );
-        if deleted.bind(name).execute(self.db()).await?.rows_affected() == 0 {
-            let message = format!("Delete the connections and toolboxes of `{name}` first.");
-            return Err(Error::Conflict(message));
-        }
+        let deleted = sqlx::query("DELETE FROM projects WHERE name = $1").bind(name);
+        // The foreign keys of whatever it still holds refuse this.
+        deleted.execute(self.db()).await.map_err(|error| match error.into() {
+            Error::Conflict(_) => {
+                Error::Conflict(format!("Delete the connections and toolboxes of `{name}` first."))
+            }
+            other => other,
+        })?;
         approval::forget_project(self.db(), name).await?;
         self.changed(Change::Everything);
         self.audit(name, "project.delete", name).await
