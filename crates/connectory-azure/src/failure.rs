@@ -51,7 +51,10 @@ impl Fault {
         collect_messages(error, &mut messages);
         let mut message = messages.join(" ");
         if message.len() > LONGEST_MESSAGE {
-            message.truncate(message.floor_char_boundary(LONGEST_MESSAGE));
+            // Never within a token, since a part of one would escape the mask.
+            let start = &message[..message.floor_char_boundary(LONGEST_MESSAGE)];
+            let is_of_token = |c: char| c.is_ascii_alphanumeric() || "-_.~+/=%".contains(c);
+            message.truncate(start.trim_end_matches(is_of_token).len());
             message.push_str("… (truncated)");
         }
         let code = member(error, "code").and_then(Value::as_str).unwrap_or_default();

@@ -5,6 +5,7 @@
 
 use std::collections::VecDeque;
 
+use connectory_json::Marks;
 use connectory_toolkit::{Body, Effect, Exchange, ToolError};
 use http_body_util::BodyExt;
 use serde::Deserialize;
@@ -60,7 +61,7 @@ pub(crate) async fn sift<T: DeserializeOwned>(mut body: Body, mesh: Mesh) -> Res
 
 struct Sieve {
     mesh: Mesh,
-    lexer: Lexer,
+    marks: Marks,
     depth: usize,
     /// The reply so far, with its arrays thinned.
     outline: Vec<u8>,
@@ -70,12 +71,12 @@ struct Sieve {
 
 impl Sieve {
     fn new(mesh: Mesh) -> Self {
-        Self { mesh, lexer: Lexer::Outside, depth: 0, outline: Vec::new(), array: None }
+        Self { mesh, marks: Marks::default(), depth: 0, outline: Vec::new(), array: None }
     }
 
     fn feed(&mut self, chunk: &[u8]) -> Result<(), ToolError> {
         let (mut taken, mut position) = (0, 0);
-        while let Some(at) = self.lexer.next_mark(chunk, position) {
+        while let Some(at) = self.marks.find(chunk, position) {
             position = at + 1;
             let (mark, depth) = (chunk[at], self.depth);
             match mark {
@@ -122,32 +123,6 @@ impl Sieve {
     fn is_at_member(&self) -> bool {
         let latest = self.outline.iter().rev().copied().filter(|b| !b.is_ascii_whitespace());
         latest.take(self.mesh.member.len()).eq(self.mesh.member.bytes().rev())
-    }
-}
-
-/// Where a chunk ended, with regard to strings.
-#[derive(Clone, Copy)]
-enum Lexer {
-    Outside,
-    InString,
-    AfterBackslash,
-}
-
-impl Lexer {
-    /// The position of the next bracket, brace or comma that is not in a string.
-    fn next_mark(&mut self, chunk: &[u8], mut at: usize) -> Option<usize> {
-        loop {
-            match (*self, *chunk.get(at)?) {
-                (Self::Outside, b'[' | b']' | b'{' | b'}' | b',') => return Some(at),
-                (Self::Outside, b'"') | (Self::AfterBackslash, _) => *self = Self::InString,
-                (Self::Outside, _) => {}
-                (Self::InString, _) => {
-                    at += memchr::memchr2(b'"', b'\\', &chunk[at..])?;
-                    *self = if chunk[at] == b'"' { Self::Outside } else { Self::AfterBackslash };
-                }
-            }
-            at += 1;
-        }
     }
 }
 

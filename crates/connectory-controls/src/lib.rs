@@ -9,4 +9,5 @@ pub mod arguments;
 pub mod offer;
 pub mod pins;
 pub mod rules;
+mod schema;
 pub mod shape;

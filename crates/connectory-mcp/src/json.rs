@@ -2,6 +2,7 @@
 
 use std::borrow::Cow;
 
+pub(crate) use connectory_json::nests_deeper_than;
 use serde::{Deserialize, Deserializer, Serialize};
 use serde_json::value::RawValue;
 
@@ -33,27 +34,6 @@ pub(crate) fn present<'de, D: Deserializer<'de>>(
     deserializer: D,
 ) -> Result<Option<&'de RawValue>, D::Error> {
     Deserialize::deserialize(deserializer).map(Some)
-}
-
-pub(crate) fn nests_deeper_than(json: &str, limit: usize) -> bool {
-    // Counting is several times faster than following strings, and settles most messages.
-    if memchr::memchr2_iter(b'[', b'{', json.as_bytes()).nth(limit).is_none() {
-        return false;
-    }
-    let (mut depth, mut in_string) = (0_usize, false);
-    let mut bytes = json.bytes();
-    while let Some(byte) = bytes.next() {
-        match byte {
-            b'"' => in_string = !in_string,
-            b'\\' => drop(bytes.next()),
-            _ if in_string => {}
-            b'[' | b'{' if depth == limit => return true,
-            b'[' | b'{' => depth += 1,
-            b']' | b'}' => depth = depth.saturating_sub(1),
-            _ => {}
-        }
-    }
-    false
 }
 
 /// JSON under construction. The caller supplies the punctuation.

@@ -6,8 +6,8 @@ use async_trait::async_trait;
 use connectory_mcp::Revision;
 use connectory_mcp::client::{CallResult, ContentItem, Input, Method, Mirrored, Session};
 use connectory_toolkit::{
-    Action, Arguments, Content, Credential, DiscoveredTool, Effect, Hints, Preview, ProgressSink,
-    Question, Reply, Round, Tool, ToolError, Upstream,
+    Action, Arguments, Content, Credential, DiscoveredTool, Hints, Preview, ProgressSink, Question,
+    Reply, Round, Tool, ToolError, Upstream,
 };
 use serde::de::IgnoredAny;
 use serde_json::value::RawValue;
@@ -77,19 +77,19 @@ impl RemoteAction {
         let arguments = self.renames.restore(arguments)?;
         let call = self.call(&arguments, progress.is_some(), round);
         let (server, effect) = (&*self.server, upstream.effect);
-        // A write has run, so it must not be asked for again in a smaller form.
-        let size_advice = match effect {
-            Effect::Read => {
-                ". Ask for less, or have a manager set `select` or raise `max_reply_bytes`"
-            }
-            _ => ", which a manager can raise with `select` or `max_reply_bytes`",
+        let conversation = Conversation {
+            server,
+            upstream,
+            effect,
+            max_bytes,
+            takes_start: true,
+            progress,
+            round,
         };
-        let conversation =
-            Conversation { server, upstream, effect, max_bytes, size_advice, progress, round };
         let answered = server.ask(conversation, call).await?;
         match CallResult::read(&answered.result) {
             Ok(CallResult::Complete { content, structured, is_error: false }) => {
-                Ok(reply(content, structured))
+                Ok(Reply { incomplete: answered.stops_short, ..reply(content, structured) })
             }
             Ok(CallResult::Complete { content, structured, is_error: true }) => {
                 Err(failure(&content, structured, upstream.max_reply_bytes))
@@ -213,9 +213,5 @@ fn failure(items: &[ContentItem], structured: Option<&RawValue>, max_bytes: usiz
     if message.trim().is_empty() {
         message = "The tool failed and gave no reason.".to_owned();
     }
-    if message.len() > max_bytes {
-        message.truncate(message.floor_char_boundary(max_bytes));
-        message.push_str(" [truncated]");
-    }
-    ToolError::upstream(message)
+    ToolError::upstream(message).cut_at(max_bytes)
 }

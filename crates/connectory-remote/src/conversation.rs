@@ -13,7 +13,7 @@ use http::{HeaderMap, Response, StatusCode};
 use http_body_util::BodyExt;
 use serde_json::value::RawValue;
 
-use super::{CLIENT, Server, moved_to, quote};
+use super::{CLIENT, LONGEST_QUOTE, Server, moved_to, one_line, partial};
 
 /// How often a server may interrupt one answer with a request of its own, or by closing the stream.
 const MAX_INTERRUPTIONS: usize = 100;
@@ -26,8 +26,8 @@ pub(super) struct Conversation<'a> {
     pub upstream: &'a Upstream<'a>,
     pub effect: Effect,
     pub max_bytes: usize,
-    /// Ends the sentence which says that a reply passed `max_bytes`.
-    pub size_advice: &'static str,
+    /// Whether the start of a result that passes `max_bytes` is better than none.
+    pub takes_start: bool,
     pub progress: Option<ProgressSink<'a>>,
     pub round: Option<&'a Round>,
 }
@@ -38,6 +38,8 @@ pub(super) struct Answered {
     /// The size of the whole reply.
     pub bytes: usize,
     pub revision: Option<Revision>,
+    /// The reply passed its limit, and `result` is what could be saved of it.
+    pub stops_short: bool,
 }
 
 pub(super) enum Failure {
@@ -62,7 +64,7 @@ impl<'a> Conversation<'a> {
             upstream,
             effect: Effect::Read,
             max_bytes,
-            size_advice: "",
+            takes_start: false,
             progress: None,
             round: None,
         }
@@ -80,7 +82,18 @@ impl<'a> Conversation<'a> {
         let mut interruptions = 0..MAX_INTERRUPTIONS;
         let too_many = || format!("it interrupted its reply more than {MAX_INTERRUPTIONS} times");
         loop {
-            let (messages, ended) = self.read(&mut body, &mut reader).await?;
+            let (messages, ended) = match self.read(&mut body, &mut reader).await {
+                Err(Failure::Unanswered(mut too_large)) if self.takes_start => {
+                    let start = reader.unfinished().and_then(|message| partial::result(&message));
+                    // A write has run, so it must not be asked for again in a smaller form.
+                    too_large += if self.effect == Effect::Read { ". Ask for less" } else { "" };
+                    let (result, stops_short) = start.ok_or(Failure::Unanswered(too_large))?;
+                    let (headers, revision) = (head.headers, session.revision());
+                    let bytes = reader.received();
+                    return Ok(Answered { headers, result, bytes, revision, stops_short });
+                }
+                read => read?,
+            };
             for message in messages {
                 let Some(incoming) = Incoming::read(&message) else { continue };
                 let is_answer = incoming.answers(id);
@@ -91,7 +104,13 @@ impl<'a> Conversation<'a> {
                         }
                         let (result, bytes) = (result.to_owned(), reader.received());
                         let (headers, revision) = (head.headers, session.revision());
-                        return Ok(Answered { headers, result, bytes, revision });
+                        return Ok(Answered {
+                            headers,
+                            result,
+                            bytes,
+                            revision,
+                            stops_short: false,
+                        });
                     }
                     Incoming::Error { error, .. } if is_answer => return Err(Failure::Rpc(error)),
                     Incoming::Request { id, method } => {
@@ -144,8 +163,7 @@ impl<'a> Conversation<'a> {
         let frame =
             frame.map_err(|error| Failure::Transport(Exchange::new(self.effect).failed(error)))?;
         let messages = reader.push(&frame.into_data().unwrap_or_default());
-        let too_large = |error| Failure::Unanswered(format!("{error}{}", self.size_advice));
-        Ok((messages.map_err(too_large)?, false))
+        Ok((messages.map_err(|too_large| Failure::Unanswered(too_large.to_string()))?, false))
     }
 }
 
@@ -196,8 +214,9 @@ impl Failure {
             Self::Transport(error) => error,
             Self::Rpc(error) => ToolError::upstream(format!(
                 "The MCP server refused: {}",
-                quote(&error.to_string())
-            )),
+                one_line(&error.to_string())
+            ))
+            .cut_at(LONGEST_QUOTE),
             Self::Unanswered(reason) if effect == Effect::Read => {
                 ToolError::upstream(format!("The MCP server gave no usable answer: {reason}."))
             }
@@ -227,14 +246,14 @@ fn status_error(response: &Response<Bytes>, effect: Effect) -> ToolError {
         return ToolError::outcome_unknown(format_args!("a gateway answered {status}"));
     }
     let detail = match (rpc_error(response), moved_to(status, response.headers())) {
-        (Some(error), _) => quote(&error.to_string()),
+        (Some(error), _) => one_line(&error.to_string()),
         (None, Some(place)) => {
             format!("If it has moved to {place}, a manager must make that the `base_url`.")
         }
         _ if matches!(status.as_u16(), 404 | 405) => {
             "A manager should check that `base_url` is its Streamable HTTP endpoint.".to_owned()
         }
-        _ => quote(&String::from_utf8_lossy(response.body())),
+        _ => one_line(&String::from_utf8_lossy(response.body())),
     };
     // It is the endpoint that was not found, not something that the agent asked for.
     let code = match ErrorCode::of_status(status) {
@@ -242,5 +261,6 @@ fn status_error(response: &Response<Bytes>, effect: Effect) -> ToolError {
         code => code,
     };
     ToolError::new(code, format!("The MCP server answered {status}. {detail}").trim_end())
+        .cut_at(LONGEST_QUOTE)
         .with_retry_after(retry_after(response.headers()))
 }

@@ -9,6 +9,7 @@ mod authorization;
 mod challenge;
 mod connector;
 mod conversation;
+mod partial;
 mod registration;
 mod schema;
 mod server;
@@ -77,7 +78,11 @@ fn moved_to(status: StatusCode, headers: &HeaderMap) -> Option<String> {
 /// A server's words, on one line and of bounded length.
 fn quote(text: &str) -> String {
     let kept = &text[..text.floor_char_boundary(LONGEST_QUOTE)];
-    let words = kept.split(|c: char| c.is_whitespace() || c.is_control());
-    let line = words.filter(|word| !word.is_empty()).collect::<Vec<_>>().join(" ");
+    let line = one_line(kept);
     if kept.len() < text.len() { format!("{line} [truncated]") } else { line }
+}
+
+fn one_line(text: &str) -> String {
+    let words = text.split(|c: char| c.is_whitespace() || c.is_control());
+    words.filter(|word| !word.is_empty()).collect::<Vec<_>>().join(" ")
 }

@@ -68,6 +68,9 @@ pub struct ToolError {
     /// What the client would have to declare for the tool to run.
     #[serde(skip)]
     pub missing_capability: Option<Capability>,
+    /// See [`Self::cut_at`].
+    #[serde(skip)]
+    pub longest_message: Option<u32>,
 }
 
 impl ToolError {
@@ -78,6 +81,7 @@ impl ToolError {
             url: None,
             retry_after: None,
             missing_capability: None,
+            longest_message: None,
         }
     }
 
@@ -96,6 +100,13 @@ impl ToolError {
              effect, so check with a read before asking for it again."
         );
         Self::new(ErrorCode::OutcomeUnknown, message)
+    }
+
+    /// For a message that ends with an upstream's own words, given whole. It is cut to `bytes` only
+    /// once secrets have been masked, because a secret that is cut in two cannot be recognised.
+    #[must_use]
+    pub fn cut_at(self, bytes: usize) -> Self {
+        Self { longest_message: bytes.try_into().ok(), ..self }
     }
 
     #[must_use]

@@ -2,12 +2,12 @@
 
 use std::fmt::Display;
 
-use connectory_toolkit::{nearest, unknown};
+use connectory_toolkit::{abridged, nearest, unknown};
 use jsonschema::ValidationError;
 use jsonschema::error::ValidationErrorKind as Kind;
-use serde_json::Value;
+use serde_json::{Value, json};
 
-use connectory_toolkit::abridged;
+use crate::schema::push_new;
 
 const MOST_SENTENCES: usize = 5;
 const LONGEST_QUOTE: usize = 300;
@@ -25,13 +25,35 @@ pub(super) fn explain(errors: &[ValidationError<'_>], schema: &Value, arguments:
     sentences.join(" ")
 }
 
+/// Rewrites each `anyOf` and `oneOf` to mean the same and to report at most one error.
+pub(super) fn close_alternatives(schema: &mut Value) {
+    match schema {
+        Value::Array(schemas) => schemas.iter_mut().for_each(close_alternatives),
+        Value::Object(keywords) => {
+            keywords.values_mut().for_each(close_alternatives);
+            for keyword in ["anyOf", "oneOf"] {
+                let Some(Value::Array(forms)) = keywords.get(keyword) else { continue };
+                let closed = match forms.as_slice() {
+                    [nothing, form] | [form, nothing] if nothing["type"] == "null" => {
+                        json!({ "if": nothing, "else": form })
+                    }
+                    _ => json!({ "not": { "not": { keyword: forms } } }),
+                };
+                keywords.shift_remove(keyword);
+                push_new(keywords, "allOf", closed);
+            }
+        }
+        _ => {}
+    }
+}
+
 /// `text`, or its start if it is too long to quote in a message.
-pub fn shortened(text: impl Display) -> String {
+pub(crate) fn shortened(text: impl Display) -> String {
     abridged(&text.to_string(), LONGEST_QUOTE)
 }
 
 /// `items` between commas, as far as a message has room for them.
-pub fn listed(items: impl IntoIterator<Item = impl Display>) -> String {
+pub(crate) fn listed(items: impl IntoIterator<Item = impl Display>) -> String {
     let items: Vec<_> = items.into_iter().take(LONGEST_QUOTE).map(shortened).collect();
     shortened(items.join(", "))
 }
@@ -79,6 +101,9 @@ impl<'a> Explanation<'a> {
             Kind::Type { .. } => {
                 let (fault, sent) = (error.masked_with(subject(error)), error.instance());
                 format!("{}: got {}.", shortened(fault), kind_of(sent))
+            }
+            Kind::Not { schema } if schema.get("not").is_some() => {
+                format!("{} fits none of the forms in its schema.", subject(error))
             }
             Kind::Constant { expected_value } => {
                 format!("{} must be {}.", subject(error), shortened(expected_value))

@@ -2,6 +2,7 @@
 
 use std::fmt;
 
+use connectory_json::{Token, Tokens, opens_container};
 use connectory_toolkit::ToolError;
 use serde::de::{self, DeserializeSeed, MapAccess, SeqAccess, Visitor};
 use serde_json::map::Entry;
@@ -10,6 +11,8 @@ use serde_json::{Map, Value};
 use super::shortened;
 
 const MOST_LEVELS: usize = 64;
+/// A value takes some eighty bytes in memory, though it may take two in the request.
+pub(super) const MOST_VALUES: usize = 500_000;
 /// serde_json gives keys that start so a meaning, and would not read them back as keys.
 const RESERVED_PREFIX: &str = "$serde_json::private::";
 /// serde_json hands over a number that keeps its digits as a map with this key.
@@ -17,18 +20,38 @@ const NUMBER_KEY: &str = "$serde_json::private::Number";
 
 /// Reads a call's arguments, which are an object. None at all, or `null`, is an empty one.
 pub fn parse(raw: Option<&str>) -> Result<Value, ToolError> {
-    let mut reader = serde_json::Deserializer::from_str(raw.unwrap_or("null"));
-    let read = Strict { level: 1 }.deserialize(&mut reader);
-    match read.and_then(|arguments| reader.end().map(|()| arguments)) {
-        Ok(arguments @ Value::Object(_)) => Ok(arguments),
-        Ok(Value::Null) => Ok(Value::Object(Map::new())),
-        Ok(_) => Err(ToolError::invalid_arguments(
+    let arguments = match read(raw.unwrap_or("null"), 1, MOST_VALUES)? {
+        Value::String(text) if opens_container(&text) => read(&text, 1, MOST_VALUES)?,
+        arguments => arguments,
+    };
+    match arguments {
+        Value::Object(_) => Ok(arguments),
+        Value::Null => Ok(Value::Object(Map::new())),
+        _ => Err(ToolError::invalid_arguments(
             "The arguments must be a JSON object, with one member for each argument.",
         )),
-        Err(error) => {
-            Err(ToolError::invalid_arguments(format!("The arguments cannot be read: {error}.")))
-        }
     }
+}
+
+/// Reads a value that stands at `level`, and may have `allowance` values and keys.
+pub(super) fn read(json: &str, level: usize, allowance: usize) -> Result<Value, ToolError> {
+    if json.len() > allowance && count_values(json) > allowance {
+        return Err(ToolError::invalid_arguments(format!(
+            "The arguments are over the limit of {MOST_VALUES} values and keys. Send them in \
+             several calls."
+        )));
+    }
+    let mut reader = serde_json::Deserializer::from_str(json);
+    let value = Strict { level }.deserialize(&mut reader);
+    value.and_then(|value| reader.end().map(|()| value)).map_err(|error| {
+        ToolError::invalid_arguments(format!("The arguments cannot be read: {error}."))
+    })
+}
+
+fn count_values(json: &str) -> usize {
+    let mut tokens = Tokens::new(json);
+    let tokens = std::iter::from_fn(|| tokens.read().ok().filter(|token| *token != Token::End));
+    tokens.filter(|token| *token != Token::Close).take(MOST_VALUES + 1).count()
 }
 
 #[derive(Clone, Copy)]
@@ -82,8 +105,13 @@ impl<'de> Visitor<'de> for Strict {
 
     fn visit_seq<A: SeqAccess<'de>>(self, mut source: A) -> Result<Value, A::Error> {
         let inner = self.inner()?;
-        let items = std::iter::from_fn(|| source.next_element_seed(inner).transpose());
-        items.collect::<Result<_, _>>().map(Value::Array)
+        let mut items = Vec::new();
+        while let Some(item) = source.next_element_seed(inner)? {
+            // Room for the usual four would make a nest of arrays four times as large.
+            items.reserve_exact(usize::from(items.len() < 2));
+            items.push(item);
+        }
+        Ok(Value::Array(items))
     }
 
     fn visit_map<A: MapAccess<'de>>(self, mut source: A) -> Result<Value, A::Error> {
@@ -98,6 +126,9 @@ impl<'de> Visitor<'de> for Strict {
             }
             if key.starts_with(RESERVED_PREFIX) {
                 return Err(refuse(&key, "is reserved"));
+            }
+            if members.is_empty() {
+                members = Map::with_capacity(1);
             }
             match members.entry(key) {
                 Entry::Vacant(slot) => slot.insert(source.next_value_seed(self.inner()?)?),

@@ -33,7 +33,7 @@ fn schema() -> Value {
 #[test]
 fn no_arguments_are_an_empty_object_and_other_values_are_refused() {
     assert_eq!((parse(None), parse(Some(" null "))), (Ok(json!({})), Ok(json!({}))));
-    for raw in ["[]", "\"{}\"", "1.5", "{} x", "{\"a\":", ""] {
+    for raw in ["[]", "\"[]\"", "1.5", "{} x", "{\"a\":", ""] {
         assert_eq!(parse(Some(raw)).unwrap_err().code, ErrorCode::InvalidArguments, "{raw}");
     }
 }
@@ -89,6 +89,60 @@ fn a_refusal_is_short_however_much_is_wrong() {
     let arguments = json!({ &long: 1, "state": long, "body": { "labels": vec![0; 1000] } });
     let message = refusal(&schema(), &arguments.to_string());
     assert!(message.len() < 1500 && message.ends_with("There are more errors."), "{message}");
+}
+
+#[test]
+fn the_number_of_values_has_a_stated_limit() {
+    let list = |items| format!("{{\"a\":[{}]}}", vec!["1"; items].join(","));
+    assert!(parse(Some(&list(499_997))).is_ok());
+    assert!(parse(Some(&list(499_998))).unwrap_err().message.contains("500000 values"));
+    let halves = json!({ "a": list(300_000), "b": list(300_000) }).to_string();
+    let schema = json!({ "additionalProperties": { "type": "object" } });
+    assert!(interpreted(&schema, &halves).unwrap_err().contains("500000 values"));
+}
+
+#[test]
+fn large_arguments_are_refused_by_their_first_error() {
+    let arguments = json!({ "owner": "a", "body": { "labels": vec![0; 10_000] } }).to_string();
+    let first = r#"`body.labels.0` is not of type "string": got a number."#;
+    assert_eq!(refusal(&schema(), &arguments), format!("{first} There may be more errors."));
+    let forms = json!({ "properties": { "body": { "oneOf": [{ "type": "array" }, false] } } });
+    assert!(refusal(&forms, &arguments).starts_with("`body` fits none of the forms"));
+}
+
+fn interpreted(schema: &Value, arguments: &str) -> Result<String, String> {
+    let mut arguments = parse(Some(arguments)).unwrap();
+    let outcome = Validator::new(&schema.clone().into()).unwrap().interpret(&mut arguments);
+    outcome.map(|()| arguments.to_string()).map_err(|error| error.message)
+}
+
+#[test]
+fn what_has_one_reading_is_given_it() {
+    let mut schema = schema();
+    schema["properties"]["ratio"] = json!({ "type": "number" });
+    schema["properties"]["any"] = json!({});
+    schema["properties"]["ids"] = json!({ "type": "array", "items": { "enum": [0, 1000] } });
+    for (sent, meant) in [
+        (r#""page":7.0,"ratio":7.0,"any":7.0"#, r#""page":7,"ratio":7.0,"any":7.0"#),
+        (r#""ids":[1e3,10000E-1,-0.0,0.10e4,1.5]"#, r#""ids":[1000,1000,0,1000,1.5]"#),
+        (r#""state":null,"any":null,"body":null"#, r#""any":null,"body":null"#),
+        (r#""body":"{\"labels\":null}","ids":"[1e3]""#, r#""body":{},"ids":[1000]"#),
+        (r#""any":"{}","ids":"{}","stray":null"#, r#""any":"{}","ids":"{}","stray":null"#),
+    ] {
+        let [sent, meant] = [sent, meant].map(|members| format!(r#"{{"owner":"[]",{members}}}"#));
+        assert_eq!(interpreted(&schema, &sent), Ok(meant));
+    }
+    assert_eq!(interpreted(&schema, r#"{"owner":null}"#).unwrap(), r#"{"owner":null}"#);
+    assert_eq!(parse(Some(r#""{\"a\":1}""#)), Ok(json!({ "a": 1 })));
+}
+
+#[test]
+fn a_string_of_json_passes_the_same_checks() {
+    let deep = format!("{}1{}", "{\"a\":".repeat(64), "}".repeat(64));
+    for (body, fault) in [(r#"{"a":1,"a":2}"#, "duplicate"), (&deep, "64 levels")] {
+        let refusal = interpreted(&schema(), &json!({ "body": body }).to_string()).unwrap_err();
+        assert!(refusal.contains(fault), "{refusal}");
+    }
 }
 
 #[test]

@@ -6,7 +6,6 @@
 mod edit;
 mod keys;
 mod path;
-mod schema;
 mod spelling;
 #[cfg(test)]
 mod tests;
@@ -15,7 +14,8 @@ use connectory_toolkit::ToolError;
 use serde_json::{Map, Value, json};
 
 use crate::arguments::{listed, shortened};
-use edit::{Change, Editor};
+use crate::schema::Rewriter;
+use edit::{Change, edit};
 pub(crate) use keys::{KeyGuard, check_path};
 use path::{Step, Target};
 use spelling::Denied;
@@ -146,16 +146,16 @@ impl Pins {
         if self.rules.is_empty() {
             return;
         }
-        let mut editor = Editor::new(schema);
-        for Rule { steps, demand, .. } in &self.rules {
-            match demand {
-                Demand::Pin(_) | Demand::Bar => editor.edit(steps, Change::Remove),
-                Demand::Limit(limit, omission) => {
-                    editor.edit(steps, Change::Limit(limit, omission));
-                }
+        Rewriter::run(schema, |rewriter, schema| {
+            for Rule { steps, demand, .. } in &self.rules {
+                let change = match demand {
+                    Demand::Pin(_) | Demand::Bar => Change::Remove,
+                    Demand::Limit(limit, omission) => Change::Limit(limit, omission),
+                };
+                rewriter.begin_change();
+                edit(rewriter, schema, steps, change, &[]);
             }
-        }
-        editor.finish();
+        });
     }
 
     /// Refuses arguments that break a rule, or that an upstream could read as breaking one.

@@ -3,9 +3,9 @@
 use connectory_toolkit::{nearest, unknown};
 use serde_json::{Value, json};
 
-use super::schema::{Declaration, Place};
-use super::{PinError, edit, spelling};
+use super::{PinError, spelling};
 use crate::arguments::{Validator, shortened};
+use crate::schema::{Declaration, Place, gather_definitions};
 
 /// Deeper than arguments may nest.
 const MOST_STEPS: usize = 64;
@@ -119,12 +119,7 @@ impl<'a> Target<'a> {
         remaining: &'a str,
         undeclared: Undeclared,
     ) -> Result<&'a str, PinError> {
-        let leads = |name: &&str| {
-            remaining
-                .strip_prefix(name)
-                .is_some_and(|rest| rest.is_empty() || rest.starts_with('.'))
-        };
-        let declared = parent.names().filter(leads).max_by_key(|name| name.len());
+        let declared = parent.leading_name(remaining);
         let name = remaining.split('.').next().unwrap_or_default();
         let is_slip = || {
             nearest(name, parent.names()).is_some_and(|near| near.len().abs_diff(name.len()) <= 1)
@@ -173,7 +168,7 @@ impl<'a> Target<'a> {
         if let Some(dialect) = self.root.get("$schema") {
             schema["$schema"] = dialect.clone();
         }
-        edit::gather_definitions(&mut schema, self.root);
+        gather_definitions(&mut schema, self.root);
         Validator::new(&schema.into()).ok()
     }
 

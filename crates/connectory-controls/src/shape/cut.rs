@@ -1,114 +1,244 @@
-//! Cutting an item of a reply to size, so that what is left is still of use.
+//! Cutting JSON to size, so that what is left is valid, is of use, and does not pass for the whole.
+//!
+//! The largest lists lose their last items, and all that surrounds them stays. An item is cut
+//! inside only if not even one fits.
 
-use connectory_toolkit::Content;
+use std::collections::VecDeque;
 
-use super::Extent;
-use super::tokens::{Stop, Token, Tokens, opens_container};
+use connectory_json::{Child, Compact, children, whole_characters};
+use serde::Serialize;
 
-/// What stands for `item` in `room` bytes, which is what is left of `max_bytes`.
-pub(super) fn cut(item: &Content, extent: Extent, room: usize, max_bytes: usize) -> Content {
-    let as_text = |text: &str| Content::Text(text[..text.floor_char_boundary(room)].to_owned());
-    let left_out = |kind: &str| {
-        let more = if extent == Extent::Prefix { "more than " } else { "" };
-        as_text(&format!(
-            "The reply has {kind} of {more}{} bytes, which is left out because it does not fit in \
-             {max_bytes} bytes. A manager can raise `max_reply_bytes` on the connection.",
-            super::size(item)
-        ))
-    };
-    match item {
-        Content::Text(text) if !opens_container(text) => as_text(text),
-        Content::Json(text) | Content::Text(text) => {
-            cut_json(text, room).map_or_else(|| as_text(text), Content::Json)
+/// Ends a string that has been cut.
+pub(crate) const MARK: &str = "…[truncated]";
+/// Each level scans its text again.
+const MOST_LEVELS: usize = 24;
+/// An object with more large members than this is a list of records under their ids.
+const MOST_LARGE_MEMBERS: usize = 32;
+/// A value that is given less room than this would show nothing.
+const LEAST_SHARE: usize = 24;
+
+/// One value of which only a part is shown.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+pub(crate) struct Cut {
+    /// A JSONPath.
+    pub path: String,
+    pub shown: usize,
+    /// `None` if the value goes on past what was read.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub total: Option<usize>,
+    pub unit: Unit,
+    /// For a list: how many of its items fit, wherever a page of them starts.
+    #[serde(skip)]
+    pub page_size: Option<usize>,
+    #[serde(skip)]
+    pub bytes: usize,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub(crate) enum Unit {
+    Items,
+    Fields,
+    Lines,
+    Bytes,
+}
+
+/// `document` in at most `room` bytes, if there are four, and what was cut for that, largest first.
+pub(crate) fn cut_json(document: &Compact, room: usize) -> (String, Vec<Cut>) {
+    let mut cutter = Cutter { json: String::new(), path: "$".to_owned(), cuts: Vec::new() };
+    cutter.value(Part { text: &document.json, unfinished: document.unfinished, level: 0 }, room);
+    cutter.cuts.sort_by_key(|cut| std::cmp::Reverse(cut.bytes));
+    (cutter.json, cutter.cuts)
+}
+
+/// The start of `text` in at most `room` bytes, in whole lines unless that wastes half of them.
+pub(crate) fn cut_text(text: &str, is_whole: bool, room: usize) -> (&str, Cut) {
+    let start = &text[..text.floor_char_boundary(room)];
+    let (start, unit, size): (_, _, fn(&str) -> usize) = match start.rfind('\n') {
+        Some(end) if end >= start.len() / 2 => {
+            (&start[..=end], Unit::Lines, |it| it.lines().count())
         }
-        Content::Binary { media_type, .. } => left_out(&format!("{media_type} content")),
-        Content::Other(value) => left_out(&format!("a {} item", value["type"])),
+        _ => (start, Unit::Bytes, str::len),
+    };
+    let (path, total) = ("$".to_owned(), is_whole.then(|| size(text)));
+    (start, Cut { path, shown: size(start), total, unit, page_size: None, bytes: text.len() })
+}
+
+/// The step of a JSONPath that leads to the member `key`, which is in quotes.
+pub(crate) fn step_to(key: &str) -> String {
+    let name = &key[1..key.len() - 1];
+    let is_plain = name.starts_with(|first: char| !first.is_ascii_digit())
+        && name.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'_');
+    if is_plain { format!(".{name}") } else { format!("[{key}]") }
+}
+
+#[derive(Clone, Copy)]
+struct Part<'a> {
+    text: &'a str,
+    /// As [`Compact::unfinished`].
+    unfinished: usize,
+    level: usize,
+}
+
+impl<'a> Part<'a> {
+    fn children(self) -> impl Iterator<Item = (Child<'a>, Part<'a>)> {
+        let mut rest = self.text.len() - 1;
+        children(self.text).map(move |child| {
+            rest -= size(child);
+            let unfinished = if rest == 0 { self.unfinished.saturating_sub(1) } else { 0 };
+            (child, Part { text: child.value, unfinished, level: self.level + 1 })
+        })
     }
 }
 
-/// An array or object that is open where the room runs out.
-struct Level {
-    closer: u8,
-    /// Where its last whole element ends, or 0.
-    whole: usize,
+/// A child's bytes, with the comma or bracket that follows it.
+fn size(child: Child<'_>) -> usize {
+    child.key.len() + usize::from(!child.key.is_empty()) + child.value.len() + 1
 }
 
-/// A start of `text` with its brackets closed. `None` if it is not JSON, or if no JSON fits.
-fn cut_json(text: &str, room: usize) -> Option<String> {
-    let text = text.trim_start_matches('\u{feff}').trim_ascii_start();
-    let head = &text[..text.floor_char_boundary(room)];
-    let mut tokens = Tokens::new(head);
-    let mut open: Vec<Level> = Vec::new();
-    let mut end = 0;
-    let in_string = loop {
-        let token = match tokens.next() {
-            Ok(Token::End) => {
-                return text[end..].trim_ascii().is_empty().then(|| head[..end].to_owned());
+struct Cutter {
+    json: String,
+    path: String,
+    cuts: Vec<Cut>,
+}
+
+impl Cutter {
+    fn value(&mut self, part: Part<'_>, room: usize) {
+        match part.text.as_bytes()[0] {
+            _ if part.text.len() <= room && part.unfinished == 0 => self.json.push_str(part.text),
+            b'[' => self.list(part, room),
+            b'{' => match shares(part, room).filter(|_| part.level < MOST_LEVELS) {
+                Some(shares) => self.record(part, &shares),
+                None => self.list(part, room),
+            },
+            b'"' if room >= MARK.len() + 2 => {
+                let inside = &part.text[1..part.text.len() - 1];
+                let shown = whole_characters(inside, room - MARK.len() - 2);
+                self.json.extend(["\"", &inside[..shown], MARK, "\""]);
+                self.note(part, shown, inside.len(), Unit::Bytes);
             }
-            Ok(Token::Key) => continue,
-            Ok(token) => token,
-            Err(Stop::Invalid) => return None,
-            Err(stop) => break stop == Stop::ShortString,
-        };
-        let depth = match token {
-            Token::Open(_) => open.len() + 1,
-            Token::Close => open.len() - 1,
-            _ => open.len(),
-        };
-        if tokens.end + depth > room {
-            break token == Token::Scalar && head[tokens.start..].starts_with('"');
-        }
-        end = tokens.end;
-        open.truncate(depth);
-        match (token, open.last_mut()) {
-            (Token::Open(closer), _) => open.push(Level { closer, whole: 0 }),
-            (_, Some(parent)) => parent.whole = end,
-            (_, None) => {}
-        }
-    };
-
-    let mut json = if let Some(depth) = level_to_cut(&open, head.len()) {
-        open.truncate(depth + 1);
-        head[..open[depth].whole].to_owned()
-    } else if in_string && let Some(limit) = (room - open.len()).checked_sub(tokens.start + 2) {
-        let inside = tokens.start + 1;
-        format!("{}\"", &head[..inside + whole_characters(&head[inside..], limit)])
-    } else if end > 0 {
-        head[..end].to_owned()
-    } else {
-        return (room >= "null".len()).then(|| "null".to_owned());
-    };
-    json.extend(open.iter().rev().map(|level| char::from(level.closer)));
-    Some(json)
-}
-
-/// The outermost level that can end after a whole element without wasting most of the room.
-/// An array is the better one, since its elements are usually the records that were asked for.
-fn level_to_cut(open: &[Level], available: usize) -> Option<usize> {
-    let array = open.iter().position(|level| level.closer == b']' && level.whole > available / 4);
-    array.or_else(|| open.iter().position(|level| level.whole > available / 2))
-}
-
-/// The length of the longest start of a string's `inside` that splits no character or escape.
-fn whole_characters(inside: &str, limit: usize) -> usize {
-    let inside = &inside.as_bytes()[..inside.floor_char_boundary(limit)];
-    let mut end = 0;
-    while end < inside.len() {
-        let length = match inside[end..] {
-            // The first half of a surrogate pair.
-            [b'\\', b'u', b'd' | b'D', b'8' | b'9' | b'a' | b'b' | b'A' | b'B', ..]
-                if inside.len() < end + 12 =>
-            {
-                break;
+            _ => {
+                self.json.push_str("null");
+                self.note(part, 0, part.text.len(), Unit::Bytes);
             }
-            [b'\\', b'u', ..] => 6,
-            [b'\\', ..] => 2,
-            _ => 1,
-        };
-        if end + length > inside.len() {
-            break;
         }
-        end += length;
     }
-    end
+
+    /// Keeps every member, each within its share.
+    fn record(&mut self, part: Part<'_>, shares: &[usize]) {
+        self.json.push('{');
+        for (index, ((child, inner), share)) in part.children().zip(shares).enumerate() {
+            self.json.extend([if index == 0 { "" } else { "," }, child.key, ":"]);
+            self.inside(&step_to(child.key), inner, *share);
+        }
+        self.json.push('}');
+    }
+
+    /// Keeps the first items of an array, or the first members of an object.
+    fn list(&mut self, part: Part<'_>, room: usize) {
+        let is_array = part.text.starts_with('[');
+        let (mut used, mut shown, mut total) = (1, 0, 0);
+        let mut first_left_out = None;
+        let mut pages = Pages::new(room);
+        for (child, inner) in part.children() {
+            total += 1;
+            pages.add(size(child));
+            if first_left_out.is_none() && inner.unfinished == 0 && used + size(child) <= room {
+                (used, shown) = (used + size(child), shown + 1);
+            } else {
+                first_left_out.get_or_insert(inner);
+            }
+        }
+        self.json.push_str(&part.text[..used - usize::from(shown > 0)]);
+        // A list that follows a small heading, as in `[{"page": 1}, [...]]`, is the real one.
+        let is_worth_entering = |inner: &Part<'_>| {
+            let follows_heading = inner.text.starts_with('[') && used < room / 4 && total == 2;
+            (shown == 0 || follows_heading) && room > used + LEAST_SHARE && part.level < MOST_LEVELS
+        };
+        let entered = first_left_out.filter(|inner| is_array && is_worth_entering(inner));
+        let is_paged = is_array && entered.is_none() && shown > 0;
+        let page_size = is_paged.then(|| pages.safe_size.clamp(1, shown));
+        if let Some(inner) = entered {
+            self.json.push_str(if shown > 0 { "," } else { "" });
+            self.inside(&format!("[{shown}]"), inner, room - used - 1);
+            shown += 1;
+        }
+        self.json.push(if is_array { ']' } else { '}' });
+        if shown < total || part.unfinished > 0 {
+            let unit = if is_array { Unit::Items } else { Unit::Fields };
+            self.note(part, shown, total, unit).page_size = page_size;
+        }
+    }
+
+    fn inside(&mut self, step: &str, part: Part<'_>, room: usize) {
+        let above = self.path.len();
+        self.path.push_str(step);
+        self.value(part, room);
+        self.path.truncate(above);
+    }
+
+    fn note(&mut self, part: Part<'_>, shown: usize, total: usize, unit: Unit) -> &mut Cut {
+        let (path, total) = (self.path.clone(), (part.unfinished == 0).then_some(total));
+        self.cuts.push(Cut { path, shown, total, unit, page_size: None, bytes: part.text.len() });
+        self.cuts.last_mut().expect("one was just added")
+    }
+}
+
+struct Claim {
+    member: usize,
+    bytes: usize,
+    is_container: bool,
+}
+
+/// The room for each member's value, with the small ones whole and the large ones alike. `None` if
+/// the object has too many members for each to show something.
+fn shares(object: Part<'_>, room: usize) -> Option<Vec<usize>> {
+    let mut left = room.checked_sub(1)?;
+    let mut claims = Vec::new();
+    for (member, (child, part)) in object.children().enumerate() {
+        left = left.checked_sub(size(child) - child.value.len())?;
+        // What is unfinished grows by its mark.
+        let bytes = part.text.len() + if part.unfinished > 0 { LEAST_SHARE * 2 } else { 0 };
+        claims.push(Claim { member, bytes, is_container: part.text.starts_with(['[', '{']) });
+    }
+    // A cursor or a link is of use only whole, so the lists give way first if they can.
+    let scalars: usize = claims.iter().filter(|it| !it.is_container).map(|it| it.bytes).sum();
+    let spares_scalars = scalars <= left / 4 * 3;
+    claims.sort_by_key(|claim| (spares_scalars && claim.is_container, claim.bytes));
+    let mut shares = vec![0; claims.len()];
+    for (done, claim) in claims.iter().enumerate() {
+        let waiting = claims.len() - done;
+        let fair = if spares_scalars && !claim.is_container { claim.bytes } else { left / waiting };
+        if claim.bytes > fair && (fair < LEAST_SHARE || waiting > MOST_LARGE_MEMBERS) {
+            return None;
+        }
+        shares[claim.member] = claim.bytes.min(fair);
+        left -= shares[claim.member];
+    }
+    Some(shares)
+}
+
+/// Finds the most items that fit from wherever a page starts.
+struct Pages {
+    room: usize,
+    latest: VecDeque<usize>,
+    bytes: usize,
+    safe_size: usize,
+}
+
+impl Pages {
+    fn new(room: usize) -> Self {
+        // Items on later pages may be a little longer, if only in their ids.
+        let room = room - room.div_ceil(10);
+        Self { room, latest: VecDeque::new(), bytes: 0, safe_size: usize::MAX }
+    }
+
+    fn add(&mut self, size: usize) {
+        self.latest.push_back(size);
+        self.bytes += size;
+        while self.bytes > self.room {
+            self.bytes -= self.latest.pop_front().unwrap_or_default();
+            self.safe_size = self.safe_size.min(self.latest.len());
+        }
+    }
 }

@@ -1,7 +1,8 @@
 //! Keeping the named fields of a JSON reply. Values are copied as they were written.
 
+use connectory_json::{Stop, Token, Tokens, opens_container};
+
 use super::Extent;
-use super::tokens::{Stop, Token, Tokens, opens_container};
 
 const MOST_SEGMENTS: usize = 64;
 
@@ -96,19 +97,19 @@ impl<'a> Pass<'a> {
     fn run(&mut self, root: &Selection) -> Result<(), Stop> {
         let mut open: Vec<(&Selection, u8)> = Vec::new();
         loop {
-            let mut token = self.tokens.next()?;
+            let mut token = self.tokens.read()?;
             let mut wanted = open.last().map_or(root, |(wanted, _)| wanted);
             let mut key = None;
             if token == Token::Key {
                 let quoted = self.latest();
                 let Some(field) = wanted.quoted_field(quoted) else {
                     self.miss = true;
-                    let first = self.tokens.next()?;
+                    let first = self.tokens.read()?;
                     self.tokens.skip(first)?;
                     continue;
                 };
                 (wanted, key) = (field, Some(quoted));
-                token = match self.tokens.next() {
+                token = match self.tokens.read() {
                     Err(Stop::ShortString) if wanted.is_whole => Token::Scalar,
                     outcome => outcome?,
                 };

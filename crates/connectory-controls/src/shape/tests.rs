@@ -7,12 +7,12 @@ use super::*;
 
 const SECRET: &str = "s3/cr+t &\"é😀key";
 
-pub fn seeded() -> ProptestConfig {
+pub(crate) fn seeded() -> ProptestConfig {
     let rng_seed = RngSeed::Fixed(7420);
     ProptestConfig { cases: 1000, rng_seed, failure_persistence: None, ..Default::default() }
 }
 
-pub fn json_value() -> impl Strategy<Value = Value> {
+pub(crate) fn json_value() -> impl Strategy<Value = Value> {
     let scalar = prop_oneof![
         prop::sample::select(vec![
             "null",
@@ -96,27 +96,80 @@ fn select_says_when_it_found_nothing_to_keep() {
 fn deep_nesting_needs_no_stack() {
     let deep = "[".repeat(100_000) + &"]".repeat(100_000);
     let reply = shape(json_reply(&deep, Extent::Whole), Some(&selection(&["a"])), 100_000, &[]);
-    assert_eq!(text(&reply), "[".repeat(50_000) + &"]".repeat(50_000));
+    assert!(text(&reply).parse::<Value>().unwrap().is_array() && reply.notes["truncated"] == true);
+}
+
+fn records(count: usize) -> Vec<Value> {
+    (0..count).map(|id| json!({ "id": id, "text": "x".repeat(80), "last": true })).collect()
+}
+
+fn cut_to(json: &Value, limit: usize) -> (Value, Map<String, Value>) {
+    let reply = shape(json_reply(&json.to_string(), Extent::Whole), None, limit, &[]);
+    (text(&reply).parse().unwrap(), reply.notes)
 }
 
 #[test]
-fn a_cut_prefers_whole_elements() {
-    let cases = [
-        (
-            r#"{"n":3,"rows":[{"a":1,"b":2},{"a":3,"b":4}]}"#,
-            40,
-            r#"{"n":3,"rows":[{"a":1,"b":2}]}"#,
-        ),
-        (r#"[0,[1111,2222,3333,4444]]"#, 20, "[0,[1111,2222,3333]]"),
-        (r#"{"a":1,"file":"0123456789abcdef"}"#, 24, r#"{"a":1,"file":"0123456"}"#),
-        (r#""ab\ud83d\ude00cd""#, 15, r#""ab""#),
-        ("plain é text", 7, "plain "),
-        ("{\"a\":1}\n{\"a\":2}", 10, "{\"a\":1}\n{\""),
-    ];
-    for (whole, limit, start) in cases {
+fn a_list_is_shortened_and_counted_and_what_surrounds_it_stays() {
+    let cursor = "c".repeat(600);
+    let page =
+        |items| json!({ "data": { "items": items, "tags": [1, 2] }, "next": cursor, "n": 50 });
+    let (shown, notes) = cut_to(&page(records(50)), 1100);
+    assert_eq!(shown, page(records(4)));
+    let cut = json!([{ "path": "$.data.items", "shown": 4, "total": 50, "unit": "items" }]);
+    assert_eq!((&notes["cut"], &notes["page_size"]), (&cut, &json!(3)));
+    assert!(notes["hint"].as_str().unwrap().contains("4 of 50 items"));
+
+    let (shown, _) = cut_to(&json!([{ "page": 1 }, records(50)]), 500);
+    assert_eq!(shown, json!([{ "page": 1 }, records(4)]));
+    let by_id =
+        |count| Value::from_iter(records(count).into_iter().map(|it| (it["id"].to_string(), it)));
+    assert_eq!(cut_to(&by_id(100), 4000).0, by_id(34));
+}
+
+#[test]
+fn a_record_that_cannot_be_whole_keeps_its_fields_and_marks_its_strings() {
+    let (shown, notes) = cut_to(&json!([{ "a b": "é".repeat(500), "id": 7 }, {}]), 64);
+    assert_eq!(shown, json!([{ "a b": "é".repeat(15) + "…[truncated]", "id": 7 }]));
+    let paths = [&notes["cut"][0]["path"], &notes["cut"][1]["path"]];
+    assert_eq!((paths, notes.get("page_size")), ([&json!("$"), &json!("$[0][\"a b\"]")], None));
+}
+
+#[test]
+fn what_was_not_all_read_has_whole_items_and_no_total() {
+    let page = json!({ "items": records(5) }).to_string();
+    let reply = shape(json_reply(&page[..page.len() - 16], Extent::Prefix), None, 9999, &[]);
+    assert_eq!(text(&reply), json!({ "items": records(4) }).to_string());
+    assert_eq!(reply.notes["cut"], json!([{ "path": "$.items", "shown": 4, "unit": "items" }]));
+}
+
+#[test]
+fn text_is_cut_at_a_line_and_json_loses_its_whitespace_first() {
+    for (whole, limit, start, is_cut) in [
+        ("plain é text", 7, "plain ", true),
+        ("{\"a\":1}\n{\"a\":2}", 10, "{\"a\":1}\n", true),
+        ("[ 1,\n  2 ]", 5, "[1,2]", false),
+    ] {
         let reply = shape(json_reply(whole, Extent::Whole), None, limit, &[]);
-        assert_eq!((text(&reply), &reply.notes["truncated"]), (start, &json!(true)));
-        assert!(reply.notes["hint"].as_str().unwrap().contains("Ask for less"));
+        assert_eq!((text(&reply), reply.notes.contains_key("truncated")), (start, is_cut));
+    }
+}
+
+#[test]
+fn notes_are_within_the_limit_too() {
+    let notes = json!({ "link": "a".repeat(300_000), "x-total": "9" }).as_object().unwrap().clone();
+    let reply = shape(Reply { notes, ..json_reply("[]", Extent::Whole) }, None, 65_536, &[]);
+    let left_out = "Too large for the limit of 65536 bytes: link.";
+    assert_eq!(json!(reply.notes), json!({ "x-total": "9", "left_out": left_out }));
+}
+
+#[test]
+fn an_error_is_masked_before_it_is_cut() {
+    let mask = Mask::new(&Credential::bearer(SECRET));
+    for before in 80..100 {
+        let error =
+            ToolError::upstream(format!("{}{SECRET}{}", "x".repeat(before), "y".repeat(50)));
+        let message = mask_error(error.cut_at(100), &[&mask]).message;
+        assert!(!message.contains("xs") && message.ends_with("(truncated)"), "{message}");
     }
 }
 
@@ -236,24 +289,24 @@ fn select_in_tree(value: &Value, paths: &[&[&str]]) -> Option<Value> {
     }
 }
 
-/// Whether `part` is `whole` with nothing but its end missing.
-fn is_start_of(part: &Value, whole: &Value) -> bool {
-    let entries = |value: &Value| match value {
-        Value::Array(items) => items.iter().map(|item| (None, item.clone())).collect(),
-        Value::Object(all) => all.clone().into_iter().map(|(key, v)| (Some(key), v)).collect(),
-        _ => Vec::new(),
-    };
+/// Whether `part` is `whole` without the ends of some of its lists, objects and marked strings.
+fn is_part_of(part: &Value, whole: &Value) -> bool {
     match (part, whole) {
-        (Value::String(part), Value::String(whole)) => whole.starts_with(part),
-        (Value::Array(_), Value::Array(_)) | (Value::Object(_), Value::Object(_)) => {
-            let (part, whole) = (entries(part), entries(whole));
-            part.split_last().is_none_or(|((key, last), rest)| {
-                let next = whole.get(rest.len());
-                whole.starts_with(rest)
-                    && next.is_some_and(|n| n.0 == *key && is_start_of(last, &n.1))
-            })
+        _ if part == whole || part.is_null() => true,
+        (Value::String(part), Value::String(whole)) => {
+            part.strip_suffix(cut::MARK).is_some_and(|start| whole.starts_with(start))
         }
-        _ => part == whole,
+        (Value::Array(part), Value::Array(whole)) => match part.split_last() {
+            Some((last, rest)) if part.len() <= 2 => {
+                whole.starts_with(rest) && is_part_of(last, &whole[rest.len()])
+            }
+            _ => whole.starts_with(part),
+        },
+        (Value::Object(part), Value::Object(whole)) => {
+            part.len() <= whole.len()
+                && part.iter().zip(whole).all(|(a, b)| a.0 == b.0 && is_part_of(a.1, b.1))
+        }
+        _ => false,
     }
 }
 
@@ -279,8 +332,11 @@ proptest! {
             text(&reply).parse::<Value>().unwrap()
         };
         prop_assert_eq!(&shaped(&json, Extent::Whole), &expected);
+        if !opens_container(&json) {
+            return Ok(());
+        }
         let part = shaped(&json[..json.ceil_char_boundary(read.index(json.len()) + 1)], Extent::Prefix);
-        prop_assert!(is_start_of(&part, &expected) || part.is_null(), "{part}");
+        prop_assert!(is_part_of(&part, &expected), "{part}");
     }
 
     #[test]
@@ -289,14 +345,32 @@ proptest! {
         limit in 4..200_usize,
         read in 1..400_usize,
     ) {
+        let json = format!("[{json}]");
         let start = &json[..json.ceil_char_boundary(read)];
         let extent = if start == json { Extent::Whole } else { Extent::Prefix };
         let reply = shape(json_reply(start, extent), None, limit, &[]);
         let (part, whole): (Value, Value) = (text(&reply).parse().unwrap(), json.parse().unwrap());
         prop_assert!(text(&reply).len() <= limit);
-        let is_scalar = !whole.is_array() && !whole.is_object();
-        prop_assert!(is_start_of(&part, &whole) || (part.is_null() && is_scalar), "{part}");
-        prop_assert_eq!(reply.notes.contains_key("truncated"), start != json || json.len() > limit);
+        prop_assert!(is_part_of(&part, &whole), "{part}");
+        prop_assert_eq!(reply.notes.contains_key("truncated"), start != json || part != whole);
+    }
+
+    #[test]
+    fn a_list_whose_items_fit_is_cut_between_them_and_its_page_size_loses_nothing(
+        items in prop::collection::vec(json_value(), 3..20),
+        spare in 0..300_usize,
+    ) {
+        let page = |items: &[Value]| json!({ "items": items, "next": "cursor" });
+        let limit = items.iter().map(|it| it.to_string().len()).max().unwrap() + 60 + spare;
+        let (part, notes) = cut_to(&page(&items), limit);
+        let shown = part["items"].as_array().unwrap().len();
+        prop_assert_eq!(part, page(&items[..shown]));
+        if shown < items.len() {
+            prop_assert_eq!(&notes["cut"][0]["shown"], shown);
+            for smaller in items.windows(notes["page_size"].as_u64().unwrap() as usize) {
+                prop_assert!(cut_to(&page(smaller), limit).1.is_empty());
+            }
+        }
     }
 
     #[test]

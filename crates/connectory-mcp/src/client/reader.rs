@@ -52,12 +52,27 @@ impl ReplyReader {
     }
 
     /// The messages that this part of the body completes.
-    pub fn push(&mut self, mut part: &[u8]) -> Result<Vec<String>, ReplyError> {
-        let too_large = ReplyError::TooLarge(self.limit);
+    pub fn push(&mut self, part: &[u8]) -> Result<Vec<String>, ReplyError> {
+        let room = self.limit.saturating_sub(self.received);
         self.received = self.received.saturating_add(part.len());
+        let messages = self.decode(&part[..part.len().min(room)])?;
         if self.received > self.limit {
-            return Err(too_large);
+            Err(ReplyError::TooLarge(self.limit))
+        } else {
+            Ok(messages)
         }
+    }
+
+    /// As much as had come of the message that passed the limit.
+    pub fn unfinished(&mut self) -> Option<String> {
+        match self.format {
+            Format::Json(_) => self.finish(),
+            Format::Events { .. } => self.decode(b"\n\n").ok()?.pop(),
+        }
+    }
+
+    fn decode(&mut self, mut part: &[u8]) -> Result<Vec<String>, ReplyError> {
+        let too_large = ReplyError::TooLarge(self.limit);
         let mut messages = Vec::new();
         match &mut self.format {
             Format::Json(document) => document.extend_from_slice(part),

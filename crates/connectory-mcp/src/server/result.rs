@@ -18,8 +18,8 @@ pub struct ToolResult<'a> {
 #[derive(Clone, Debug, PartialEq)]
 pub enum Item<'a> {
     Text(Cow<'a, str>),
-    /// An image or audio, if the media type says so. Anything else is embedded as a resource,
-    /// which needs a `uri` to name it.
+    /// An image if its bytes are one that models read, or audio if its media type says so.
+    /// Anything else is embedded as a resource, which needs a `uri` to name it.
     Binary {
         media_type: &'a str,
         bytes: &'a [u8],
@@ -87,7 +87,9 @@ impl<'a> Item<'a> {
             }
             Self::Binary { media_type, bytes, uri } => {
                 let family = media_type.split('/').next().unwrap_or_default();
-                let closing = if family.eq_ignore_ascii_case("image") {
+                let image = image_type(bytes).filter(|_| family.eq_ignore_ascii_case("image"));
+                let media_type = image.unwrap_or(media_type);
+                let closing = if image.is_some() {
                     out.raw(r#"{"type":"image","data":""#);
                     "}"
                 } else if family.eq_ignore_ascii_case("audio") {
@@ -110,6 +112,37 @@ impl<'a> Item<'a> {
             Self::Other(item) => {
                 out.value(item);
             }
+        }
+    }
+}
+
+/// The four formats that every model API takes. Any other image, or one under a wrong type, makes
+/// some of them refuse the whole conversation from then on.
+fn image_type(bytes: &[u8]) -> Option<&'static str> {
+    match bytes {
+        [0x89, b'P', b'N', b'G', ..] => Some("image/png"),
+        [0xff, 0xd8, 0xff, ..] => Some("image/jpeg"),
+        [b'G', b'I', b'F', b'8', b'7' | b'9', b'a', ..] => Some("image/gif"),
+        [b'R', b'I', b'F', b'F', _, _, _, _, b'W', b'E', b'B', b'P', ..] => Some("image/webp"),
+        _ => None,
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_what_a_model_reads_is_an_image_and_under_its_true_type() {
+        let written = |media_type, bytes| {
+            let result = ToolResult::new([Item::Binary { media_type, bytes, uri: "a:b" }]);
+            serde_json::from_slice::<Value>(&result.to_json()).unwrap()["content"][0].take()
+        };
+        let jpeg = written("image/png", b"\xff\xd8\xff\xe0");
+        assert_eq!([&jpeg["type"], &jpeg["mimeType"]], ["image", "image/jpeg"]);
+        assert_eq!(written("image/webp", b"RIFF\0\0\0\0WEBPVP8 ")["type"], "image");
+        for (media_type, bytes) in [("image/tiff", &b"II*\0"[..]), ("image/png", b"<html>")] {
+            assert_eq!(written(media_type, bytes)["resource"]["mimeType"], media_type);
         }
     }
 }

@@ -61,9 +61,9 @@ proptest! {
 
     #[test]
     fn any_text_and_bytes_reach_the_client(text in text(), bytes in vec(any::<u8>(), 0..100)) {
-        let media_type = format!("image/{text}");
-        let image = Item::Binary { media_type: &media_type, bytes: &bytes, uri: "" };
-        let written = ToolResult::new([Item::text(&text), image]).to_json();
+        let media_type = format!("audio/{text}");
+        let audio = Item::Binary { media_type: &media_type, bytes: &bytes, uri: "" };
+        let written = ToolResult::new([Item::text(&text), audio]).to_json();
         let expected = [ContentItem::Text(text), ContentItem::Media { media_type, bytes }];
         prop_assert_eq!(content(serde_json::from_slice(&written).unwrap()), expected);
     }

@@ -245,13 +245,13 @@ fn only_the_oldest_revision_takes_a_batch() {
 
 #[test]
 fn a_result_carries_each_kind_of_item() {
-    let binary = |media_type| Item::Binary { media_type, bytes: b"\xff\0", uri: "reply:1" };
+    let binary = |media_type| Item::Binary { media_type, bytes: b"\xff\xd8\xff", uri: "reply:1" };
     let link = json!({ "type": "resource_link", "uri": "a:b", "name": "b" });
-    let items = [binary("image/png"), binary("audio/wav"), binary("text/x"), Item::Other(&link)];
-    let blob = json!({ "uri": "reply:1", "blob": "/wA=", "mimeType": "text/x" });
+    let items = [binary("image/jpeg"), binary("audio/wav"), binary("text/x"), Item::Other(&link)];
+    let blob = json!({ "uri": "reply:1", "blob": "/9j/", "mimeType": "text/x" });
     let content = json!([
-        { "type": "image", "data": "/wA=", "mimeType": "image/png" },
-        { "type": "audio", "data": "/wA=", "mimeType": "audio/wav" },
+        { "type": "image", "data": "/9j/", "mimeType": "image/jpeg" },
+        { "type": "audio", "data": "/9j/", "mimeType": "audio/wav" },
         { "type": "resource", "resource": blob },
         link,
     ]);

@@ -54,7 +54,8 @@ async fn a_cut_reply_is_valid_within_its_limit_and_says_so() {
 
             json.json();
             assert!(
-                prose.starts_with(text.text()) && text.text().len() + 4 > limit.min(prose.len())
+                prose.starts_with(text.text())
+                    && 2 * text.text().len() + 4 > limit.min(prose.len())
             );
             for (result, whole) in [(json, compact), (text, prose)] {
                 assert!(result.text().len() <= limit, "{whole}");

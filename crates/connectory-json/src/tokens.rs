@@ -1,8 +1,10 @@
 //! JSON as a series of tokens. Unlike a parser it builds nothing, has no limit on nesting, and
 //! tells the start of a valid document from an invalid one.
 
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Token {
+use crate::string::plain_length;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Token {
     /// `{` or `[`, with the byte that will close it.
     Open(u8),
     Close,
@@ -11,8 +13,8 @@ pub(super) enum Token {
     End,
 }
 
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Stop {
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Stop {
     Invalid,
     /// The text ended before the document did.
     Short,
@@ -27,7 +29,7 @@ enum Last {
     Value,
 }
 
-pub(super) struct Tokens<'a> {
+pub struct Tokens<'a> {
     bytes: &'a [u8],
     /// Where the latest token starts.
     pub start: usize,
@@ -38,13 +40,13 @@ pub(super) struct Tokens<'a> {
 }
 
 impl<'a> Tokens<'a> {
-    pub(super) fn new(text: &'a str) -> Self {
+    pub fn new(text: &'a str) -> Self {
         let start = text.len() - text.trim_start_matches('\u{feff}').len();
         Self { bytes: text.as_bytes(), start, end: start, closers: Vec::new(), last: Last::Open }
     }
 
     #[inline]
-    pub(super) fn next(&mut self) -> Result<Token, Stop> {
+    pub fn read(&mut self) -> Result<Token, Stop> {
         let Some(&closer) = self.closers.last() else {
             return match (self.last, self.peek()) {
                 (Last::Value, Err(_)) => Ok(Token::End),
@@ -71,14 +73,19 @@ impl<'a> Tokens<'a> {
     }
 
     /// Passes the rest of the value whose first token was `first`.
-    pub(super) fn skip(&mut self, first: Token) -> Result<(), Stop> {
+    pub fn skip(&mut self, first: Token) -> Result<(), Stop> {
         if first != Token::Scalar {
             let depth = self.closers.len();
             while self.closers.len() >= depth {
-                self.next()?;
+                self.read()?;
             }
         }
         Ok(())
+    }
+
+    /// What would close each array and object that is open, outermost first.
+    pub fn closers(&self) -> &[u8] {
+        &self.closers
     }
 
     #[inline]
@@ -196,24 +203,6 @@ impl<'a> Tokens<'a> {
     }
 }
 
-pub(super) fn opens_container(text: &str) -> bool {
+pub fn opens_container(text: &str) -> bool {
     matches!(Tokens::new(text).peek(), Ok(b'{' | b'['))
-}
-
-/// How many bytes come before the first quote, backslash or control character. Most of a reply
-/// is short strings, for which testing eight bytes in a word is faster than setting up a search.
-#[inline]
-fn plain_length(bytes: &[u8]) -> usize {
-    let each = |byte: u8| u64::from_le_bytes([byte; 8]);
-    let below = |word: u64, limit: u8| word.wrapping_sub(each(limit)) & !word & each(0x80);
-    let (words, tail) = bytes.as_chunks::<8>();
-    for (index, word) in words.iter().enumerate() {
-        let word = u64::from_le_bytes(*word);
-        let found = below(word ^ each(b'"'), 1) | below(word ^ each(b'\\'), 1) | below(word, b' ');
-        if found != 0 {
-            return index * 8 + found.trailing_zeros() as usize / 8;
-        }
-    }
-    let plain = tail.iter().take_while(|byte| !matches!(byte, b'"' | b'\\' | ..b' '));
-    words.len() * 8 + plain.count()
 }
