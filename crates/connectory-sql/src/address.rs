@@ -1,10 +1,10 @@
 //! Where a database is, and how the way there is protected.
 
-use connectory_toolkit::unknown;
+use connectory_toolkit::{Origin, unknown};
 use percent_encoding::percent_decode_str;
 use url::Url;
 
-use crate::Engine;
+use crate::engine::Engine;
 
 /// PostgreSQL's `sslmode`, which both engines take.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -28,9 +28,9 @@ const SSL_MODES: [(&str, SslMode); 6] = [
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(crate) struct Address {
-    /// A name or an IP address, without brackets.
+    pub origin: Origin,
+    /// What its certificate must name: a host name, or an IP address without brackets.
     pub host: String,
-    pub port: u16,
     pub database: String,
     pub ssl_mode: SslMode,
 }
@@ -49,11 +49,10 @@ impl Address {
         let host = url.host_str().unwrap_or_default().trim_matches(['[', ']']).to_lowercase();
         let database = percent_decode_str(url.path().trim_matches('/')).decode_utf8();
         let database = database.map_err(|_| malformed())?.into_owned();
-        // A host such as `%2Fvar%2Frun` is how other clients name a socket file.
+        let origin = Origin::new(facts.schemes[0], &host, url.port().unwrap_or(facts.port));
+        let origin = origin.ok_or_else(malformed)?;
         if !facts.schemes.contains(&url.scheme())
             || url.fragment().is_some()
-            || host.is_empty()
-            || host.contains(['%', ','])
             || database.is_empty()
             || database.contains('\0')
         {
@@ -71,7 +70,13 @@ impl Address {
                 || format!("{} Use one of {}.", unknown("sslmode", &value, names), names.join(", "));
             ssl_mode = known.ok_or_else(unknown)?.1;
         }
-        Ok(Self { host, port: url.port().unwrap_or(facts.port), database, ssl_mode })
+        Ok(Self { origin, host, database, ssl_mode })
+    }
+}
+
+impl std::fmt::Display for Address {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(f, "{}/{}", self.origin, self.database)
     }
 }
 
@@ -84,10 +89,10 @@ mod tests {
     #[test]
     fn a_url_gives_the_engines_port_and_verified_tls_unless_it_says_otherwise() {
         let address = Address::parse(&Postgres, " postgresql://DB.example.com/my%20shop ").unwrap();
-        assert_eq!((&*address.host, address.port), ("db.example.com", 5432));
+        assert_eq!(address.origin.as_str(), "postgres://db.example.com:5432");
         assert_eq!((&*address.database, address.ssl_mode), ("my shop", SslMode::VerifyFull));
         let address = Address::parse(&Mysql, "mysql://[::1]:7/shop?sslmode=verify-ca").unwrap();
-        assert_eq!((&*address.host, address.port, address.ssl_mode), ("::1", 7, SslMode::VerifyCa));
+        assert_eq!((&*address.host, address.ssl_mode), ("::1", SslMode::VerifyCa));
     }
 
     #[test]

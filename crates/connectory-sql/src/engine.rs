@@ -33,6 +33,7 @@ pub(crate) trait Engine: Send + Sync {
 pub(crate) struct Facts {
     pub title: &'static str,
     pub dialect: Dialect,
+    /// The first is also the connector's name.
     pub schemes: &'static [&'static str],
     pub port: u16,
     pub example_url: &'static str,
@@ -59,7 +60,7 @@ pub(crate) struct Catalog {
 }
 
 /// What a login may do beyond its tables.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub(crate) struct Account {
     /// How it reaches past a read-only transaction, such as "is a superuser".
     pub privilege: Option<String>,

@@ -12,8 +12,6 @@ pub(crate) enum Failure {
     Refused(ToolError),
     /// The connection broke, or spoke nonsense.
     Lost(io::Error),
-    /// The account is too powerful for a statement that nobody has looked at. Says why.
-    Privileged(String),
 }
 
 #[derive(Debug, Default)]
@@ -58,6 +56,12 @@ impl From<io::Error> for Failure {
     }
 }
 
+impl From<ToolError> for Failure {
+    fn from(error: ToolError) -> Self {
+        Self::Refused(error)
+    }
+}
+
 impl From<DatabaseError> for Failure {
     fn from(error: DatabaseError) -> Self {
         Self::Database(Box::new(error))
@@ -72,7 +76,6 @@ impl From<Failure> for ToolError {
             Failure::Lost(cause) => {
                 Self::upstream(format!("The connection to the database failed: {cause}."))
             }
-            Failure::Privileged(reason) => Self::new(ErrorCode::ApprovalRequired, reason),
         }
     }
 }

@@ -2,30 +2,18 @@
 
 use std::sync::Arc;
 
-use async_trait::async_trait;
-use connectory_toolkit::{Credential, Effect, ErrorCode, Exchange, ToolError, TransportError};
-use rustls::RootCertStore;
-use tokio::io::{AsyncRead, AsyncWrite};
+use connectory_toolkit::{Credential, Dialer, Effect, ErrorCode, Exchange, ToolError};
 
 use super::{Session, Wire, tls};
-use crate::Engine;
+use crate::engine::Engine;
 use crate::address::{Address, SslMode};
 use crate::failure::Failure;
-
-pub trait Stream: AsyncRead + AsyncWrite + Send + Unpin {}
-impl<T: AsyncRead + AsyncWrite + Send + Unpin> Stream for T {}
-
-#[async_trait]
-pub trait Network: Send + Sync {
-    async fn connect(&self, host: &str, port: u16) -> Result<Box<dyn Stream>, TransportError>;
-    fn roots(&self) -> Arc<RootCertStore>;
-}
 
 pub(crate) struct Login {
     pub engine: &'static dyn Engine,
     pub address: Arc<Address>,
     pub credential: Arc<Credential>,
-    pub network: Arc<dyn Network>,
+    pub dialer: Arc<dyn Dialer>,
 }
 
 /// What one attempt to connect does about TLS.
@@ -73,8 +61,9 @@ impl Login {
     }
 
     pub(crate) async fn dial(&self) -> Result<Wire, Failure> {
-        let stream = self.network.connect(&self.address.host, self.address.port).await;
-        stream.map(Wire::new).map_err(|it| Failure::Refused(Exchange::new(Effect::Read).failed(it)))
+        let connection = self.dialer.connect(&self.address.origin).await;
+        let connection = connection.map_err(|error| Exchange::new(Effect::Read).failed(error))?;
+        Ok(Wire::new(Box::new(connection.stream)))
     }
 
     /// Whether to go on with TLS, now that the server has said whether it offers it.
@@ -89,7 +78,8 @@ impl Login {
     }
 
     pub(crate) async fn encrypt(&self, wire: Wire) -> Result<Wire, Failure> {
-        let stream = tls::connect(wire.into_stream()?, &self.address, self.network.roots()).await;
+        let roots = self.dialer.trust().roots.clone();
+let stream = tls::connect(wire.into_stream()?, &self.address, roots).await;
         stream.map(Wire::new).map_err(|cause| {
             Failure::Refused(ToolError::upstream(format!(
                 "TLS with the database failed, so the login was not sent: {cause}. A private \

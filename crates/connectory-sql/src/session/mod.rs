@@ -15,8 +15,7 @@ use async_trait::async_trait;
 use serde_json::Value;
 
 pub(crate) use self::login::{Backend, Login, Tls};
-pub use self::login::{Network, Stream};
-pub(crate) use self::pool::{Lease, Pool};
+pub(crate) use self::pool::{Member, Pool};
 pub(crate) use self::wire::Wire;
 use crate::failure::Failure;
 use crate::rows::Rows;

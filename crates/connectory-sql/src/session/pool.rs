@@ -1,4 +1,4 @@
-//! The sessions of one connection, shared by all of its logins.
+//! The sessions of one connection, to one address, shared by all of its logins.
 
 use std::collections::{HashMap, VecDeque};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError, Weak};
@@ -9,10 +9,10 @@ use sha2::{Digest, Sha256};
 use tokio::sync::{OwnedSemaphorePermit, Semaphore};
 use tokio::time::{Instant, timeout};
 
-use super::{Backend, Login, Session, Stage};
-use crate::address::Address;
+use super::{Access, Backend, Login, Session, Stage, Statement};
 use crate::engine::Account;
 use crate::failure::Failure;
+use crate::rows::Rows;
 
 const SESSIONS: usize = 32;
 const SESSIONS_OF_A_LOGIN: usize = 16;
@@ -32,19 +32,18 @@ struct State {
     members: HashMap<[u8; 32], Arc<Member>>,
     /// The longest idle comes first.
     idle: VecDeque<(Open, Instant)>,
-    is_swept: bool,
 }
 
 /// A login and its share of the pool.
-struct Member {
+pub(crate) struct Member {
     login: Login,
+    /// What was last found out about the account, and when.
+    account: Mutex<Option<(Account, Instant)>>,
     places: Arc<Semaphore>,
 }
 
-pub(crate) struct Open {
-    pub session: Box<dyn Session>,
-    /// What was last found out about the account, and when.
-    pub account: Option<(Account, Instant)>,
+struct Open {
+    session: Box<dyn Session>,
     backend: Backend,
     member: Arc<Member>,
     opened: Instant,
@@ -56,7 +55,7 @@ pub(crate) struct Lease {
     pool: Arc<Pool>,
     pub is_reused: bool,
     /// A cancellation may arrive late, so it must find no other call's statement.
-    is_cancelled: bool,
+    pub is_cancelled: bool,
 }
 
 impl Default for Pool {
@@ -66,39 +65,50 @@ impl Default for Pool {
 }
 
 impl Pool {
-    /// A session for `credential` at `address`. `login` is asked only if they are new here.
+    /// The pool's member for `credential`. `login` is asked only for one that is new here.
+    pub(crate) fn member(
+        self: &Arc<Self>,
+        credential: &Credential,
+        login: impl FnOnce() -> Result<Login, Failure>,
+    ) -> Result<Arc<Member>, Failure> {
+        let key = key(credential);
+        let mut state = self.state();
+        if let Some(member) = state.members.get(&key) {
+            return Ok(member.clone());
+        }
+        let places = Arc::new(Semaphore::new(SESSIONS_OF_A_LOGIN));
+        let member = Arc::new(Member { login: login()?, account: Mutex::default(), places });
+        if state.members.is_empty() {
+            tokio::spawn(sweep(Arc::downgrade(self)));
+        }
+        state.members.insert(key, member.clone());
+        Ok(member)
+    }
+
     pub(crate) async fn lease(
         self: &Arc<Self>,
-        (address, credential): (&Address, &Credential),
-        login: impl FnOnce() -> Login,
+        member: &Arc<Member>,
         patience: Duration,
     ) -> Result<Lease, Failure> {
-        let member = self.member(key(address, credential), login);
         let places = async {
             let acquire = |places: &Arc<Semaphore>| places.clone().acquire_owned();
             let own = acquire(&member.places).await.expect("a pool is never closed");
             [own, acquire(&self.places).await.expect("a pool is never closed")]
         };
         let places = timeout(patience, places).await.map_err(|_| all_busy())?;
-        let (open, is_reused) = match self.take_idle(&member) {
+        let (open, is_reused) = match self.take_idle(member) {
             Some(open) => (open, true),
-            None => (Box::pin(Open::new(member)).await?, false),
+            None => (Box::pin(Open::new(member.clone())).await?, false),
         };
         Ok(Lease { held: Some((open, places)), pool: self.clone(), is_reused, is_cancelled: false })
     }
 
-    fn state(&self) -> MutexGuard<'_, State> {
-        self.state.lock().unwrap_or_else(PoisonError::into_inner)
+    pub(crate) fn close_idle(&self, member: &Arc<Member>) {
+        self.state().idle.retain(|(open, _)| !Arc::ptr_eq(&open.member, member));
     }
 
-    fn member(self: &Arc<Self>, key: [u8; 32], login: impl FnOnce() -> Login) -> Arc<Member> {
-        let mut state = self.state();
-        if !std::mem::replace(&mut state.is_swept, true) {
-            tokio::spawn(sweep(Arc::downgrade(self)));
-        }
-        let places = || Arc::new(Semaphore::new(SESSIONS_OF_A_LOGIN));
-        let new = || Arc::new(Member { login: login(), places: places() });
-        state.members.entry(key).or_insert_with(new).clone()
+    fn state(&self) -> MutexGuard<'_, State> {
+        self.state.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
     /// The member's latest live session. Failing that, makes room for a new one.
@@ -121,16 +131,28 @@ impl Pool {
     }
 }
 
-fn key(address: &Address, credential: &Credential) -> [u8; 32] {
-    let secret = |name| credential.expose(name).unwrap_or_default();
-    let (username, password) = (secret(Credential::USERNAME), secret(Credential::PASSWORD));
-    let mut hash = Sha256::new();
-    for part in [&address.host, &address.database, username, password] {
-        hash.update(part.len().to_le_bytes());
-        hash.update(part);
+impl Member {
+    /// What is known of the account, unless that is older than `age`.
+    pub(crate) fn account(&self, age: Duration) -> Option<Account> {
+        let known = self.account.lock().unwrap_or_else(PoisonError::into_inner);
+        known.as_ref().filter(|(_, since)| since.elapsed() < age).map(|(it, _)| it.clone())
     }
-    hash.update(address.port.to_le_bytes());
-    hash.chain_update([address.ssl_mode as u8]).finalize().into()
+
+    /// Returns what was known before.
+    pub(crate) fn remember(&self, account: Account) -> Option<Account> {
+        let mut known = self.account.lock().unwrap_or_else(PoisonError::into_inner);
+        known.replace((account, Instant::now())).map(|(before, _)| before)
+    }
+}
+
+fn key(credential: &Credential) -> [u8; 32] {
+    let mut hash = Sha256::new();
+    for name in [Credential::USERNAME, Credential::PASSWORD] {
+        let secret = credential.expose(name).unwrap_or_default();
+        hash.update(secret.len().to_le_bytes());
+        hash.update(secret);
+    }
+    hash.finalize().into()
 }
 
 fn all_busy() -> Failure {
@@ -150,7 +172,6 @@ async fn sweep(pool: Weak<Pool>) {
         state.idle.retain(|(_, since)| since.elapsed() < LONGEST_IDLE);
         state.members.retain(|_, member| Arc::strong_count(member) > 1);
         if state.members.is_empty() {
-            state.is_swept = false;
             return;
         }
     }
@@ -165,17 +186,13 @@ impl Open {
             );
             Failure::Refused(ToolError::new(ErrorCode::Timeout, message))
         })??;
-        Ok(Self { session, account: None, backend, member, opened: Instant::now() })
+        Ok(Self { session, backend, member, opened: Instant::now() })
     }
+}
 
-    /// If this fails, the server's own timeout still stops the statement.
-    fn cancellation(&self) -> impl Future<Output = ()> + use<> {
-        let (member, backend) = (self.member.clone(), self.backend);
-        async move {
-            let login = &member.login;
-            timeout(LOGIN_TIMEOUT, login.engine.cancel(login, backend)).await.ok();
-        }
-    }
+/// If this fails, the server's own timeout still stops the statement.
+async fn cancel(Member { login, .. }: &Member, backend: Backend) {
+    timeout(LOGIN_TIMEOUT, login.engine.cancel(login, backend)).await.ok();
 }
 
 impl Drop for Open {
@@ -188,23 +205,31 @@ impl Drop for Open {
 }
 
 impl Lease {
-    pub(crate) fn open(&mut self) -> &mut Open {
+    fn open(&mut self) -> &mut Open {
         &mut self.held.as_mut().expect("a lease has its session until it is dropped").0
     }
 
-    /// What stops the statement that the session is running, once it is awaited.
-    pub(crate) fn cancellation(&mut self) -> impl Future<Output = ()> + use<> {
-        self.open().cancellation()
+    pub(crate) fn session(&mut self) -> &mut dyn Session {
+        &mut *self.open().session
     }
 
-    pub(crate) fn mark_cancelled(&mut self) {
-        self.is_cancelled = true;
-    }
-
-    /// Closes the login's idle sessions, which will have broken along with this one.
-    pub(crate) fn close_idle(&mut self) {
-        let member = self.open().member.clone();
-        self.pool.state().idle.retain(|(open, _)| !Arc::ptr_eq(&open.member, &member));
+    /// Runs `statement`, and gives `None` if it is out of time. A change that is out of time is
+    /// cancelled and then waited for, because only the database knows whether it took effect.
+    pub(crate) async fn run(
+        &mut self,
+        statement: Statement<'_>,
+        rows: &mut Rows,
+    ) -> Option<Result<(), Failure>> {
+        let Self { held, is_cancelled, .. } = self;
+        let (Open { session, member, backend, .. }, _) = held.as_mut()?;
+        let mut running = session.run(statement, rows);
+        let outcome = timeout(statement.timeout, &mut running).await.ok();
+        if outcome.is_some() || statement.access == Access::Read {
+            return outcome;
+        }
+        *is_cancelled = true;
+        Box::pin(cancel(member, *backend)).await;
+        timeout(LOGIN_TIMEOUT, running).await.ok()
     }
 }
 
@@ -220,10 +245,9 @@ impl Drop for Lease {
             Stage::Clean | Stage::Spent => {}
             Stage::Preparing | Stage::Running | Stage::Committing => {
                 let Ok(runtime) = tokio::runtime::Handle::try_current() else { return };
-                let cancellation = open.cancellation();
                 // The session stays open meanwhile, since a pooler forgets one that has closed.
                 runtime.spawn(async move {
-                    cancellation.await;
+                    cancel(&open.member, open.backend).await;
                     drop((open, places));
                 });
             }

@@ -13,7 +13,7 @@ use rustls::server::ParsedCertificate;
 use rustls::{ClientConfig, DigitallySignedStruct, Error, RootCertStore, SignatureScheme};
 use tokio_rustls::TlsConnector;
 
-use super::Stream;
+use super::wire::Stream;
 use crate::address::{Address, SslMode};
 
 pub(super) async fn connect(
