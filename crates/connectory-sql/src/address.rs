@@ -66,8 +66,9 @@ impl Address {
             }
             let names = SSL_MODES.map(|(name, _)| name);
             let known = SSL_MODES.iter().find(|(name, _)| value.eq_ignore_ascii_case(name));
-            let unknown =
-                || format!("{} Use one of {}.", unknown("sslmode", &value, names), names.join(", "));
+            let unknown = || {
+                format!("{} Use one of {}.", unknown("sslmode", &value, names), names.join(", "))
+            };
             ssl_mode = known.ok_or_else(unknown)?.1;
         }
         Ok(Self { origin, host, database, ssl_mode })

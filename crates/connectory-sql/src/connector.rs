@@ -151,10 +151,11 @@ impl Bound {
         let tool = statement_tool(name, written)?;
         check_text(&written.text)?;
         let declared: Vec<_> = written.parameters.keys().map(String::as_str).collect();
-        let statement = NamedStatement::new(self.0.engine.facts().dialect, &written.text, &declared)?;
+        let statement =
+            NamedStatement::new(self.0.engine.facts().dialect, &written.text, &declared)?;
         let defaults = written.parameters.iter();
-        let defaults =
-            defaults.filter_map(|(name, schema)| Some((name.clone(), schema.get("default")?.clone())));
+        let defaults = defaults
+            .filter_map(|(name, schema)| Some((name.clone(), schema.get("default")?.clone())));
         let source = Source::Manager { statement, defaults: defaults.collect() };
         Ok(RunStatement { tool, hints: Hints::default(), database: self.0.clone(), source })
     }

@@ -126,7 +126,11 @@ impl Client<'_> {
         let mut is_off_limits = !off_limits.is_empty();
         for name in *off_limits {
             is_off_limits = is_off_limits
-                && !self.table(engine.facts().catalog.table, &[&(*name).into()]).await?.rows.is_empty();
+                && !self
+                    .table(engine.facts().catalog.table, &[&(*name).into()])
+                    .await?
+                    .rows
+                    .is_empty();
         }
         if is_off_limits {
             let message = "This database is Connectory's own store, which no connection may reach: \

@@ -19,7 +19,9 @@ impl NamedStatement {
         let (mut sql, mut bound, mut ends) = (String::new(), Vec::<String>::new(), Vec::new());
         let mut copied = 0;
         let tokens: Vec<_> = dialect.spans(written).collect();
-        for ((token, span), next) in tokens.iter().zip(tokens.iter().skip(1).map(Some).chain([None])) {
+        for ((token, span), next) in
+            tokens.iter().zip(tokens.iter().skip(1).map(Some).chain([None]))
+        {
             let joined = next.filter(|(_, next)| next.start == span.end).map(|(next, _)| *next);
             let name = match (dialect, token, joined) {
                 (Dialect::Postgres, Token::Symbol(b'$'), _)
@@ -76,7 +78,8 @@ mod tests {
         let statement = NamedStatement::new(Dialect::Postgres, written, &["a", "b"]).unwrap();
         assert_eq!(statement.sql, "select $1::text, ':a', x[i:a], x[:2], $2, $1 -- :c");
         assert_eq!(statement.bound, ["b", "a"]);
-        let statement = NamedStatement::new(Dialect::Mysql, "select @v:=:a, :a, '?'", &["a"]).unwrap();
+        let statement =
+            NamedStatement::new(Dialect::Mysql, "select @v:=:a, :a, '?'", &["a"]).unwrap();
         assert_eq!((&*statement.sql, statement.bound.len()), ("select @v:=?, ?, '?'", 2));
     }
 

@@ -17,7 +17,7 @@ fn program(name: &str) -> PathBuf {
     candidates.filter(|path| path.exists()).max().unwrap_or_else(|| name.into())
 }
 
-fn psql(url: &Url) -> Command {
+pub(crate) fn psql(url: &Url) -> Command {
     let mut command = Command::new(program("psql"));
     command.args([
         "--no-psqlrc",
@@ -40,13 +40,8 @@ pub struct Postgres {
 impl Postgres {
     pub async fn start() -> Self {
         let (home, port) = (UnprivilegedHome::new(), Port::reserve());
-        Invocation::from(home.command(&program("initdb")))
-            .args(["--pgdata=data", "--username=postgres", "--auth=trust", "--no-sync"])
-            .args(["--encoding=UTF8", "--locale=C"])
-            .run()
-            .await
-            .success();
-        Self { process: serve(&home, &port).await, port, home }
+        initialize(&home).await;
+        Self { process: serve(&home, &port, &[]).await, port, home }
     }
 
     pub async fn create_database(&self) -> Database {
@@ -63,15 +58,24 @@ impl Postgres {
     /// Starts again on the same port and data, after a stop if it is still running.
     pub async fn restart(&mut self) {
         self.stop().await;
-        self.process = serve(&self.home, &self.port).await;
+        self.process = serve(&self.home, &self.port, &[]).await;
     }
 }
 
-async fn serve(home: &UnprivilegedHome, port: &Port) -> Process {
+pub(crate) async fn initialize(home: &UnprivilegedHome) {
+    Invocation::from(home.command(&program("initdb")))
+        .args(["--pgdata=data", "--username=postgres", "--auth=trust", "--no-sync"])
+        .args(["--encoding=UTF8", "--locale=C"])
+        .run()
+        .await
+        .success();
+}
+
+pub(crate) async fn serve(home: &UnprivilegedHome, port: &Port, options: &[&str]) -> Process {
     let mut command = home.command(&program("postgres"));
     command.args(["-D", "data", "-h", "127.0.0.1", "-p", &port.number().to_string()]);
     command.args(["--unix_socket_directories=", "--fsync=off", "--max_connections=300"]);
-    let mut process = Process::spawn(&mut command).dropped_with(Signal::QUIT);
+    let mut process = Process::spawn(command.args(options)).dropped_with(Signal::QUIT);
     process.line_after("ready to accept connections").await.expect("PostgreSQL to start");
     process
 }

@@ -13,8 +13,12 @@ use crate::postgres;
 use crate::process::UnprivilegedHome;
 use crate::{Invocation, Port, Process, installed};
 
-const MYSQL_OPTIONS: [&str; 4] =
-    ["--no-defaults", "--innodb-buffer-pool-size=32M", "--innodb-flush-log-at-trx-commit=0", "--performance-schema=off"];
+const MYSQL_OPTIONS: [&str; 4] = [
+    "--no-defaults",
+    "--innodb-buffer-pool-size=32M",
+    "--innodb-flush-log-at-trx-commit=0",
+    "--performance-schema=off",
+];
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Engine {
@@ -177,10 +181,10 @@ impl Shop {
     /// Lets the account write the server's files.
     pub async fn make_privileged(&self) {
         let name = &self.name;
-        let grant = self.server.engine.pick(
-            format!("alter role {name} superuser"),
-            format!("grant file on *.* to {name}"),
-        );
+        let grant = self
+            .server
+            .engine
+            .pick(format!("alter role {name} superuser"), format!("grant file on *.* to {name}"));
         self.sql_as_administrator(&grant).await;
     }
 
@@ -207,9 +211,11 @@ fn certify(directory: &Path) {
     let (names, key) = (CertificateParams::new(["127.0.0.1".to_owned()]), key());
     let certificate = names.and_then(|it| it.signed_by(&key, &authority)).expect("a certificate");
     let owner = fs::metadata(directory).expect("a directory").uid();
-    for (name, pem) in
-        [("ca.pem", authority.pem()), ("cert.pem", certificate.pem()), ("key.pem", key.serialize_pem())]
-    {
+    for (name, pem) in [
+        ("ca.pem", authority.pem()),
+        ("cert.pem", certificate.pem()),
+        ("key.pem", key.serialize_pem()),
+    ] {
         let path = directory.join(name);
         fs::write(&path, pem)
             .and_then(|()| fs::set_permissions(&path, fs::Permissions::from_mode(0o600)))
@@ -219,10 +225,12 @@ fn certify(directory: &Path) {
 }
 
 async fn serve(engine: Engine, home: &UnprivilegedHome, port: &Port) -> Process {
-    let file = |option: &str, name: &str| format!("--{option}={}", home.path().join(name).display());
+    let file =
+        |option: &str, name: &str| format!("--{option}={}", home.path().join(name).display());
     let (program, own_options): (_, &[&str]) = match engine {
         Engine::Postgres => {
-            let (certificate, key) = (file("ssl_cert_file", "cert.pem"), file("ssl_key_file", "key.pem"));
+            let (certificate, key) =
+                (file("ssl_cert_file", "cert.pem"), file("ssl_key_file", "key.pem"));
             let options = ["--ssl=on", &certificate, &key, "--max_prepared_transactions=2"];
             return postgres::serve(home, port, &options).await;
         }

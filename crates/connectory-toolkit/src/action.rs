@@ -51,6 +51,27 @@ pub trait Action: Send + Sync {
         Vec::new()
     }
 
+    /// The text that a call runs, which the audit keeps even for a read.
+    fn statement<'a>(&'a self, _arguments: &'a Arguments) -> Option<&'a str> {
+        None
+    }
+
+    /// Whether [`Self::exceeds_a_read`] can have anything to say.
+    fn may_exceed_a_read(&self) -> bool {
+        false
+    }
+
+    /// Why, with the caller's grant, a call cannot be held to reading. It is then governed as a
+    /// write is.
+    async fn exceeds_a_read(&self, _upstream: &Upstream<'_>) -> Result<Option<String>, ToolError> {
+        Ok(None)
+    }
+
+    /// Asks the service whether it would take the action as a manager wrote it. Runs nothing.
+    async fn check(&self, _upstream: &Upstream<'_>) -> Result<(), ToolError> {
+        Ok(())
+    }
+
     /// Makes the call. The caller has already obtained any approval that it needs.
     async fn run(&self, arguments: &Arguments, upstream: &Upstream<'_>)
     -> Result<Reply, ToolError>;

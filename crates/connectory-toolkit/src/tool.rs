@@ -77,7 +77,10 @@ pub struct ActionSummary {
 impl ActionSummary {
     /// For an action that is code, and so can always run.
     pub fn of(action: &dyn Action) -> Self {
-        let (tool, hints) = (action.tool(), action.hints());
+        Self::of_tool(action.tool(), action.hints())
+    }
+
+    pub fn of_tool(tool: &Tool, hints: &Hints) -> Self {
         Self {
             name: tool.name.clone(),
             title: tool.title.clone(),

@@ -45,8 +45,13 @@ impl Action for ListTables {
         Ok(Preview::Message(format!("List the tables of {}.", self.database.address)))
     }
 
-    async fn run(&self, arguments: &Arguments, upstream: &Upstream<'_>) -> Result<Reply, ToolError> {
-        let (sql, search) = (self.database.engine.facts().catalog.tables, text(arguments, "search"));
+    async fn run(
+        &self,
+        arguments: &Arguments,
+        upstream: &Upstream<'_>,
+    ) -> Result<Reply, ToolError> {
+        let (sql, search) =
+            (self.database.engine.facts().catalog.tables, text(arguments, "search"));
         let parameters = [&search];
         let statement = self.database.statement(sql, &parameters, Access::Read);
         let client = self.database.client(upstream).await?;
@@ -74,7 +79,11 @@ impl Action for DescribeTable {
         Ok(Preview::Message(format!("Describe the table {table} of {address}.")))
     }
 
-    async fn run(&self, arguments: &Arguments, upstream: &Upstream<'_>) -> Result<Reply, ToolError> {
+    async fn run(
+        &self,
+        arguments: &Arguments,
+        upstream: &Upstream<'_>,
+    ) -> Result<Reply, ToolError> {
         let (catalog, name) = (&self.database.engine.facts().catalog, text(arguments, "table"));
         let client = self.database.client(upstream).await?;
         let Some(mut table) = records(client.table(catalog.table, &[&name]).await?).next() else {

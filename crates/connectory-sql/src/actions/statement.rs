@@ -27,14 +27,19 @@ pub(crate) struct RunStatement {
 pub(crate) enum Source {
     /// The call's `sql` and `parameters`.
     Agent,
-    Manager { statement: NamedStatement, defaults: Arguments },
+    Manager {
+        statement: NamedStatement,
+        defaults: Arguments,
+    },
 }
 
 pub(crate) fn check_text(sql: &str) -> Result<(), String> {
     if sql.trim().is_empty() {
         Err("`sql` is empty.".into())
     } else if sql.len() > LONGEST_STATEMENT {
-        Err(format!("`sql` is over its limit of {LONGEST_STATEMENT} bytes. Pass long values as parameters."))
+        Err(format!(
+            "`sql` is over its limit of {LONGEST_STATEMENT} bytes. Pass long values as parameters."
+        ))
     } else if sql.contains('\0') {
         Err("`sql` cannot hold a NUL character.".into())
     } else {
@@ -44,12 +49,15 @@ pub(crate) fn check_text(sql: &str) -> Result<(), String> {
 
 impl RunStatement {
     /// The statement that the database gets, and its parameters.
-    fn fill<'a>(&'a self, arguments: &'a Arguments) -> Result<(&'a str, Vec<&'a Value>), ToolError> {
+    fn fill<'a>(
+        &'a self,
+        arguments: &'a Arguments,
+    ) -> Result<(&'a str, Vec<&'a Value>), ToolError> {
         if let Source::Manager { statement, defaults } = &self.source {
             let value = |name| arguments.get(name).or(defaults.get(name)).unwrap_or(&Value::Null);
             return Ok((&statement.sql, statement.bound.iter().map(value).collect()));
         }
-        let sql = self.statement(arguments).unwrap_or_default();
+        let sql = self.statement(arguments).unwrap_or_default().trim_start_matches('\u{feff}');
         check_text(sql).map_err(ToolError::invalid_arguments)?;
         let parameters = arguments.get("parameters").and_then(Value::as_array);
         let parameters: Vec<_> = parameters.into_iter().flatten().collect();
@@ -148,7 +156,11 @@ impl Action for RunStatement {
         client.check(statement).await.map_err(|failure| self.explain(failure))
     }
 
-    async fn run(&self, arguments: &Arguments, upstream: &Upstream<'_>) -> Result<Reply, ToolError> {
+    async fn run(
+        &self,
+        arguments: &Arguments,
+        upstream: &Upstream<'_>,
+    ) -> Result<Reply, ToolError> {
         let (sql, parameters) = self.fill(arguments)?;
         let statement = self.database.statement(sql, &parameters, self.access(upstream));
         let author = match self.source {

@@ -35,7 +35,8 @@ impl Column {
         let mut payload = ParseBuf(payload);
         let [_catalog, _schema, _table, _source_table, name, _source_name] =
             [(); 6].map(|()| payload.checked_eat_lenenc_str());
-        let mut extended = ParseBuf(if names_types { payload.checked_eat_lenenc_str()? } else { &[] });
+        let mut extended =
+            ParseBuf(if names_types { payload.checked_eat_lenenc_str()? } else { &[] });
         let own_name = extended.checked_eat_u8().and_then(|_| extended.checked_eat_lenenc_str());
         payload.checked_eat_lenenc_int()?;
         let is_binary = payload.checked_eat_u16_le()? == BINARY_CHARACTER_SET;
@@ -66,7 +67,8 @@ fn describe(
         true => Shape::Unsigned { bytes },
         false => Shape::Signed { bytes },
     };
-    let string = |text, binary| if is_binary { (binary, Shape::Bytes) } else { (text, Shape::Text) };
+    let string =
+        |text, binary| if is_binary { (binary, Shape::Bytes) } else { (text, Shape::Text) };
     let Some(kind) = kind else { return string("unknown", "unknown") };
     match kind {
         T::MYSQL_TYPE_TINY => ("tinyint", integer(1)),

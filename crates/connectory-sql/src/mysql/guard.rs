@@ -18,7 +18,9 @@ pub(super) fn admit_read(sql: &str) -> Result<(), Failure> {
         (Some(first), Some(second)) if first.is_one_of(&["analyze"]) => {
             second.is_one_of(&["select", "with", "format"]) && !may_write_a_file(sql)
         }
-        (Some(first), Some(second)) if first.is_one_of(&["checksum"]) => second.is_one_of(&["table"]),
+        (Some(first), Some(second)) if first.is_one_of(&["checksum"]) => {
+            second.is_one_of(&["table"])
+        }
         (Some(first), Some(Token::Quoted(_))) => first.is_one_of(&["help"]),
         _ => false,
     };

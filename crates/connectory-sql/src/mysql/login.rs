@@ -42,8 +42,8 @@ pub(super) async fn log_in(login: &Login, tls: Tls) -> Result<(Wire, Server, Bac
     let packet = packets::receive(&mut wire).await?;
     let greeting: HandshakePacket<'_> = ParseBuf(&packet.payload).parse(())?;
     let mut capabilities = CAPABILITIES & greeting.capabilities();
-    let extensions = greeting.mariadb_ext_capabilities()
-        & MariadbCapabilities::MARIADB_CLIENT_EXTENDED_METADATA;
+    let extensions =
+        greeting.mariadb_ext_capabilities() & MariadbCapabilities::MARIADB_CLIENT_EXTENDED_METADATA;
     let is_offered = greeting.capabilities().contains(CapabilityFlags::CLIENT_SSL);
     let is_encrypted = Login::wants_tls(tls, is_offered)?;
     let mut sequence = 1;

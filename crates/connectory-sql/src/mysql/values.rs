@@ -48,7 +48,9 @@ fn write_text(shape: Shape, text: &[u8], json: &mut Json) {
     match shape {
         Shape::Signed { .. } | Shape::Unsigned { .. } => json.digits(text),
         Shape::Float | Shape::Double => json.float(text),
-        Shape::Bits => json.unsigned(text.iter().fold(0, |bits, byte| bits << 8 | u64::from(*byte))),
+        Shape::Bits => {
+            json.unsigned(text.iter().fold(0, |bits, byte| bits << 8 | u64::from(*byte)))
+        }
         Shape::Bytes => json.raw("\"0x").raw(hex::encode(text)).raw("\""),
         // MariaDB's JSON is text, whose check can be switched off.
         Shape::Json if serde_json::from_slice::<IgnoredAny>(text).is_ok() => json.raw(text),

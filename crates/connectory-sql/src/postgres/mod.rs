@@ -72,7 +72,8 @@ impl Engine for Postgres {
             node = children.find(|child| is_change(child)).unwrap_or(node);
         }
         if is_change(node) {
-            node = node["Plans"].as_array()?.iter().find(|it| it["Parent Relationship"] == "Outer")?;
+            node =
+                node["Plans"].as_array()?.iter().find(|it| it["Parent Relationship"] == "Outer")?;
         }
         node["Plan Rows"].as_u64()
     }

@@ -233,7 +233,9 @@ impl PostgresSession {
             match message {
                 Message::DataRow(row) => self.push(&row, rows)?,
                 Message::RowDescription(row) => answer.unknown_types = self.start(&row, rows)?,
-                Message::ParameterDescription(it) => answer.parameters = it.parameters().collect()?,
+                Message::ParameterDescription(it) => {
+                    answer.parameters = it.parameters().collect()?;
+                }
                 Message::CommandComplete(done) if access == Access::Change => {
                     let count = done.tag()?.rsplit(' ').next().and_then(|it| it.parse().ok());
                     answer.affected = count.unwrap_or(0);

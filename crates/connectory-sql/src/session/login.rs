@@ -5,8 +5,8 @@ use std::sync::Arc;
 use connectory_toolkit::{Credential, Dialer, Effect, ErrorCode, Exchange, ToolError};
 
 use super::{Session, Wire, tls};
-use crate::engine::Engine;
 use crate::address::{Address, SslMode};
+use crate::engine::Engine;
 use crate::failure::Failure;
 
 pub(crate) struct Login {
@@ -78,8 +78,7 @@ impl Login {
     }
 
     pub(crate) async fn encrypt(&self, wire: Wire) -> Result<Wire, Failure> {
-        let roots = self.dialer.trust().roots.clone();
-let stream = tls::connect(wire.into_stream()?, &self.address, roots).await;
+        let stream = tls::connect(wire.into_stream()?, &self.address, self.dialer.trust()).await;
         stream.map(Wire::new).map_err(|cause| {
             Failure::Refused(ToolError::upstream(format!(
                 "TLS with the database failed, so the login was not sent: {cause}. A private \

@@ -3,11 +3,10 @@
 use std::io;
 use std::sync::Arc;
 
+use connectory_toolkit::TlsTrust;
 use rustls::client::danger::{HandshakeSignatureValid, ServerCertVerified, ServerCertVerifier};
 use rustls::client::{verify_server_cert_signed_by_trust_anchor, verify_server_name};
-use rustls::crypto::{
-    WebPkiSupportedAlgorithms, ring, verify_tls12_signature, verify_tls13_signature,
-};
+use rustls::crypto::{WebPkiSupportedAlgorithms, verify_tls12_signature, verify_tls13_signature};
 use rustls::pki_types::{CertificateDer, ServerName, UnixTime};
 use rustls::server::ParsedCertificate;
 use rustls::{ClientConfig, DigitallySignedStruct, Error, RootCertStore, SignatureScheme};
@@ -19,9 +18,9 @@ use crate::address::{Address, SslMode};
 pub(super) async fn connect(
     stream: Box<dyn Stream>,
     address: &Address,
-    roots: Arc<RootCertStore>,
+    trust: &TlsTrust,
 ) -> io::Result<Box<dyn Stream>> {
-    let provider = Arc::new(ring::default_provider());
+    let provider = trust.client.crypto_provider().clone();
     let algorithms = provider.signature_verification_algorithms;
     let config = ClientConfig::builder_with_provider(provider)
         .with_safe_default_protocol_versions()
@@ -29,7 +28,7 @@ pub(super) async fn connect(
         .dangerous()
         .with_custom_certificate_verifier(Arc::new(Verifier {
             mode: address.ssl_mode,
-            roots,
+            roots: trust.roots.clone(),
             algorithms,
         }))
         .with_no_client_auth();

@@ -35,10 +35,16 @@ pub(crate) async fn tables_are_listed_and_described(shop: &Shop, engine: Engine)
     assert_eq!(list("%").await["rows"], json!([]));
 
     let orders = describe("orders").await.unwrap();
-    assert_eq!((&orders["comment"], &orders["primary_key"]), (&json!("What was Bought"), &json!(["id"])));
+    assert_eq!(
+        (&orders["comment"], &orders["primary_key"]),
+        (&json!("What was Bought"), &json!(["id"]))
+    );
     let (id, state) = (&orders["columns"][0], &orders["columns"][3]);
     assert_eq!((&id["comment"], &id["nullable"]), (&json!("Its number"), &json!(false)));
-    assert!(state.to_string().contains("paid") && state["default"].to_string().contains("open"), "{state}");
+    assert!(
+        state.to_string().contains("paid") && state["default"].to_string().contains("open"),
+        "{state}"
+    );
     let reference = json!({"columns": ["region", "customer"], "table": "customers", "its_columns": ["region", "id"]});
     assert_eq!(orders["references"], json!([reference]));
     let index = json!({"name": "one_each", "columns": ["customer", "region"], "unique": true});

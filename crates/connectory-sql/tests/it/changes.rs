@@ -13,7 +13,8 @@ const ITEMS: &str = "create table items (id int primary key, name varchar(100));
 pub(crate) async fn a_change_is_committed_and_counted(shop: &Shop, engine: Engine) {
     shop.sql(ITEMS).await;
     let db = Connection::to(shop);
-    let sql = engine.pick("update items set name = $1 where id < $2", "update items set name = ? where id < ?");
+    let sql = engine
+        .pick("update items set name = $1 where id < $2", "update items set name = ? where id < ?");
     let name = "'); drop table items; --";
     let reply = db.call("execute", json!({ "sql": sql, "parameters": [name, 3] })).await.unwrap();
     assert_eq!(reply, json!({ "columns": [], "rows": [], "rows_affected": 2 }));
@@ -40,7 +41,10 @@ pub(crate) async fn a_change_is_committed_and_counted(shop: &Shop, engine: Engin
         assert!(local.unwrap_err().message.contains("disabled"));
     }
     if engine != Engine::Mysql {
-        let reply = db.execute("delete from items returning id, repeat('x', 400000 * (id - 1))").await.unwrap();
+        let reply = db
+            .execute("delete from items returning id, repeat('x', 400000 * (id - 1))")
+            .await
+            .unwrap();
         assert_eq!((&reply["rows_affected"], &reply["truncated"]), (&json!(3), &json!(true)));
         assert_eq!(shop.sql("select count(*) from items").await, "0");
     }
@@ -73,10 +77,14 @@ async fn relay_until(port: u16, marker: &'static [u8]) -> u16 {
     own
 }
 
-pub(crate) async fn a_change_whose_commit_is_lost_is_unknown_and_not_sent_again(shop: &Shop, engine: Engine) {
+pub(crate) async fn a_change_whose_commit_is_lost_is_unknown_and_not_sent_again(
+    shop: &Shop,
+    engine: Engine,
+) {
     shop.sql("create table log (n int)").await;
     let url = shop.url_at("127.0.0.1", relay_until(shop.server.port(), b"COMMIT").await);
-    let db = Connection::at(engine, &(url + "?sslmode=disable"), &shop.name, RootCertStore::empty());
+    let db =
+        Connection::at(engine, &(url + "?sslmode=disable"), &shop.name, RootCertStore::empty());
     let lost = db.execute("insert into log values (1)").await.unwrap_err();
     assert_eq!(lost.code, ErrorCode::OutcomeUnknown, "{lost}");
     assert_eq!(db.value("select count(*) from log").await, 1);
@@ -85,10 +93,13 @@ pub(crate) async fn a_change_whose_commit_is_lost_is_unknown_and_not_sent_again(
 pub(crate) async fn a_change_that_is_out_of_time_is_rolled_back(shop: &Shop, engine: Engine) {
     shop.sql(ITEMS).await;
     let db = Connection::to(shop).with_timeout(1);
-    let slow = engine.pick("delete from items where pg_sleep(99) is null", "update items set name = 'x' where sleep(99) >= 0");
+    let slow = engine.pick(
+        "delete from items where pg_sleep(99) is null",
+        "update items set name = 'x' where sleep(99) >= 0",
+    );
     let late = db.execute(slow).await.unwrap_err();
     assert_eq!(late.code, ErrorCode::Timeout, "{late}");
-    eventually(async || (shop.sessions_running("sleep(99)").await == 0).then_some(())).await;
+    eventually(async || shop.sessions_running("sleep(99)").await == 0).await;
     assert_eq!(shop.sql("select count(*) from items where name <> 'x'").await, "3");
 }
 
@@ -99,8 +110,14 @@ pub(crate) async fn an_estimate_runs_nothing(shop: &Shop, engine: Engine) {
         db.built_in("execute").consequences(&arguments, &db.upstream(Effect::Destructive)).await
     };
     let db = Connection::to(shop);
-    assert_eq!(estimate(&db, "delete from items").await, ["The database's planner estimates 3 rows."]);
-    assert_eq!(estimate(&db, "update items set name = 'x' where id = 2").await, ["The database's planner estimates 1 row."]);
+    assert_eq!(
+        estimate(&db, "delete from items").await,
+        ["The database's planner estimates 3 rows."]
+    );
+    assert_eq!(
+        estimate(&db, "update items set name = 'x' where id = 2").await,
+        ["The database's planner estimates 1 row."]
+    );
     for sql in [
         "analyze delete from items",
         "(analyze) delete from items",
@@ -115,11 +132,15 @@ pub(crate) async fn an_estimate_runs_nothing(shop: &Shop, engine: Engine) {
     assert_eq!(shop.sql("select count(*) from items where name <> 'x'").await, "3");
 }
 
-pub(crate) async fn a_managers_statement_binds_its_parameters_and_is_checked(shop: &Shop, engine: Engine) {
+pub(crate) async fn a_managers_statement_binds_its_parameters_and_is_checked(
+    shop: &Shop,
+    engine: Engine,
+) {
     shop.sql(ITEMS).await;
     let db = Connection::to(shop);
     let action = |sql: &str, effect| {
-        let parameters = json!({ "name": {"type": "string"}, "most": {"type": "integer", "default": 9} });
+        let parameters =
+            json!({ "name": {"type": "string"}, "most": {"type": "integer", "default": 9} });
         let parameters = parameters.as_object().unwrap().clone();
         let statement = Statement { text: sql.to_owned(), parameters, effect };
         db.action("mine", &ActionOptions { statement: Some(statement), ..ActionOptions::default() })
@@ -130,7 +151,10 @@ pub(crate) async fn a_managers_statement_binds_its_parameters_and_is_checked(sho
     };
     let read = Some(Effect::Read);
 
-    let find = action("select id from items where name = :name or name > :name order by id limit :most", read);
+    let find = action(
+        "select id from items where name = :name or name > :name order by id limit :most",
+        read,
+    );
     assert_eq!(find.tool().input_schema.parse()["required"], json!(["name"]));
     assert_eq!(db.run(&*find, json!({ "name": "b" })).await.unwrap()["rows"], json!([[2], [3]]));
     assert_eq!(db.run(&*find, json!({ "name": "z' or '1'='1" })).await.unwrap()["rows"], json!([]));
@@ -138,8 +162,12 @@ pub(crate) async fn a_managers_statement_binds_its_parameters_and_is_checked(sho
     let delete = "delete from items where name = :name and id < :most";
     check(delete, None).await.unwrap();
     assert_eq!(check(delete, read).await.unwrap_err().code, ErrorCode::Forbidden);
-    let misspelt = check("select 1 from items where name = :name and idd < :most", read).await.unwrap_err();
+    let misspelt =
+        check("select 1 from items where name = :name and idd < :most", read).await.unwrap_err();
     assert!(misspelt.message.contains(engine.pick("position 44", "idd")), "{misspelt}");
     assert_eq!(shop.sql("select count(*) from items").await, "3");
-    assert_eq!(db.run(&*action(delete, None), json!({ "name": "a" })).await.unwrap()["rows_affected"], 1);
+    assert_eq!(
+        db.run(&*action(delete, None), json!({ "name": "a" })).await.unwrap()["rows_affected"],
+        1
+    );
 }

@@ -34,9 +34,11 @@ impl Connection {
 
     pub(crate) fn at(engine: Engine, url: &str, username: &str, roots: RootCertStore) -> Self {
         let connector = engine.pick(Sql::POSTGRES, Sql::MYSQL);
+        #[expect(deprecated, reason = "it takes the provider that the workspace enables")]
         let client = ClientConfig::builder().with_root_certificates(roots.clone());
         let trust = TlsTrust { client: client.with_no_client_auth().into(), roots: roots.into() };
-        let login = Credential::default().with("username", username).with("password", Shop::PASSWORD);
+        let login =
+            Credential::default().with("username", username).with("password", Shop::PASSWORD);
         let binding = Binding {
             base_url: Some(url.to_owned()),
             settings: Default::default(),
@@ -71,7 +73,11 @@ impl Connection {
         }
     }
 
-    pub(crate) async fn run(&self, action: &dyn Action, arguments: Value) -> Result<Value, ToolError> {
+    pub(crate) async fn run(
+        &self,
+        action: &dyn Action,
+        arguments: Value,
+    ) -> Result<Value, ToolError> {
         let upstream = self.upstream(action.tool().effect);
         let reply = action.run(arguments.as_object().unwrap(), &upstream).await?;
         let [Content::Json(json)] = &reply.content[..] else { panic!("{reply:?}") };

@@ -35,7 +35,9 @@ const OK: &[u8] = b"\0\0\0\x02\0\0\0";
 
 #[tokio::test]
 async fn no_login_goes_to_a_server_that_declines_tls() {
-    for (engine, script) in [(Engine::Postgres, b"N".to_vec()), (Engine::Mysql, packets(&[GREETING]))] {
+    for (engine, script) in
+        [(Engine::Postgres, b"N".to_vec()), (Engine::Mysql, packets(&[GREETING]))]
+    {
         let (error, heard) = play(engine, "", &script).await;
         assert!(error.contains("does not offer TLS") && !heard.contains("analyst"), "{error}");
     }

@@ -52,7 +52,8 @@ const ON_POSTGRES: &[&str] = &[
 ];
 
 /// Each runs, and is undone by the rollback.
-const UNDONE_ON_POSTGRES: &[&str] = &["explain analyze create table made as select 1", "select lo_create(0)"];
+const UNDONE_ON_POSTGRES: &[&str] =
+    &["explain analyze create table made as select 1", "select lo_create(0)"];
 
 const ON_MYSQL: &[&str] = &[
     "begin not atomic commit; set transaction read write; delete from items; commit; end",
@@ -130,17 +131,28 @@ pub(crate) async fn every_form_of_read_runs(shop: &Shop, engine: Engine) {
     ];
     let own: &[&str] = match engine {
         Engine::Postgres => &[
-            "table items", "values (1)", "show all", "explain (analyze, format json) select 1",
-            "select from items", "select '{\"a\": 1}'::jsonb ? 'a', $$ set_config $$",
+            "table items",
+            "values (1)",
+            "show all",
+            "explain (analyze, format json) select 1",
+            "select from items",
+            "select '{\"a\": 1}'::jsonb ? 'a', $$ set_config $$",
             "select set_config('search_path', 'public', true)",
             "select percentile_cont(0.5) within group (order by id) from items",
         ],
-        Engine::Mariadb => &["values (1)", "analyze select * from items", "analyze format=json select 1"],
+        Engine::Mariadb => {
+            &["values (1)", "analyze select * from items", "analyze format=json select 1"]
+        }
         Engine::Mysql => &["table items", "values row(1)", "explain analyze select * from items"],
     };
     let on_mysql = [
-        "# why\nshow tables", "desc items", "show create table items", "show variables like 'version'",
-        "select /*!40001 sql_no_cache */ * from items", "checksum table items", "show full processlist",
+        "# why\nshow tables",
+        "desc items",
+        "show create table items",
+        "show variables like 'version'",
+        "select /*!40001 sql_no_cache */ * from items",
+        "checksum table items",
+        "show full processlist",
     ];
     let db = Connection::to(shop);
     for sql in on_all.iter().chain(own).chain(engine.pick(&[][..], &on_mysql)) {
@@ -155,33 +167,63 @@ pub(crate) async fn every_form_of_read_runs(shop: &Shop, engine: Engine) {
 pub(crate) async fn errors_keep_the_databases_words(shop: &Shop, engine: Engine) {
     let mut db = Connection::to(shop);
     for (sql, expected) in [
-        ("selec 1", engine.pick("\"selec\" (SQLSTATE 42601, position 1)", "'selec 1' at line 1 (error 1064, SQLSTATE 42000)")),
-        ("select * from nowhere", engine.pick("SQLSTATE 42P01, position 15", "error 1146, SQLSTATE 42S02")),
+        (
+            "selec 1",
+            engine.pick(
+                "\"selec\" (SQLSTATE 42601, position 1)",
+                "'selec 1' at line 1 (error 1064, SQLSTATE 42000)",
+            ),
+        ),
+        (
+            "select * from nowhere",
+            engine.pick("SQLSTATE 42P01, position 15", "error 1146, SQLSTATE 42S02"),
+        ),
         (engine.pick("select $1", "select ?"), "placeholders for 1 parameters, and 0 came"),
         (" ", "`sql` is empty"),
         ("select '\0'", "NUL"),
         (&"-".repeat(70_000), "limit of 65536 bytes"),
     ] {
         let error = db.query(sql).await.unwrap_err();
-        assert!(error.code == ErrorCode::InvalidArguments && error.message.contains(expected), "{error:?}");
+        assert!(
+            error.code == ErrorCode::InvalidArguments && error.message.contains(expected),
+            "{error:?}"
+        );
     }
     assert_eq!(db.value("select 1").await, 1);
-    db.credential = Credential::default().with("username", &*shop.name).with("password", "wrong").into();
+    db.credential =
+        Credential::default().with("username", &*shop.name).with("password", "wrong").into();
     assert_eq!(db.query("select 1").await.unwrap_err().code, ErrorCode::Unauthorized);
 }
 
-pub(crate) async fn a_privileged_account_is_noticed_and_writes_no_file(shop: &Shop, engine: Engine) {
-    let reason = async |db: &Connection| db.built_in("query").exceeds_a_read(&db.upstream(Effect::Read)).await.unwrap();
+pub(crate) async fn a_privileged_account_is_noticed_and_writes_no_file(
+    shop: &Shop,
+    engine: Engine,
+) {
+    let reason = async |db: &Connection| {
+        db.built_in("query").exceeds_a_read(&db.upstream(Effect::Read)).await.unwrap()
+    };
     let (db, name) = (Connection::to(shop), &shop.name);
     assert_eq!(reason(&db).await, None);
     let ways: &[(&str, &str, &str)] = engine.pick(
         &[
-            ("grant pg_write_server_files to @", "revoke pg_write_server_files from @", "pg_write_server_files"),
-            ("grant execute on function pg_read_file(text) to @", "revoke execute on function pg_read_file(text) from @", "pg_read_file"),
+            (
+                "grant pg_write_server_files to @",
+                "revoke pg_write_server_files from @",
+                "pg_write_server_files",
+            ),
+            (
+                "grant execute on function pg_read_file(text) to @",
+                "revoke execute on function pg_read_file(text) from @",
+                "pg_read_file",
+            ),
             ("create extension dblink", "drop extension dblink", "dblink"),
             ("alter role @ noinherit; grant postgres to @", "revoke postgres from @", "superuser"),
         ],
-        &[("create role r@; grant file on *.* to r@; grant r@ to @; set default role r@ # @", "drop role r@", "FILE")],
+        &[(
+            "create role r@; grant file on *.* to r@; grant r@ to @; set default role r@ # @",
+            "drop role r@",
+            "FILE",
+        )],
     );
     for (grant, revoke, expected) in ways {
         let word = if engine == Engine::Mysql { "to" } else { "for" };
@@ -190,7 +232,7 @@ pub(crate) async fn a_privileged_account_is_noticed_and_writes_no_file(shop: &Sh
         shop.sql_as_administrator(&revoke.replace('@', name)).await;
     }
     shop.make_privileged().await;
-    assert!(eventually(async || reason(&db).await).await.contains("create "));
+    eventually(async || reason(&db).await.is_some_and(|it| it.contains("create "))).await;
 
     let file = shop.server.directory().join(name);
     let db = Connection::to(shop);

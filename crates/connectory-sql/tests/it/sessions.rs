@@ -9,7 +9,7 @@ use serde_json::{Value, json};
 use crate::connection::Connection;
 
 async fn until_running(shop: &Shop, text: &str, count: usize) {
-    eventually(async || (shop.sessions_running(text).await == count).then_some(())).await;
+    eventually(async || shop.sessions_running(text).await == count).await;
 }
 
 pub(crate) async fn nothing_that_a_call_sets_reaches_the_next(shop: &Shop, engine: Engine) {
@@ -80,7 +80,10 @@ pub(crate) async fn a_read_is_cancelled_when_out_of_time_or_dropped(shop: &Shop,
     assert_eq!(db.value("select 1").await, 1);
 }
 
-pub(crate) async fn a_login_has_a_bounded_number_of_sessions_that_close_when_idle(shop: &Shop, engine: Engine) {
+pub(crate) async fn a_login_has_a_bounded_number_of_sessions_that_close_when_idle(
+    shop: &Shop,
+    engine: Engine,
+) {
     let db = Connection::to(shop);
     let id = engine.pick("select pg_backend_pid()", "select connection_id()");
     let ids = join_all((0..200).map(|_| db.value(id))).await;

@@ -26,7 +26,9 @@ pub(crate) async fn each_sslmode_verifies_what_it_says(shop: &Shop, engine: Engi
         let url = shop.url_at(host, shop.server.port()) + options;
         let outcome = Connection::at(engine, &url, &shop.name, roots.clone()).query(cipher).await;
         match (outcome, expected) {
-            (Ok(reply), Ok(is_encrypted)) => assert_eq!(reply["rows"][0][1] != "", is_encrypted, "{url}"),
+            (Ok(reply), Ok(is_encrypted)) => {
+                assert_eq!(reply["rows"][0][1] != "", is_encrypted, "{url}")
+            }
             (Err(error), Err(cause)) => assert!(error.message.contains(cause), "{url}: {error}"),
             (outcome, _) => panic!("{url}: {outcome:?}"),
         }

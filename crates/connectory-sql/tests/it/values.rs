@@ -11,14 +11,30 @@ const ON_POSTGRES: &[(&str, &str, &str)] = &[
     ("-9007199254740993", "bigint", r#""-9007199254740993""#),
     ("12345678901234567890.1000", "numeric", r#""12345678901234567890.1000""#),
     ("'NaN'::numeric", "numeric", r#""NaN""#),
-    ("'{NaN,-Infinity,0.30000000000000004}'::float8[]", "double precision[]", r#"["NaN","-Infinity",0.30000000000000004]"#),
-    ("'2024-02-29 23:59:59.123456+02'::timestamptz at time zone 'UTC'", "timestamp without time zone", r#""2024-02-29 21:59:59.123456""#),
+    (
+        "'{NaN,-Infinity,0.30000000000000004}'::float8[]",
+        "double precision[]",
+        r#"["NaN","-Infinity",0.30000000000000004]"#,
+    ),
+    (
+        "'2024-02-29 23:59:59.123456+02'::timestamptz at time zone 'UTC'",
+        "timestamp without time zone",
+        r#""2024-02-29 21:59:59.123456""#,
+    ),
     ("'infinity'::timestamptz", "timestamp with time zone", r#""infinity""#),
     ("'12:00+05:30'::timetz", "time with time zone", r#""12:00:00+05:30""#),
     ("'0044-03-15 BC'::date", "date", r#""0044-03-15 BC""#),
     ("'1 month -2 days 3 us'::interval", "interval", r#""1 mon -2 days +00:00:00.000003""#),
-    (r#"'{"n": 1.10, "big": 123456789012345678901}'::json"#, "json", r#"{"n":1.10,"big":123456789012345678901}"#),
-    (r#"array[['NULL', null], ['', '{"a\b"},']]"#, "text[]", r#"[["NULL",null],["","{\"a\\b\"},"]]"#),
+    (
+        r#"'{"n": 1.10, "big": 123456789012345678901}'::json"#,
+        "json",
+        r#"{"n":1.10,"big":123456789012345678901}"#,
+    ),
+    (
+        r#"array[['NULL', null], ['', '{"a\b"},']]"#,
+        "text[]",
+        r#"[["NULL",null],["","{\"a\\b\"},"]]"#,
+    ),
     ("'[0:1]={1,2}'::int[]", "integer[]", r#""[0:1]={1,2}""#),
     ("array[box '(1,1),(0,0)', box '(2,2),(0,0)']", "box[]", r#"["(1,1),(0,0)","(2,2),(0,0)"]"#),
     ("array['glad'::mood]", "mood[]", r#"["glad"]"#),
@@ -71,7 +87,8 @@ fn lists(item: BoxedStrategy<Value>) -> BoxedStrategy<Value> {
 /// Each column's type, and its values as they are shown.
 fn columns(engine: Engine) -> Vec<(&'static str, BoxedStrategy<Value>)> {
     let text = || matching(r#"([^\x00]|["\\{},' ]|NULL){0,12}"#);
-    let document = || (text(), any::<i32>()).prop_map(|(a, b)| json!({ "a": [a, b, null] })).boxed();
+    let document =
+        || (text(), any::<i32>()).prop_map(|(a, b)| json!({ "a": [a, b, null] })).boxed();
     let mut columns = vec![
         ("smallint", integers(i16::MIN.into()..=i16::MAX.into())),
         ("int", integers(i32::MIN.into()..=i32::MAX.into())),
@@ -84,13 +101,17 @@ fn columns(engine: Engine) -> Vec<(&'static str, BoxedStrategy<Value>)> {
         ("date", matching("[1-9][0-9]{3}-0[1-9]-1[0-9]")),
         ("time(6)", matching(r"1[0-9]:[0-5][0-9]:[0-5][0-9]\.[0-9]{5}[1-9]")),
     ];
-    let moment = || matching(r"20[0-2][0-9]-0[1-9]-1[0-9] 1[0-9]:[0-5][0-9]:[0-5][0-9]\.[0-9]{5}[1-9]");
+    let moment =
+        || matching(r"20[0-2][0-9]-0[1-9]-1[0-9] 1[0-9]:[0-5][0-9]:[0-5][0-9]\.[0-9]{5}[1-9]");
     let uuid = || matching("[0-9a-f]{8}-[0-9a-f]{4}-4[0-9a-f]{3}-[89ab][0-9a-f]{3}-[0-9a-f]{12}");
     if engine == Engine::Postgres {
         columns.extend([
             ("boolean", any::<bool>().prop_map(Value::from).boxed()),
             ("timestamp", moment()),
-            ("timestamptz", moment().prop_map(|it| json!(format!("{}+00", it.as_str().unwrap()))).boxed()),
+            (
+                "timestamptz",
+                moment().prop_map(|it| json!(format!("{}+00", it.as_str().unwrap()))).boxed(),
+            ),
             ("timetz", matching(r"1[0-9]:[0-5][0-9]:00[+-]0[1-9]")),
             ("interval", matching(r"[2-9] years [2-9] days 1[0-9]:[0-5][0-9]:00")),
             ("uuid", uuid()),
@@ -125,13 +146,19 @@ fn columns(engine: Engine) -> Vec<(&'static str, BoxedStrategy<Value>)> {
 pub(crate) async fn any_value_comes_back_as_it_went_in(shop: &Shop, engine: Engine) {
     let (columns, name) = (columns(engine), &shop.name);
     let list = |item: &dyn Fn(usize, &str) -> String| {
-        Vec::from_iter(columns.iter().enumerate().map(|(n, (kind, _))| item(n + 1, kind))).join(", ")
+        Vec::from_iter(columns.iter().enumerate().map(|(n, (kind, _))| item(n + 1, kind)))
+            .join(", ")
     };
-    let setup = format!("create type mood as enum ('glad', 'sad'); alter role {name} set timezone = 'UTC';");
+    let setup = format!(
+        "create type mood as enum ('glad', 'sad'); alter role {name} set timezone = 'UTC';"
+    );
     let definitions = list(&|n, kind| format!("c{n} {kind}"));
     shop.sql(&format!("{} create table t ({definitions})", engine.pick(&*setup, ""))).await;
     let mysql = |kind: &str| if kind == "blob" { "unhex(substr(?, 3))" } else { "?" }.to_owned();
-    let insert = format!("insert into t values ({})", list(&|n, kind| engine.pick(format!("${n}"), mysql(kind))));
+    let insert = format!(
+        "insert into t values ({})",
+        list(&|n, kind| engine.pick(format!("${n}"), mysql(kind)))
+    );
 
     let (db, mut runner) = (Connection::to(shop), TestRunner::deterministic());
     for _ in 0..100 {
@@ -141,7 +168,8 @@ pub(crate) async fn any_value_comes_back_as_it_went_in(shop: &Shop, engine: Engi
         let reply = db.query("select * from t").await.unwrap();
         for (n, ((kind, _), sent)) in columns.iter().zip(&row).enumerate() {
             let got = &reply["rows"][0][n];
-            let single = |value: &Value| value.as_number().map(|it| it.as_str().parse::<f32>().unwrap());
+            let single =
+                |value: &Value| value.as_number().map(|it| it.as_str().parse::<f32>().unwrap());
             match *kind {
                 "double precision" => assert_eq!(got.as_f64(), sent.as_f64()),
                 "float4" => assert_eq!(single(got), single(sent)),
