@@ -31,15 +31,16 @@ pub(crate) fn trust(extra_roots_pem: &[u8]) -> Result<TlsTrust, EgressError> {
         roots.add(certificate.clone()).map_err(|error| unreadable(&error))?;
     }
     let (roots, provider) = (Arc::new(roots), Arc::new(rustls::crypto::ring::default_provider()));
-    let chains = WebPkiServerVerifier::builder_with_provider(roots.clone(), provider.clone())
+    let chains = WebPkiServerVerifier::builder_with_provider(roots, provider.clone())
         .build()
         .map_err(|error| unreadable(&error))?;
+    let verifier = Arc::new(Verifier { chains, listed });
     let client = ClientConfig::builder_with_provider(provider)
         .with_safe_default_protocol_versions()?
         .dangerous()
-        .with_custom_certificate_verifier(Arc::new(Verifier { chains, listed }))
+        .with_custom_certificate_verifier(verifier.clone())
         .with_no_client_auth();
-    Ok(TlsTrust { client: Arc::new(client), roots })
+    Ok(TlsTrust { client: Arc::new(client), verifier })
 }
 
 /// The usual verification, with one addition. `openssl req -x509` marks its certificate as an

@@ -112,11 +112,9 @@ impl Client<'_> {
     pub(crate) async fn estimate(&self, sql: &str, parameters: &[&Value]) -> Option<u64> {
         let engine = self.database.engine;
         let account = self.account().await.ok().filter(|account| account.privilege.is_none())?;
-        let plannable = ["select", "with", "insert", "update", "delete", "merge", "replace"];
-        engine.facts().dialect.begins_with(sql, &plannable).then_some(())?;
-        let sql = format!("{}{sql}", engine.facts().explain);
+        let (sql, parameters) = engine.plan(sql, parameters)?;
         engine.admit_read(&sql, &account).ok()?;
-        let plan = timeout(ESTIMATE_TIMEOUT, self.table(&sql, parameters)).await.ok()?.ok()?;
+        let plan = timeout(ESTIMATE_TIMEOUT, self.table(&sql, &parameters)).await.ok()?.ok()?;
         engine.estimated_rows(&plan)
     }
 

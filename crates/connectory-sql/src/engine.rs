@@ -1,6 +1,7 @@
 //! What differs between PostgreSQL and MySQL.
 
 use async_trait::async_trait;
+use serde_json::Value;
 
 use crate::failure::Failure;
 use crate::lexer::Dialect;
@@ -26,7 +27,10 @@ pub(crate) trait Engine: Send + Sync {
     /// Refuses what a read-only transaction would not hold.
     fn admit_read(&self, sql: &str, account: &Account) -> Result<(), Failure>;
 
-    /// Reads the result of [`Facts::explain`].
+    /// The read that plans `sql` without running it, and its parameters.
+    fn plan<'a>(&self, sql: &str, parameters: &[&'a Value]) -> Option<(String, Vec<&'a Value>)>;
+
+    /// Reads the result of [`Self::plan`].
     fn estimated_rows(&self, plan: &Table) -> Option<u64>;
 }
 
@@ -41,8 +45,6 @@ pub(crate) struct Facts {
     pub placeholders: &'static str,
     /// How a manager makes an account that can only read.
     pub make_a_reader: &'static str,
-    /// Goes before a statement to plan it. What follows can add no option, such as `analyze`.
-    pub explain: &'static str,
     pub account: &'static str,
     pub catalog: Catalog,
 }

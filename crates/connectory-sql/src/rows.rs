@@ -127,10 +127,14 @@ pub(crate) struct Column {
 }
 
 impl Table {
-    /// The first row's value in the column of this name, or null.
-    pub(crate) fn first(&self, name: &str) -> &Value {
+    /// A row's value in the column of this name, or null.
+    pub(crate) fn cell<'a>(&self, row: &'a [Value], name: &str) -> &'a Value {
         let position = self.columns.iter().position(|column| column.name == name);
-        position.and_then(|position| self.rows.first()?.get(position)).unwrap_or(&Value::Null)
+        position.and_then(|position| row.get(position)).unwrap_or(&Value::Null)
+    }
+
+    pub(crate) fn first(&self, name: &str) -> &Value {
+        self.rows.first().map_or(&Value::Null, |row| self.cell(row, name))
     }
 }
 

@@ -8,7 +8,8 @@ use bytes::Bytes;
 use http::{Method, Response};
 use http_body::Body as _;
 use http_body_util::{BodyExt, Full, combinators::UnsyncBoxBody};
-use rustls::{ClientConfig, RootCertStore};
+use rustls::ClientConfig;
+use rustls::client::danger::ServerCertVerifier;
 use tokio::net::TcpStream;
 
 use crate::{Effect, Origin};
@@ -65,8 +66,8 @@ pub struct TcpConnection {
 pub struct TlsTrust {
     /// Verifies a server's chain and name, and offers no application protocol.
     pub client: Arc<ClientConfig>,
-    /// The public authorities and the operator's own.
-    pub roots: Arc<RootCertStore>,
+    /// The part of `client` that decides, for a manager who asks for less to be verified.
+    pub verifier: Arc<dyn ServerCertVerifier>,
 }
 
 /// The variants differ in whether the request can have reached the upstream.

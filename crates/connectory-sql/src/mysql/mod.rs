@@ -2,6 +2,7 @@
 
 mod catalog;
 mod columns;
+mod estimate;
 mod guard;
 mod login;
 mod packets;
@@ -9,6 +10,7 @@ mod session;
 mod values;
 
 use async_trait::async_trait;
+use serde_json::Value;
 
 use self::session::MysqlSession;
 use crate::engine::{Account, Engine, Facts};
@@ -30,7 +32,6 @@ impl Engine for Mysql {
             example_url: "mysql://db.example.com:3306/shop",
             placeholders: "? for each",
             make_a_reader: "create user reader identified by '…'; grant select on shop.* to reader",
-            explain: "EXPLAIN FORMAT=TRADITIONAL ",
             account: "SHOW GRANTS",
             catalog: catalog::CATALOG,
         }
@@ -63,9 +64,11 @@ impl Engine for Mysql {
         guard::admit_read(sql)
     }
 
+    fn plan<'a>(&self, sql: &str, parameters: &[&'a Value]) -> Option<(String, Vec<&'a Value>)> {
+        estimate::plan(sql, parameters)
+    }
+
     fn estimated_rows(&self, plan: &Table) -> Option<u64> {
-        // MariaDB gives it as text.
-        let rows = plan.first("rows");
-        rows.as_u64().or_else(|| rows.as_str()?.parse().ok())
+        estimate::rows(plan)
     }
 }

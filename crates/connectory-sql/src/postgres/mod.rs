@@ -12,6 +12,7 @@ mod types;
 mod values;
 
 use async_trait::async_trait;
+use serde_json::Value;
 
 use self::session::PostgresSession;
 use crate::engine::{Account, Engine, Facts};
@@ -33,7 +34,6 @@ impl Engine for Postgres {
             example_url: "postgres://db.example.com:5432/shop",
             placeholders: "$1, $2 and so on",
             make_a_reader: "create role reader login password '…' in role pg_read_all_data",
-            explain: "EXPLAIN (ANALYZE false, FORMAT JSON) ",
             account: catalog::ACCOUNT,
             catalog: catalog::CATALOG,
         }
@@ -63,10 +63,15 @@ impl Engine for Postgres {
         guard::admit_read(sql, account)
     }
 
+    fn plan<'a>(&self, sql: &str, parameters: &[&'a Value]) -> Option<(String, Vec<&'a Value>)> {
+        // After a list of options, the grammar takes no other, such as `analyze`.
+        Some((format!("EXPLAIN (ANALYZE false, FORMAT JSON) {sql}"), parameters.to_vec()))
+    }
+
     fn estimated_rows(&self, plan: &Table) -> Option<u64> {
         let mut node = &plan.first("QUERY PLAN")[0]["Plan"];
         // A change's own node counts the rows that it returns. Its input counts those it changes.
-        let is_change = |node: &serde_json::Value| node["Node Type"] == "ModifyTable";
+        let is_change = |node: &Value| node["Node Type"] == "ModifyTable";
         let mut children = node["Plans"].as_array().into_iter().flatten();
         if !is_change(node) {
             node = children.find(|child| is_change(child)).unwrap_or(node);

@@ -4,12 +4,11 @@ use std::io;
 use std::sync::Arc;
 
 use connectory_toolkit::TlsTrust;
+use rustls::CertificateError::{NotValidForName, NotValidForNameContext};
+use rustls::client::Resumption;
 use rustls::client::danger::{HandshakeSignatureValid, ServerCertVerified, ServerCertVerifier};
-use rustls::client::{verify_server_cert_signed_by_trust_anchor, verify_server_name};
-use rustls::crypto::{WebPkiSupportedAlgorithms, verify_tls12_signature, verify_tls13_signature};
 use rustls::pki_types::{CertificateDer, ServerName, UnixTime};
-use rustls::server::ParsedCertificate;
-use rustls::{ClientConfig, DigitallySignedStruct, Error, RootCertStore, SignatureScheme};
+use rustls::{ClientConfig, DigitallySignedStruct, Error, SignatureScheme};
 use tokio_rustls::TlsConnector;
 
 use super::wire::Stream;
@@ -20,66 +19,61 @@ pub(super) async fn connect(
     address: &Address,
     trust: &TlsTrust,
 ) -> io::Result<Box<dyn Stream>> {
-    let provider = trust.client.crypto_provider().clone();
-    let algorithms = provider.signature_verification_algorithms;
-    let config = ClientConfig::builder_with_provider(provider)
-        .with_safe_default_protocol_versions()
-        .map_err(io::Error::other)?
-        .dangerous()
-        .with_custom_certificate_verifier(Arc::new(Verifier {
-            mode: address.ssl_mode,
-            roots: trust.roots.clone(),
-            algorithms,
-        }))
-        .with_no_client_auth();
+    let mut config = ClientConfig::clone(&trust.client);
+    // The cache is shared with connections that verify more.
+    config.resumption = Resumption::disabled();
+    if address.ssl_mode != SslMode::VerifyFull {
+        let checks_authority = address.ssl_mode == SslMode::VerifyCa;
+        let lenient = Lenient { full: trust.verifier.clone(), checks_authority };
+        config.dangerous().set_certificate_verifier(Arc::new(lenient));
+    }
     let name = ServerName::try_from(address.host.clone()).map_err(io::Error::other)?;
     Ok(Box::new(TlsConnector::from(Arc::new(config)).connect(name, stream).await?))
 }
 
+/// Takes a certificate for any name and, unless it `checks_authority`, from anyone.
 #[derive(Debug)]
-struct Verifier {
-    mode: SslMode,
-    roots: Arc<RootCertStore>,
-    algorithms: WebPkiSupportedAlgorithms,
+struct Lenient {
+    full: Arc<dyn ServerCertVerifier>,
+    checks_authority: bool,
 }
 
-impl Verifier {
-    fn checks_authority(&self) -> bool {
-        matches!(self.mode, SslMode::VerifyCa | SslMode::VerifyFull)
+impl Lenient {
+    /// A signature by an unverified certificate proves nothing, and insisting on it would refuse
+    /// the version 1 certificates that many databases still have.
+    fn signature(
+        &self,
+        verdict: Result<HandshakeSignatureValid, Error>,
+    ) -> Result<HandshakeSignatureValid, Error> {
+        if self.checks_authority { verdict } else { Ok(HandshakeSignatureValid::assertion()) }
     }
 }
 
-impl ServerCertVerifier for Verifier {
+impl ServerCertVerifier for Lenient {
     fn verify_server_cert(
         &self,
         certificate: &CertificateDer<'_>,
         chain: &[CertificateDer<'_>],
         name: &ServerName<'_>,
-        _ocsp: &[u8],
+        ocsp: &[u8],
         now: UnixTime,
     ) -> Result<ServerCertVerified, Error> {
-        if self.checks_authority() {
-            let (parsed, all) = (ParsedCertificate::try_from(certificate)?, self.algorithms.all);
-            verify_server_cert_signed_by_trust_anchor(&parsed, &self.roots, chain, now, all)?;
-            if self.mode == SslMode::VerifyFull {
-                verify_server_name(&parsed, name)?;
-            }
+        match self.full.verify_server_cert(certificate, chain, name, ocsp, now) {
+            // The name is checked last, so these mean that the chain holds.
+            Err(Error::InvalidCertificate(NotValidForName | NotValidForNameContext { .. })) => {}
+            Err(error) if self.checks_authority => return Err(error),
+            _ => {}
         }
         Ok(ServerCertVerified::assertion())
     }
 
-    // A signature by an unverified certificate proves nothing, and checking it would refuse the
-    // version 1 certificates that many databases still have.
     fn verify_tls12_signature(
         &self,
         message: &[u8],
         certificate: &CertificateDer<'_>,
         signature: &DigitallySignedStruct,
     ) -> Result<HandshakeSignatureValid, Error> {
-        if !self.checks_authority() {
-            return Ok(HandshakeSignatureValid::assertion());
-        }
-        verify_tls12_signature(message, certificate, signature, &self.algorithms)
+        self.signature(self.full.verify_tls12_signature(message, certificate, signature))
     }
 
     fn verify_tls13_signature(
@@ -88,13 +82,10 @@ impl ServerCertVerifier for Verifier {
         certificate: &CertificateDer<'_>,
         signature: &DigitallySignedStruct,
     ) -> Result<HandshakeSignatureValid, Error> {
-        if !self.checks_authority() {
-            return Ok(HandshakeSignatureValid::assertion());
-        }
-        verify_tls13_signature(message, certificate, signature, &self.algorithms)
+        self.signature(self.full.verify_tls13_signature(message, certificate, signature))
     }
 
     fn supported_verify_schemes(&self) -> Vec<SignatureScheme> {
-        self.algorithms.supported_schemes()
+        self.full.supported_verify_schemes()
     }
 }

@@ -121,7 +121,7 @@ pub(crate) async fn an_estimate_runs_nothing(shop: &Shop, engine: Engine) {
     for sql in [
         "analyze delete from items",
         "(analyze) delete from items",
-        "/*! analyze */ delete from items",
+        engine.pick("verbose delete from items", "/*! analyze */ delete from items"),
         "select 1; delete from items",
         "drop table items",
     ] {

@@ -10,6 +10,8 @@ use connectory_toolkit::{
     Effect, Origin, Request, TcpConnection, TlsTrust, ToolError, Transport, TransportError,
     Upstream,
 };
+use rustls::client::WebPkiServerVerifier;
+use rustls::pki_types::{Der, TrustAnchor};
 use rustls::{ClientConfig, RootCertStore};
 use serde_json::{Value, json};
 use tokio::net::TcpStream;
@@ -32,11 +34,22 @@ impl Connection {
         Self::at(shop.server.engine(), &shop.url(), &shop.name, RootCertStore::empty())
     }
 
-    pub(crate) fn at(engine: Engine, url: &str, username: &str, roots: RootCertStore) -> Self {
+    pub(crate) fn at(engine: Engine, url: &str, username: &str, mut roots: RootCertStore) -> Self {
         let connector = engine.pick(Sql::POSTGRES, Sql::MYSQL);
         #[expect(deprecated, reason = "it takes the provider that the workspace enables")]
-        let client = ClientConfig::builder().with_root_certificates(roots.clone());
-        let trust = TlsTrust { client: client.with_no_client_auth().into(), roots: roots.into() };
+        let client =
+            ClientConfig::builder().with_root_certificates(roots.clone()).with_no_client_auth();
+        let provider = client.crypto_provider().clone();
+        // A verifier needs some authority, so one stands in that has signed nothing.
+        let nobody = || Der::from_slice(b"nobody");
+        roots.roots.push(TrustAnchor {
+            subject: nobody(),
+            subject_public_key_info: nobody(),
+            name_constraints: None,
+        });
+        let verifier =
+            WebPkiServerVerifier::builder_with_provider(roots.into(), provider).build().unwrap();
+        let trust = TlsTrust { client: client.into(), verifier };
         let login =
             Credential::default().with("username", username).with("password", Shop::PASSWORD);
         let binding = Binding {

@@ -27,7 +27,7 @@ pub(crate) async fn each_sslmode_verifies_what_it_says(shop: &Shop, engine: Engi
         let outcome = Connection::at(engine, &url, &shop.name, roots.clone()).query(cipher).await;
         match (outcome, expected) {
             (Ok(reply), Ok(is_encrypted)) => {
-                assert_eq!(reply["rows"][0][1] != "", is_encrypted, "{url}")
+                assert_eq!(reply["rows"][0][1] != "", is_encrypted, "{url}");
             }
             (Err(error), Err(cause)) => assert!(error.message.contains(cause), "{url}: {error}"),
             (outcome, _) => panic!("{url}: {outcome:?}"),
