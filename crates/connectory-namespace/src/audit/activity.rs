@@ -79,8 +79,8 @@ pub(super) async fn count(
     let fine = [OK, ErrorCode::ConsentRequired.as_str(), ErrorCode::ApprovalRequired.as_str()];
     for call in calls {
         let totals = hours.entry((&call.project, call.at / HOUR)).or_default();
-        totals.calls += 1;
-        totals.errors += i64::from(!fine.contains(&call.outcome));
+        totals.calls += call.count;
+        totals.errors += call.count * i64::from(!fine.contains(&call.outcome));
         totals.micros += call.micros();
         totals.longest_micros = totals.longest_micros.max(call.micros());
     }
@@ -105,7 +105,5 @@ pub(super) async fn count(
 }
 
 pub(super) async fn sweep(store: &Store, retention: Duration) -> Result<()> {
-    let old = sqlx::query("DELETE FROM audit_hours WHERE hour < $1");
-    old.bind(clock::before(retention) / HOUR).execute(store.writers()).await?;
-    Ok(())
+    store.sweep("audit_hours", "hour < $1", clock::before(retention) / HOUR).await
 }

@@ -1,166 +1,169 @@
-//! The one task that writes calls to the audit.
+//! How calls reach the audit, through the one task that writes it.
 //!
-//! Reads are collected and written a few times a second. A write waits for its record's commit,
-//! and shares that commit with every other write that is waiting.
+//! A read's record is handed in and written within a moment. A write waits for its record's commit,
+//! and shares that commit with every other write that is waiting. Nobody waits for long: a write
+//! that is not recorded in time is refused, and so is never sent.
 
-use std::sync::Arc;
-use std::time::Duration;
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::time::{Duration, Instant};
 
 use tokio::sync::{Notify, mpsc, oneshot};
+use tokio::time::timeout;
 
-use super::row::{self, LONGEST_FOLD};
-use super::{Record, activity, insert_all};
+use super::Record;
+use super::refusals::Refusals;
+use super::writer::Writer;
 use crate::store::Store;
+use crate::store::failure::Failure;
 use crate::{Error, Result};
 
 /// Calls in progress and records not yet written. When it is full, calls are refused: no call goes
 /// unrecorded.
 const CAPACITY: usize = 200_000;
-const LARGEST_BATCH: usize = LONGEST_FOLD;
-const GATHER_FOR: Duration = Duration::from_millis(200);
-const READER_WAITS: Duration = Duration::from_secs(5);
-/// A database that fails over can leave a connection silent for good.
-const WRITE_TIMEOUT: Duration = Duration::from_secs(60);
-const RETRY_AFTER: Duration = Duration::from_millis(250);
+const COMMIT_WITHIN: Duration = Duration::from_secs(5);
+/// Orchestrators give a probe one second.
+const PROBE_WITHIN: Duration = Duration::from_millis(500);
+/// Probes need no key, so one commit answers all that come within this time.
+const COMMIT_PROVES_FOR: Duration = Duration::from_millis(250);
+/// Waiting for a lock is no fault of this replica's, until it lasts longer than anyone may hold one.
+const BUSY_FOR: Duration = Duration::from_secs(20);
 
-pub(crate) struct AuditLog {
-    queue: mpsc::Sender<Entry>,
-    hurry: Arc<Notify>,
+pub(crate) struct AuditLog(Arc<Shared>);
+
+pub(super) struct Shared {
+    queue: mpsc::UnboundedSender<Entry>,
+    pub(super) hurry: Notify,
+    /// Slots that are taken, and records that wait to be written.
+    pub(super) held: AtomicUsize,
+    pub(super) refusals: Refusals,
+    health: Mutex<Health>,
+}
+
+#[derive(Clone, Copy)]
+pub(super) struct Health {
+    /// The last commit if the last attempt worked, and else the first failure since.
+    pub(super) since: Instant,
+    pub(super) failure: Option<Failure>,
 }
 
 /// Room for one record, taken before the call so that recording it cannot fail or wait.
-pub(crate) struct Slot(mpsc::OwnedPermit<Entry>);
+pub(crate) struct Slot(Arc<Shared>);
 
-enum Entry {
+pub(super) type Answer = oneshot::Sender<Result<(), Failure>>;
+
+pub(super) enum Entry {
     Finished(Record),
-    /// Someone waits to hear whether this, and all before it, was committed.
-    Awaited(Option<Record>, oneshot::Sender<bool>),
+    /// Committed only while its call still waits.
+    Intended(Record, Answer),
+    /// Answered once all before it is committed.
+    Flush(Answer),
+    /// Asks for a commit, even of nothing.
+    Probe(Answer),
+    /// The first refusal of its kind was counted, and will have to be written.
+    Counted,
 }
 
 impl Slot {
     /// A record with a `call_id` completes the one that was written before the call was sent.
-    pub(crate) fn fill(self, record: Record) {
-        self.0.send(Entry::Finished(record));
+    pub(crate) fn fill(self, mut record: Record) {
+        // Arguments are stored before their call is sent, and must not pile up in an outage.
+        let is_large = record.detail.as_ref().is_some_and(|detail| detail.len() > 256);
+        if record.call_id.is_some() || (is_large && self.0.health().failure.is_some()) {
+            record.detail = None;
+        }
+        self.0.held.fetch_add(1, Relaxed);
+        let _ = self.0.queue.send(Entry::Finished(record));
+    }
+
+    /// For a call that a limit turned away, of which a client can make any number.
+    pub(crate) fn count(self, record: Record) {
+        if self.0.refusals.count(record) {
+            let _ = self.0.queue.send(Entry::Counted);
+        }
+    }
+}
+
+impl Drop for Slot {
+    fn drop(&mut self) {
+        self.0.held.fetch_sub(1, Relaxed);
+    }
+}
+
+impl Shared {
+    pub(super) fn health(&self) -> MutexGuard<'_, Health> {
+        self.health.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }
 
 impl AuditLog {
     pub(crate) fn start(store: Store) -> Self {
-        let (queue, entries) = mpsc::channel(CAPACITY);
-        let hurry = Arc::new(Notify::new());
-        tokio::spawn(write_entries(store, entries, hurry.clone()));
-        Self { queue, hurry }
+        let (queue, entries) = mpsc::unbounded_channel();
+        let shared = Arc::new(Shared {
+            queue,
+            hurry: Notify::new(),
+            held: AtomicUsize::new(0),
+            refusals: Refusals::default(),
+            health: Mutex::new(Health { since: Instant::now(), failure: None }),
+        });
+        tokio::spawn(Writer::new(store, shared.clone(), entries).run());
+        Self(shared)
     }
 
     pub(crate) fn reserve(&self) -> Result<Slot> {
-        self.queue.clone().try_reserve_owned().map(Slot).map_err(|_| not_written())
+        let (held, slot) = (self.0.held.fetch_add(1, Relaxed), Slot(self.0.clone()));
+        if held < CAPACITY { Ok(slot) } else { Err(self.last_failure().into()) }
     }
 
+    /// After a failure the record may yet have been committed, so it is still to be completed.
     pub(crate) async fn write_durably(&self, record: Record) -> Result<()> {
-        self.commit(Some(record)).await
+        self.ask(|answer| Entry::Intended(record, answer), COMMIT_WITHIN).await
     }
 
     pub(crate) async fn flush(&self) -> Result<()> {
-        self.commit(None).await
+        self.ask(Entry::Flush, COMMIT_WITHIN).await
+    }
+
+    /// As [`Self::flush`], and with the refusals that were counted so far.
+    pub(crate) async fn flush_all(&self) -> Result<()> {
+        for record in self.0.refusals.take() {
+            self.0.held.fetch_add(1, Relaxed);
+            let _ = self.0.queue.send(Entry::Finished(record));
+        }
+        self.flush().await
     }
 
     /// For a reader, who would rather have what is stored than wait long for the rest.
     pub(super) async fn catch_up(&self) {
-        let _ = tokio::time::timeout(READER_WAITS, self.flush()).await;
+        let _ = self.flush_all().await;
     }
 
-    async fn commit(&self, record: Option<Record>) -> Result<()> {
-        let (answer, committed) = oneshot::channel();
-        self.reserve()?.0.send(Entry::Awaited(record, answer));
-        self.hurry.notify_one();
-        if committed.await == Ok(true) { Ok(()) } else { Err(not_written()) }
+    /// Why writes cannot be recorded, if they cannot. Only a commit shows that they can.
+    pub(crate) async fn probe(&self) -> Option<Failure> {
+        let before = *self.0.health();
+        if before.failure.is_none() && before.since.elapsed() > COMMIT_PROVES_FOR {
+            let _ = self.ask(Entry::Probe, PROBE_WITHIN).await;
+        }
+        let Health { since, failure } = *self.0.health();
+        failure.filter(|failure| *failure != Failure::Busy || since.elapsed() > BUSY_FOR)
     }
-}
 
-fn not_written() -> Error {
-    sqlx::Error::Io(std::io::Error::other("the audit cannot be written")).into()
-}
-
-#[derive(Default)]
-struct Batch {
-    new: Vec<Record>,
-    settled: Vec<Record>,
-    /// Dropped if the commit fails, since their calls are then not sent.
-    intended: Vec<Record>,
-    waiting: Vec<oneshot::Sender<bool>>,
-}
-
-impl Batch {
-    fn add(&mut self, entry: Entry) {
-        match entry {
-            Entry::Finished(record) if record.call_id.is_some() => self.settled.push(record),
-            Entry::Finished(record) => self.new.push(record),
-            Entry::Awaited(record, answer) => {
-                self.intended.extend(record);
-                self.waiting.push(answer);
-            }
+    async fn ask(&self, entry: impl FnOnce(Answer) -> Entry, within: Duration) -> Result<()> {
+        let (answer, answered) = oneshot::channel();
+        let _ = self.0.queue.send(entry(answer));
+        self.0.hurry.notify_one();
+        match timeout(within, answered).await {
+            Ok(Ok(outcome)) => Ok(outcome?),
+            _ => Err(self.last_failure().into()),
         }
     }
 
-    fn len(&self) -> usize {
-        self.new.len() + self.settled.len() + self.intended.len()
-    }
-
-    async fn write(&self, store: &Store) -> Result<(), sqlx::Error> {
-        if self.len() == 0 {
-            return Ok(());
-        }
-        let mut tx = store.begin().await?;
-        insert_all(&mut tx, &self.new).await?;
-        insert_all(&mut tx, &self.intended).await?;
-        for record in &self.settled {
-            row::settle(&mut tx, record).await?;
-        }
-        activity::count(&mut tx, self.new.iter().chain(&self.settled)).await?;
-        tx.commit().await
-    }
-
-    fn answer(&mut self, committed: bool) {
-        self.intended.clear();
-        for answer in self.waiting.drain(..) {
-            let _ = answer.send(committed);
-        }
+    fn last_failure(&self) -> Failure {
+        self.0.health().failure.unwrap_or(Failure::Busy)
     }
 }
 
-async fn write_entries(store: Store, mut entries: mpsc::Receiver<Entry>, hurry: Arc<Notify>) {
-    while let Some(first) = entries.recv().await {
-        let mut batch = Batch::default();
-        batch.add(first);
-        let mut patience = GATHER_FOR;
-        loop {
-            take_queued(&mut entries, &mut batch, LARGEST_BATCH);
-            if batch.waiting.is_empty() && batch.len() < LARGEST_BATCH {
-                let _ = tokio::time::timeout(patience, hurry.notified()).await;
-                take_queued(&mut entries, &mut batch, LARGEST_BATCH);
-            }
-            let written = tokio::time::timeout(WRITE_TIMEOUT, batch.write(&store)).await;
-            let Err(cause) = written.unwrap_or(Err(sqlx::Error::PoolTimedOut)) else { break };
-            if patience == GATHER_FOR {
-                tracing::error!(%cause, held = batch.len(), "the audit cannot be written; trying again");
-            }
-            metrics::counter!("connectory_audit_failures_total").increment(1);
-            // Every write that is waiting, however far back in the queue, hears of it now.
-            take_queued(&mut entries, &mut batch, CAPACITY);
-            batch.answer(false);
-            if batch.len() >= LARGEST_BATCH {
-                tokio::time::sleep(RETRY_AFTER).await;
-            }
-            patience = RETRY_AFTER;
-        }
-        batch.answer(true);
-    }
-}
-
-fn take_queued(entries: &mut mpsc::Receiver<Entry>, batch: &mut Batch, up_to: usize) {
-    while batch.len() < up_to
-        && let Ok(entry) = entries.try_recv()
-    {
-        batch.add(entry);
-    }
+/// For a write whose record is committed by an edit of its own, and not through the log.
+pub(crate) async fn recorded_in_time<T>(recording: impl Future<Output = Result<T>>) -> Result<T> {
+    timeout(COMMIT_WITHIN, recording).await.unwrap_or_else(|_| Err(Error::from(Failure::Busy)))
 }

@@ -21,7 +21,6 @@ use crate::{Error, Namespace, Person, Result, Role};
 const USUAL_PAGE: u32 = 100;
 pub const LARGEST_AUDIT_PAGE: u32 = 10_000;
 const ROWS_AT_ONCE: i64 = 128;
-const SWEEP_BATCH: i64 = 5000;
 
 #[derive(Debug, Serialize, Deserialize, ToSchema)]
 pub struct AuditEntry {
@@ -195,20 +194,9 @@ pub(crate) async fn outcome_of(db: &mut Db, call_id: &str) -> Result<Option<Stri
     Ok(outcome.fetch_optional(db).await?)
 }
 
-/// Deletes in batches, so that no write waits long behind it.
 pub(crate) async fn sweep(store: &Store, retention: Duration) -> Result<()> {
-    loop {
-        let deleted = sqlx::query(
-            "DELETE FROM audit WHERE id IN (SELECT id FROM audit WHERE written_at < $2 LIMIT $1)",
-        )
-        .bind(SWEEP_BATCH)
-        .bind(clock::before(retention))
-        .execute(store.writers())
-        .await?;
-        if deleted.rows_affected() == 0 {
-            return super::activity::sweep(store, retention).await;
-        }
-    }
+    store.sweep("audit", "written_at < $1", clock::before(retention)).await?;
+    super::activity::sweep(store, retention).await
 }
 
 #[cfg(test)]

@@ -15,6 +15,7 @@ use crate::{Caller, Result};
 
 /// The outcome of anything that did not fail. A call that did has its error's code.
 pub(crate) const OK: &str = "ok";
+const LONGEST_PLAIN_NAME: usize = 128;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize, ToSchema)]
 #[serde(rename_all = "snake_case")]
@@ -50,6 +51,8 @@ pub(crate) struct Record {
     pub(crate) duration: Duration,
     pub(crate) call_id: Option<String>,
     pub(crate) detail: Option<String>,
+    /// How many calls it stands for, which is more than one only for refusals.
+    pub(super) count: i64,
 }
 
 impl Record {
@@ -72,6 +75,7 @@ impl Record {
             duration: Duration::ZERO,
             call_id: None,
             detail: None,
+            count: 1,
         }
     }
 
@@ -95,6 +99,18 @@ impl Record {
 
     pub(crate) async fn insert(&self, db: &mut Db) -> Result<(), sqlx::Error> {
         insert_all(db, std::slice::from_ref(self)).await
+    }
+
+    /// Leaves only what any database takes. Says whether that changed anything.
+    pub(super) fn simplify(&mut self) -> bool {
+        let mut has_changed = self.detail.take().is_some();
+        for name in [&mut self.user, &mut self.target, &mut self.action] {
+            let plain = name.chars().map(|it| if it.is_ascii_graphic() { it } else { '?' });
+            let plain = String::from_iter(plain.take(LONGEST_PLAIN_NAME));
+            has_changed |= plain != **name;
+            *name = plain.into();
+        }
+        has_changed
     }
 
     pub(super) fn micros(&self) -> i64 {

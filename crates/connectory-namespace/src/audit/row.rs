@@ -4,6 +4,7 @@
 //! together and differ only in their time share one row, which lists each one's number, time and
 //! duration. Nothing is lost, and reading gives them back one by one.
 
+use std::borrow::Borrow;
 use std::fmt::Write;
 use std::sync::{Arc, LazyLock};
 
@@ -84,8 +85,9 @@ impl Row {
 
 /// `db` must be in a transaction. The lock on the head that it then holds makes records appear in
 /// the order of their numbers, so that paging misses none.
-pub(crate) async fn insert_all(db: &mut Db, records: &[Record]) -> Result<(), sqlx::Error> {
+pub(crate) async fn insert_all(db: &mut Db, records: &[impl Borrow<Record> + Sync]) -> Result<(), sqlx::Error> {
     for records in records.chunks(LONGEST_FOLD) {
+        let records = &Vec::from_iter(records.iter().map(Borrow::borrow));
         let (first_id, written_at) = advance_head(db, records).await?;
         let folds = fold(records, first_id);
         let mut folds = folds.as_slice();
@@ -99,25 +101,27 @@ pub(crate) async fn insert_all(db: &mut Db, records: &[Record]) -> Result<(), sq
     Ok(())
 }
 
-/// Completes the record that was written before this call was sent.
-pub(super) async fn settle(db: &mut Db, record: &Record) -> Result<(), sqlx::Error> {
+/// Completes the record that was written before this call was sent. Says whether there was one.
+pub(super) async fn settle(db: &mut Db, record: &Record) -> Result<bool, sqlx::Error> {
     sqlx::query("UPDATE audit SET outcome = $2, micros = $3 WHERE call_id = $1")
         .bind(record.call_id.as_deref())
         .bind(record.outcome)
         .bind(record.micros())
         .execute(db)
         .await
-        .map(drop)
+        .map(|settled| settled.rows_affected() > 0)
 }
 
 /// The first record's number, and a time of writing that never goes back, whatever the clocks do.
-async fn advance_head(db: &mut Db, records: &[Record]) -> Result<(i64, i64), sqlx::Error> {
+async fn advance_head(db: &mut Db, records: &[&Record]) -> Result<(i64, i64), sqlx::Error> {
     let times = records.iter().map(|record| record.at);
     let (earliest, now) = (times.clone().min(), times.fold(clock::now(), i64::max));
     sqlx::query_as(
         "UPDATE audit_head SET last_id = last_id + $1,
            written_at = CASE WHEN written_at > $2 THEN written_at ELSE $2 END,
-           longest_delay = CASE WHEN longest_delay > $2 - $3 THEN longest_delay ELSE $2 - $3 END
+           longest_delay = CASE
+             WHEN written_at > $2 AND written_at - $3 > longest_delay THEN written_at - $3
+             WHEN $2 - $3 > longest_delay THEN $2 - $3 ELSE longest_delay END
          RETURNING last_id - $1 + 1, written_at",
     )
     .bind(records.len() as i64)
@@ -127,9 +131,9 @@ async fn advance_head(db: &mut Db, records: &[Record]) -> Result<(i64, i64), sql
     .await
 }
 
-fn fold(records: &[Record], first_id: i64) -> Vec<Fold<'_>> {
+fn fold<'a>(records: &[&'a Record], first_id: i64) -> Vec<Fold<'a>> {
     let mut folds = IndexMap::new();
-    for (id, record) in (first_id..).zip(records) {
+    for (id, &record) in (first_id..).zip(records) {
         let Record { project, kind, user, via, target, action, outcome, call_id, detail, .. } =
             record;
         let alike = (project, kind, user, via, target, action, outcome, call_id, detail);

@@ -23,12 +23,13 @@ impl Namespace {
             }
             _ => sqlx::Error::Io(cause).into(),
         })?;
-        self.audit.flush().await?;
+        self.audit.flush_all().await?;
         let mut edit = self.edit(person).await?;
         edit.audit("", "backup.create", "").await?;
         edit.commit().await?;
         // A reader's snapshot, which holds up no write.
         let mut db = self.store.connect().await?;
+        db.allow(super::WHOLE_STORE);
         let copying =
             sqlx::query("VACUUM INTO $1").bind(copy.path().to_string_lossy().into_owned());
         copying.execute(&mut db).await?;

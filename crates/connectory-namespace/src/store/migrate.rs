@@ -5,7 +5,7 @@ use std::path::Path;
 use sqlx::sqlite::SqliteConnectOptions;
 use sqlx::{AssertSqlSafe, ConnectOptions, Connection, Executor};
 
-use super::{Dialect, Store};
+use super::{Db, Dialect, Store, WHOLE_STORE};
 use crate::StartError;
 
 /// A store's format is the number of these that it has run. A released one never changes.
@@ -43,10 +43,22 @@ fn check_known(found: i64) -> Result<(), StartError> {
     if found > known { Err(StartError::NewerStore { found, known }) } else { Ok(()) }
 }
 
+/// Agents write in every script. `SQL_ASCII` converts nothing, so it too gives back what it got.
+async fn check_encoding(db: &mut Db) -> Result<(), StartError> {
+    let encoding: String =
+        sqlx::query_scalar("SELECT current_setting('server_encoding')").fetch_one(db).await?;
+    match encoding.as_str() {
+        "UTF8" | "SQL_ASCII" => Ok(()),
+        _ => Err(StartError::Encoding(encoding)),
+    }
+}
+
 pub(super) async fn run(store: &Store) -> Result<(), StartError> {
     let mut tx = store.begin().await?;
+    tx.allow(WHOLE_STORE);
     if store.dialect == Dialect::Postgres {
-        tx.execute("SET LOCAL statement_timeout = 0").await?;
+        check_encoding(&mut tx).await?;
+        tx.execute("SET LOCAL statement_timeout = 0; SET LOCAL lock_timeout = 0").await?;
         // Replicas that start together take turns. The number only has to be ours.
         tx.execute("SELECT pg_advisory_xact_lock(7420)::text").await?;
     }

@@ -1,35 +1,48 @@
 //! SQLite and PostgreSQL behind one set of queries.
 //!
 //! Queries stay within the SQL that both speak, with `$1` placeholders and only text, integers and
-//! bytes as values. What must differ is here.
+//! bytes as values. What must differ is here. Every wait for the database has a deadline, which the
+//! connection itself keeps, so that no query has one to forget.
 
 pub(crate) mod backup;
 pub(crate) mod cache;
 pub(crate) mod changes;
 pub(crate) mod clock;
+mod db;
+mod dial;
 pub(crate) mod edit;
+pub(crate) mod failure;
 mod migrate;
+mod pool;
 pub(crate) mod settings;
+mod sweep;
 
 use std::path::PathBuf;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
 use std::time::Duration;
 
-use secrecy::{ExposeSecret, SecretString};
+use secrecy::SecretString;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
-use sqlx::any::{AnyConnectOptions, AnyPoolOptions};
-use sqlx::pool::PoolConnection;
-use sqlx::{Any, AnyConnection, AnyPool, ConnectOptions, Connection, Executor};
 
+pub(crate) use self::db::Db;
+use self::dial::{Dialer, Limits};
+pub(crate) use self::pool::Transaction;
+use self::pool::{Pool, Pooled};
 use crate::{Error, Result, StartError};
 
 /// For a connection, or for the answer to a question that takes no work.
 const PATIENCE: Duration = Duration::from_secs(5);
+/// For a migration or a backup, which take as long as the store is large.
+const WHOLE_STORE: Duration = Duration::from_secs(24 * 3600);
 
-pub(crate) type Db = AnyConnection;
-pub(crate) type Transaction = sqlx::Transaction<'static, Any>;
+const USUAL: Limits =
+    Limits { queue: PATIENCE, query: Duration::from_secs(60), pause: Duration::from_secs(15) };
+/// SQLite has one writer. Queueing for it here is fairer and faster than its busy handler.
+const SQLITE: Limits = Limits { queue: Duration::from_secs(30), ..USUAL };
+/// Every write at every replica waits behind the audit's transactions, which are all short.
+const AUDIT: Limits = Limits { query: Duration::from_secs(10), pause: PATIENCE, ..USUAL };
 
 #[derive(Clone, Debug)]
 pub enum Database {
@@ -47,68 +60,32 @@ pub(crate) enum Dialect {
 #[derive(Clone)]
 pub(crate) struct Store {
     pub(crate) dialect: Dialect,
-    readers: AnyPool,
-    writers: AnyPool,
+    dialer: Arc<Dialer>,
+    readers: Pool,
+    /// Apart, so that writers waiting for a lock cannot starve readers.
+    writers: Pool,
+    audit: Pool,
     reachable: Arc<AtomicBool>,
 }
 
 impl Store {
     pub(crate) async fn open(database: &Database) -> Result<Self, StartError> {
-        sqlx::any::install_default_drivers();
-        let store = match database {
-            Database::Sqlite(path) => {
-                migrate::check_file(path).await?;
-                Self::sqlite(path)?
+        if let Database::Sqlite(path) = database {
+            migrate::check_file(path).await?;
+        }
+        let dialer = Arc::new(Dialer::new(database)?);
+        let (dialect, pool) = (dialer.dialect(), |size, limits| Pool::new(&dialer, size, limits));
+        let (readers, writers, audit) = match dialect {
+            Dialect::Sqlite => {
+                let writer = pool(1, SQLITE);
+                (pool(4, SQLITE), writer.clone(), writer)
             }
-            Database::Postgres(url) => Self::postgres(url.expose_secret()).await?,
+            Dialect::Postgres => (pool(8, USUAL), pool(7, USUAL), pool(1, AUDIT)),
         };
+        let reachable = Arc::new(true.into());
+        let store = Self { dialect, dialer, readers, writers, audit, reachable };
         migrate::run(&store).await?;
         Ok(store)
-    }
-
-    fn sqlite(path: &std::path::Path) -> Result<Self, sqlx::Error> {
-        const PRAGMAS: &str = "PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL;
-                               PRAGMA busy_timeout = 30000; PRAGMA secure_delete = FAST";
-        let url = sqlx::sqlite::SqliteConnectOptions::new()
-            .filename(std::path::absolute(path)?)
-            .create_if_missing(true)
-            .to_url_lossy();
-        let options = AnyConnectOptions::from_url(&url)?.disable_statement_logging();
-        let pool = |size| {
-            AnyPoolOptions::new()
-                .max_connections(size)
-                .test_before_acquire(false)
-                .after_connect(|db, _| Box::pin(async move { db.execute(PRAGMAS).await.map(drop) }))
-                .connect_lazy_with(options.clone())
-        };
-        // SQLite has one writer. Queueing for it here is fairer and faster than its busy handler.
-        Ok(Self::new(Dialect::Sqlite, pool(4), pool(1)))
-    }
-
-    async fn postgres(url: &str) -> Result<Self, sqlx::Error> {
-        // A replica that vanishes in mid-edit must not keep the others waiting for its locks.
-        const LIMITS: &str =
-            "SET idle_in_transaction_session_timeout = '60s'; SET statement_timeout = '90s'";
-        let options = url.parse::<AnyConnectOptions>()?.disable_statement_logging();
-        // A pool would retry until its timeout, and then report that in place of the cause.
-        within_patience(options.connect()).await?.close().await?;
-        let pool = |size| {
-            AnyPoolOptions::new()
-                .max_connections(size)
-                .acquire_timeout(PATIENCE)
-                .after_connect(|db, _| Box::pin(async move { db.execute(LIMITS).await.map(drop) }))
-                // The pool's own check would wait for ever on a connection that has gone silent.
-                .after_release(|db, _| {
-                    Box::pin(async { within_patience(db.ping()).await.map(|()| true) })
-                })
-                .connect_lazy_with(options.clone())
-        };
-        // Apart, so that writers waiting for a lock cannot starve readers.
-        Ok(Self::new(Dialect::Postgres, pool(8), pool(8)))
-    }
-
-    fn new(dialect: Dialect, readers: AnyPool, writers: AnyPool) -> Self {
-        Self { dialect, readers, writers, reachable: Arc::new(true.into()) }
     }
 
     /// Spares a request the wait for a database that is known to be down.
@@ -122,8 +99,7 @@ impl Store {
         self.reachable.swap(reachable, SeqCst)
     }
 
-    /// Gives up on a server that neither answers nor hangs up, as after a failover. SQLite can only
-    /// be busy, and is waited for.
+    /// For work that should take no time. SQLite can only be busy, and is waited for.
     pub(crate) async fn bounded<T>(&self, work: impl Future<Output = Result<T>>) -> Result<T> {
         match self.dialect {
             Dialect::Sqlite => work.await,
@@ -133,35 +109,44 @@ impl Store {
 
     /// A connection outside the pools, which waits for nobody and is tried only once.
     pub(crate) async fn connect(&self) -> Result<Db, sqlx::Error> {
-        self.readers.connect_options().connect().await
+        self.dialer.dial(USUAL).await
     }
 
-    pub(crate) fn readers(&self) -> &AnyPool {
+    pub(crate) fn readers(&self) -> &Pool {
         &self.readers
     }
 
     /// For a change that is one statement.
-    pub(crate) fn writers(&self) -> &AnyPool {
+    pub(crate) fn writers(&self) -> &Pool {
         &self.writers
     }
 
-    pub(crate) async fn reader(&self) -> Result<PoolConnection<Any>> {
+    pub(crate) async fn reader(&self) -> Result<Pooled> {
         self.check_reachable()?;
         Ok(self.readers.acquire().await?)
     }
 
     pub(crate) async fn begin(&self) -> Result<Transaction, sqlx::Error> {
         self.check_reachable()?;
-        match self.dialect {
-            Dialect::Sqlite => self.writers.begin_with("BEGIN IMMEDIATE").await,
-            Dialect::Postgres => self.writers.begin().await,
-        }
+        self.writers.begin().await
+    }
+
+    /// On PostgreSQL, this does not queue behind edits for a connection.
+    pub(crate) async fn begin_audit(&self) -> Result<Transaction, sqlx::Error> {
+        self.check_reachable()?;
+        self.audit.begin().await
+    }
+
+    pub(crate) async fn close_unused_connections(&self) {
+        self.readers.close_unused().await;
+        self.writers.close_unused().await;
     }
 
     pub(crate) async fn close(&self) {
         let closing = async {
-            self.readers.close().await;
-            self.writers.close().await;
+            for pool in [&self.readers, &self.writers, &self.audit] {
+                pool.close().await;
+            }
         };
         let _ = tokio::time::timeout(PATIENCE, closing).await;
     }
@@ -170,7 +155,7 @@ impl Store {
 async fn within_patience<T, E: From<sqlx::Error>>(
     work: impl Future<Output = Result<T, E>>,
 ) -> Result<T, E> {
-    let silent = |_| Err(sqlx::Error::Io(std::io::ErrorKind::TimedOut.into()).into());
+    let silent = |_| Err(db::timed_out().into());
     tokio::time::timeout(PATIENCE, work).await.unwrap_or_else(silent)
 }
 
