@@ -1,51 +1,122 @@
-//! Accepting connections, and letting those that are open finish at shutdown.
+//! Accepting connections, keeping their number in bounds, and letting them finish at shutdown.
 
+use std::cmp::Reverse;
 use std::convert::Infallible;
 use std::pin::pin;
 use std::sync::Arc;
 use std::time::Duration;
 
+use connectory_namespace::run_heavy;
+use hyper::body::{Body, Incoming};
 use hyper::server::conn::http1;
 use hyper::service::service_fn;
-use hyper_util::rt::{TokioIo, TokioTimer};
+use hyper_util::rt::TokioIo;
 use hyper_util::server::graceful::GracefulShutdown;
-use tokio::net::TcpListener;
+use tokio::net::{TcpListener, TcpStream};
+use tokio::task::JoinHandle;
+use tokio::time::{MissedTickBehavior, interval, sleep, timeout};
 
+use super::client::{Activity, WatchedStream};
 use crate::app::App;
 
-/// Longer than load balancers keep an idle connection, so that they close it first.
-const IDLE_TIMEOUT: Duration = Duration::from_secs(620);
 /// A little longer than an upstream has to answer.
 const DRAIN_TIMEOUT: Duration = Duration::from_secs(65);
-const PAUSE_AFTER_FAILED_ACCEPT: Duration = Duration::from_millis(100);
+const PAUSE_IN_ACCEPTING: Duration = Duration::from_millis(20);
+const LARGEST_HEAD: usize = 16 << 10;
+const LARGEST_BUFFER: usize = 32 << 10;
+/// A body up to this size takes a few milliseconds at most to parse and check.
+const LARGEST_LIGHT_BODY: u64 = 64 << 10;
 
-pub(super) async fn serve(listener: TcpListener, app: App, stop: impl Future<Output = ()>) {
-    let (app, open, mut stop) = (Arc::new(app), GracefulShutdown::new(), pin!(stop));
+struct Clients {
+    open: Vec<(Arc<Activity>, JoinHandle<hyper::Result<()>>)>,
+    most: usize,
+    http: http1::Builder,
+    shutdown: GracefulShutdown,
+    app: Arc<App>,
+}
+
+pub(super) async fn serve(
+    listener: TcpListener,
+    app: App,
+    most_clients: usize,
+    stop: impl Future<Output = ()>,
+) {
     let mut http = http1::Builder::new();
-    http.timer(TokioTimer::new()).header_read_timeout(IDLE_TIMEOUT);
+    http.header_read_timeout(None).max_header_size(LARGEST_HEAD).max_buf_size(LARGEST_BUFFER);
+    let (shutdown, app) = (GracefulShutdown::new(), Arc::new(app));
+    let mut clients = Clients { open: Vec::new(), most: most_clients, http, shutdown, app };
+    let (mut seconds, mut stop) = (interval(Duration::from_secs(1)), pin!(stop));
+    seconds.set_missed_tick_behavior(MissedTickBehavior::Delay);
     loop {
-        let accepted = tokio::select! {
-            accepted = listener.accept() => accepted,
+        let has_room = clients.make_room();
+        tokio::select! {
+            accepted = accept(&listener), if has_room => clients.serve(accepted),
+            () = sleep(PAUSE_IN_ACCEPTING), if !has_room => {}
+            _ = seconds.tick() => clients.close_overdue(),
             () = &mut stop => break,
-        };
-        let stream =
-            match accepted.and_then(|(stream, _)| stream.set_nodelay(true).map(|()| stream)) {
-                Ok(stream) => stream,
-                Err(cause) => {
-                    tracing::warn!(%cause, "a connection could not be accepted");
-                    tokio::time::sleep(PAUSE_AFTER_FAILED_ACCEPT).await;
-                    continue;
-                }
-            };
-        let app = app.clone();
-        let service = service_fn(move |request| {
-            let app = app.clone();
-            async move { Ok::<_, Infallible>(app.answer(request).await) }
-        });
-        tokio::spawn(open.watch(http.serve_connection(TokioIo::new(stream), service)));
+        }
     }
     drop(listener);
-    if tokio::time::timeout(DRAIN_TIMEOUT, open.shutdown()).await.is_err() {
+    if timeout(DRAIN_TIMEOUT, clients.shutdown.shutdown()).await.is_err() {
         tracing::warn!("some requests did not finish before the shutdown");
     }
+}
+
+async fn accept(listener: &TcpListener) -> TcpStream {
+    loop {
+        match listener.accept().await.and_then(|(it, _)| it.set_nodelay(true).map(|()| it)) {
+            Ok(stream) => return stream,
+            Err(cause) => tracing::warn!(%cause, "a connection could not be accepted"),
+        }
+        sleep(PAUSE_IN_ACCEPTING).await;
+    }
+}
+
+impl Clients {
+    fn serve(&mut self, stream: TcpStream) {
+        let (activity, app) = (Arc::<Activity>::default(), self.app.clone());
+        let stream = TokioIo::new(WatchedStream { stream, activity: activity.clone() });
+        let watched = activity.clone();
+        let service = service_fn(move |request: http::Request<Incoming>| {
+            let (app, answering) = (app.clone(), watched.answer());
+            async move {
+                let response = match request.body().size_hint().upper() {
+                    Some(..=LARGEST_LIGHT_BODY) => app.answer(request).await,
+                    _ => answer_heavy(app, request).await,
+                };
+                Ok::<_, Infallible>(answering.with(response))
+            }
+        });
+        let connection = self.shutdown.watch(self.http.serve_connection(stream, service));
+        self.open.push((activity, tokio::spawn(connection)));
+    }
+
+    fn close_overdue(&mut self) {
+        let is_over = |(activity, task): &mut (Arc<Activity>, JoinHandle<_>)| {
+            task.is_finished() || activity.tick()
+        };
+        self.open.extract_if(.., is_over).for_each(|(_, task)| task.abort());
+    }
+
+    /// At the limit, those who have waited longest for their client give way, stalled heads first.
+    /// Several go at once, so that the list is not searched for each newcomer.
+    fn make_room(&mut self) -> bool {
+        if self.open.len() < self.most {
+            return true;
+        }
+        self.open.retain(|(_, task)| !task.is_finished());
+        self.open.sort_by_cached_key(|(activity, _)| Reverse(activity.dispensability()));
+        let excess = self.open.len().saturating_sub(self.most - self.most.div_ceil(16));
+        let closing = self.open.extract_if(..excess, |(it, _)| it.dispensability().is_some());
+        closing.for_each(|(_, task)| task.abort());
+        self.open.len() < self.most
+    }
+}
+
+/// Boxed, so that a light request does not carry its state.
+fn answer_heavy(
+    app: Arc<App>,
+    request: http::Request<Incoming>,
+) -> impl Future<Output = axum::response::Response> {
+    Box::pin(run_heavy(async move { app.answer(request).await }))
 }
