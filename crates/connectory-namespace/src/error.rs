@@ -4,8 +4,8 @@ use std::io::ErrorKind;
 
 use connectory_toolkit::{ConnectorError, ErrorCode, ToolError};
 
-const SQLITE_FULL: &str = "13";
-const POSTGRES_DISK_FULL: &str = "53100";
+use crate::store::failure::Failure;
+
 const POSTGRES_NUL_IN_TEXT: &str = "22021";
 const POSTGRES_TOO_LARGE: &str = "54000";
 
@@ -58,6 +58,7 @@ impl Error {
         match self {
             // An outage is logged when it begins, and not again for each request.
             Self::Database(sqlx::Error::Io(cause)) if cause.kind() == ErrorKind::NotConnected => {}
+            Self::Database(cause) if known_failure(cause).is_some() => {}
             Self::Database(cause) => tracing::error!(%cause, "the database failed"),
             Self::Corrupt(cause) => tracing::error!(cause, "stored data cannot be read"),
             _ => {}
@@ -82,23 +83,21 @@ impl From<sqlx::Error> for Error {
     }
 }
 
-fn unavailable(cause: &sqlx::Error) -> &'static str {
-    match cause.as_database_error().and_then(|refusal| refusal.code()).as_deref() {
-        Some(SQLITE_FULL | POSTGRES_DISK_FULL) => {
-            "The disk of Connectory's database is full, so nothing was changed. An admin must free \
-             some space."
-        }
-        _ => "Connectory's database is not available, so nothing was changed. Try again shortly.",
+/// The audit has logged the cause, and passes on only its kind.
+impl From<Failure> for Error {
+    fn from(failure: Failure) -> Self {
+        Self::Database(sqlx::Error::Io(std::io::Error::other(failure)))
     }
 }
 
-impl From<ConnectorError> for Error {
-    fn from(error: ConnectorError) -> Self {
-        match error {
-            ConnectorError::Invalid { field, message } => Self::Invalid { field, message },
-            ConnectorError::Upstream(message) => Self::Upstream(message),
-        }
-    }
+fn known_failure(cause: &sqlx::Error) -> Option<Failure> {
+    let sqlx::Error::Io(cause) = cause else { return None };
+    cause.get_ref()?.downcast_ref().copied()
+}
+
+fn unavailable(cause: &sqlx::Error) -> String {
+    let failure = known_failure(cause).unwrap_or_else(|| Failure::of(cause));
+    format!("{failure}, so nothing was changed. {}", failure.remedy())
 }
 
 impl From<Error> for ToolError {

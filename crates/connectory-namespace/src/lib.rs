@@ -6,6 +6,7 @@
 
 mod approval;
 mod audit;
+mod budget;
 mod call;
 mod catalog;
 pub mod configuration;
@@ -24,6 +25,7 @@ mod vault;
 
 pub use approval::*;
 pub use audit::*;
+pub use budget::*;
 pub use call::*;
 pub use catalog::*;
 pub use connection::*;

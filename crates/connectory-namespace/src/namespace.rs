@@ -11,6 +11,7 @@ use tokio_util::sync::CancellationToken;
 use tokio_util::task::TaskTracker;
 
 use crate::audit::AuditLog;
+use crate::budget::{self, Budget, Capacity};
 use crate::catalog::{Catalog, ConnectorKinds};
 use crate::connection::Runtimes;
 use crate::grant::consent;
@@ -42,6 +43,7 @@ pub struct Config {
     pub egress: EgressConfig,
     /// Per key and replica. Zero sets no limit.
     pub calls_per_second: u64,
+    pub capacity: Capacity,
     /// How long a person has to decide, and then the agent to repeat its call.
     pub approval_lifetime: Duration,
     /// `None` keeps the audit for ever.
@@ -76,6 +78,11 @@ pub enum StartError {
     )]
     NewerStore { found: i64, known: i64 },
     #[error(
+        "This database's encoding is {0}, which cannot hold all that agents write; use one made \
+         with `CREATE DATABASE name ENCODING 'UTF8' TEMPLATE template0`."
+    )]
+    Encoding(String),
+    #[error(
         "Cannot use the master key {} ({cause}); put the store's master key there, or name its \
          file with --master-key-file.", path.display()
     )]
@@ -107,6 +114,7 @@ pub struct Parts {
     pub(crate) egress: Egress,
     pub(crate) feed: Feed,
     pub(crate) audit: AuditLog,
+    pub(crate) budget: Budget,
     pub(crate) exporter: Option<Exporter>,
     pub(crate) callers: Cache<HashedToken, Caller>,
     pub(crate) connections: Cache<ServerName, Arc<Server>>,
@@ -151,6 +159,7 @@ impl Namespace {
             vault: Vault::open(&store, &config.master_key_file).await?,
             exporter: config.collector.clone().map(|it| Exporter::start(it, egress.clone())),
             audit: AuditLog::start(store.clone()),
+            budget: Budget::new(config.capacity),
             callers: Cache::new(200_000),
             connections: Cache::new(20_000),
             toolboxes: Cache::new(2_000),
@@ -203,7 +212,7 @@ impl Namespace {
     pub async fn close_at_once(&self) {
         self.stopping.cancel();
         let flushing = async {
-            while self.audit.flush().await.is_err() {
+            while self.audit.flush_all().await.is_err() {
                 tokio::time::sleep(FLUSH_AGAIN_AFTER).await;
             }
         };
@@ -231,7 +240,12 @@ impl Namespace {
         &self,
         work: impl Future<Output = T> + Send + 'static,
     ) -> T {
-        joined(self.tasks.spawn(RequestScope::carry_into(work)).await)
+        let work = RequestScope::carry_into(work);
+        let task = match budget::is_heavy() {
+            true => self.tasks.spawn(budget::run_heavy(work)),
+            false => self.tasks.spawn(work),
+        };
+        joined(task.await)
     }
 
     async fn keep_tidy(self) {
@@ -246,6 +260,8 @@ impl Namespace {
     async fn sweep(&self) -> Result<()> {
         self.definitions.forget_all();
         self.runtimes.sweep(&self.store).await?;
+        self.budget.sweep();
+        self.store.close_unused_connections().await;
         changes::sweep(&self.store).await?;
         identity::sweep(&self.store).await?;
         consent::sweep(&self.store).await?;

@@ -8,7 +8,7 @@ use axum::extract::State;
 use axum::response::{IntoResponse, Response};
 use axum::routing::get;
 use connectory_namespace::{Namespace, ServerName};
-use http::{Request, StatusCode};
+use http::{Request, StatusCode, header};
 use hyper::body::Incoming;
 use percent_encoding::percent_decode_str;
 use tower_service::Service;
@@ -52,6 +52,9 @@ impl App {
         let observed = self.observer.begin(&self.namespace, surface, &request);
         let answering = pin!(self.dispatch(surface, server.as_ref(), request));
         let mut response = observed.scope.clone().around(answering).await;
+        if response.status() == StatusCode::TOO_MANY_REQUESTS {
+            response.headers_mut().entry(header::RETRY_AFTER).or_insert(1.into());
+        }
         self.observer.end(observed, &mut response);
         response
     }
@@ -87,10 +90,9 @@ fn refusal(status: StatusCode, reason: &str) -> Response {
     connectory_mcp::server::refusal(status, reason).map(Body::new)
 }
 
-async fn readiness(State(namespace): State<Namespace>) -> (StatusCode, &'static str) {
-    if namespace.is_ready() {
-        (StatusCode::OK, "ok\n")
-    } else {
-        (StatusCode::SERVICE_UNAVAILABLE, "The database is not available. The log has the cause.\n")
+async fn readiness(State(namespace): State<Namespace>) -> (StatusCode, String) {
+    match namespace.check_ready().await {
+        Ok(()) => (StatusCode::OK, "ok\n".into()),
+        Err(reason) => (StatusCode::SERVICE_UNAVAILABLE, format!("{reason}. The log has more.\n")),
     }
 }

@@ -21,7 +21,10 @@ const BODY_TIMEOUT: Duration = Duration::from_secs(600);
 
 pub(crate) type Refusal = (StatusCode, String);
 
-pub(crate) trait RequestBody: HttpBody<Data = Bytes, Error: Send> + Send + Unpin + 'static {}
+pub(crate) trait RequestBody:
+    HttpBody<Data = Bytes, Error: Send> + Send + Unpin + 'static
+{
+}
 
 impl<B: HttpBody<Data = Bytes, Error: Send> + Send + Unpin + 'static> RequestBody for B {}
 
@@ -52,11 +55,6 @@ pub(crate) fn charge_response(response: &mut Response, share: &Share) {
     if length > SMALL_BODY {
         response.extensions_mut().insert(Arc::new(share.charge(counted(length))));
     }
-}
-
-/// Ends the reading of a body whose sender has stalled.
-pub(crate) async fn in_time<T>(reading: impl Future<Output = T>) -> Result<T, Refusal> {
-    timeout(BODY_TIMEOUT, reading).await.map_err(|_| incomplete())
 }
 
 async fn receive(

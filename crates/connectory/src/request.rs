@@ -1,18 +1,10 @@
-//! What every kind of request is checked for: where it comes from, its key and its size.
+//! What every kind of request is checked for: where it comes from, and its key.
 
 use std::net::IpAddr;
-use std::time::Duration;
 
-use bytes::Bytes;
 use connectory_namespace::{Caller, Error, Namespace};
 use http::uri::Authority;
 use http::{HeaderMap, StatusCode, header};
-use http_body_util::{BodyExt, LengthLimitError, Limited};
-use hyper::body::Body;
-
-/// Of a tool call or a document. A file in a call's arguments grows by a third as base64.
-pub(crate) const LARGEST_BODY: usize = 16 << 20;
-const BODY_TIMEOUT: Duration = Duration::from_secs(600);
 
 /// The server as browsers know it.
 pub(crate) struct Site {
@@ -64,36 +56,6 @@ pub(crate) async fn bearer(namespace: &Namespace, headers: &HeaderMap) -> Result
 pub(crate) fn bearer_token(headers: &HeaderMap) -> Option<&str> {
     let (scheme, token) = headers.get(header::AUTHORIZATION)?.to_str().ok()?.split_once(' ')?;
     scheme.eq_ignore_ascii_case("bearer").then(|| token.trim())
-}
-
-/// Reads a body, refusing one that is announced as too large before any of it is read.
-pub(crate) async fn read_body<B>(body: B, limit: usize) -> Result<Bytes, (StatusCode, String)>
-where
-    B: Body<Error: Into<axum::BoxError>>,
-{
-    let too_large = || {
-        let message = format!("The request is over the limit of {} MiB.", limit >> 20);
-        (StatusCode::PAYLOAD_TOO_LARGE, message)
-    };
-    if body.size_hint().lower() > limit as u64 {
-        return Err(too_large());
-    }
-    match in_time(Limited::new(body, limit).collect()).await? {
-        Ok(body) => Ok(body.to_bytes()),
-        Err(error) if error.is::<LengthLimitError>() => Err(too_large()),
-        Err(_) => Err(incomplete()),
-    }
-}
-
-/// Ends the reading of a body whose sender has stalled.
-pub(crate) async fn in_time<T>(
-    reading: impl Future<Output = T>,
-) -> Result<T, (StatusCode, String)> {
-    tokio::time::timeout(BODY_TIMEOUT, reading).await.map_err(|_| incomplete())
-}
-
-fn incomplete() -> (StatusCode, String) {
-    (StatusCode::BAD_REQUEST, "The request's body did not arrive whole.".into())
 }
 
 /// The one place where the namespace's errors become HTTP.

@@ -4,7 +4,7 @@ use connectory_toolkit::{Arguments, ErrorCode, ToolError, Upstream};
 use serde_json::Value;
 
 use super::{ApprovalState, AskedCall, Attempt, ShownRequest};
-use crate::audit::Record;
+use crate::audit::{Record, recorded_in_time};
 use crate::connection::{GovernedAction, Snapshot};
 use crate::grant::Access;
 use crate::store::clock;
@@ -76,7 +76,7 @@ impl Namespace {
     }
 
     async fn spend(&self, caller: &Caller, id: &str, record: &mut Record) -> Result<bool> {
-        let mut edit = self.edit(caller).await?;
+        let mut edit = recorded_in_time(self.edit(caller)).await?;
         let used = sqlx::query(
             "UPDATE approvals SET state = 'used', used_at = $2
              WHERE id = $1 AND state = 'approved' AND expires_at > $2",
@@ -84,9 +84,10 @@ impl Namespace {
         if used.bind(id).bind(clock::now()).execute(edit.db()).await?.rows_affected() == 0 {
             return Ok(false);
         }
-        edit.record(record.about_to_send(id).under_approval(id)?).await?;
-        edit.commit().await?;
+        recorded_in_time(edit.record(record.about_to_send(id).under_approval(id)?)).await?;
+        // A commit that is given up on may still happen, and its record must then say "not sent".
         record.call_id = Some(id.to_owned());
+        recorded_in_time(edit.commit()).await?;
         Ok(true)
     }
 

@@ -276,12 +276,6 @@ pub(crate) async fn forget_project(db: &mut Db, project: &str) -> Result<()> {
 }
 
 pub(crate) async fn sweep(store: &Store, retention: Duration) -> Result<()> {
-    sqlx::query(
-        "DELETE FROM approvals
-         WHERE state IN ('pending', 'approved', 'denied', 'used') AND expires_at < $1",
-    )
-    .bind(clock::before(retention))
-    .execute(store.writers())
-    .await?;
-    Ok(())
+    let old = "state IN ('pending', 'approved', 'denied', 'used') AND expires_at < $1";
+    store.sweep("approvals", old, clock::before(retention)).await
 }

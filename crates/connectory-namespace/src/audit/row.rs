@@ -85,7 +85,10 @@ impl Row {
 
 /// `db` must be in a transaction. The lock on the head that it then holds makes records appear in
 /// the order of their numbers, so that paging misses none.
-pub(crate) async fn insert_all(db: &mut Db, records: &[impl Borrow<Record> + Sync]) -> Result<(), sqlx::Error> {
+pub(crate) async fn insert_all(
+    db: &mut Db,
+    records: &[impl Borrow<Record> + Sync],
+) -> Result<(), sqlx::Error> {
     for records in records.chunks(LONGEST_FOLD) {
         let records = &Vec::from_iter(records.iter().map(Borrow::borrow));
         let (first_id, written_at) = advance_head(db, records).await?;

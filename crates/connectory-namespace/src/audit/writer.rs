@@ -38,7 +38,11 @@ pub(super) struct Writer {
 }
 
 impl Writer {
-    pub(super) fn new(store: Store, shared: Arc<Shared>, entries: UnboundedReceiver<Entry>) -> Self {
+    pub(super) fn new(
+        store: Store,
+        shared: Arc<Shared>,
+        entries: UnboundedReceiver<Entry>,
+    ) -> Self {
         Self {
             store,
             shared,
@@ -67,7 +71,9 @@ impl Writer {
                     self.report(None);
                     self.committed(intended, finished);
                 }
-                Err(cause) if Failure::of(&cause) == Failure::Rejected && intended + finished > 0 => {
+                Err(cause)
+                    if Failure::of(&cause) == Failure::Rejected && intended + finished > 0 =>
+                {
                     self.isolate(intended, finished, &cause);
                 }
                 Err(cause) => {

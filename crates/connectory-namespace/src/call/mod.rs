@@ -15,6 +15,7 @@ mod trail;
 pub mod waiting;
 
 use std::sync::Arc;
+use std::time::Instant;
 
 use connectory_toolkit::{
     Effect, ErrorCode, Progress, ProgressSink, Reply, Round, ToolError, Upstream,
@@ -25,6 +26,7 @@ use tokio::sync::mpsc::Sender;
 use self::route::Route;
 use self::trail::Trail;
 use crate::approval::GatedCall;
+use crate::budget::{JSON_WEIGHT, MeteredTransport, Reservation};
 use crate::connection::{CallSlot, Snapshot};
 use crate::server::Served;
 use crate::vault::token;
@@ -81,9 +83,10 @@ impl Namespace {
         interaction: Interaction,
     ) -> Result<Reply, CallError> {
         let mut trail = Trail::start(self, caller, server, name)?;
-        if !caller.admit(self.config.calls_per_second, trail.started) {
-            return Err(trail.refuse(too_fast(self.config.calls_per_second).into()));
-        }
+        let room = match self.admit_call(caller, arguments.unwrap_or_default(), trail.started) {
+            Ok(room) => room,
+            Err(error) => return Err(trail.turn_away(server, name, error)),
+        };
         let route = match server.route(name, arguments::parse(arguments)) {
             Ok(route) => route,
             Err(error) => return Err(trail.refuse(error)),
@@ -101,12 +104,26 @@ impl Namespace {
         // An agent that hangs up must not leave a write half done, or its outcome unrecorded.
         let (namespace, caller, server) = (self.clone(), caller.clone(), server.clone());
         let write = Box::pin(async move {
-            let served = &server.tools[position];
+            let (served, _room) = (&server.tools[position], room);
             let outcome =
                 namespace.pipeline(&caller, served, arguments, &interaction, &mut trail).await;
             trail.finish(outcome)
         });
         Ok(self.detached(write).await?)
+    }
+
+    /// The key's own limits come first, since they are what keeps a refusal cheap.
+    fn admit_call(
+        &self,
+        caller: &Caller,
+        arguments: &str,
+        now: Instant,
+    ) -> Result<Reservation, ToolError> {
+        if !caller.admit(self.config.calls_per_second, now) {
+            return Err(too_fast(self.config.calls_per_second));
+        }
+        // Whoever holds the text has counted that.
+        Ok(self.share(caller).admit(arguments.len() * (JSON_WEIGHT - 1))?)
     }
 
     async fn pipeline(
@@ -118,7 +135,7 @@ impl Namespace {
         trail: &mut Trail,
     ) -> Result<Reply, ToolError> {
         let Served { snapshot, selected, .. } = served;
-        let _slot = snapshot.admit()?;
+        let _slot = snapshot.admit(self.budget.calls_for_a_connection())?;
 
         served.check(&sent)?;
         let unpinned = served.is_recorded_first().then(|| sent.clone());
@@ -126,16 +143,18 @@ impl Namespace {
 
         let check = || selected.action.preview(&arguments).map(drop);
         let access = self.access_for(caller, snapshot, check).await?.gated(served.needs_approval);
-        let transport = self.egress.to(&snapshot.origins);
         let least_read =
             if selected.selection.is_some() { SELECT_READ_BYTES } else { LEAST_READ_BYTES };
+        let max_read_bytes = least_read.max(2 * snapshot.max_reply_bytes);
+        let egress = self.egress.to(&snapshot.origins);
+        let transport = MeteredTransport::new(egress, self.share(caller), max_read_bytes);
         let upstream = Upstream {
             transport: &transport,
             resolver: &access,
             refresher: Some(&access),
             effect: selected.tool.effect,
             max_reply_bytes: snapshot.max_reply_bytes,
-            max_read_bytes: least_read.max(2 * snapshot.max_reply_bytes),
+            max_read_bytes,
         };
 
         if let Some(sent) = &unpinned {
@@ -144,6 +163,7 @@ impl Namespace {
             Box::pin(self.clear_to_send(served, &call, trail)).await?;
         }
 
+        trail.has_left = true;
         let lent = &access;
         let progress = interaction.progress.as_ref();
         let sink = progress.map(|agent| move |report| progress::forward(report, lent, agent));
@@ -159,6 +179,10 @@ impl Namespace {
                 Ok(access.with_masks(|masks| shape(reply, selection, limit, masks)))
             }
             Err(error) => {
+                let error = transport
+                    .refusal()
+                    .filter(|_| upstream.effect == Effect::Read)
+                    .unwrap_or(error);
                 let error = access.with_masks(|masks| mask_error(error, masks));
                 Err(Box::pin(access.with_remedy(error)).await)
             }
@@ -178,9 +202,9 @@ impl Namespace {
         }
         self.feed.check_reachable()?;
         let call_id = token::new_id();
-        self.audit.write_durably(record.about_to_send(&call_id)).await?;
+        let intended = record.about_to_send(&call_id);
         record.call_id = Some(call_id);
-        Ok(())
+        Ok(self.audit.write_durably(intended).await?)
     }
 
     /// The request that a call would send. Not for agents, since it shows the pins.
@@ -237,12 +261,14 @@ impl Served {
 }
 
 impl Snapshot {
-    fn admit(&self) -> Result<CallSlot<'_>, ToolError> {
+    /// `room` is how many calls the server can spare for any one connection.
+    fn admit(&self, room: usize) -> Result<CallSlot<'_>, ToolError> {
         if let Some(reason) = &self.stopped {
             return Err(ToolError::new(ErrorCode::Forbidden, reason));
         }
-        self.runtime.admit(self.max_concurrent_calls).ok_or_else(|| {
-            let (name, limit) = (&self.identity.name, self.max_concurrent_calls);
+        let limit = self.max_concurrent_calls.min(room.max(1));
+        self.runtime.admit(limit).ok_or_else(|| {
+            let name = &self.identity.name;
             let message =
                 format!("`{name}` is at its limit of {limit} calls at once. Try again shortly.");
             ToolError::new(ErrorCode::Throttled, message).with_retry_after(Some(1))

@@ -24,6 +24,8 @@ pub(super) struct Trail {
     entry: Option<(Slot, Record)>,
     toolbox: Option<Arc<str>>,
     span: Option<Arc<Span>>,
+    /// Until then, `throttled` means that one of our own limits turned the call away.
+    pub(super) has_left: bool,
 }
 
 impl Trail {
@@ -46,7 +48,13 @@ impl Trail {
         }
         let mut record = Record::new(caller, Kind::Call, project, action, target);
         record.outcome = CANCELLED;
-        Ok(Self { started: Instant::now(), entry: Some((slot, record)), toolbox, span })
+        Ok(Self {
+            started: Instant::now(),
+            entry: Some((slot, record)),
+            toolbox,
+            span,
+            has_left: false,
+        })
     }
 
     /// A call through a toolbox is recorded as a call of its connection's tool.
@@ -79,6 +87,15 @@ impl Trail {
         outcome
     }
 
+    /// A name that is no tool's is left out, or each made-up one would be counted apart.
+    pub(super) fn turn_away(mut self, server: &Server, name: &str, error: ToolError) -> CallError {
+        match server.tools.get(name) {
+            Some(served) => self.aim(served),
+            None => self.record().action = Arc::default(),
+        }
+        self.refuse(error.into())
+    }
+
     pub(super) fn refuse(mut self, error: CallError) -> CallError {
         self.record().outcome = match &error {
             CallError::UnknownTool(_) => ErrorCode::NotFound.as_str(),
@@ -97,7 +114,10 @@ impl Drop for Trail {
         if let Some((slot, mut record)) = self.entry.take() {
             record.duration = self.started.elapsed();
             report(&record, self.span.as_deref());
-            slot.fill(record);
+            match !self.has_left && record.outcome == ErrorCode::Throttled.as_str() {
+                true => slot.count(record),
+                false => slot.fill(record),
+            }
         }
     }
 }

@@ -29,7 +29,7 @@ pub(crate) struct Access<'a> {
 }
 
 impl Namespace {
-    /// Finds the grant, and renews it first if it is about to expire.
+    /// Finds the grant, and renews it when that is due. The call waits only if its token would not do.
     pub(crate) async fn access<'a>(
         &'a self,
         caller: &'a Caller,
@@ -53,6 +53,10 @@ impl Namespace {
         };
         let found = match found {
             Some(grant) if !grant.is_due() => grant,
+            Some(grant) if grant.outlasts_sending() => {
+                self.renew_behind(caller, snapshot, &grant);
+                grant
+            }
             other => {
                 check()?;
                 Box::pin(self.renewed_ahead(caller, snapshot, other)).await?

@@ -8,6 +8,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use connectory_toolkit::ToolError;
+use tokio::sync::MutexGuard;
 use tokio::time::{Instant, sleep, timeout};
 
 use super::{Grant, GrantId, Row, Secrets};
@@ -24,6 +25,7 @@ const LEASE: Duration = TOKEN_TIMEOUT.saturating_add(Duration::from_secs(5));
 /// A lease that ran out may belong to a replica that is only waiting for the database to return,
 /// and will store its tokens within this time.
 const GRACE: Duration = Duration::from_secs(8);
+const SENDING_TAKES: Duration = Duration::from_secs(2);
 const POLL: Duration = Duration::from_millis(50);
 const CALLER_WAITS: Duration = Duration::from_secs(45);
 const KEEP_TRYING_TO_STORE: Duration = Duration::from_secs(3600);
@@ -72,7 +74,24 @@ impl Renewal {
     }
 }
 
+impl Grant {
+    /// Whether its token will still be good when a request that is made now arrives.
+    pub(super) fn outlasts_sending(&self) -> bool {
+        self.expiry.is_none_or(|expiry| expiry.expires_at > clock::after(SENDING_TAKES))
+    }
+}
+
 impl Namespace {
+    /// Starts a renewal that nobody waits for, unless one is under way or has just failed.
+    pub(super) fn renew_behind(&self, caller: &Caller, snapshot: &Arc<Snapshot>, due: &Arc<Grant>) {
+        let is_idle = |last: MutexGuard<'_, Option<Renewal>>| {
+            !last.as_ref().is_some_and(|renewal| renewal.still_holds(snapshot))
+        };
+        if due.is_renewable && due.renewal.try_lock().is_ok_and(is_idle) {
+            self.tasks.spawn(self.renewal(caller, snapshot, due));
+        }
+    }
+
     /// A grant newer than `stale`. It runs to its end even if the caller goes away.
     pub(super) async fn renew(
         &self,
@@ -83,9 +102,20 @@ impl Namespace {
         if !stale.is_renewable {
             return Err(Setback::NotRenewable);
         }
+        let renewing = self.detached(self.renewal(caller, snapshot, stale));
+        let slow = || ToolError::upstream("Renewing the access token is taking long. Try again.");
+        timeout(CALLER_WAITS, renewing).await.unwrap_or_else(|_| Err(Setback::Failed(slow())))
+    }
+
+    fn renewal(
+        &self,
+        caller: &Caller,
+        snapshot: &Arc<Snapshot>,
+        stale: &Arc<Grant>,
+    ) -> impl Future<Output = Outcome> + Send + use<> {
         let (namespace, caller) = (self.clone(), caller.clone());
         let (snapshot, stale) = (snapshot.clone(), stale.clone());
-        let renewing = self.detached(async move {
+        async move {
             let mut last = stale.renewal.lock().await;
             if let Some(renewal) = last.as_ref().filter(|renewal| renewal.still_holds(&snapshot)) {
                 return renewal.outcome.clone();
@@ -97,9 +127,7 @@ impl Namespace {
             }
             *last = Some(Renewal::new(outcome.clone(), last.as_ref(), &snapshot));
             outcome
-        });
-        let slow = || ToolError::upstream("Renewing the access token is taking long. Try again.");
-        timeout(CALLER_WAITS, renewing).await.unwrap_or_else(|_| Err(Setback::Failed(slow())))
+        }
     }
 
     async fn renew_stored(

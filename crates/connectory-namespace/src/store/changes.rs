@@ -4,18 +4,19 @@
 //! new rows several times a second. Nothing can be missed, and the same read shows whether the
 //! database is there. PostgreSQL's notifications only make that read come sooner.
 
+use std::io::ErrorKind::TimedOut;
 use std::sync::atomic::{AtomicI64, Ordering::SeqCst};
 use std::time::Duration;
 
-use secrecy::ExposeSecret;
 use serde::{Deserialize, Serialize};
-use sqlx::postgres::PgListener;
+use sqlx::postgres::{PgConnectOptions, PgListener, PgPoolOptions};
 use tokio::sync::Notify;
 
 use crate::grant::GrantId;
 use crate::store::clock;
+use crate::store::dial::Target;
 use crate::store::{Db, Dialect, Store, from_json, to_json};
-use crate::{Database, Namespace, Result, ServerName};
+use crate::{Error, Namespace, Result, ServerName};
 
 const POLL_EVERY: Duration = Duration::from_millis(200);
 /// Without the database a revocation cannot be seen, so memory is trusted only this long.
@@ -67,11 +68,6 @@ impl Feed {
 }
 
 impl Namespace {
-    /// Whether the database answered the last time that it was asked, a moment ago.
-    pub fn is_ready(&self) -> bool {
-        self.store.check_reachable().is_ok()
-    }
-
     /// Lets a person see what they have just done at another replica. A failure is left for the
     /// request itself to meet.
     pub async fn see_every_change(&self) {
@@ -98,6 +94,10 @@ impl Namespace {
         loop {
             let _ = tokio::time::timeout(POLL_EVERY, self.feed.news.notified()).await;
             let read = self.store.bounded(self.poll(&mut connection)).await;
+            if matches!(&read, Err(Error::Database(sqlx::Error::Io(it))) if it.kind() == TimedOut) {
+                // As after a failover. Whatever else is connected there would wait in vain too.
+                self.store.dialer.sever();
+            }
             match (self.store.set_reachable(read.is_ok()), read) {
                 (true, Err(error)) => error.log(),
                 (false, Ok(())) => tracing::info!("the database is back"),
@@ -122,17 +122,20 @@ impl Namespace {
     }
 
     pub(crate) async fn listen_for_changes(self) {
-        let Database::Postgres(url) = &self.config.database else { return };
+        let Target::Postgres(options) = &self.store.dialer.target else { return };
         loop {
-            if let Err(cause) = self.pass_on_notifications(url.expose_secret()).await {
+            let line = self.store.dialer.line().clone();
+            let listening = line.run_until_cancelled(self.pass_on_notifications(options));
+            if let Some(Err(cause)) = listening.await {
                 tracing::debug!(%cause, "notifications are not arriving");
             }
             tokio::time::sleep(LISTEN_AGAIN_AFTER).await;
         }
     }
 
-    async fn pass_on_notifications(&self, url: &str) -> Result<(), sqlx::Error> {
-        let mut listener = PgListener::connect(url).await?;
+    async fn pass_on_notifications(&self, options: &PgConnectOptions) -> Result<(), sqlx::Error> {
+        let pool = PgPoolOptions::new().max_connections(1).connect_lazy_with(options.clone());
+        let mut listener = PgListener::connect_with(&pool).await?;
         listener.listen(CHANNEL).await?;
         while listener.try_recv().await?.is_some() {
             self.feed.news.notify_one();
@@ -226,14 +229,12 @@ pub(crate) async fn publish(db: &mut Db, changes: &[Change]) -> Result<i64> {
         .bind(to_json(&changes))
         .execute(&mut *db)
         .await?;
-    if db.backend_name() == <sqlx::Postgres as sqlx::Database>::NAME {
+    if db.dialect == Dialect::Postgres {
         sqlx::query("SELECT pg_notify($1, '')::text").bind(CHANNEL).execute(db).await?;
     }
     Ok(revision)
 }
 
 pub(crate) async fn sweep(store: &Store) -> Result<()> {
-    let old = sqlx::query("DELETE FROM changes WHERE at < $1").bind(clock::before(KEEP_FOR));
-    old.execute(store.writers()).await?;
-    Ok(())
+    store.sweep("changes", "at < $1", clock::before(KEEP_FOR)).await
 }

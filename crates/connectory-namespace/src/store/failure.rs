@@ -1,6 +1,7 @@
 //! What a failed query says of the database, in the terms that decide what to do next.
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("{}", self.describe())]
 pub(crate) enum Failure {
     /// It is down, unreachable or silent.
     Away,

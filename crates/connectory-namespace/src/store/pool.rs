@@ -49,7 +49,13 @@ pub(crate) struct Transaction(Pooled);
 impl Pool {
     pub(super) fn new(dialer: &Arc<Dialer>, size: u32, limits: Limits) -> Self {
         let places = Arc::new(Semaphore::new(size as usize));
-        Self(Arc::new(Shared { dialer: dialer.clone(), limits, size, places, idle: <_>::default() }))
+        Self(Arc::new(Shared {
+            dialer: dialer.clone(),
+            limits,
+            size,
+            places,
+            idle: <_>::default(),
+        }))
     }
 
     pub(super) async fn acquire(&self) -> Result<Pooled, Error> {

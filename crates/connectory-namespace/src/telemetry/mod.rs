@@ -2,6 +2,7 @@
 
 pub(crate) mod meters;
 mod otlp;
+mod readiness;
 mod request;
 mod span;
 

@@ -14,7 +14,7 @@ use utoipa_axum::routes;
 
 use super::extract::read_keyed_body;
 use super::{ApiKey, ApiResult, Query, Routes};
-use crate::request::LARGEST_BODY;
+use crate::body::LARGEST_BODY;
 
 #[derive(Deserialize, IntoParams)]
 #[serde(deny_unknown_fields)]

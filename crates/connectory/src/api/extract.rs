@@ -8,7 +8,8 @@ use http::request::Parts;
 use serde::de::DeserializeOwned;
 
 use super::ApiError;
-use crate::request::{LARGEST_BODY, bearer, read_body};
+use crate::body::{LARGEST_BODY, read_body};
+use crate::request::bearer;
 
 /// The holder of an `api` key.
 pub(crate) struct ApiKey(pub(crate) Person);
@@ -70,7 +71,6 @@ impl<T: DeserializeOwned> FromRequestParts<Namespace> for Query<T> {
     }
 }
 
-/// A body can take minutes to arrive, and the key and roles that let it in must still hold then.
 pub(super) async fn read_keyed_body(
     namespace: &Namespace,
     headers: &HeaderMap,
@@ -78,10 +78,20 @@ pub(super) async fn read_keyed_body(
     limit: usize,
 ) -> Result<Bytes, ApiError> {
     let earlier = bearer(namespace, headers).await?;
-    let body = read_body(body, limit).await?;
-    if !bearer(namespace, headers).await?.has_roles_of(&earlier) {
+    let body = read_body(body, limit, namespace.share(&earlier)).await?;
+    check_still_holds(namespace, headers, &earlier).await?;
+    Ok(body)
+}
+
+/// A body can take minutes to arrive, and the key and roles that let it in must still hold then.
+pub(super) async fn check_still_holds(
+    namespace: &Namespace,
+    headers: &HeaderMap,
+    earlier: &Caller,
+) -> Result<(), ApiError> {
+    if !bearer(namespace, headers).await?.has_roles_of(earlier) {
         let message = "You lost a role while this request was arriving, so it was not carried out.";
         return Err(Error::Forbidden(message.into()).into());
     }
-    Ok(body)
+    Ok(())
 }

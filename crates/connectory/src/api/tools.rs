@@ -10,10 +10,10 @@ use connectory_namespace::{CallError, Caller, Error, Namespace, Server, ShownReq
 use http::{HeaderMap, header};
 use utoipa_axum::routes;
 
-use super::extract::read_keyed_body;
+use super::extract::{check_still_holds, read_keyed_body};
 use super::{AnyKey, ApiKey, ApiResult, Routes};
+use crate::body::{LARGEST_BODY, charge_response, read_call};
 use crate::mcp;
-use crate::request::LARGEST_BODY;
 
 pub(super) fn routes() -> Routes {
     Routes::new()
@@ -49,14 +49,17 @@ async fn call_tool(
     body: Body,
 ) -> ApiResult<impl IntoResponse> {
     // The server is found last, so that it is the one in force when the call is made.
-    let arguments = arguments(&namespace, &headers, body).await?;
+    let body = read_call(body, namespace.share(&caller)).await?;
+    check_still_holds(&namespace, &headers, &caller).await?;
     let server = find(&namespace, &caller, &project, &server).await?;
-    let result = match namespace.call_tool(&caller, &server, &tool, arguments.as_deref()).await {
+    let result = match namespace.call_tool(&caller, &server, &tool, arguments(&body)?).await {
         Ok(reply) => mcp::success(&reply).to_json(),
         Err(CallError::Failed(error)) => mcp::failure(&error).to_json(),
         Err(CallError::UnknownTool(message)) => return Err(Error::NotFound(message).into()),
     };
-    Ok(([(header::CONTENT_TYPE, "application/json")], result))
+    let mut response = ([(header::CONTENT_TYPE, "application/json")], result).into_response();
+    charge_response(&mut response, namespace.share(&caller));
+    Ok(response)
 }
 
 /// Shows the request that a call would send, with its secrets masked.
@@ -72,9 +75,9 @@ async fn dry_run_tool(
     headers: HeaderMap,
     body: Body,
 ) -> ApiResult<Json<ShownRequest>> {
-    let arguments = arguments(&namespace, &headers, body).await?;
+    let body = read_keyed_body(&namespace, &headers, body, LARGEST_BODY).await?;
     let server = find(&namespace, &person, &project, &server).await?;
-    Ok(Json(namespace.dry_run(&person, &server, &tool, arguments.as_deref())?))
+    Ok(Json(namespace.dry_run(&person, &server, &tool, arguments(&body)?)?))
 }
 
 async fn find(
@@ -86,13 +89,8 @@ async fn find(
     Ok(namespace.server(caller, &namespace.find_server(caller, project, name).await?).await?)
 }
 
-async fn arguments(
-    namespace: &Namespace,
-    headers: &HeaderMap,
-    body: Body,
-) -> ApiResult<Option<String>> {
-    let text =
-        String::from_utf8(read_keyed_body(namespace, headers, body, LARGEST_BODY).await?.into());
-    let text = text.map_err(|_| Error::invalid("The arguments are not UTF-8."))?;
+/// No body is no arguments.
+fn arguments(body: &[u8]) -> ApiResult<Option<&str>> {
+    let text = str::from_utf8(body).map_err(|_| Error::invalid("The arguments are not UTF-8."))?;
     Ok(Some(text).filter(|text| !text.is_empty()))
 }

@@ -21,7 +21,8 @@ use percent_encoding::percent_decode_str;
 use serde_json::{Value, json};
 
 use super::RESOURCE_METADATA;
-use crate::request::{read_body, status_of};
+use crate::body::read_body;
+use crate::request::status_of;
 
 const SERVER_METADATA: &str = "/.well-known/oauth-authorization-server";
 const LARGEST_REQUEST_KIB: usize = 16;
@@ -64,7 +65,7 @@ async fn register_client(
     State(namespace): State<Namespace>,
     body: Body,
 ) -> Result<(StatusCode, Json<Value>), Failure> {
-    let metadata = read(body).await?;
+    let metadata = read(&namespace, body).await?;
     spend(&REGISTRATIONS)?;
     Ok((StatusCode::CREATED, Json(namespace.register_own_client(&metadata).await?)))
 }
@@ -74,7 +75,7 @@ async fn issue_tokens(
     headers: HeaderMap,
     body: Body,
 ) -> Result<Json<Value>, Failure> {
-    let form = Parameters::parse(&read(body).await?);
+    let form = Parameters::parse(&read(&namespace, body).await?);
     namespace.issue_tokens(basic(&headers)?, &form).await.map(Json).map_err(missed)
 }
 
@@ -83,18 +84,21 @@ async fn revoke_token(
     headers: HeaderMap,
     body: Body,
 ) -> Result<(), Failure> {
-    let form = Parameters::parse(&read(body).await?);
+    let form = Parameters::parse(&read(&namespace, body).await?);
     match namespace.revoke_token(basic(&headers)?, &form).await.map_err(missed)? {
         Revocation::Revoked => Ok(()),
         Revocation::Unknown => spend(&MISSES),
     }
 }
 
-async fn read(body: Body) -> Result<Bytes, Failure> {
-    read_body(body, LARGEST_REQUEST_KIB << 10).await.map_err(|(status, _)| {
-        let description = format!("The body must arrive whole, within {LARGEST_REQUEST_KIB} KiB.");
-        Failure { status, code: ErrorCode::InvalidRequest.as_str(), description }
-    })
+async fn read(namespace: &Namespace, body: Body) -> Result<Bytes, Failure> {
+    read_body(body, LARGEST_REQUEST_KIB << 10, namespace.anonymous_share()).await.map_err(
+        |(status, _)| {
+            let description =
+                format!("The body must arrive whole, within {LARGEST_REQUEST_KIB} KiB.");
+            Failure { status, code: ErrorCode::InvalidRequest.as_str(), description }
+        },
+    )
 }
 
 /// Both parts are form-encoded first (RFC 6749).

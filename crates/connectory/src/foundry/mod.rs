@@ -22,7 +22,8 @@ use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 
 pub(crate) use self::metadata::Metadata;
-use crate::request::{LARGEST_BODY, bearer, read_body, status_of};
+use crate::body::{LARGEST_BODY, read_body};
+use crate::request::{bearer, status_of};
 
 const ACCOUNT: &str =
     "subscriptions/*/resourceGroups/*/providers/Microsoft.CognitiveServices/accounts/*/projects";
@@ -58,8 +59,9 @@ async fn answer(State(namespace): State<Namespace>, request: Request) -> Respons
 /// Matched by hand, since ARM takes its fixed segments in any letter case and a router does not.
 async fn dispatch(namespace: &Namespace, request: Request) -> Reply {
     let (head, body) = request.into_parts();
-    bearer(namespace, &head.headers).await?.into_person()?;
-    let body = read_body(body, LARGEST_BODY).await.map_err(|(status, it)| Refusal(status, it))?;
+    let sender = bearer(namespace, &head.headers).await?.into_person()?;
+    let body = read_body(body, LARGEST_BODY, namespace.share(&sender)).await;
+    let body = body.map_err(|(status, it)| Refusal(status, it))?;
     // Again, since a body can take minutes, in which the key or its roles may have gone.
     let person = bearer(namespace, &head.headers).await?.into_person()?;
     let query = form_urlencoded::parse(head.uri.query().unwrap_or_default().as_bytes());

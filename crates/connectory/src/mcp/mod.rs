@@ -24,7 +24,8 @@ use tokio::sync::mpsc::Sender;
 
 pub(crate) use self::result::{failure, success};
 use crate::authorize::challenge;
-use crate::request::{LARGEST_BODY, Site, bearer, bearer_token, read_body, status_of};
+use crate::body::{charge_response, read_call};
+use crate::request::{Site, bearer, bearer_token, status_of};
 
 /// A body can take minutes, in which the key or the connection may change.
 const ADMISSION_HOLDS_FOR: Duration = Duration::from_micros(500);
@@ -70,15 +71,16 @@ async fn answer_request(
 ) -> http::Response<Body> {
     let headers = &head.headers;
     let (arrived, mut admission) = (Instant::now(), admit(namespace, name, headers).await);
-    if let Err(error) = &admission {
-        return refused(error).map(Body::new);
-    }
+    let share = match &admission {
+        Ok((caller, _)) => namespace.share(caller),
+        Err(error) => return refused(error).map(Body::new),
+    };
     if head.method != Method::POST {
         let mut response = refusal(StatusCode::METHOD_NOT_ALLOWED, "This server takes only POST.");
         response.headers_mut().insert(header::ALLOW, HeaderValue::from_static("POST"));
         return response.map(Body::new);
     }
-    let body = match read_body(body, LARGEST_BODY).await {
+    let body = match read_call(body, share).await {
         Ok(body) => body,
         Err((status, message)) => return refusal(status, &message).map(Body::new),
     };
@@ -95,7 +97,9 @@ async fn answer_request(
     if let Some(token) = post.progress_token(headers).filter(|_| server.is_interactive()) {
         return Box::pin(progress::answer(admitted, body.clone(), token)).await;
     }
-    post.answer(|request| admitted.answer(request)).await.map(Body::new)
+    let mut response = post.answer(|request| admitted.answer(request)).await.map(Body::new);
+    charge_response(&mut response, namespace.share(caller));
+    response
 }
 
 async fn admit(

@@ -21,7 +21,7 @@ use tokio::sync::mpsc;
 use super::page::{Notice, Page, PageResult};
 use super::sign_in::needs_no_sign_in;
 use super::visitor::{check_same_origin, signed_in};
-use crate::request::{LARGEST_BODY, read_body};
+use crate::body::{LARGEST_BODY, read_body};
 
 /// Far more fields than any form has.
 const MOST_PARTS: usize = 100_000;
@@ -49,7 +49,7 @@ pub(crate) async fn act_once(
     let (head, body) = request.into_parts();
     check_same_origin(&namespace, &head.headers)?;
     let person = signed_in(&namespace, &head.headers).await?;
-    let body = read_body(body, largest_form(&person, &head)).await?;
+    let body = read_body(body, largest_form(&person, &head), namespace.share(&person)).await?;
     let submission = submission(&person, &head, &body)?;
     let (headers, mut request) = (head.headers.clone(), Request::from_parts(head, body.into()));
     loop {

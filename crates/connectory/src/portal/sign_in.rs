@@ -19,6 +19,7 @@ use super::visitor::{
     Form, SIGN_IN_COOKIE, SIGN_IN_PATH, check_same_origin, cookie, cookie_name, how_to_sign_in,
     signed_in,
 };
+use crate::body::read_body;
 
 /// Followed by the attempt's state, so that several tabs can sign in at once.
 const ATTEMPT_COOKIE: &str = "connectory-sso-";
@@ -70,7 +71,8 @@ async fn use_link(
 ) -> PageResult<(CookieJar, Redirect)> {
     // Otherwise another site could sign this browser in as someone else, to catch its consents.
     check_same_origin(&namespace, &headers)?;
-    let form = Form::read(body, LARGEST_SIGN_IN_FORM).await?;
+    let form =
+        Form::parse(&read_body(body, LARGEST_SIGN_IN_FORM, namespace.anonymous_share()).await?);
     let secret = namespace.sign_in(&link, form.get("ticket")).await?;
     Ok((with_sign_in(&namespace, CookieJar::new(), &secret), Redirect::to("/")))
 }

@@ -2,7 +2,6 @@
 
 use std::time::Duration;
 
-use axum::body::Body;
 use axum::extract::{FromRequest, FromRequestParts, Request};
 use axum::response::{IntoResponse, Redirect, Response};
 use axum_extra::extract::cookie::{Cookie, CookieJar, SameSite};
@@ -11,7 +10,8 @@ use http::request::Parts;
 use http::{HeaderMap, Method};
 
 use super::page::PageError;
-use crate::request::{LARGEST_BODY, Site, read_body};
+use crate::body::LARGEST_BODY;
+use crate::request::Site;
 
 /// The hidden field that every form of a signed-in page carries.
 const FORM_TOKEN: &str = "form_token";
@@ -36,9 +36,8 @@ pub(crate) struct Submitted {
 pub(crate) struct Form(Vec<(String, String)>);
 
 impl Form {
-    pub(super) async fn read(body: Body, limit: usize) -> Result<Self, PageError> {
-        let body = read_body(body, limit).await?;
-        Ok(Self(form_urlencoded::parse(&body).into_owned().collect()))
+    pub(super) fn parse(body: &[u8]) -> Self {
+        Self(form_urlencoded::parse(body).into_owned().collect())
     }
 
     /// Empty if the field is missing.
@@ -95,7 +94,8 @@ impl FromRequest<Namespace> for Submitted {
         let (parts, body) = request.into_parts();
         // `once` has checked where it comes from, and waited for the body.
         let person = signed_in(namespace, &parts.headers).await?;
-        let form = Form::read(body, LARGEST_BODY).await?;
+        let body = axum::body::to_bytes(body, LARGEST_BODY).await;
+        let form = Form::parse(&body.map_err(|_| Error::invalid("This form is too large."))?);
         person.check_form_token(form.get(FORM_TOKEN))?;
         Ok(Self { person, form })
     }

@@ -2,6 +2,7 @@
 
 use std::fmt;
 use std::io::{IsTerminal, stderr};
+use std::sync::OnceLock;
 
 use clap::ValueEnum;
 use connectory_namespace::telemetry::RequestScope;
@@ -9,10 +10,16 @@ use connectory_toolkit::visible;
 use serde_json::{Map, Value, json};
 use tracing::field::{Field, Visit};
 use tracing::{Event, Subscriber};
+use tracing_appender::non_blocking::{ErrorCounter, NonBlockingBuilder, WorkerGuard};
 use tracing_subscriber::EnvFilter;
 use tracing_subscriber::fmt::format::Writer;
 use tracing_subscriber::fmt::{FmtContext, FormatEvent, FormatFields};
 use tracing_subscriber::registry::LookupSpan;
+
+/// Past this many lines that standard error has not taken, new ones are dropped.
+const BACKLOG: usize = 4096;
+
+static DROPPED: OnceLock<ErrorCounter> = OnceLock::new();
 
 #[derive(Clone, Copy, Debug, ValueEnum)]
 pub(crate) enum LogFormat {
@@ -20,17 +27,25 @@ pub(crate) enum LogFormat {
     Text,
 }
 
-pub(super) fn start(format: Option<LogFormat>) {
+/// A thread of its own writes the lines, so that no request waits for whoever reads them. Dropping
+/// the guard gives it a second to write the last ones.
+pub(super) fn start(format: Option<LogFormat>) -> WorkerGuard {
+    let writer = NonBlockingBuilder::default().buffered_lines_limit(BACKLOG).thread_name("log");
+    let (writer, guard) = writer.finish(stderr());
+    DROPPED.get_or_init(|| writer.error_counter());
     let usual = if stderr().is_terminal() { LogFormat::Text } else { LogFormat::Json };
     let filter =
         EnvFilter::try_from_env("CONNECTORY_LOG").unwrap_or_else(|_| "info,sqlx=error".into());
     tracing_subscriber::fmt()
-        // Reporting a log that cannot be written, as on a full disk, would panic.
-        .log_internal_errors(false)
         .event_format(format.unwrap_or(usual))
         .with_env_filter(filter)
-        .with_writer(stderr)
+        .with_writer(writer)
         .init();
+    guard
+}
+
+pub(super) fn lines_dropped() -> u64 {
+    DROPPED.get().map_or(0, |counter| counter.dropped_lines() as u64)
 }
 
 impl<S, N> FormatEvent<S, N> for LogFormat

@@ -1,5 +1,6 @@
 //! `connectory serve`: from flags to a running server, and back to a clean stop.
 
+mod client;
 mod listener;
 mod logs;
 pub(crate) mod observe;
@@ -81,7 +82,8 @@ impl Started {
     pub(crate) async fn serve(self, stop: impl Future<Output = ()>) {
         let (namespace, stopping) = (&self.namespace, Notify::new());
         let serving = async {
-            listener::serve(self.listener, App::new(namespace.clone()), stopping.notified()).await;
+            let (app, most_clients) = (App::new(namespace.clone()), namespace.capacity().clients());
+            listener::serve(self.listener, app, most_clients, stopping.notified()).await;
             namespace.close().await;
         };
         let stopped_twice = async {

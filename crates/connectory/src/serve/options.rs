@@ -7,7 +7,7 @@ use std::time::Duration;
 use anyhow::{Context, Result, bail};
 use clap::{Args, Parser};
 use connectory_namespace::telemetry::Collector;
-use connectory_namespace::{Bypass, Config, Database, EgressConfig, Proxy};
+use connectory_namespace::{Bypass, Capacity, Config, Database, EgressConfig, Proxy};
 use http::{HeaderName, HeaderValue};
 use ipnet::IpNet;
 use url::Url;
@@ -15,6 +15,9 @@ use url::Url;
 use super::logs::LogFormat;
 use crate::cli::duration;
 use crate::data_dir::DataDir;
+
+/// With less, the largest request would not fit in a key's share.
+const LEAST_MIB: u32 = 256;
 
 #[derive(Args, Debug)]
 pub(crate) struct Options {
@@ -36,6 +39,9 @@ pub(crate) struct Options {
     /// The most calls a second for each key; 0 sets no limit
     #[arg(long, env = "CONNECTORY_CALLS_PER_SECOND", value_name = "N", default_value_t = 1000)]
     calls_per_second: u64,
+    /// The memory for requests and replies in flight, of which one key may take two thirds
+    #[arg(long, env = "CONNECTORY_IN_FLIGHT_MIB", value_name = "N", default_value_t = LEAST_MIB, value_parser = clap::value_parser!(u32).range(i64::from(LEAST_MIB)..=1 << 20))]
+    in_flight_mib: u32,
     /// A configuration file to apply before the server answers
     #[arg(long, env = "CONNECTORY_APPLY", value_name = "FILE")]
     pub(super) apply: Option<PathBuf>,
@@ -135,6 +141,10 @@ impl Options {
                 own_addresses: vec![address],
             },
             calls_per_second: self.calls_per_second,
+            capacity: Capacity {
+                bytes: (self.in_flight_mib as usize).saturating_mul(1 << 20),
+                files: super::process::most_open_files(),
+            },
             approval_lifetime: self.approval_lifetime,
             audit_retention: self.audit_retention,
             collector: self.collector()?,

@@ -14,11 +14,7 @@ pub(crate) fn block_on(
     format: Option<LogFormat>,
     work: impl Future<Output = Result<()>>,
 ) -> Result<()> {
-    logs::start(format);
-    // Each call that waits on an upstream holds two sockets, and the usual soft limit is 1,024.
-    if let Err(cause) = rlimit::increase_nofile_limit(u64::MAX) {
-        tracing::warn!(%cause, "the limit on open files could not be raised");
-    }
+    let _log = logs::start(format);
     let runtime = runtime()?;
     runtime.spawn(return_memory());
     let outcome = runtime.block_on(async {
@@ -28,6 +24,17 @@ pub(crate) fn block_on(
     // All that matters has finished. A name lookup that hangs is not waited for.
     runtime.shutdown_background();
     outcome
+}
+
+/// Raises the limit on open files as far as it goes, and gives it. Each call that waits on an
+/// upstream holds two sockets.
+pub(super) fn most_open_files() -> usize {
+    const USUAL: u64 = 1024;
+    let raised = rlimit::increase_nofile_limit(u64::MAX).unwrap_or_else(|cause| {
+        tracing::warn!(%cause, "the limit on open files could not be raised");
+        USUAL
+    });
+    usize::try_from(raised).unwrap_or(usize::MAX)
 }
 
 fn runtime() -> std::io::Result<Runtime> {

@@ -7,7 +7,7 @@ use axum::extract::State;
 use axum::response::IntoResponse;
 use connectory_namespace::Namespace;
 use http::header;
-use metrics::gauge;
+use metrics::{counter, gauge};
 use metrics_exporter_prometheus::{PrometheusBuilder, PrometheusHandle};
 
 use crate::api::{ApiKey, ApiResult};
@@ -38,6 +38,8 @@ pub(crate) async fn scrape(
     ApiKey(person): ApiKey,
 ) -> ApiResult<impl IntoResponse> {
     person.require_admin()?;
-    gauge!("connectory_database_up").set(u8::from(namespace.is_ready()));
+    gauge!("connectory_database_up").set(u8::from(namespace.check_ready().await.is_ok()));
+    gauge!("connectory_bytes_in_flight").set(namespace.bytes_in_flight() as f64);
+    counter!("connectory_log_lines_dropped_total").absolute(super::logs::lines_dropped());
     Ok(([(header::CONTENT_TYPE, "text/plain; version=0.0.4; charset=utf-8")], RECORDER.render()))
 }

@@ -10,7 +10,7 @@ mod principal;
 mod role;
 
 use std::ops::Deref;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 use std::time::Instant;
 
 use self::credential::only_for;
@@ -19,7 +19,7 @@ pub use self::principal::Principal;
 pub use self::role::Role;
 use super::rate::Rate;
 use crate::store::{Db, clock};
-use crate::{Error, Result, ServerName};
+use crate::{Error, Result, ServerName, Share};
 
 /// Dereferences to its [`Principal`].
 #[derive(Clone, Debug)]
@@ -32,6 +32,7 @@ struct Authenticated {
     via: Arc<str>,
     expires_at: Option<i64>,
     rate: Rate,
+    share: OnceLock<Share>,
 }
 
 /// A caller who is at a browser or holds an `api` key.
@@ -56,7 +57,14 @@ impl Caller {
 
     fn new(principal: Principal, credential: CallerCredential, expires_at: Option<i64>) -> Self {
         let (via, rate) = (credential.label().into(), Rate::default());
-        Self(Arc::new(Authenticated { principal, credential, via, expires_at, rate }))
+        Self(Arc::new(Authenticated {
+            principal,
+            credential,
+            via,
+            expires_at,
+            rate,
+            share: OnceLock::new(),
+        }))
     }
 
     /// The id of the key or authorised client, `browser` or `server`, for the audit.
@@ -102,6 +110,11 @@ impl Caller {
 
     pub(crate) fn has_expired(&self) -> bool {
         self.0.expires_at.is_some_and(|expiry| expiry <= clock::now())
+    }
+
+    /// Found in the budget at first use.
+    pub(crate) fn share(&self) -> &OnceLock<Share> {
+        &self.0.share
     }
 
     pub(crate) fn admit(&self, calls_per_second: u64, now: Instant) -> bool {

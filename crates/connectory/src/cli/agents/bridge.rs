@@ -13,8 +13,8 @@ use http::HeaderMap;
 use serde::de::IgnoredAny;
 
 use super::target::Target;
+use crate::body::LARGEST_BODY;
 use crate::cli::Client;
-use crate::request::LARGEST_BODY;
 
 /// Past this many requests at once, the next line waits for one of them to end.
 const MOST_IN_FLIGHT: usize = 256;

@@ -23,7 +23,6 @@ use crate::portal::page::{Page, PageResult};
 use crate::portal::params::Params;
 use crate::portal::visit::{Posted, Visit};
 use crate::portal::visitor::{check_same_origin, signed_in};
-use crate::request::in_time;
 
 /// Where the page's template takes the progress. No escaped text can look like it.
 const SEAM: &str = "<!--progress-->";
@@ -92,7 +91,7 @@ async fn read_upload(
         }
         Ok((texts.into_iter().collect(), file))
     };
-    in_time(reading).await?.map_err(|error: MultipartError| (error.status(), error.body_text()))
+    reading.await.map_err(|error: MultipartError| (error.status(), error.body_text()))
 }
 
 impl ImportPage {

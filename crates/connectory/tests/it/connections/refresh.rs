@@ -54,6 +54,26 @@ async fn a_refusal_inside_a_200_renews_the_token_and_only_a_read_is_sent_again()
 }
 
 #[tokio::test]
+async fn calls_go_on_with_a_good_token_while_its_renewal_hangs() {
+    let provider = Provider::start().await;
+    let brief = json!({"access_token": "brief", "refresh_token": "first", "expires_in": 15});
+    let (next, gate) = (json!({"access_token": "next", "expires_in": 3600}), Gate::default());
+    provider.tokens.queue("/token", Answer::json(&brief));
+    provider.tokens.queue("/token", Answer::json(&next).held_by(&gate));
+    provider.consent().await.success();
+
+    eventually(async || {
+        assert_eq!(provider.token_in_use().await, "brief");
+        !provider.refreshes().is_empty()
+    })
+    .await;
+    gate.open();
+
+    eventually(async || provider.token_in_use().await == "next").await;
+    assert_eq!(provider.refreshes(), ["first"]);
+}
+
+#[tokio::test]
 async fn a_token_is_renewed_before_the_service_can_refuse_it() {
     let provider = Provider::start().await;
     let brief = json!({"access_token": "brief", "refresh_token": "first", "expires_in": 0.001});

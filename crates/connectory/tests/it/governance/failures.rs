@@ -104,7 +104,7 @@ async fn each_key_has_its_own_rate() {
     );
     assert_says(refused[0].text(), &["2 calls a second"]);
     assert_eq!(shop.upstream.requests("*").len(), 40 - refused.len());
-    assert_eq!(shop.audit(&["--outcome", "throttled"]).await.len(), refused.len());
+    assert_eq!(shop.audit(&["--outcome", "throttled"]).await[0]["detail"]["count"], refused.len());
     other_key.call("listOrders", json!({"store": "main"})).await.json();
 }
 

@@ -1,6 +1,7 @@
 //! Running Connectory in production: replicas, outages, keys, backups, upgrades and observing.
 
 mod backup;
+mod crowding;
 mod keys;
 mod network;
 mod nginx;
@@ -15,7 +16,7 @@ mod upgrade;
 use std::fs;
 use std::path::Path;
 
-use connectory_testbed::{Agent, Connectory, Launch, Person};
+use connectory_testbed::{Agent, Connectory, Launch, Person, eventually};
 use serde_json::{Value, json};
 use tempfile::TempDir;
 
@@ -35,6 +36,18 @@ async fn whoami(agent: &Agent) -> Value {
 
 fn note(id: &str) -> Value {
     json!({"body": {"id": id}})
+}
+
+/// Gives what `/readyz` then says.
+async fn until_readiness_is(server: &Connectory, status: u16) -> String {
+    let mut said = String::new();
+    eventually(async || {
+        let reply = server.anonymous().get("/readyz").await;
+        said = reply.body;
+        reply.status == status
+    })
+    .await;
+    said
 }
 
 /// A data directory as the manual says to restore one.

@@ -7,11 +7,7 @@ use serde_json::json;
 use tempfile::TempDir;
 
 use super::service::{Service, add_consenting};
-use super::{API, launch, note, whoami};
-
-async fn until_readiness_is(server: &Connectory, status: u16) {
-    eventually(async || server.anonymous().get("/readyz").await.status == status).await;
-}
+use super::{API, launch, note, until_readiness_is, whoami};
 
 #[tokio::test]
 #[ignore = "needs PostgreSQL"]
@@ -102,8 +98,10 @@ async fn a_full_disk_refuses_writes_and_corrupts_nothing() {
     };
     assert!(refusal.contains("disk") && refusal.contains("full"), "{refusal}");
     assert_eq!(whoami(&agent).await, "alice");
+    assert!(until_readiness_is(&server, 503).await.contains("full"));
 
     file.set_len(0).unwrap();
+    until_readiness_is(&server, 200).await;
     service.expire("alice");
     assert_eq!(agent.call("write", note("b")).await.json()["user"], "alice");
     let writes = ["audit", "list", "--tool", "write", "--outcome", "ok", "--limit", "10000"];

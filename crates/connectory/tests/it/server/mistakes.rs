@@ -35,7 +35,7 @@ async fn the_first_start_names_the_master_key_that_it_uses() {
     // The server has printed its welcome by the time that it answers.
     server.cli(["user", "list"]).await.unwrap();
     let line = format!("Its master key is {}", file.display());
-    assert!(server.logs().contains(&line), "{}", server.logs());
+    connectory_testbed::eventually(async || server.logs().contains(&line)).await;
 }
 
 #[tokio::test]
