@@ -100,6 +100,15 @@ fn unavailable(cause: &sqlx::Error) -> String {
     format!("{failure}, so nothing was changed. {}", failure.remedy())
 }
 
+impl From<ConnectorError> for Error {
+    fn from(error: ConnectorError) -> Self {
+        match error {
+            ConnectorError::Invalid { field, message } => Self::Invalid { field, message },
+            ConnectorError::Upstream(message) => Self::Upstream(message),
+        }
+    }
+}
+
 impl From<Error> for ToolError {
     fn from(error: Error) -> Self {
         error.log();

@@ -61,6 +61,7 @@ impl Config {
             public_url: public_url.to_owned(),
             egress: EgressConfig::default(),
             calls_per_second: 0,
+            capacity: Capacity::default(),
             approval_lifetime: Duration::from_secs(3600),
             audit_retention: None,
             collector: None,

@@ -60,7 +60,7 @@ impl Capacity {
     }
 }
 
-#[derive(Debug, thiserror::Error)]
+#[derive(Clone, Copy, Debug, thiserror::Error)]
 #[error(
     "This key's requests and replies in flight have used up its share of the server's {} MiB. Let \
      some finish, and try again.", .0 >> 20

@@ -22,7 +22,7 @@ use super::page::{Page, PageResult};
 use super::params::Params;
 use super::visit::Visit;
 use super::words;
-use crate::request::LARGEST_BODY;
+use crate::body::LARGEST_BODY;
 
 /// Escaping can make it five times as long.
 const SHOWN_BYTES: usize = 32_000;

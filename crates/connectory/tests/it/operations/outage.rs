@@ -2,7 +2,7 @@
 
 use std::{fs, io};
 
-use connectory_testbed::{Connectory, Invocation, Postgres, eventually};
+use connectory_testbed::{Invocation, Postgres, eventually};
 use serde_json::json;
 use tempfile::TempDir;
 
