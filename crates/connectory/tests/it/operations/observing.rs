@@ -9,7 +9,11 @@ use crate::start;
 
 const TRACE: &str = "4bf92f3577b34da6a3ce929d0e0e4736";
 
-fn log_lines(server: &Connectory) -> Vec<Value> {
+/// A line is written a moment after its event, so this waits for one that it causes itself.
+async fn log_lines(server: &Connectory) -> Vec<Value> {
+    let refused = server.anonymous().get("/api/v1/me").await;
+    let id = refused.header("x-request-id").unwrap();
+    eventually(async || server.logs().contains(&format!("\"{id}\"}}\n"))).await;
     let logs = server.logs();
     let lines = logs.lines().filter(|line| line.starts_with('{'));
     lines.map(|line| serde_json::from_str(line).unwrap()).collect()
@@ -59,7 +63,7 @@ async fn log_lines_carry_the_request_id_and_no_secret() {
     let reply = alice.agent(API).request("tools/call", write).await;
 
     let id = reply.header("x-request-id").unwrap();
-    let lines = log_lines(&server);
+    let lines = log_lines(&server).await;
     let logged = |message: &str| {
         lines.iter().find(|line| line["request_id"] == id && line["message"] == message).unwrap()
     };
@@ -77,13 +81,13 @@ async fn log_lines_carry_the_request_id_and_no_secret() {
 async fn a_call_logs_nothing_by_default_and_a_proxys_id_is_kept_if_plain() {
     let server = start().await;
     let (_service, alice) = Service::with_alice(&server).await;
-    let before = log_lines(&server).len();
+    let before = log_lines(&server).await.len();
     whoami(&alice.agent(API)).await;
-    assert_eq!(log_lines(&server).len(), before);
+    assert_eq!(log_lines(&server).await.len(), before + 1);
 
     let refused = |id| server.anonymous().get("/api/v1/me").header("x-request-id", id);
     assert_eq!(refused("lb-17").await.header("x-request-id"), Some("lb-17"));
-    assert_eq!(log_lines(&server)[before]["request_id"], "lb-17");
+    assert_eq!(log_lines(&server).await[before + 1]["request_id"], "lb-17");
     assert_ne!(refused("a \"b\"").await.header("x-request-id"), Some("a \"b\""));
 }
 
