@@ -53,5 +53,5 @@ pub use transport::{
     Body, Dialer, Received, Request, TcpConnection, TlsTrust, Transport, TransportError,
     UrlSecrets, body, is_write, receive,
 };
-pub use upstream::{Answer, Exchange, Upstream, retry_after};
+pub use upstream::{Answer, Exchange, Upstream, asked_wait, failure_code, retry_after};
 pub use visible::{abridged, is_hidden, visible};

@@ -3,6 +3,7 @@
 //! A read is retried briefly. A write is sent once; only a 401, which says that it did not run,
 //! earns it a second sending, with a fresh credential.
 
+use std::sync::Arc;
 use std::time::{Duration, SystemTime};
 
 use bytes::Bytes;
@@ -17,6 +18,8 @@ use crate::{
 const BACKOFF: [Duration; 2] = [Duration::from_millis(100), Duration::from_millis(400)];
 /// A call waits this long in all. A longer `Retry-After` goes back to the agent.
 const LONGEST_WAIT: Duration = Duration::from_secs(5);
+/// For a rate limit that does not say when it ends.
+const USUAL_WAIT_SECONDS: u64 = 60;
 const FAILURE_BYTES: usize = 64 * 1024;
 
 /// An action's way to its service, for one call.
@@ -74,6 +77,17 @@ impl Exchange {
         }
     }
 
+    /// Whether a read was told to come back later, with nothing else to show for it.
+    fn is_early(self, response: &Response<Body>) -> bool {
+        self.effect == Effect::Read
+            && response.status() == StatusCode::ACCEPTED
+            && response.headers().contains_key(header::RETRY_AFTER)
+            && !response.headers().contains_key(header::LOCATION)
+            && !response.headers().contains_key("operation-location")
+            && (!response.headers().contains_key(header::CONTENT_TYPE)
+                || response.headers().get(header::CONTENT_LENGTH).is_some_and(|it| it == "0"))
+    }
+
     fn needs_fresh_credential(self, failure: &Response<Bytes>) -> bool {
         failure.status() == StatusCode::UNAUTHORIZED
             || (self.effect == Effect::Read && (self.rejects_credential)(failure))
@@ -96,7 +110,9 @@ impl Upstream<'_> {
                 request.extensions_mut().insert(exchange.effect);
             }
             let outcome = match self.transport.send(request).await {
-                Ok(response) if response.status().as_u16() < 400 => {
+                Ok(response)
+                    if response.status().as_u16() < 400 && !exchange.is_early(&response) =>
+                {
                     return Ok(Answer::Success(response));
                 }
                 Ok(response) => Ok(buffered(response).await),
@@ -114,6 +130,20 @@ impl Upstream<'_> {
                 return outcome.map(Answer::Failure).map_err(|error| exchange.failed(error));
             }
         }
+    }
+
+    /// A fresh credential to read with again, after `refusal` came under a successful status.
+    /// Only a 401 proves that a write did not run, so a write fails all the same.
+    pub async fn renew(&self, refusal: ToolError) -> Result<Arc<Credential>, ToolError> {
+        let Some(refresher) = self.refresher else { return Err(refusal) };
+        let fresh = refresher.refresh(&self.resolver.resolve().await?).await?.ok_or(refusal)?;
+        if self.effect != Effect::Read {
+            return Err(ToolError::upstream(
+                "The service refused the credential, which has now been renewed. The call was not \
+                 sent again, so ask for it once more.",
+            ));
+        }
+        Ok(fresh)
     }
 }
 
@@ -140,7 +170,7 @@ impl Retries {
         outcome: &Result<Response<Bytes>, TransportError>,
     ) -> Option<Duration> {
         let asked = match outcome {
-            Ok(failure) if matches!(failure.status().as_u16(), 429 | 502 | 503 | 504) => {
+            Ok(failure) if matches!(failure.status().as_u16(), 202 | 429 | 502 | 503 | 504) => {
                 retry_after(failure.headers())
             }
             Err(TransportError::Unreachable(_) | TransportError::Lost(_)) => None,
@@ -162,10 +192,42 @@ pub fn retry_after(headers: &HeaderMap) -> Option<u64> {
     })
 }
 
+/// The seconds of `Retry-After`, or else those until a spent allowance is renewed.
+pub fn asked_wait(headers: &HeaderMap) -> Option<u64> {
+    let number = |name| headers.get(name)?.to_str().ok()?.trim().parse::<u64>().ok();
+    retry_after(headers).or_else(|| {
+        number("x-ratelimit-remaining").filter(|remaining| *remaining == 0)?;
+        let now = SystemTime::UNIX_EPOCH.elapsed().ok()?.as_secs();
+        // A time, or in some services a delay.
+        Some(match number("x-ratelimit-reset") {
+            Some(time) if time > now / 2 => time.saturating_sub(now).max(1),
+            delay => delay.unwrap_or(USUAL_WAIT_SECONDS),
+        })
+    })
+}
+
+/// What the head of an [`Answer::Failure`] means, unless it leaves a write's outcome unknown.
+pub fn failure_code(
+    status: StatusCode,
+    headers: &HeaderMap,
+    effect: Effect,
+) -> Result<ErrorCode, ToolError> {
+    match (status, asked_wait(headers)) {
+        // A gateway gave up on the service, which may have done the work all the same.
+        (StatusCode::BAD_GATEWAY | StatusCode::GATEWAY_TIMEOUT, _) if effect != Effect::Read => {
+            Err(ToolError::outcome_unknown(format!("a gateway answered {status}")))
+        }
+        // GitHub's rate limits come as 403, and Box's download that is not ready yet as 202.
+        (StatusCode::SERVICE_UNAVAILABLE, Some(1..))
+        | (StatusCode::FORBIDDEN | StatusCode::ACCEPTED, Some(_)) => Ok(ErrorCode::Throttled),
+        _ => Ok(ErrorCode::of_status(status)),
+    }
+}
+
 #[cfg(test)]
 mod tests {
     use std::collections::VecDeque;
-    use std::sync::{Arc, Mutex};
+    use std::sync::Mutex;
 
     use async_trait::async_trait;
     use tokio::time::Instant;
@@ -220,6 +282,13 @@ mod tests {
             Err(error) => Err(error.code),
         };
         (outcome, script.tokens.into_inner().unwrap())
+    }
+
+    #[tokio::test(start_paused = true)]
+    async fn a_read_that_is_not_ready_is_tried_again_and_a_write_is_not() {
+        let replies = [Ok((202, Some("1"))), Ok((200, None))];
+        assert_eq!(play(Effect::Read, &replies).await.0, Ok(200));
+        assert_eq!(play(Effect::Write, &replies).await.0, Ok(202));
     }
 
     #[tokio::test(start_paused = true)]

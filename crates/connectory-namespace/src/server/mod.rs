@@ -110,13 +110,8 @@ impl Server {
     /// What `tools/list` answers, serialised once.
     pub fn listing(&self) -> &ToolList {
         self.listing.get_or_init(|| match self.search {
-            Some(_) => {
-                let tools = ToolSearch::tools(self);
-                ToolList::new(tools.iter().map(|tool| listed(tool, tool.effect)))
-            }
-            None => ToolList::new(
-                self.tools.values().map(|it| listed(&it.tool, it.selected.tool.effect)),
-            ),
+            Some(_) => list(ToolSearch::tools(self).iter().map(|tool| (tool, tool.effect))),
+            None => list(self.tools.values().map(|it| (&*it.tool, it.selected.tool.effect))),
         })
     }
 
@@ -166,12 +161,18 @@ impl Served {
     }
 }
 
-fn listed(tool: &Tool, effect: Effect) -> ListedTool<'_> {
+fn list<'a>(tools: impl Iterator<Item = (&'a Tool, Effect)>) -> ToolList {
+    let tools =
+        Vec::from_iter(tools.map(|(tool, effect)| (tool, tool.input_schema.listed(), effect)));
+    ToolList::new(tools.iter().map(|(tool, schema, effect)| listed(tool, schema, *effect)))
+}
+
+fn listed<'a>(tool: &'a Tool, schema: &'a InputSchema, effect: Effect) -> ListedTool<'a> {
     ListedTool {
         name: &tool.name,
         title: &tool.title,
         description: &tool.description,
-        input_schema: tool.input_schema.text(),
+        input_schema: schema.text(),
         annotations: Annotations {
             read_only_hint: effect == Effect::Read,
             destructive_hint: effect == Effect::Destructive,

@@ -109,7 +109,7 @@ impl ToolSearch {
                 "name": served.tool.name,
                 "action": served.selected.operation,
                 "description": served.tool.description,
-                "inputSchema": served.tool.input_schema,
+                "inputSchema": served.tool.input_schema.listed(),
             })
         });
         Ok(Reply::json(&json!({ "tools": Vec::from_iter(found) })))

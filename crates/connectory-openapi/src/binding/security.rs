@@ -259,6 +259,11 @@ fn schemes_of(name: &str, declaration: &Value) -> Vec<Scheme> {
         "openidconnect" => Scheme::named(name, AuthKind::Oauth2),
         "basic" => Scheme::named(name, AuthKind::Basic),
         "bearer" => Scheme::named(name, AuthKind::Bearer),
+        // Declared as a key in `Authorization`, but each request must be signed.
+        "apikey" if declaration.says("x-amazon-apigateway-authtype", "awsSigv4") => Scheme {
+            obstacle: Some(Obstacle::new("AWS's Signature Version 4 is not supported")),
+            ..Scheme::named(name, AuthKind::None)
+        },
         "apikey" => api_key(name, declaration),
         other => Scheme {
             obstacle: Some(Obstacle::new(format!("`{other}` authentication is not supported"))),

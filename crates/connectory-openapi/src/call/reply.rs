@@ -1,11 +1,13 @@
 //! An upstream's response as a reply or a failure. Successful JSON is passed on unparsed.
 
 use bytes::Bytes;
-use connectory_toolkit::{Content, Effect, ErrorCode, Received, Reply, ToolError, retry_after};
+use connectory_toolkit::{
+    Content, Effect, ErrorCode, Received, Reply, ToolError, asked_wait, failure_code,
+};
 use encoding_rs::{Encoding, UTF_8};
 use http::header::{CONTENT_TYPE, LOCATION};
 use http::response::Parts;
-use http::{HeaderMap, Response, StatusCode};
+use http::{HeaderMap, Response};
 use serde::Deserialize;
 use serde_json::{Map, Value};
 
@@ -15,7 +17,8 @@ use crate::document::prose;
 use crate::plan::media::{self, Media};
 
 const EXCERPT_BYTES: usize = 2_000;
-const NOTED_HEADERS: [&str; 4] = ["link", "location", "content-range", "operation-location"];
+const NOTED_HEADERS: [&str; 5] =
+    ["link", "location", "content-range", "operation-location", "x-restli-id"];
 /// Words that mark a header as one about paging, as in `X-Total` and `X-Next-Page`.
 const PAGING_WORDS: [&str; 5] = ["total", "page", "pages", "paging", "next"];
 /// These mark one wherever its hyphens fall, as in `X-TotalCount` and `X-Has-More`.
@@ -104,20 +107,14 @@ pub(crate) fn success(head: &Parts, received: Received) -> Reply {
 pub(crate) fn failure(response: Response<Bytes>, effect: Effect) -> ToolError {
     let (head, body) = response.into_parts();
     let status = head.status;
-    // A gateway gave up on the service, which may have done the work all the same.
-    if effect != Effect::Read
-        && matches!(status, StatusCode::BAD_GATEWAY | StatusCode::GATEWAY_TIMEOUT)
-    {
-        return ToolError::outcome_unknown(format!("a gateway answered {status}"));
-    }
+    let code = match failure_code(status, &head.headers, effect) {
+        Ok(code) => code,
+        Err(unknown) => return unknown,
+    };
     let text = match content(&head.headers, Received { bytes: body.into(), complete: false }) {
         Content::Json(text) | Content::Text(text) => text,
         Content::Binary { bytes, .. } => String::from_utf8(bytes.into()).unwrap_or_default(),
         Content::Other(_) => String::new(),
-    };
-    let code = match (status, retry_after(&head.headers)) {
-        (StatusCode::SERVICE_UNAVAILABLE, Some(1..)) => ErrorCode::Throttled,
-        _ => ErrorCode::of_status(status),
     };
     error(code, &format!("The service answered {status}"), &text, &head.headers)
 }
@@ -134,7 +131,7 @@ fn error(code: ErrorCode, what: &str, body: &str, headers: &HeaderMap) -> ToolEr
         "" => format!("{what}. {advice}"),
         said => format!("{what}. {advice} It said: {said}"),
     };
-    ToolError::new(code, message).with_retry_after(retry_after(headers))
+    ToolError::new(code, message).with_retry_after(asked_wait(headers))
 }
 
 /// Cut between words, so that no part of an echoed secret escapes the mask that looks for it whole.

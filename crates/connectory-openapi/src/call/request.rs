@@ -12,6 +12,7 @@ use crate::call::payload::Payload;
 use crate::call::style::{COMPONENT, Layout, Pairs};
 use crate::document::lenient::plain;
 use crate::plan::media::Media;
+use crate::plan::patch::Patches;
 use crate::plan::template::ANY_SEGMENTS;
 
 /// The `http` crate's limit, and far above any server's.
@@ -30,6 +31,7 @@ pub(crate) struct Recipe {
     pub headers: Vec<Header>,
     pub cookies: Vec<Entry>,
     pub payload: Option<Payload>,
+    pub patches: Option<Patches>,
 }
 
 fn note_secret(secrets: &mut UrlSecrets, expression: &Expression, text: &str) {
@@ -88,6 +90,8 @@ impl Recipe {
         let written = self.payload.as_ref().map(|payload| payload.write(call.arguments));
         let body = match written.transpose()?.flatten() {
             Some((content_type, body)) => {
+                let patch = self.patches.as_ref().map(|it| it.media_type(call.arguments));
+                let content_type = patch.transpose()?.flatten().unwrap_or(content_type);
                 check_relabelling(headers.get(CONTENT_TYPE), &content_type)?;
                 headers.entry(CONTENT_TYPE).or_insert(content_type);
                 body
@@ -159,7 +163,7 @@ impl Recipe {
                     let value = slot.value(call.arguments)?.unwrap_or(&Value::Null);
                     slot.style.pairs(&entry.name, value, &mut |name, value, style| {
                         if name != entry.name {
-                            self.check_free(name, Some(entry))?;
+                            check_free("query parameter", &self.query, name, Some(entry))?;
                         }
                         pairs.value(name, value, style);
                         Ok(())
@@ -175,24 +179,10 @@ impl Recipe {
         }
         for [name, value] in &self.computed_query {
             if let Some((name, text)) = name.text(call)?.zip(value.text(call)?) {
-                self.check_free(&name, None)?;
+                check_free("query parameter", &self.query, &name, None)?;
                 pairs.text(&name, &text);
                 note_secret(secrets, value, &text);
             }
-        }
-        Ok(())
-    }
-
-    /// A name that an argument chose must not be that of the credential or of another parameter.
-    fn check_free(&self, name: &str, owner: Option<&Entry>) -> Result<(), ToolError> {
-        let spellings = [name.trim(), name.split('[').next().unwrap_or(name).trim()];
-        let is_other = |entry: &&Entry| !owner.is_some_and(|owner| std::ptr::eq(owner, *entry));
-        let is_namesake =
-            |entry: &Entry| spellings.iter().any(|s| s.eq_ignore_ascii_case(&entry.name));
-        if self.query.iter().filter(is_other).any(is_namesake) {
-            let message =
-                format!("The query parameter `{name}` cannot be set from inside another argument.");
-            return Err(ToolError::invalid_arguments(message));
         }
         Ok(())
     }
@@ -208,17 +198,7 @@ impl Recipe {
             text.set_sensitive(*sensitive);
             headers.append(name, text);
         }
-        let mut cookies = Vec::new();
-        for Entry { name, value } in &self.cookies {
-            let set = if value.is_secret() { COOKIE_SECRET } else { COOKIE_VALUE };
-            if let Some(text) = value.text(call)? {
-                cookies.push(format!(
-                    "{}={}",
-                    utf8_percent_encode(name, COMPONENT),
-                    utf8_percent_encode(&text, set)
-                ));
-            }
-        }
+        let cookies = self.cookies(call)?;
         if let Some(mut cookies) =
             (!cookies.is_empty()).then(|| HeaderValue::try_from(cookies.join("; ")).ok()).flatten()
         {
@@ -227,6 +207,50 @@ impl Recipe {
         }
         Ok(headers)
     }
+
+    /// Each as `name=value`.
+    fn cookies(&self, call: Call<'_>) -> Result<Vec<String>, ToolError> {
+        let mut cookies = Vec::new();
+        let mut add = |name: &str, text: &str, set| {
+            let name = utf8_percent_encode(name, COMPONENT);
+            cookies.push(format!("{name}={}", utf8_percent_encode(text, set)));
+        };
+        for entry in &self.cookies {
+            let Expression::Slot(slot) = entry.value.taken(call)? else {
+                let set = if entry.value.is_secret() { COOKIE_SECRET } else { COOKIE_VALUE };
+                entry.value.text(call)?.inspect(|text| add(&entry.name, text, set));
+                continue;
+            };
+            let value = slot.value(call.arguments)?.unwrap_or(&Value::Null);
+            slot.style.pairs(&entry.name, value, &mut |name, value, style| {
+                if name != entry.name {
+                    check_free("cookie", &self.cookies, name, Some(entry))?;
+                }
+                let mut text = String::new();
+                style.write(name, value, None, &mut text);
+                add(name, &text, COOKIE_VALUE);
+                Ok(())
+            })?;
+        }
+        Ok(cookies)
+    }
+}
+
+/// A name that an argument chose must not be that of the credential or of another parameter.
+fn check_free(
+    place: &str,
+    entries: &[Entry],
+    name: &str,
+    owner: Option<&Entry>,
+) -> Result<(), ToolError> {
+    let spellings = [name.trim(), name.split('[').next().unwrap_or(name).trim()];
+    let is_other = |entry: &&Entry| !owner.is_some_and(|owner| std::ptr::eq(owner, *entry));
+    let is_namesake = |entry: &Entry| spellings.iter().any(|s| s.eq_ignore_ascii_case(&entry.name));
+    if entries.iter().filter(is_other).any(is_namesake) {
+        let message = format!("The {place} `{name}` cannot be set from inside another argument.");
+        return Err(ToolError::invalid_arguments(message));
+    }
+    Ok(())
 }
 
 fn write_slot(slot: &Slot, call: Call<'_>, url: &mut String) -> Result<(), ToolError> {

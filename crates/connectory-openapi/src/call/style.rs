@@ -61,7 +61,7 @@ impl Style {
         let name = declared.text("style").or_else(|| declared.text("collectionFormat"));
         let style = match name.map(str::to_ascii_lowercase).as_deref() {
             None => usual,
-            Some("form" | "multi") => Self::FORM,
+            Some("form" | "multi" | "cookie") => Self::FORM,
             Some("simple" | "csv") => Self::SIMPLE,
             Some("spacedelimited" | "ssv") => Self::new(Layout::Delimited(' '), false),
             Some("pipedelimited" | "pipes") => Self::new(Layout::Delimited('|'), false),

@@ -34,7 +34,9 @@ pub(crate) struct Names<'a> {
 pub(crate) fn of(method: &Method, names: &Names<'_>) -> Effect {
     match *method {
         Method::DELETE => Effect::Destructive,
-        Method::GET | Method::HEAD | Method::OPTIONS => by_names(names).max(by_named_method(names)),
+        _ if matches!(method.as_str(), "GET" | "HEAD" | "OPTIONS" | "QUERY") => {
+            by_names(names).max(by_named_method(names))
+        }
         _ => by_names(names).max(Effect::Write),
     }
 }
@@ -62,12 +64,14 @@ fn opening(names: &Names<'_>) -> String {
 }
 
 fn says_it_reads(names: &Names<'_>) -> bool {
-    has("get list", &opening(names))
+    has("get gets list lists", &opening(names))
 }
 
 fn by_names(names: &Names<'_>) -> Effect {
     let opening = opening(names);
-    let by_id = by_id(&names.id.to_snake_case(), says_it_reads(names));
+    let id = names.id.to_snake_case();
+    let by_id = by_id(&id, says_it_reads(names))
+        .or_else(|| (id.ends_with("search") && opening == "run").then_some(Effect::Read));
     let by_summary = match by_id {
         // "Run history" and "Open issues" are titles of reads, once the id has said so.
         Some(Effect::Read) => plain_verb(&opening),
@@ -75,7 +79,10 @@ fn by_names(names: &Names<'_>) -> Effect {
     };
     let ending = names.path.rsplit(['/', '.', ':']).find(|s| !s.is_empty() && !s.contains('{'));
     let ending = ending.unwrap_or_default().to_snake_case();
-    let is_noun = by_id == Some(Effect::Read) && COMPOUNDS.iter().any(|noun| begins(&ending, noun));
+    // `listDeletionJobs`, at `/jobs/delete`, lists what the verb has left behind.
+    let is_listed = id.starts_with("list_") && opening.starts_with("list");
+    let is_noun = by_id == Some(Effect::Read)
+        && (is_listed || COMPOUNDS.iter().any(|noun| begins(&ending, noun)));
     let by_path = ending.split('_').next().filter(|_| !is_noun).and_then(plain_verb);
     [by_id, by_summary, by_path].into_iter().flatten().max().unwrap_or(Effect::Read)
 }

@@ -10,13 +10,13 @@ use indexmap::IndexSet;
 use serde_json::{Map, Value, json};
 
 use crate::definition::Definition;
-use crate::definition::operation::{EXCERPT, Identity, Operation, Role};
+use crate::definition::operation::{self, EXCERPT, Identity, OTHER_METHODS, Operation, Role};
 use crate::document::lenient::Lenient;
 use crate::document::reference;
 use crate::plan::responses;
 
 const PARTS: &str = "x-parts";
-const ROOT_KEYS: [&str; 10] = [
+const ROOT_KEYS: [&str; 11] = [
     "swagger",
     "openapi",
     "info",
@@ -25,6 +25,7 @@ const ROOT_KEYS: [&str; 10] = [
     "schemes",
     "consumes",
     "servers",
+    "x-ms-parameterized-host",
     "securityDefinitions",
     "x-failure-when",
 ];
@@ -66,7 +67,10 @@ pub(crate) fn of(definition: &Definition, actions: &[&str]) -> Value {
         if item.is_null() {
             *item = copier.pick(operation.declared(root).item, &["parameters", "servers"]);
         }
-        item[operation.method.as_str().to_lowercase()] = copier.operation(operation, role);
+        let method = operation.method.as_str().to_lowercase();
+        let methods =
+            if operation::method(&method).is_some() { item } else { &mut item[OTHER_METHODS] };
+        methods[method] = copier.operation(operation, role);
     }
     excerpt[PARTS] = copier.parts();
     excerpt
@@ -80,7 +84,9 @@ struct Copier<'a> {
 impl<'a> Copier<'a> {
     fn operation(&mut self, operation: &Operation, role: Role) -> Value {
         let declared = operation.declared(self.root);
-        if !declared.operation.is_object() && role != Role::Origin {
+        let is_sound =
+            declared.operation.is_object() && reference::of(declared.operation).is_none();
+        if !is_sound && role != Role::Origin {
             return declared.operation.clone();
         }
         let mut kept = json!(Identity { role, ..operation.identity.clone() });
@@ -88,6 +94,7 @@ impl<'a> Copier<'a> {
             self.pick(declared.operation, &["operationId", "servers"])
         } else {
             kept["accept"] = json!(responses::accept(declared));
+            kept["headers"] = json!(responses::headers(declared));
             kept["reply"] = json!(responses::outline(declared));
             self.pick(declared.operation, &OPERATION_KEYS)
         };

@@ -147,12 +147,22 @@ impl Definition {
     }
 
     fn file_missed_by(&self, operations: &[Operation]) -> Option<&str> {
+        self.dangling_in(operations).find(|name| reference::is_to_file(name))
+    }
+
+    /// The references in requests that lead nowhere. In a schema, such a part accepts anything.
+    pub fn dangling_references(&self) -> Vec<String> {
+        self.dangling_in(&self.operations).map(|name| prose::line(name, 200)).collect()
+    }
+
+    fn dangling_in(&self, operations: &[Operation]) -> impl Iterator<Item = &str> {
         let root = &self.source.definition;
         let requests = operations.iter().flat_map(|operation| {
             let declared = operation.declared(root);
-            declared.parameters().chain(declared.operation.present("requestBody"))
+            let lost = reference::of(declared.operation).map(|_| declared.operation);
+            declared.parameters().chain(declared.operation.present("requestBody")).chain(lost)
         });
-        reference::to_file_within(root, requests.collect())
+        reference::dangling_within(root, requests.collect()).into_iter()
     }
 
     /// A small source that gives these actions the same names, tools, requests, auth and origins.
@@ -247,6 +257,9 @@ impl Definition {
             .as_ref()
             .map(|body| Payload::new(body, &plan.withheld, &plan.recipe.query))
             .transpose()?;
+        if plan.recipe.method == Method::PATCH {
+            plan.recipe.patches = plan.body.as_ref().and_then(|body| body.patches.clone());
+        }
         let declared = operation.declared(&self.source.definition).operation;
         let summary = prose::description(declared.text("summary").unwrap_or_default(), TITLE_BYTES);
         let details =
@@ -293,6 +306,7 @@ impl Definition {
         if !declared.operation.is_object() {
             return Err(Obstacle::new("its declaration is not an object").into());
         }
+        reference::resolve(declared.root, declared.operation)?;
         // One walk of all the requests spares most definitions a walk of each.
         if self.missing_file().is_some()
             && let Some(name) = self.file_missed_by(std::slice::from_ref(operation))
@@ -381,7 +395,12 @@ fn check_version(root: &Value) -> Result<(), DefinitionError> {
     }
     match root.field("paths") {
         Value::Object(_) => Ok(()),
-        Value::Null if version.starts_with("3.1") || root.present("x-ms-paths").is_some() => Ok(()),
+        Value::Null
+            if matches!(version.get(..3), Some("3.1" | "3.2"))
+                || root.present("x-ms-paths").is_some() =>
+        {
+            Ok(())
+        }
         _ => Err(DefinitionError::at("/paths", "`paths` must be an object of paths")),
     }
 }

@@ -16,15 +16,8 @@ use crate::error::DefinitionError;
 pub(crate) const EXCERPT: &str = "x-excerpt";
 
 const SECTIONS: [&str; 2] = ["paths", "x-ms-paths"];
-const METHODS: [Method; 7] = [
-    Method::GET,
-    Method::POST,
-    Method::PUT,
-    Method::PATCH,
-    Method::DELETE,
-    Method::HEAD,
-    Method::OPTIONS,
-];
+const METHODS: [&str; 8] = ["GET", "POST", "PUT", "PATCH", "DELETE", "HEAD", "OPTIONS", "QUERY"];
+pub(crate) const OTHER_METHODS: &str = "additionalOperations";
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -71,7 +64,8 @@ impl Operation {
     pub(crate) fn declared<'a>(&self, root: &'a Value) -> Declared<'a> {
         let item = &root.field(self.section)[&self.path];
         let item = reference::resolve(root, item).unwrap_or(item);
-        Declared { root, item, operation: item.field(self.method.as_str()) }
+        let operation = methods_of(item, &self.method).field(self.method.as_str());
+        Declared { root, item, operation: reference::resolve(root, operation).unwrap_or(operation) }
     }
 
     /// The path without what only tells it from another.
@@ -92,7 +86,18 @@ impl<'a> Declared<'a> {
 }
 
 pub(crate) fn method(name: &str) -> Option<Method> {
-    METHODS.into_iter().find(|method| method.as_str().eq_ignore_ascii_case(name))
+    METHODS.into_iter().find(|known| known.eq_ignore_ascii_case(name))?.parse().ok()
+}
+
+/// One that OpenAPI 3.2 lists under [`OTHER_METHODS`]. A tunnel or an echo is no operation.
+fn other_method(name: &str) -> Option<Method> {
+    let other: Method = name.to_ascii_uppercase().parse().ok()?;
+    (method(name).is_none() && !matches!(other, Method::CONNECT | Method::TRACE)).then_some(other)
+}
+
+/// The object in which a path item declares that method.
+fn methods_of<'a>(item: &'a Value, name: &Method) -> &'a Value {
+    if method(name.as_str()).is_some() { item } else { item.field(OTHER_METHODS) }
 }
 
 /// Every operation, in the document's order and under a name of its own.
@@ -104,12 +109,17 @@ pub(crate) fn index(root: &Value) -> Result<Vec<Operation>, DefinitionError> {
                 DefinitionError::at(&format!("/{section}/{}", reference::escape(path)), problem)
             };
             let methods = match reference::resolve(root, item) {
-                Ok(Value::Object(methods)) => methods,
+                Ok(item @ Value::Object(methods)) => {
+                    let others = item.entries(OTHER_METHODS);
+                    (methods.iter().filter_map(|(name, it)| Some((method(name)?, it))))
+                        .chain(others.filter_map(|(name, it)| Some((other_method(name)?, it))))
+                }
                 Ok(Value::Null) => continue,
                 Ok(_) => return Err(fault("A path must be an object of operations")),
                 Err(obstacle) => return Err(fault(&format!("A path is missing: {}", obstacle.0))),
             };
-            for (method, declared) in methods.iter().filter_map(|(k, v)| Some((method(k)?, v))) {
+            for (method, declared) in methods {
+                let declared = reference::resolve(root, declared).unwrap_or(declared);
                 let id = declared.present("operationId").map(plain).unwrap_or_default();
                 let id = id.trim().to_owned();
                 let identity = identity(declared, &id, &method, path);

@@ -49,7 +49,12 @@ pub(crate) fn parse(original: &str, repeats: Repeats) -> Result<Value, Fault> {
                 Ok(parsed) => return escaped.value(parsed.value, repeats),
                 Err(error) => error,
             };
-        if *error.kind() != CONTROL || !escaped.escape(error.range().start) {
+        let is_mended = match error.kind() {
+            &CONTROL => escaped.escape(error.range().start),
+            ParseErrorKind::UnterminatedObject => repeats == Repeats::LastWins && escaped.close(),
+            _ => false,
+        };
+        if !is_mended {
             return Err(escaped.fault(&error));
         }
     }
@@ -67,6 +72,24 @@ impl Escaped<'_> {
             self.first_line_break.get_or_insert(at);
         }
         true
+    }
+
+    /// Supplies the last brace of a properties file. Its one member is whole if the brace that
+    /// ends the text stands under that member's name, and then no other place can lack one.
+    fn close(&mut self) -> bool {
+        let closed = format!("{}\n}}", self.text.trim_end());
+        let parsed = jsonc_parser::parse_to_ast(&closed, &CollectOptions::default(), &OPTIONS);
+        let Some(ast::Value::Object(root)) = parsed.ok().and_then(|it| it.value) else {
+            return false;
+        };
+        let line_before = |at: usize| closed[..at].rsplit('\n').next();
+        let has_one_reading = matches!(&root.properties[..], [only]
+            if only.name.as_str() == "properties"
+                && line_before(only.start()) == line_before(only.end() - 1));
+        if has_one_reading {
+            self.text = closed;
+        }
+        has_one_reading
     }
 
     fn value(&self, parsed: Option<ast::Value<'_>>, repeats: Repeats) -> Result<Value, Fault> {

@@ -6,6 +6,7 @@
 
 mod json;
 pub(crate) mod reference;
+mod size;
 mod yaml;
 
 use std::{fmt, thread};
@@ -15,6 +16,8 @@ use serde_json::Value;
 
 /// The largest document that is read.
 pub const MAX_BYTES: usize = 64 * 1024 * 1024;
+/// How many values a document may hold. In memory each takes about 80 bytes.
+pub const MAX_VALUES: usize = 4_000_000;
 /// How deep objects and arrays may nest.
 pub const MAX_DEPTH: usize = 100;
 const PARSER_STACK_BYTES: usize = 16 * 1024 * 1024;
@@ -103,6 +106,9 @@ fn parse(file_name: &str, bytes: &[u8], repeats: Repeats) -> Result<Value, Fault
     let (text, _, is_garbled) = encoding_rs::UTF_8.decode(bytes);
     if is_garbled && repeats == Repeats::Refused {
         return Err(Fault::garbled(&text));
+    }
+    if is_json(file_name, &text) || is_json("", &text) {
+        size::check(&text)?;
     }
     let value = match serde_json::from_str(&text) {
         Ok(value) if repeats == Repeats::LastWins => value,

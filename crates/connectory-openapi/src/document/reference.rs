@@ -27,25 +27,26 @@ pub(crate) fn dangling(reference: &str) -> Obstacle {
     Obstacle::new(format!("the reference `{reference}` {problem}"))
 }
 
-/// A reference to another file, in `values` or in what they refer to.
-pub(crate) fn to_file_within<'a>(root: &'a Value, mut values: Vec<&'a Value>) -> Option<&'a str> {
-    let mut followed = HashSet::new();
+/// The references that lead nowhere, in `values` or in what they refer to.
+pub(crate) fn dangling_within<'a>(root: &'a Value, mut values: Vec<&'a Value>) -> Vec<&'a str> {
+    let (mut followed, mut dangling) = (HashSet::new(), Vec::new());
     while let Some(value) = values.pop() {
-        match of(value) {
-            Some(reference) if is_to_file(reference) => return Some(reference),
-            Some(reference) if followed.insert(reference) => values.extend(target(root, reference)),
-            _ => {}
+        if let Some(reference) = of(value).filter(|reference| followed.insert(*reference)) {
+            match target(root, reference) {
+                Some(target) => values.push(target),
+                None => dangling.push(reference),
+            }
         }
         let is_schema =
             |key: &str| !matches!(key, "example" | "examples") && !key.starts_with("x-");
         let fields = value.as_object().into_iter().flatten().filter(|(key, _)| is_schema(key));
         values.extend(fields.map(|(_, field)| field).chain(value.as_array().into_iter().flatten()));
     }
-    None
+    dangling
 }
 
 /// Whether it names a document by a relative path, as a folder of files could satisfy.
-fn is_to_file(reference: &str) -> bool {
+pub(crate) fn is_to_file(reference: &str) -> bool {
     let file = reference.split('#').next().unwrap_or_default();
     let extension = file.rsplit('.').next().unwrap_or_default();
     is_among(&["json", "jsonc", "yaml", "yml"], extension)

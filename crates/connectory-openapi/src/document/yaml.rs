@@ -7,9 +7,8 @@ use serde_json::{Number, Value};
 use serde_saphyr::budget::BudgetBreach;
 use serde_saphyr::{Budget, DuplicateKeyPolicy, Error, NonFiniteFloatPolicy, Options, Spanned};
 
-use crate::document::{Fault, MAX_BYTES, MAX_DEPTH, Repeats};
+use crate::document::{Fault, MAX_BYTES, MAX_DEPTH, MAX_VALUES, Repeats};
 
-const MAX_NODES: usize = 4_000_000;
 /// How much aliases may add to a document in all, counted in parser events.
 const MAX_ALIASED: usize = 1_000_000;
 
@@ -38,7 +37,7 @@ fn problem(error: &Error) -> String {
         Error::Budget { breach: BudgetBreach::Depth { .. }, .. } => Fault::too_deep().problem,
         _ if message.contains("recursion limit") => Fault::too_deep().problem,
         Error::Budget { .. } | Error::AliasReplayLimitExceeded { .. } => format!(
-            "it is past the limit of {MAX_NODES} values, of which aliases may repeat {MAX_ALIASED}"
+            "it is past the limit of {MAX_VALUES} values, of which aliases may repeat {MAX_ALIASED}"
         ),
         _ => message.split(" at line ").next().unwrap_or_default().to_owned(),
     }
@@ -47,8 +46,8 @@ fn problem(error: &Error) -> String {
 fn options(repeats: Repeats) -> Options {
     let mut budget = Budget::default();
     budget.max_depth = MAX_DEPTH;
-    budget.max_nodes = MAX_NODES;
-    budget.max_events = 2 * MAX_NODES;
+    budget.max_nodes = MAX_VALUES;
+    budget.max_events = 2 * MAX_VALUES;
     budget.max_total_scalar_bytes = MAX_BYTES;
     budget.max_aliases = MAX_ALIASED;
     budget.max_merge_keys = MAX_ALIASED;

@@ -12,6 +12,7 @@ use crate::document::reference;
 use crate::error::Obstacle;
 use crate::plan::media::{self, Media};
 use crate::plan::parameter::Parameters;
+use crate::plan::patch::{self, Patches};
 use crate::power_platform::annotations::Annotated;
 use crate::power_platform::hidden;
 
@@ -28,6 +29,7 @@ pub(crate) struct Body<'a> {
     pub written_as: Media,
     /// The JSON type that takes the same fields as this multipart form, for a call without a file.
     pub json_twin: Option<&'a str>,
+    pub patches: Option<Patches>,
 }
 
 /// Whether a field of a multipart form is a file.
@@ -79,7 +81,10 @@ impl<'a> Body<'a> {
             return Ok(None);
         }
         let (media_type, written_as) = writing(content_type.unwrap_or(media_type).trim(), &shape)?;
+        let offered = body.entries("content").map(|(name, _)| name).chain(consumes(declared));
         Ok(Some(Self {
+            patches: Patches::of(media_type, &Vec::from_iter(offered))
+                .filter(|_| written_as == Media::Json),
             root: declared.root,
             declared: body,
             required: body.is("required"),
@@ -114,6 +119,7 @@ impl<'a> Body<'a> {
             schema: Cow::Owned(schema),
             encoding: None,
             json_twin: None,
+            patches: None,
             media_type: media_type.to_owned(),
             written_as,
         }
@@ -235,8 +241,9 @@ fn consumed<'a>(declared: Declared<'a>, body: &'a Value) -> &'a str {
     }
 }
 
-fn rank(media_type: &str) -> (Media, bool) {
-    (Media::of(media_type), !media::essence(media_type).eq_ignore_ascii_case(media::JSON))
+fn rank(media_type: &str) -> (Media, bool, usize) {
+    let is_special = !media::essence(media_type).eq_ignore_ascii_case(media::JSON);
+    (Media::of(media_type), is_special, patch::rank(media_type))
 }
 
 fn writing<'a>(media_type: &'a str, shape: &Shape<'_>) -> Result<(&'a str, Media), Obstacle> {

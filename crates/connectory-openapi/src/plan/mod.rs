@@ -7,6 +7,7 @@
 pub(crate) mod body;
 pub(crate) mod media;
 pub(crate) mod parameter;
+pub(crate) mod patch;
 pub(crate) mod responses;
 pub(crate) mod template;
 
@@ -24,6 +25,7 @@ use crate::call::style;
 use crate::definition::names::is_among;
 use crate::definition::operation::{Declared, Operation};
 use crate::document::lenient::{Lenient, plain};
+use crate::document::reference;
 use crate::error::{Obstacle, PlanError};
 use crate::plan::body::Body;
 use crate::plan::parameter::{Parameter, Parameters, Place};
@@ -86,7 +88,7 @@ impl<'a> Plan<'a> {
         let scheme = context.scheme.for_operation(declared.operation)?;
         let context = Context { scheme: &scheme, ..context };
         let key = operation.path.split('#').next().unwrap_or_default();
-        let mut route = template::variables(key);
+        let mut route = template::variables(&braced(key, declared));
         let variables: Vec<_> = route.iter().filter_map(Part::variable).collect();
         let mut parameters = Parameters::of(declared, &variables)?;
         let plain = std::mem::take(&mut parameters.plain);
@@ -110,6 +112,7 @@ impl<'a> Plan<'a> {
                 Rule::Unsupported(obstacle) => return Err(obstacle.clone().into()),
             }
         }
+        check_colons(&route, &method)?;
         let body = Body::of(declared, &parameters, planner.content_type().as_deref())?;
         if body.as_ref().is_some_and(Body::has_fields) {
             planner.remove(Place::Header, CONTENT_TYPE);
@@ -144,7 +147,7 @@ impl<'a> Planner<'a, '_> {
             Place::Path => false,
             _ if is_token => self.context.scheme.sends_token(),
             Place::Query | Place::Cookie => false,
-            Place::Header if is_deliberate => false,
+            Place::Header if is_deliberate || parameter.asks_for_version() => false,
             // Only Swagger can insist on such a header, and then a manager must pin it.
             Place::Header if is_among(&CREDENTIAL_HEADERS, name) => {
                 !(declared.is_swagger() && *required)
@@ -391,6 +394,38 @@ impl<'a> Planner<'a, '_> {
             parameter.required = stands_alone || needed.contains(&parameter.argument.as_str());
         }
         Ok(Plan { recipe, arguments, body, withheld, host, credentials })
+    }
+}
+
+/// A path in which each `:name` that is declared as a path parameter is written `{name}`.
+fn braced(path: &str, declared: Declared<'_>) -> String {
+    let is_declared = |name: &&str| {
+        let mut all = declared.parameters().flat_map(|it| reference::resolve(declared.root, it));
+        all.any(|it| it.says("in", "path") && it.says("name", name))
+    };
+    let segment = |segment: &str| match segment.strip_prefix(':').filter(is_declared) {
+        Some(name) => format!("{{{name}}}"),
+        None => segment.to_owned(),
+    };
+    Vec::from_iter(path.split('/').map(segment)).join("/")
+}
+
+/// Any other `:name` is a router's placeholder too, unless it is a verb at the end of a POST.
+fn check_colons(route: &[Part], method: &Method) -> Result<(), Obstacle> {
+    let path = String::from_iter(route.iter().map(|part| part.text().unwrap_or("{}")));
+    let path = path.split('?').next().unwrap_or_default();
+    let is_placeholder = |name: &&str| {
+        let is_verb = method == Method::POST
+            && path.ends_with(&format!("/:{name}"))
+            && !name.to_ascii_lowercase().ends_with("id");
+        let is_word = name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_');
+        !name.is_empty() && is_word && !is_verb
+    };
+    match path.split('/').filter_map(|segment| segment.strip_prefix(':')).find(is_placeholder) {
+        Some(name) => Err(Obstacle::new(format!(
+            "its path has `:{name}`, which is not one of its parameters; OpenAPI writes `{{{name}}}`"
+        ))),
+        None => Ok(()),
     }
 }
 

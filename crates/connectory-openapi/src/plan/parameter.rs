@@ -9,10 +9,11 @@ use serde_json::Value;
 
 use crate::call::style::Style;
 use crate::definition::operation::Declared;
-use crate::document::lenient::Lenient;
-use crate::document::reference;
+use crate::document::lenient::{Lenient, plain};
+use crate::document::{prose, reference};
 use crate::error::Obstacle;
 use crate::plan::media::Media;
+use crate::plan::responses::is_versioned;
 use crate::plan::template::{self, ANY_SEGMENTS};
 use crate::power_platform::annotations::Annotated;
 
@@ -56,6 +57,8 @@ pub(crate) struct Parameter<'a> {
     pub segments: Option<String>,
     pub declared: &'a Value,
     pub shape: Shape<'a>,
+    /// The definition's own version, for the parameter by which Azure's services ask for it.
+    version: Option<&'a str>,
 }
 
 #[derive(Default)]
@@ -131,7 +134,9 @@ impl<'a> Parameter<'a> {
         let schema = own.present("schema").filter(|_| own.present("type").is_none()).unwrap_or(own);
         let style = match (content, place) {
             (Some((media_type, _)), _) if Media::of(media_type) == Media::Json => Style::JSON,
-            (None, Place::Query) if !within.is_swagger() => Style::of(declared, Style::FORM)?,
+            (None, Place::Query | Place::Cookie) if !within.is_swagger() => {
+                Style::of(declared, Style::FORM)?
+            }
             _ => Style::of(declared, Style::SIMPLE)?,
         };
         Ok(Self {
@@ -143,6 +148,7 @@ impl<'a> Parameter<'a> {
             segments: spans.then(|| ANY_SEGMENTS.to_owned()),
             declared,
             shape: Shape::of(within.root, schema),
+            version: (name == "api-version").then(|| azure_version(within.root)).flatten(),
         })
     }
 
@@ -158,6 +164,7 @@ impl<'a> Parameter<'a> {
             segments: None,
             declared: &TEXT,
             shape: Shape::of(root, &TEXT),
+            version: None,
         }
     }
 
@@ -172,12 +179,47 @@ impl<'a> Parameter<'a> {
             // Of a path that names a folder, the empty one is the top.
             Place::Path if self.declared.is("x-multi-segment") => self.shape.default(),
             Place::Path => default(),
+            Place::Header if self.name.eq_ignore_ascii_case("accept") && !self.required => {
+                default().or_else(|| self.shape.only_value()).filter(|it| is_versioned(&plain(it)))
+            }
             Place::Header if self.required => default().or_else(|| self.shape.only_value()),
             // Without it, a service refuses the call or speaks another version than was described.
             Place::Header if self.name.to_ascii_lowercase().ends_with("version") => default(),
+            Place::Query if self.required && !self.shape.has("enum") => {
+                self.version.map(|version| default().unwrap_or_else(|| version.into()))
+            }
             _ => None,
         }
     }
+
+    /// Whether it is an `Accept` header that offers a version of the API.
+    pub(crate) fn asks_for_version(&self) -> bool {
+        let listed = self.shape.get("enum").as_array().into_iter().flatten();
+        let named = ["default", "const", "example"].map(|keyword| self.shape.get(keyword));
+        let mut values = listed.chain(named).chain([self.declared.field("example")]);
+        self.name.eq_ignore_ascii_case("accept") && values.any(|it| is_versioned(&plain(it)))
+    }
+
+    /// What its argument's name no longer says, where the name on the wire is a comparison.
+    pub(crate) fn comparison(&self) -> Option<String> {
+        let meanings = [
+            ("<=", "at most"),
+            (">=", "at least"),
+            ("<", "less than, or before,"),
+            (">", "more than, or after,"),
+            ("!=", "other than"),
+            ("!", "other than"),
+        ];
+        let (_, meaning) = meanings.iter().find(|(sign, _)| self.name.ends_with(sign))?;
+        Some(format!("Sent as `{}`: matches what is {meaning} this.", prose::line(&self.name, 100)))
+    }
+}
+
+/// Azure's definitions have a date as their version, or else a host of Azure's own form.
+fn azure_version(root: &Value) -> Option<&str> {
+    let version = root.field("info").text("version")?;
+    let is_date = version.split('-').map(str::len).take(3).eq([4, 2, 2]);
+    (is_date || root.present("x-ms-parameterized-host").is_some()).then_some(version)
 }
 
 /// Whether a parameter or form field is only another way to send a bearer token.

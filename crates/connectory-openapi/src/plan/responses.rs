@@ -1,5 +1,5 @@
 //! What a definition says about an operation's successful reply. No schema of it is published:
-//! it serves the `Accept` header and search.
+//! it serves the `Accept` header, the headers that an agent is shown, and search.
 
 use std::collections::VecDeque;
 
@@ -16,6 +16,24 @@ use crate::plan::media::{self, Media};
 const MAX_FIELDS: usize = 150;
 const MAX_VISITS: usize = 1_000;
 const MAX_DEPTH: usize = 3;
+/// Parts of the names of headers that hold a credential, or are about the exchange and not the answer.
+const INCIDENTAL: [&str; 15] = [
+    "cookie",
+    "auth",
+    "api-key",
+    "apikey",
+    "access-token",
+    "access-control-",
+    "ratelimit",
+    "rate-limit",
+    "cache-control",
+    "content-type",
+    "content-length",
+    "-encoding",
+    "-security",
+    "request-id",
+    "correlation",
+];
 
 /// The outline of a reply. An excerpt keeps this in place of the schemas, which can be most of a
 /// definition.
@@ -41,6 +59,10 @@ pub(crate) fn accept(declared: Declared<'_>) -> Option<String> {
     // Without a schema, any further type may be a download.
     let is_data = shape.is_structured()
         || (!shape.is_file() && offered.iter().all(|name| ends(name, "json") || ends(name, "xml")));
+    let first_json = offered.iter().find(|name| ends(name, "json") && !ends(name, "problem+json"));
+    if let Some(versioned) = first_json.filter(|name| is_data && is_versioned(name)) {
+        return Some((*versioned).to_owned());
+    }
     if offered.iter().any(|name| ends(name, media::JSON)) {
         let is_in_doubt = shape.is_structured() || offered.iter().any(|name| ends(name, "xml"));
         return (is_data && is_in_doubt).then(|| media::JSON.to_owned());
@@ -48,6 +70,40 @@ pub(crate) fn accept(declared: Declared<'_>) -> Option<String> {
     let is_vendors =
         |name: &&str| ends(name, "+json") && !ends(name, "problem+json") && !name.contains('*');
     offered.into_iter().find(is_vendors).filter(|_| is_data).map(str::to_owned)
+}
+
+/// Such as `application/json;version=2` or `application/vnd.shop.v2+json`.
+pub(crate) fn is_versioned(media_type: &str) -> bool {
+    let name = media_type.to_ascii_lowercase();
+    let mut parameters =
+        name.split(';').skip(1).filter_map(|it| Some(it.split_once('=')?.0.trim()));
+    let is_numbered = |word: &str| word.trim_start_matches('v').starts_with(char::is_numeric);
+    let essence = media::essence(&name);
+    !name.contains('*')
+        && (parameters.any(|name| name.ends_with("version") || name == "v")
+            || (essence.ends_with("+json") && essence.split(['.', '-']).any(is_numbered)))
+}
+
+/// The headers of a successful reply that are part of its answer, in lower case.
+pub(crate) fn headers(declared: Declared<'_>) -> Vec<String> {
+    if let Some(kept) = declared.operation.get(EXCERPT) {
+        return kept.texts("headers").map(str::to_owned).collect();
+    }
+    let resolved = |value| reference::resolve(declared.root, value).ok();
+    let replies =
+        declared.operation.entries("responses").filter(|(status, _)| status.starts_with('2'));
+    let named =
+        replies.filter_map(|(_, reply)| resolved(reply)).flat_map(|it| it.entries("headers"));
+    let mut names: IndexSet<_> = named.map(|(name, _)| name.trim().to_ascii_lowercase()).collect();
+    names.retain(|name| !INCIDENTAL.iter().any(|part| name.contains(part)));
+    // Whatever asks for an entity tag needs a way to learn it.
+    let siblings = declared.item.as_object().into_iter().flat_map(|item| item.values());
+    let mut parameters =
+        siblings.filter_map(resolved).chain([declared.item]).flat_map(|it| it.list("parameters"));
+    if parameters.any(|it| resolved(it).is_some_and(|it| it.says("name", "If-Match"))) {
+        names.insert("etag".to_owned());
+    }
+    names.into_iter().collect()
 }
 
 pub(crate) fn outline(declared: Declared<'_>) -> Outline {

@@ -13,6 +13,7 @@ use crate::plan::Plan;
 use crate::plan::body::{Body, Files};
 use crate::plan::media::{self, Media};
 use crate::plan::parameter::BODY;
+use crate::plan::patch::PATCH_TYPE;
 use crate::power_platform::annotations::{Annotated, Annotations};
 
 pub(crate) fn of(plan: &Plan<'_>) -> Value {
@@ -29,12 +30,20 @@ fn build(plan: &Plan<'_>, builder: &mut Builder) -> Result<Value, OverBudget> {
     let (mut properties, mut required) = (Map::new(), Vec::new());
     for parameter in &plan.arguments {
         let at = Position { in_choice: true, ..Position::default() };
-        let schema = builder.build(&parameter.shape, parameter.declared, at)?;
+        let mut schema = builder.build(&parameter.shape, parameter.declared, at)?;
+        if let Some(comparison) = parameter.comparison() {
+            let own = schema["description"].as_str().unwrap_or_default();
+            schema["description"] = prose::joined(&comparison, own).into();
+        }
         properties.insert(parameter.argument.clone(), schema);
         required.extend(parameter.required.then_some(parameter.argument.as_str()));
     }
     if let Some(body) = plan.body.as_ref().filter(|body| body.is_argument()) {
-        let schema = body_schema(body, &plan.withheld, builder)?;
+        let mut schema = body_schema(body, &plan.withheld, builder)?;
+        if let Some(patches) = &plan.recipe.patches {
+            patches.widen(&mut schema);
+            patches.choice().map(|choice| properties.entry(PATCH_TYPE).or_insert(choice));
+        }
         let has_fallback = plan.recipe.payload.as_ref().is_some_and(Payload::has_fallback);
         let is_needed = if has_fallback { schema.get("required").is_some() } else { body.required };
         required.extend(is_needed.then_some(BODY));

@@ -1,4 +1,4 @@
-//! Every action of 837 Power Platform connectors and of five vendors' documents.
+//! Every action of 837 Power Platform connectors and of seven vendors' documents.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::io::Read;
@@ -16,8 +16,15 @@ use crate::portability;
 
 /// By the corpus's census, which counts connectors whose properties cannot be read too.
 const ACTIONS: usize = 11_646;
-const VENDORS: [(&str, usize); 5] =
-    [("github", 1234), ("box", 296), ("stripe", 452), ("slack", 174), ("notion", 24)];
+const VENDORS: [(&str, usize); 7] = [
+    ("github", 1234),
+    ("box", 296),
+    ("stripe", 452),
+    ("slack", 174),
+    ("notion", 24),
+    ("kubernetes", 1123),
+    ("twilio", 197),
+];
 /// The actions whose own policy sets their key to nothing.
 const KEYLESS: [&str; 2] = ["GetZones", "AccessTokenGet"];
 const MANAGERS_URL: &str = "https://managed.shop.dev";
@@ -182,6 +189,7 @@ fn survey(label: &str, mut bench: Bench, checks: &[Check]) -> Vec<String> {
 
 fn builds_cleanly(bench: &Bench, _: &str, action: &HttpAction) -> Vec<String> {
     let mut faults = portability::faults(&action.tool().input_schema.parse());
+    faults.extend(portability::listed_faults(&action.tool().input_schema.listed().parse()));
     faults.extend(
         (!portability::is_name(&action.tool().name, "_-", 48))
             .then(|| "an invalid name".to_owned()),

@@ -14,3 +14,4 @@ mod power_platform;
 mod properties;
 mod replies;
 mod schemas;
+mod vendors;

@@ -40,14 +40,28 @@ fn walk(schema: &Value, faults: &mut Vec<String>) {
             faults.push(format!("{name} is required but not listed"));
         }
     }
-    let properties =
-        schema["properties"].as_object().into_iter().flat_map(|fields| fields.values());
+    inner(schema).for_each(|inner| walk(inner, faults));
+}
+
+fn inner(schema: &Value) -> impl Iterator<Item = &Value> {
+    let properties = schema["properties"].as_object().into_iter().flat_map(|it| it.values());
+    let rest = schema.get("additionalProperties").filter(|rest| rest.is_object());
     let choices = schema["anyOf"].as_array().into_iter().flatten();
-    for inner in properties
-        .chain(choices)
-        .chain(schema.get("items"))
-        .chain(schema.get("additionalProperties"))
-    {
-        walk(inner, faults);
-    }
+    properties.chain(choices).chain(schema.get("items")).chain(rest)
+}
+
+/// What Gemini is reported to refuse, in a schema as it is listed.
+pub(crate) fn listed_faults(listed: &Value) -> Vec<String> {
+    let is_word = |value: &Value| value.as_str().is_some_and(|text| !text.is_empty());
+    let is_sound = |(keyword, value): &(&String, &Value)| match keyword.as_str() {
+        "type" => value.is_string() && *value != "null",
+        "enum" => listed["type"] == "string" && value.as_array().unwrap().iter().all(is_word),
+        "additionalProperties" => value.is_object(),
+        "format" => *value == "date-time",
+        "exclusiveMinimum" | "exclusiveMaximum" | "const" | "oneOf" => false,
+        _ => true,
+    };
+    let unsound = listed.as_object().unwrap().iter().filter(|entry| !is_sound(entry));
+    let own = unsound.map(|(keyword, value)| format!("`{keyword}` is listed as {value}"));
+    own.chain(inner(listed).flat_map(listed_faults)).collect()
 }

@@ -199,3 +199,17 @@ fn json_is_asked_for_where_another_format_could_come() {
         assert_eq!(request.headers().get("accept").map(|it| it.to_str().unwrap()), accept);
     }
 }
+
+#[tokio::test]
+async fn a_rate_limit_under_403_and_a_download_that_is_not_ready_are_throttled() {
+    let outcome = async |status, headers: &[_]| {
+        let reply = Canned { headers: headers.to_vec(), ..canned(status, "", "") };
+        let error = reply.run(Effect::Read).await.unwrap_err();
+        (error.code, error.retry_after)
+    };
+    let spent = [("x-ratelimit-remaining", "0"), ("x-ratelimit-reset", "30")];
+    assert_eq!(outcome(403, &spent).await, (ErrorCode::Throttled, Some(30)));
+    assert_eq!(outcome(403, &[("retry-after", "60")]).await, (ErrorCode::Throttled, Some(60)));
+    assert_eq!(outcome(403, &[("x-ratelimit-remaining", "9")]).await, (ErrorCode::Forbidden, None));
+    assert_eq!(outcome(202, &[("retry-after", "60")]).await, (ErrorCode::Throttled, Some(60)));
+}
