@@ -4,7 +4,17 @@ import os
 import sys
 from collections.abc import Callable
 
-from . import azure, calls, catalog, features, history, limits, scale, toolboxes
+from . import (
+    azure,
+    calls,
+    catalog,
+    databases,
+    features,
+    history,
+    limits,
+    scale,
+    toolboxes,
+)
 from .process import LOAD_CORE, LOG
 from .rig import Rig
 
@@ -19,6 +29,7 @@ USUAL: dict[str, Section] = {
     "catalog": catalog.measure,
     "toolboxes": toolboxes.measure,
     "azure": azure.measure,
+    "databases": databases.measure,
     "history": history.measure,
 }
 LONG: dict[str, Section] = {"memory": limits.ten_minutes, "scale": scale.measure}

@@ -47,6 +47,8 @@ class Load:
     upstream: Upstream | None
     connections: int = 32
     pause_ms: float = 0
+    #: A word that every reply must have, where no upstream counts the calls.
+    expected: str = ""
 
     def run(self, seconds: int = SECONDS) -> Result:
         with tempfile.NamedTemporaryFile("w", newline="") as file:
@@ -55,7 +57,9 @@ class Load:
             command = (
                 f"wrk -t1 -c{self.connections} -d{seconds}s --timeout 30s -s {SCRIPT}"
             )
-            command += f" {self.server.url} -- {file.name} {self.pause_ms}"
+            command += (
+                f" {self.server.url} -- {file.name} {self.pause_ms} {self.expected}"
+            )
             served, cpu = self._served(), self.server.cpu_seconds()
             output = subprocess.check_output(command.split(), text=True)
             served, cpu = self._served() - served, self.server.cpu_seconds() - cpu
