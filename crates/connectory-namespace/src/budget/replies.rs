@@ -4,7 +4,7 @@ use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::sync::{Arc, OnceLock};
 
 use async_trait::async_trait;
-use connectory_toolkit::{Body, Request, ToolError, Transport, TransportError};
+use connectory_toolkit::{Body, Dialer, Request, ToolError, Transport, TransportError};
 use futures_util::{StreamExt, stream};
 use http::Response;
 use http_body::Body as _;
@@ -83,5 +83,9 @@ impl<'a, T> MeteredTransport<'a, T> {
 impl<T: Transport> Transport for MeteredTransport<'_, T> {
     async fn send(&self, request: Request) -> Result<Response<Body>, TransportError> {
         Ok(self.inner.send(request).await?.map(|body| self.metered(body)))
+    }
+
+    fn dialer(&self) -> Result<Arc<dyn Dialer>, TransportError> {
+        self.inner.dialer()
     }
 }

@@ -28,6 +28,7 @@ use self::trail::Trail;
 use crate::approval::GatedCall;
 use crate::budget::{JSON_WEIGHT, MeteredTransport, Reservation};
 use crate::connection::{CallSlot, Snapshot};
+use crate::grant::Access;
 use crate::server::Served;
 use crate::vault::token;
 use crate::{Caller, Error, Namespace, Person, Result, Server, ShownRequest};
@@ -138,8 +139,10 @@ impl Namespace {
         let _slot = snapshot.admit(self.budget.calls_for_a_connection())?;
 
         served.check(&sent)?;
-        let unpinned = served.is_recorded_first().then(|| sent.clone());
+        let unpinned =
+            (served.is_recorded_first() || served.may_turn_gated()).then(|| sent.clone());
         let arguments = selected.pinned(sent);
+        trail.with_statement(selected.action.statement(&arguments));
 
         let check = || selected.action.preview(&arguments).map(drop);
         let access = self.access_for(caller, snapshot, check).await?.gated(served.needs_approval);
@@ -157,10 +160,17 @@ impl Namespace {
             max_read_bytes,
         };
 
-        if let Some(sent) = &unpinned {
+        let mut is_gated = served.needs_approval;
+        if !is_gated && served.may_turn_gated() {
+            match selected.action.exceeds_a_read(&upstream).await {
+                Ok(reason) => is_gated = reason.is_some(),
+                Err(error) => return Err(for_the_agent(error, &access).await),
+            }
+        }
+        if let Some(sent) = unpinned.as_ref().filter(|_| is_gated || served.is_recorded_first()) {
             let (pinned, access, upstream) = (&arguments, &access, &upstream);
             let call = GatedCall { caller, snapshot, selected, sent, pinned, access, upstream };
-            Box::pin(self.clear_to_send(served, &call, trail)).await?;
+            Box::pin(self.clear_to_send(&call, is_gated, trail)).await?;
         }
 
         trail.has_left = true;
@@ -183,8 +193,7 @@ impl Namespace {
                     .refusal()
                     .filter(|_| upstream.effect == Effect::Read)
                     .unwrap_or(error);
-                let error = access.with_masks(|masks| mask_error(error, masks));
-                Err(Box::pin(access.with_remedy(error)).await)
+                Err(for_the_agent(error, &access).await)
             }
         }
     }
@@ -192,12 +201,12 @@ impl Namespace {
     /// Returns only once the call's record is durable.
     async fn clear_to_send(
         &self,
-        served: &Served,
         call: &GatedCall<'_>,
+        is_gated: bool,
         trail: &mut Trail,
     ) -> Result<(), ToolError> {
-        let record = trail.with_arguments(call.sent);
-        if served.needs_approval {
+        let record = trail.with_arguments(call.sent, call.selected.action.statement(call.pinned));
+        if is_gated {
             return self.pass_gate(call, record).await;
         }
         self.feed.check_reachable()?;
@@ -255,6 +264,11 @@ impl Served {
         !self.needs_approval && self.selected.is_unrestricted
     }
 
+    /// Whether this is a read that waits as a write does, if its grant turns out too powerful.
+    fn may_turn_gated(&self) -> bool {
+        self.selected.action.may_exceed_a_read() && self.selected.gates_writes(None)
+    }
+
     fn is_recorded_first(&self) -> bool {
         self.needs_approval || self.selected.tool.effect != Effect::Read
     }
@@ -274,6 +288,12 @@ impl Snapshot {
             ToolError::new(ErrorCode::Throttled, message).with_retry_after(Some(1))
         })
     }
+}
+
+/// An action's error without its secrets, and with the way to replace a rejected credential.
+async fn for_the_agent(error: ToolError, access: &Access<'_>) -> ToolError {
+    let error = access.with_masks(|masks| mask_error(error, masks));
+    Box::pin(access.with_remedy(error)).await
 }
 
 fn too_fast(limit: u64) -> ToolError {

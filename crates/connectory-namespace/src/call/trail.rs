@@ -4,17 +4,21 @@ use std::sync::Arc;
 use std::time::Instant;
 
 use connectory_toolkit::{ErrorCode, Reply, ToolError};
+use serde::Serialize;
 use serde_json::{Value, json};
 
 use super::CallError;
 use crate::audit::{Kind, OK, Record, Slot};
 use crate::server::Served;
+use crate::store::to_json;
 use crate::telemetry::{RequestScope, Span, meters};
 use crate::{Caller, Namespace, Server, ServerKind};
 use connectory_toolkit::visible;
 
 const LONGEST_NAME: usize = 128;
 const LONGEST_ARGUMENTS: usize = 8 * 1024;
+/// No database action runs a longer one.
+const LONGEST_STATEMENT: usize = 64 * 1024;
 /// The agent hung up before a read was answered.
 const CANCELLED: &str = "cancelled";
 
@@ -67,13 +71,33 @@ impl Trail {
         }
     }
 
+    /// The text that a call runs is kept even for a read, since its tool's name says so little.
+    pub(super) fn with_statement(&mut self, statement: Option<&str>) {
+        #[derive(Serialize)]
+        struct Detail<'a> {
+            statement: &'a str,
+            #[serde(skip_serializing_if = "Option::is_none")]
+            toolbox: Option<&'a str>,
+        }
+        let Some(statement) = statement.map(within_limit) else { return };
+        let detail = to_json(&Detail { statement, toolbox: self.toolbox.as_deref() });
+        self.record().detail = Some(detail);
+    }
+
     /// What a write did is worth its room in the audit; what a read asked for is not.
-    pub(super) fn with_arguments(&mut self, arguments: &Value) -> &mut Record {
+    pub(super) fn with_arguments(
+        &mut self,
+        arguments: &Value,
+        statement: Option<&str>,
+    ) -> &mut Record {
         let text = arguments.to_string();
         let mut detail = match text.floor_char_boundary(LONGEST_ARGUMENTS) {
             end if end < text.len() => json!({ "arguments": text[..end], "truncated": true }),
             _ => json!({ "arguments": arguments }),
         };
+        if let Some(statement) = statement {
+            detail["statement"] = within_limit(statement).into();
+        }
         if let Some(toolbox) = &self.toolbox {
             detail["toolbox"] = json!(toolbox);
         }
@@ -120,6 +144,10 @@ impl Drop for Trail {
             }
         }
     }
+}
+
+fn within_limit(statement: &str) -> &str {
+    &statement[..statement.floor_char_boundary(LONGEST_STATEMENT)]
 }
 
 fn report(record: &Record, span: Option<&Span>) {

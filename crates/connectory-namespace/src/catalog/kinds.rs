@@ -5,6 +5,7 @@ use std::sync::Arc;
 use connectory_azure::Azure;
 use connectory_openapi::{Definition, Source};
 use connectory_remote::Remote;
+use connectory_sql::Sql;
 use connectory_toolkit::{Connector, ConnectorError, Findings, StoredConnector};
 
 use super::Label;
@@ -20,6 +21,9 @@ pub struct ConnectorKind {
     /// The catalog entry of a kind that needs no definition. It is loaded without content.
     pub native: Option<Label<'static>>,
 }
+
+/// They tell our own store from any other database, whatever address it is reached at.
+const STORE_TABLES: [&str; 2] = ["audit_head", "data_keys"];
 
 const KINDS: &[ConnectorKind] = &[
     ConnectorKind {
@@ -54,6 +58,30 @@ const KINDS: &[ConnectorKind] = &[
                           pinned, gated and audited like any others.",
             publisher: "The server's operator",
             tier: Tier::Custom,
+        }),
+    },
+    ConnectorKind {
+        name: "postgres",
+        load: |_| Ok(Arc::new(Sql::POSTGRES.refusing(&STORE_TABLES))),
+        native: Some(Label {
+            name: "postgres",
+            title: "PostgreSQL",
+            description: "Query a PostgreSQL database with SQL. A read cannot change anything, \
+                          a change waits for a person, and your own statements become tools.",
+            publisher: "Connectory",
+            tier: Tier::FirstPartyExternal,
+        }),
+    },
+    ConnectorKind {
+        name: "mysql",
+        load: |_| Ok(Arc::new(Sql::MYSQL)),
+        native: Some(Label {
+            name: "mysql",
+            title: "MySQL and MariaDB",
+            description: "Query a MySQL or MariaDB database with SQL. A read cannot change anything, \
+                          a change waits for a person, and your own statements become tools.",
+            publisher: "Connectory",
+            tier: Tier::FirstPartyExternal,
         }),
     },
 ];

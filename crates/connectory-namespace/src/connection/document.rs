@@ -183,6 +183,13 @@ impl ActionEntry {
         Self { name: name.into(), ..Self::default() }
     }
 
+    /// Makes `text` its statement, in one of the languages of [`Self::statements`].
+    #[must_use]
+    pub fn with_statement(self, language: &str, text: &str) -> Self {
+        let text = |field| (field == language).then(|| text.to_owned());
+        Self { sql: text("sql"), graphql: text("graphql"), ..self }
+    }
+
     /// Each statement that the entry has, after its language. A valid entry has at most one.
     pub fn statements(&self) -> impl Iterator<Item = (&'static str, &str)> {
         let fields = [("sql", &self.sql), ("graphql", &self.graphql)];

@@ -9,7 +9,7 @@ use connectory_toolkit::{ActionOptions, tool_name};
 use serde_json::Value;
 
 use super::{ActionEntry, ConnectionDocument, RequireApproval};
-use connectory_controls::arguments::LazyValidator;
+use connectory_controls::arguments::{LazyValidator, Validator};
 use connectory_controls::offer::{check_offered, offer_only, require};
 use connectory_controls::pins::{Pins, Rules, has_path};
 use connectory_controls::shape::Selection;
@@ -53,6 +53,9 @@ impl GovernedAction {
         let floor = if action.always_needs_approval() { tool.effect } else { Effect::Read };
         tool.effect = entry.effect.unwrap_or(tool.effect).max(floor);
 
+        if options.statement.is_some() {
+            Validator::new(&tool.input_schema).map_err(|it| format!("In `parameters`, {it}."))?;
+        }
         let declared = tool.input_schema.parse();
         let mut schema = declared.clone();
         require(&entry.required, &mut schema)?;
@@ -93,6 +96,11 @@ impl GovernedAction {
     pub(crate) fn needs_approval(&self, setting: Option<RequireApproval>) -> bool {
         self.action.always_needs_approval()
             || setting.unwrap_or(self.require_approval).covers(self.tool.effect)
+    }
+
+    /// Whether a write would wait, whatever this action's own effect.
+    pub(crate) fn gates_writes(&self, setting: Option<RequireApproval>) -> bool {
+        setting.unwrap_or(self.require_approval).covers(Effect::Write)
     }
 
     /// Takes out of an older schema what the agent may no longer set.

@@ -5,6 +5,7 @@ mod catalog;
 mod clients;
 mod configuration;
 mod connections;
+mod databases;
 mod foundry;
 mod governance;
 mod operations;

@@ -12,7 +12,18 @@ use crate::start;
 async fn they_are_there_offline_and_come_back_when_a_replacement_is_removed() {
     let server = start().await;
     let fresh = server.cli(["catalog", "list"]).await.unwrap();
-    let expected = ["azure", "box", "gitea", "github", "linkedinv2", "mcp", "outlook", "slack"];
+    let expected = [
+        "azure",
+        "box",
+        "gitea",
+        "github",
+        "linkedinv2",
+        "mcp",
+        "mysql",
+        "outlook",
+        "postgres",
+        "slack",
+    ];
     assert_eq!(names(&fresh), expected);
     assert_refused(server.cli(["catalog", "remove", "slack"]).await, &["built in"]);
 

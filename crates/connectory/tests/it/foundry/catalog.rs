@@ -23,8 +23,8 @@ async fn the_gallery_pages_searches_and_filters() {
     };
 
     let page = json!({"freeTextSearch": "*", "skip": 1, "pageSize": 2});
-    assert_eq!(names(page).await, json!([8, ["box", "gitea"]]));
-    assert_eq!(names(json!({"skip": 99})).await, json!([8, []]));
+    assert_eq!(names(page).await, json!([10, ["box", "gitea"]]));
+    assert_eq!(names(json!({"skip": 99})).await, json!([10, []]));
     assert_eq!(names(json!({"freeTextSearch": "outlook"})).await[1][0], "outlook");
     let by_part = filter("annotations/name", "contains", "GIT");
     assert_eq!(names(by_part).await, json!([2, ["gitea", "github"]]));
