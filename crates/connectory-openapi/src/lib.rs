@@ -10,7 +10,8 @@
 //!    `schema` describes the holes to a model ([`Bound::compile`]).
 //! 4. `call` fills them with a call's arguments, and reads the reply ([`HttpAction`]).
 //!
-//! `power_platform` holds what that dialect adds to each stage.
+//! `power_platform` holds what that dialect adds to each stage, and `translate` the extensions that
+//! spare a model base64, MIME and rich-text trees.
 
 mod binding;
 mod call;
@@ -21,6 +22,7 @@ mod error;
 mod plan;
 mod power_platform;
 mod schema;
+mod translate;
 
 pub use binding::Bound;
 pub use call::action::HttpAction;

@@ -32,6 +32,7 @@ use crate::plan::{responses, template};
 use crate::power_platform::annotations::{self, Annotated};
 use crate::power_platform::identity_provider;
 use crate::power_platform::policy::Rule;
+use crate::translate::Throttling;
 
 /// How many combinations of values a manager may permit for the arguments that feed a host.
 const MAX_DESTINATIONS: usize = 1_000;
@@ -106,6 +107,8 @@ impl<'a> Bound<'a> {
             destinations: self.destinations(operation, &plan, options)?,
             hints: self.hints(operation, &plan),
             failure: definition.failure_rule(operation),
+            throttling: Throttling::of(&definition.source().definition),
+            reply_rules: plan.reply_rules,
             recipe: plan.recipe,
             tool,
         })

@@ -112,6 +112,10 @@ impl Server {
                 fields.push(field);
             }
         }
+        // Others may be for the OAuth endpoints, such as a tenant.
+        for (name, declared) in server.entries("variables").filter(|(_, it)| it.is("x-oauth")) {
+            fields.push(variable(name, declared));
+        }
         Some((Self::new(&template), fields))
     }
 

@@ -14,6 +14,7 @@ use crate::call::expression::Call;
 use crate::call::reply::{self, FailureRule};
 use crate::call::request::Recipe;
 use crate::document::lenient::plain;
+use crate::translate::{ReplyRules, Throttling};
 
 #[derive(Clone, Debug)]
 pub struct HttpAction {
@@ -22,6 +23,8 @@ pub struct HttpAction {
     pub(crate) recipe: Recipe,
     pub(crate) destinations: Destinations,
     pub(crate) failure: Option<FailureRule>,
+    pub(crate) throttling: Throttling,
+    pub(crate) reply_rules: Option<ReplyRules>,
 }
 
 /// Every base URL that an action may use, worked out before any call.
@@ -73,11 +76,16 @@ impl HttpAction {
         let answer = upstream.send(exchange, |credential| self.request(arguments, credential));
         let (head, body) = match answer.await? {
             Answer::Success(response) => response.into_parts(),
+            Answer::Failure(response) if self.throttling.explains(&response) => {
+                return Err(reply::throttled(&response));
+            }
             Answer::Failure(response) => return Err(reply::failure(response, upstream.effect)),
         };
         reply::check_arrival(&head, upstream.effect)?;
-        let received =
-            receive(body, upstream.max_read_bytes).await.map_err(|error| exchange.failed(error))?;
+        let needed = self.reply_rules.as_ref().map_or(0, |_| ReplyRules::READ_BYTES);
+        let received = receive(body, upstream.max_read_bytes.max(needed))
+            .await
+            .map_err(|error| exchange.failed(error))?;
         Ok((reply::success(&head, received), head.headers))
     }
 
@@ -119,14 +127,21 @@ impl Action for HttpAction {
         self.request(arguments, &Credential::masked()).map(Preview::from)
     }
 
+    async fn consequences(&self, arguments: &Arguments, _: &Upstream<'_>) -> Vec<String> {
+        self.recipe.payload.iter().flat_map(|payload| payload.explain(arguments)).collect()
+    }
+
     async fn run(
         &self,
         arguments: &Arguments,
         upstream: &Upstream<'_>,
     ) -> Result<Reply, ToolError> {
-        let (reply, headers) = self.fetch(arguments, upstream).await?;
+        let (mut reply, headers) = self.fetch(arguments, upstream).await?;
         match self.failure.as_ref().and_then(|rule| rule.find(&reply, &headers)) {
-            None => Ok(reply),
+            None => {
+                self.reply_rules.iter().for_each(|rules| rules.apply(&mut reply));
+                Ok(reply)
+            }
             Some(refusal) if refusal.code == ErrorCode::Unauthorized => {
                 Box::pin(self.run_refreshed(arguments, upstream, refusal)).await
             }

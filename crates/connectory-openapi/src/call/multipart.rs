@@ -8,8 +8,6 @@ use connectory_toolkit::ToolError;
 use http::HeaderValue;
 use sha2::{Digest, Sha256};
 
-use crate::plan::media::MULTIPART;
-
 pub(crate) struct Part<'a> {
     pub name: String,
     pub filename: Option<&'a str>,
@@ -18,7 +16,7 @@ pub(crate) struct Part<'a> {
 }
 
 /// The `Content-Type` and the body.
-pub(crate) fn write(parts: &[Part<'_>]) -> Result<(HeaderValue, Bytes), ToolError> {
+pub(crate) fn write(kind: &str, parts: &[Part<'_>]) -> Result<(HeaderValue, Bytes), ToolError> {
     // No content can hold its own digest, so none can end its part early.
     let digest = parts.iter().fold(Sha256::new(), |digest, part| digest.chain_update(&part.bytes));
     let boundary = hex::encode(&digest.finalize()[..20]);
@@ -38,7 +36,7 @@ pub(crate) fn write(parts: &[Part<'_>]) -> Result<(HeaderValue, Bytes), ToolErro
         }
     }
     body.extend_from_slice(format!("--{boundary}--\r\n").as_bytes());
-    Ok((media_type(&format!("{MULTIPART}; boundary={boundary}"))?, body.into()))
+    Ok((media_type(&format!("{kind}; boundary={boundary}"))?, body.into()))
 }
 
 pub(crate) fn media_type(text: &str) -> Result<HeaderValue, ToolError> {

@@ -21,8 +21,9 @@ use crate::plan::body::{Body, Files};
 use crate::plan::media::{self, Media};
 use crate::plan::parameter::BODY;
 use crate::power_platform::hidden::Hidden;
+use crate::translate::BodyTemplate;
 
-const BASE64: GeneralPurpose = GeneralPurpose::new(
+pub(crate) const BASE64: GeneralPurpose = GeneralPurpose::new(
     &base64::alphabet::STANDARD,
     GeneralPurposeConfig::new().with_decode_padding_mode(DecodePaddingMode::Indifferent),
 );
@@ -37,6 +38,7 @@ pub(crate) struct Payload {
     fallback: Option<Value>,
     required: bool,
     hidden: Hidden,
+    template: Option<BodyTemplate>,
     /// A form's fields, in the order in which they are sent.
     fields: Vec<Field>,
     other_files: Files,
@@ -87,6 +89,7 @@ impl Payload {
             fallback: body.fixed(),
             required: body.required,
             hidden: Hidden::default(),
+            template: body.template.map(BodyTemplate::of).transpose()?,
             fields: fields.into_iter().map(field).collect::<Result<_, _>>()?,
             withheld: Vec::new(),
             query_names: Vec::new(),
@@ -114,6 +117,11 @@ impl Payload {
         self.fallback.is_some()
     }
 
+    pub(crate) fn explain(&self, arguments: &Arguments) -> Vec<String> {
+        let given = self.template.as_ref().zip(arguments.get(BODY));
+        given.map(|(template, body)| template.explain(body)).unwrap_or_default()
+    }
+
     pub(crate) fn write(
         &self,
         arguments: &Arguments,
@@ -128,6 +136,9 @@ impl Payload {
         };
         if !self.hidden.is_empty() {
             self.hidden.apply(value.to_mut());
+        }
+        if let Some(template) = &self.template {
+            value = Cow::Owned(template.fill(&value)?);
         }
         let bytes = match self.written_as {
             Media::Json => self.charset.text(value.to_string())?,
@@ -260,7 +271,7 @@ impl Payload {
                 });
             })?;
         }
-        multipart::write(&parts)
+        multipart::write(self.content_type.to_str().unwrap_or(media::MULTIPART), &parts)
     }
 
     fn is_files(&self, value: &Value, field: Option<&Field>) -> bool {
@@ -300,7 +311,7 @@ fn bracketed(field: &str) -> ToolError {
 }
 
 /// Reads `{filename, content_type?, text | base64}`.
-fn file<'a>(label: &str, value: &'a Value) -> Result<Part<'a>, ToolError> {
+pub(crate) fn file<'a>(label: &str, value: &'a Value) -> Result<Part<'a>, ToolError> {
     let bytes = match (value["text"].as_str(), value["base64"].as_str()) {
         (Some(text), None) => text.as_bytes().into(),
         (None, Some(encoded)) => {

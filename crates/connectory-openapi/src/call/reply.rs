@@ -42,7 +42,8 @@ const PAGING_PHRASES: [&str; 13] = [
 #[derive(Clone, Debug)]
 pub(crate) struct FailureRule {
     pointer: String,
-    equals: Value,
+    /// `None` where any value is a failure.
+    equals: Option<Value>,
     message: Option<String>,
     codes: Vec<(String, ErrorCode)>,
 }
@@ -53,7 +54,7 @@ impl FailureRule {
             |(name, code): (&str, _)| Some((name.to_owned(), ErrorCode::deserialize(code).ok()?));
         Some(Self {
             pointer: declared.text("pointer")?.to_owned(),
-            equals: declared.get("equals")?.clone(),
+            equals: declared.get("equals").cloned(),
             message: declared.text("message").map(str::to_owned),
             codes: declared.entries("codes").filter_map(code).collect(),
         })
@@ -64,7 +65,8 @@ impl FailureRule {
             return None;
         };
         let value: Value = serde_json::from_str(text).ok()?;
-        if value.pointer(&self.pointer) != Some(&self.equals) {
+        let found = value.pointer(&self.pointer)?;
+        if self.equals.as_ref().map_or(found.is_null(), |failure| found != failure) {
             return None;
         }
         let message = self.message.as_ref().and_then(|pointer| value.pointer(pointer)).map(plain);
@@ -117,6 +119,17 @@ pub(crate) fn failure(response: Response<Bytes>, effect: Effect) -> ToolError {
         Content::Other(_) => String::new(),
     };
     error(code, &format!("The service answered {status}"), &text, &head.headers)
+}
+
+/// A failure that the definition knows for a rate limit, whatever its status.
+pub(crate) fn throttled(response: &Response<Bytes>) -> ToolError {
+    let what = format!("The service answered {}, for a rate limit", response.status());
+    error(
+        ErrorCode::Throttled,
+        &what,
+        &String::from_utf8_lossy(response.body()),
+        response.headers(),
+    )
 }
 
 fn error(code: ErrorCode, what: &str, body: &str, headers: &HeaderMap) -> ToolError {

@@ -16,7 +16,7 @@ use crate::document::reference;
 use crate::plan::responses;
 
 const PARTS: &str = "x-parts";
-const ROOT_KEYS: [&str; 11] = [
+const ROOT_KEYS: &[&str] = &[
     "swagger",
     "openapi",
     "info",
@@ -28,8 +28,11 @@ const ROOT_KEYS: [&str; 11] = [
     "x-ms-parameterized-host",
     "securityDefinitions",
     "x-failure-when",
+    "x-throttled-when",
+    "x-query",
+    "x-headers",
 ];
-const OPERATION_KEYS: [&str; 12] = [
+const OPERATION_KEYS: &[&str] = &[
     "operationId",
     "summary",
     "description",
@@ -41,13 +44,17 @@ const OPERATION_KEYS: [&str; 12] = [
     "servers",
     "security",
     "x-effect",
+    "x-send",
+    "x-reply",
+    "x-query",
+    "x-headers",
     "x-failure-when",
 ];
 
 pub(crate) fn of(definition: &Definition, actions: &[&str]) -> Value {
     let root = &definition.source().definition;
     let mut copier = Copier { root, references: IndexSet::new() };
-    let mut excerpt = copier.pick(root, &ROOT_KEYS);
+    let mut excerpt = copier.pick(root, ROOT_KEYS);
     excerpt["security"] = json!(definition.requirements.general);
     excerpt[EXCERPT] = json!({"security": definition.requirements.of_operations});
     excerpt["components"] = copier.pick(root.field("components"), &["securitySchemes"]);
@@ -96,14 +103,20 @@ impl<'a> Copier<'a> {
             kept["accept"] = json!(responses::accept(declared));
             kept["headers"] = json!(responses::headers(declared));
             kept["reply"] = json!(responses::outline(declared));
-            self.pick(declared.operation, &OPERATION_KEYS)
+            self.pick(declared.operation, OPERATION_KEYS)
         };
         copy[EXCERPT] = kept;
         copy
     }
 
     fn pick(&mut self, object: &'a Value, keys: &[&str]) -> Value {
-        keys.iter().filter_map(|key| Some((*key, self.copy(object.present(key)?)))).collect()
+        let present = keys.iter().filter_map(|key| Some((*key, object.present(key)?)));
+        // An extension is data, in which `$ref` and `example` are keys like any other.
+        present
+            .map(|(key, value)| {
+                (key, if key.starts_with("x-") { value.clone() } else { self.copy(value) })
+            })
+            .collect()
     }
 
     /// Where the target of a reference will be.
@@ -150,9 +163,7 @@ impl<'a> Copier<'a> {
                 },
                 ("example" | "examples", _) => continue,
                 // Data, in which `$ref` and `example` are keys like any other.
-                ("default" | "enum" | "const" | "x-value-map" | "x-failure-when", _) => {
-                    field.clone()
-                }
+                ("default" | "enum" | "const" | "x-value-map", _) => field.clone(),
                 // Maps whose keys are names, and may spell a keyword.
                 (
                     "properties"

@@ -38,6 +38,7 @@ use crate::power_platform::annotations;
 use crate::power_platform::connection_parameters;
 use crate::power_platform::policy::{Policy, Rule};
 use crate::schema;
+use crate::translate::Throttling;
 
 /// A connector's files, parsed.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -184,13 +185,12 @@ impl Definition {
             let settings = Settings::samples(&scheme.public.settings);
             let context = self.unbound(operation, scheme, &settings);
             digest.update(match self.tool(operation, context) {
-                Ok((Plan { recipe, host, .. }, tool)) => {
+                Ok((Plan { recipe, host, reply_rules, .. }, tool)) => {
                     let server = &self.servers[operation.server];
                     let url = server.url(&settings, Audience::Unknown).ok();
-                    format!(
-                        "{:?}",
-                        (tool, recipe, host, &server.head, url, self.failure_rule(operation))
-                    )
+                    let failures =
+                        (self.failure_rule(operation), Throttling::of(&self.source.definition));
+                    format!("{:?}", (tool, recipe, host, &server.head, url, failures, reply_rules))
                 }
                 Err(error) => error.to_string(),
             });

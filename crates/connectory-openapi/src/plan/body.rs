@@ -29,6 +29,8 @@ pub(crate) struct Body<'a> {
     pub written_as: Media,
     /// The JSON type that takes the same fields as this multipart form, for a call without a file.
     pub json_twin: Option<&'a str>,
+    /// `x-send`, which makes what is sent out of what the schema describes.
+    pub template: Option<&'a Value>,
     pub patches: Option<Patches>,
 }
 
@@ -91,6 +93,7 @@ impl<'a> Body<'a> {
             schema: Cow::Borrowed(schema),
             encoding: Some(content.field("encoding")),
             json_twin,
+            template: declared.operation.present("x-send"),
             media_type: media_type.to_owned(),
             written_as,
         }))
@@ -119,6 +122,7 @@ impl<'a> Body<'a> {
             schema: Cow::Owned(schema),
             encoding: None,
             json_twin: None,
+            template: None,
             patches: None,
             media_type: media_type.to_owned(),
             written_as,
@@ -259,6 +263,8 @@ fn writing<'a>(media_type: &'a str, shape: &Shape<'_>) -> Result<(&'a str, Media
         Media::Form | Media::Multipart if is_object => (media::MULTIPART, Media::Multipart),
         Media::Form if shape.is_a("string") => (media_type, Media::Text),
         Media::Form => return Err(Obstacle::new("its form is not an object of fields")),
+        // As Google takes an upload: the parts of a form, told apart by their order.
+        _ if name == media::RELATED && has_files(shape) => (media::RELATED, Media::Multipart),
         _ if name.starts_with("multipart/") => {
             return Err(Obstacle::new(format!("its `{name}` body is not a set of form fields")));
         }

@@ -11,6 +11,7 @@ pub(crate) enum Media {
 
 pub(crate) const JSON: &str = "application/json";
 pub(crate) const FORM: &str = "application/x-www-form-urlencoded";
+pub(crate) const RELATED: &str = "multipart/related";
 pub(crate) const MULTIPART: &str = "multipart/form-data";
 pub(crate) const BYTES: &str = "application/octet-stream";
 

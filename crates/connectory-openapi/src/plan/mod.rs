@@ -31,6 +31,7 @@ use crate::plan::body::Body;
 use crate::plan::parameter::{Parameter, Parameters, Place};
 use crate::plan::template::{Part, Template};
 use crate::power_platform::policy::{Existing, Policy, Rule};
+use crate::translate::ReplyRules;
 
 /// Headers that say where a request goes or where it ends. Only the transport writes them.
 const FRAMING: [&str; 11] = [
@@ -62,6 +63,7 @@ pub(crate) struct Context<'a> {
 
 pub(crate) struct Plan<'a> {
     pub recipe: Recipe,
+    pub reply_rules: Option<ReplyRules>,
     /// The parameters that an agent supplies.
     pub arguments: Vec<Parameter<'a>>,
     pub body: Option<Body<'a>>,
@@ -94,6 +96,7 @@ impl<'a> Plan<'a> {
         let plain = std::mem::take(&mut parameters.plain);
         let mut planner = Planner { context, parameters: plain, entries: Vec::new() };
         planner.place_parameters(declared);
+        planner.place_defaults(declared);
         planner.place_credential();
 
         let mut method = operation.method.clone();
@@ -120,7 +123,9 @@ impl<'a> Plan<'a> {
         if let Some(media_type) = responses::accept(declared) {
             planner.set(Place::Header, "accept", Expression::Text(media_type), Existing::Keep);
         }
-        planner.finish(method, &route, body)
+        let mut plan = planner.finish(method, &route, body)?;
+        plan.reply_rules = ReplyRules::of(declared.operation, &plan.arguments)?;
+        Ok(plan)
     }
 }
 
@@ -132,6 +137,18 @@ impl<'a> Planner<'a, '_> {
                 let entry =
                     Entry { name: slot.name.clone(), value: Expression::Slot(Arc::new(slot)) };
                 self.entries.push((parameter.place, entry));
+            }
+        }
+    }
+
+    /// `x-query` and `x-headers`: what is sent unless an argument says otherwise.
+    fn place_defaults(&mut self, declared: Declared<'_>) {
+        for owner in [declared.operation, declared.root] {
+            for (key, place) in [("x-query", Place::Query), ("x-headers", Place::Header)] {
+                for (name, value) in owner.entries(key) {
+                    let value = Expression::Text(plain(value).into_owned());
+                    self.set(place, name, value, Existing::Keep);
+                }
             }
         }
     }
@@ -393,7 +410,7 @@ impl<'a> Planner<'a, '_> {
                 && parameter.fallback().is_none();
             parameter.required = stands_alone || needed.contains(&parameter.argument.as_str());
         }
-        Ok(Plan { recipe, arguments, body, withheld, host, credentials })
+        Ok(Plan { recipe, arguments, body, withheld, host, credentials, reply_rules: None })
     }
 }
 

@@ -12,6 +12,7 @@ use crate::definition::operation::{Declared, EXCERPT};
 use crate::document::lenient::Lenient;
 use crate::document::reference;
 use crate::plan::media::{self, Media};
+use crate::translate::Fields;
 
 const MAX_FIELDS: usize = 150;
 const MAX_VISITS: usize = 1_000;
@@ -47,6 +48,9 @@ pub(crate) struct Outline {
 pub(crate) fn accept(declared: Declared<'_>) -> Option<String> {
     if let Some(kept) = declared.operation.get(EXCERPT) {
         return kept.text("accept").map(str::to_owned);
+    }
+    if declared.operation.present("x-reply").is_some() {
+        return Some(media::JSON.to_owned());
     }
     let reply = success(declared);
     let has_own = declared.operation.texts("produces").next().is_some();
@@ -109,6 +113,9 @@ pub(crate) fn headers(declared: Declared<'_>) -> Vec<String> {
 pub(crate) fn outline(declared: Declared<'_>) -> Outline {
     if let Some(kept) = declared.operation.get(EXCERPT) {
         return Outline::deserialize(kept.field("reply")).unwrap_or_default();
+    }
+    if let Some(Ok(fields)) = declared.operation.text("x-reply").map(Fields::parse) {
+        return Outline { types: Vec::new(), fields: fields.names() };
     }
     let (mut types, mut fields) = (IndexSet::new(), IndexSet::new());
     let mut pending = VecDeque::from([(

@@ -225,6 +225,11 @@ pub(crate) fn bind(
         token: endpoint(&provider.token)?,
         refresh: endpoint(&provider.refresh)?,
         parameters: pairs(&provider.parameters)?,
+        scopes: provider
+            .scopes
+            .iter()
+            .map(|scope| filled(scope, settings))
+            .collect::<Result<_, _>>()?,
         ..provider.clone()
     })
 }

@@ -64,7 +64,10 @@ fn body_schema(
 ) -> Result<Value, OverBudget> {
     let shape = body.shape();
     let description = builder.description(&shape, body.declared);
-    let files_at = (body.written_as == Media::Multipart).then_some(1);
+    let files_at = match body.template {
+        Some(_) => Some((0, usize::MAX)),
+        None => (body.written_as == Media::Multipart).then_some((1, 1)),
+    };
     let mut schema = match body.written_as {
         Media::Binary => return Ok(schema::file(&description, &[])),
         Media::Text if !shape.is_a("string") => {

@@ -14,4 +14,5 @@ mod power_platform;
 mod properties;
 mod replies;
 mod schemas;
+mod translation;
 mod vendors;

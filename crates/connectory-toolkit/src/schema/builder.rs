@@ -46,8 +46,8 @@ impl Detail {
 pub struct Position<'a> {
     /// The objects around it.
     pub depth: usize,
-    /// The depth at which a binary string is a file.
-    pub files_at: Option<usize>,
+    /// The least and the greatest depth at which a binary string is a file.
+    pub files_at: Option<(usize, usize)>,
     /// Below a choice, nobody knows which hidden defaults to add, so nothing is hidden.
     pub in_choice: bool,
     /// Fields of the outermost object that the credential stands in for.
@@ -106,7 +106,9 @@ impl Builder {
         at: Position<'_>,
     ) -> Result<Value, OverBudget> {
         let description = self.description(shape, owner);
-        if at.files_at == Some(at.depth) && shape.is_file() {
+        if at.files_at.is_some_and(|(least, most)| (least..=most).contains(&at.depth))
+            && shape.is_file()
+        {
             return Ok(file(&description, &["filename"]));
         }
         let types = shape.types();
