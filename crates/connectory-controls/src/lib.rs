@@ -6,6 +6,7 @@
 //! misread.
 
 pub mod arguments;
+pub mod excerpt;
 pub mod offer;
 pub mod pins;
 pub mod rules;

@@ -15,6 +15,7 @@ use serde_json::{Number, Value, json};
 
 pub(crate) use explain::{listed, shortened};
 pub use parse::parse;
+pub(crate) use parse::{MOST_VALUES, count_values};
 
 /// Exact arithmetic costs time by a number's digits and exponent. Every `f64` is within this.
 const MOST_DIGITS: usize = 400;

@@ -12,7 +12,7 @@ use super::shortened;
 
 const MOST_LEVELS: usize = 64;
 /// A value takes some eighty bytes in memory, though it may take two in the request.
-pub(super) const MOST_VALUES: usize = 500_000;
+pub(crate) const MOST_VALUES: usize = 500_000;
 /// serde_json gives keys that start so a meaning, and would not read them back as keys.
 const RESERVED_PREFIX: &str = "$serde_json::private::";
 /// serde_json hands over a number that keeps its digits as a map with this key.
@@ -48,7 +48,8 @@ pub(super) fn read(json: &str, level: usize, allowance: usize) -> Result<Value, 
     })
 }
 
-fn count_values(json: &str) -> usize {
+/// Stops counting past the limit.
+pub(crate) fn count_values(json: &str) -> usize {
     let mut tokens = Tokens::new(json);
     let tokens = std::iter::from_fn(|| tokens.read().ok().filter(|token| *token != Token::End));
     tokens.filter(|token| *token != Token::Close).take(MOST_VALUES + 1).count()

@@ -164,6 +164,14 @@ impl Pins {
         checked.map_err(ToolError::invalid_arguments)
     }
 
+    /// Only `allow` and `deny`, for values that were filled in after [`Self::apply`].
+    pub fn check_limits(&self, arguments: &Value) -> Result<(), ToolError> {
+        let mut limits = self.rules.iter().filter(|rule| matches!(rule.demand, Demand::Limit(..)));
+        limits
+            .try_for_each(|rule| rule.check(Some(arguments), 0))
+            .map_err(ToolError::invalid_arguments)
+    }
+
     /// Adds the pinned values to arguments that have passed [`Self::check`].
     pub fn apply(&self, arguments: &mut Value) {
         for Rule { steps, demand, .. } in &self.rules {

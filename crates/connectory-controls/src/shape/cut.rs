@@ -6,10 +6,12 @@
 use std::collections::VecDeque;
 
 use connectory_json::{Child, Compact, children, whole_characters};
+use connectory_toolkit::abridged;
 use serde::Serialize;
 
 /// Ends a string that has been cut.
 pub(crate) const MARK: &str = "…[truncated]";
+const LONGEST_PATH: usize = 200;
 /// Each level scans its text again.
 const MOST_LEVELS: usize = 24;
 /// An object with more large members than this is a list of records under their ids.
@@ -32,6 +34,19 @@ pub(crate) struct Cut {
     pub page_size: Option<usize>,
     #[serde(skip)]
     pub bytes: usize,
+}
+
+impl Cut {
+    /// For a number that has more digits than there is room for.
+    pub(crate) fn of_number(digits: &str) -> Self {
+        let (path, bytes) = ("$".to_owned(), digits.len());
+        Self { path, shown: 0, total: Some(bytes), unit: Unit::Bytes, page_size: None, bytes }
+    }
+
+    /// Short enough for a note, however long the reply's keys are.
+    pub(crate) fn abridged(self) -> Self {
+        Self { path: abridged(&self.path, LONGEST_PATH), ..self }
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]

@@ -8,7 +8,7 @@ use std::ops::Range;
 use memchr::{memchr3_iter, memmem};
 
 /// No escape of one character is longer, even when applied twice.
-const LONGEST_ESCAPE: usize = 20;
+pub(super) const LONGEST_ESCAPE: usize = 20;
 /// How an escape character reads when escaped twice, once, or not at all. An escaped one starts
 /// like a plain one, so each spelling is tried for the whole secret.
 const PERCENTS: [&str; 3] = ["%2525", "%25", "%"];

@@ -6,7 +6,7 @@ use secrecy::{ExposeSecret, SecretString};
 use serde_json::{Map, Value};
 
 use super::Extent;
-use super::echo::Echoes;
+use super::echo::{Echoes, LONGEST_ESCAPE};
 
 /// Masking anything shorter would corrupt ordinary text.
 const SHORTEST_SECRET: usize = 6;
@@ -43,6 +43,30 @@ impl Mask {
 
     pub fn apply(&self, text: &mut String) {
         Masks(&[self]).text(text, Extent::Whole);
+    }
+}
+
+/// Masks bytes that arrive in pieces, holding back an end that may begin a secret.
+#[derive(Default)]
+pub struct StreamMask {
+    held: Vec<u8>,
+}
+
+impl StreamMask {
+    pub fn push(&mut self, piece: &[u8], masks: &[&Mask]) -> Vec<u8> {
+        self.held.extend_from_slice(piece);
+        // So short an end may be the escape of a secret's first character.
+        let end = self.held.len().saturating_sub(LONGEST_ESCAPE);
+        let Some((masked, read)) = Masks(masks).masked_start(&self.held, Extent::Prefix, end)
+        else {
+            return Vec::new();
+        };
+        self.held.drain(..read);
+        masked
+    }
+
+    pub fn finish(self, masks: &[&Mask]) -> Vec<u8> {
+        Masks(masks).masked(&self.held, Extent::Whole).unwrap_or(self.held)
     }
 }
 
@@ -91,8 +115,12 @@ impl Masks<'_> {
 
     /// `None` if there is nothing to hide. A prefix also loses an end that may begin a secret.
     fn masked(self, text: &[u8], extent: Extent) -> Option<Vec<u8>> {
+        self.masked_start(text, extent, text.len()).map(|(masked, _)| masked)
+    }
+
+    /// Also gives how much of `text` the result stands for, which is at most `end`.
+    fn masked_start(self, text: &[u8], extent: Extent, mut end: usize) -> Option<(Vec<u8>, usize)> {
         let mut found = Vec::new();
-        let mut end = text.len();
         for secret in self.0.iter().flat_map(|mask| &mask.secrets) {
             let echoes = Echoes::of(secret.expose_secret());
             echoes.find(text, &mut found);
@@ -104,6 +132,10 @@ impl Masks<'_> {
             return None;
         }
         found.sort_by_key(|range| range.start);
+        // A whole secret that overlaps the doubtful end goes with it.
+        for range in found.iter().rev() {
+            end = if range.start < end && end < range.end { range.start } else { end };
+        }
         let mut masked = Vec::with_capacity(text.len());
         let mut copied = 0;
         for range in found.into_iter().filter(|range| range.start < end) {
@@ -113,7 +145,7 @@ impl Masks<'_> {
             }
             copied = copied.max(range.end);
         }
-        masked.extend_from_slice(&text[copied.min(end)..end]);
-        Some(masked)
+        masked.extend_from_slice(&text[copied..end]);
+        Some((masked, end))
     }
 }

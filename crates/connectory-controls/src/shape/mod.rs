@@ -13,9 +13,12 @@ pub(crate) mod tests;
 use connectory_json::{compact, opens_container};
 use connectory_toolkit::{Content, Reply, ToolError};
 
-use cut::{Cut, cut_json, cut_text};
+use cut::cut_text;
+pub(crate) use cut::{Cut, MARK, cut_json, step_to};
 pub use mask::Mask;
 use mask::Masks;
+pub use mask::StreamMask;
+pub use notes::{Kept, tell_of_kept};
 pub use select::{SelectError, Selection};
 
 /// What each item after the first costs in its envelope, so that empty ones fill the limit too.
@@ -75,6 +78,14 @@ pub fn screen(mut reply: Reply, select: Option<&Selection>, masks: &[&Mask]) -> 
     reply
 }
 
+/// Whether [`fit`] would leave all of `reply` as it is.
+pub fn fits(reply: &Reply, max_bytes: usize) -> bool {
+    let content: usize = reply.content.iter().map(|item| ITEM_BYTES + size(item)).sum();
+    !reply.incomplete
+        && content <= notes::room_beside(&reply.notes, max_bytes) + ITEM_BYTES
+        && reply.structured.as_ref().is_none_or(|json| json.len() <= max_bytes)
+}
+
 /// Cuts a screened reply to `max_bytes`, and says so in its notes.
 pub fn fit(mut reply: Reply, max_bytes: usize) -> Reply {
     let mut room = notes::bound(&mut reply.notes, max_bytes);
@@ -131,7 +142,7 @@ fn cut(item: &Content, extent: Extent, room: usize, max_bytes: usize) -> (Conten
     let more = if extent == Extent::Prefix { "more than " } else { "" };
     let mut notice = format!(
         "The reply has {kind} of {more}{} bytes, which is left out because it does not fit in \
-         {max_bytes} bytes. A manager can raise `max_reply_bytes` on the connection.",
+         {max_bytes} bytes. A manager can set `keep_replies` or raise `max_reply_bytes`.",
         size(item)
     );
     notice.truncate(notice.floor_char_boundary(room));

@@ -20,7 +20,7 @@ pub struct Selection {
     fields: Vec<(String, Selection)>,
 }
 
-pub(super) struct Selected {
+pub(crate) struct Selected {
     /// Unfinished if the reply was.
     pub json: String,
     /// The reply had fields, and none of them was a selected one.
@@ -48,6 +48,11 @@ impl Selection {
             node.is_whole = true;
         }
         Ok(root)
+    }
+
+    /// `None` unless `json` is an array or an object.
+    pub(crate) fn of_document(&self, json: &str) -> Option<Selected> {
+        self.apply(json, Extent::Whole)
     }
 
     /// `None` unless `text` is a JSON document with fields or, if a prefix, the start of one.

@@ -239,6 +239,22 @@ fn a_secret_is_masked_however_it_is_echoed_and_wherever_the_read_stops() {
 }
 
 #[test]
+fn a_secret_is_masked_wherever_the_pieces_of_a_stream_end() {
+    for secret in [SECRET, "/leading+slash=", "abcabcab"] {
+        let masks = [&Mask::new(&Credential::bearer(secret))];
+        for (echo, size) in echoes(secret).iter().flat_map(|it| (1..40).map(move |size| (it, size)))
+        {
+            let (text, mut mask) =
+                (format!("<{echo}><{echo}> {}", &secret[..2]), StreamMask::default());
+            let pieces = text.as_bytes().chunks(size).flat_map(|piece| mask.push(piece, &masks));
+            let masked = [Vec::from_iter(pieces), mask.finish(&masks)].concat();
+            let expected = format!("<REDACTED><REDACTED> {}", &secret[..2]);
+            assert_eq!(String::from_utf8_lossy(&masked), expected, "{echo} by {size}");
+        }
+    }
+}
+
+#[test]
 fn a_user_name_is_masked_only_when_it_is_the_key() {
     let masked = |user: &str, password: &str, text: &str| {
         let mut text = text.to_owned();
