@@ -134,6 +134,10 @@ function closeMenus(keep) {
 }
 
 for (const form of document.forms) if (form.hasAttribute("data-live")) enliven(form);
+// A step that a form led to takes its place in the history as a plain visit to the selection, so
+// that Back does not ask to send that form again.
+const step = document.querySelector("[data-step] input[name=draft]");
+if (step) history.replaceState({ draft: step.getAttribute("value") }, "", location.pathname);
 if (document.querySelector("[data-refresh]")) setTimeout(refresh, REFRESH_MS);
 
 document.addEventListener("click", (event) => {

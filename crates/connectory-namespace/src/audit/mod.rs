@@ -5,6 +5,7 @@
 //! reads in a crash for calls that never wait for the disk.
 
 mod activity;
+mod health;
 mod log;
 mod query;
 mod record;
@@ -13,6 +14,7 @@ mod row;
 mod writer;
 
 pub use activity::ActivityHour;
+pub(crate) use health::ServiceFailure;
 pub(crate) use log::{AuditLog, Slot, recorded_in_time};
 pub use query::{AuditEntry, AuditFilter, LARGEST_AUDIT_PAGE};
 pub(crate) use query::{outcome_of, sweep};

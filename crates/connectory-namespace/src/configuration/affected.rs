@@ -3,17 +3,17 @@
 use indexmap::IndexMap;
 
 use super::{Affected, grants};
-use crate::connection::{AppUse, Standing, standings};
+use crate::connection::{AppUse, DependencyState, dependency_states};
 use crate::store::Db;
 use crate::{Result, ToolDiff};
 
-/// Compares every connection's standing with what it was `before`.
+/// Compares every connection's state with what it was `before`.
 pub(super) async fn since(
     db: &mut Db,
-    before: &IndexMap<String, Standing>,
+    before: &IndexMap<String, DependencyState>,
 ) -> Result<Vec<Affected>> {
     let mut affected = Vec::new();
-    for (trust_id, now) in standings(db, None).await? {
+    for (trust_id, now) in dependency_states(db, None).await? {
         let Some(before) = before.get(&trust_id) else { continue };
         let mut tools = ToolDiff::default();
         match (&before.tier_refusal, &now.tier_refusal) {

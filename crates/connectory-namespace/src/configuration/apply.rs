@@ -14,7 +14,7 @@ use super::project::ProjectWork;
 use super::sources::{KeptByConnection, read_kept, read_source};
 use super::{Configuration, Kind, Plan, PlannedChange, ProjectSection, Scope, Verb, affected, at};
 use crate::catalog::Prepared;
-use crate::connection::standings;
+use crate::connection::dependency_states;
 use crate::store::edit::Edit;
 use crate::{
     ConnectorVersion, DEFAULT_PROJECT, Error, Namespace, OauthAppDocument, Person, Result,
@@ -81,7 +81,7 @@ impl Namespace {
         let mut edit = self.edit(person).await?;
         let mut before = None;
         if admins_part.is_some() || projects.iter().any(ProjectWork::sets_tiers) {
-            before = Some(standings(edit.db(), None).await?);
+            before = Some(dependency_states(edit.db(), None).await?);
         }
         edit.apply_sources(sources, &mut plan).await?;
         edit.apply_oauth_apps(&oauth_apps, &present_apps, &mut plan).await?;

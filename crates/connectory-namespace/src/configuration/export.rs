@@ -100,7 +100,7 @@ impl Export<'_> {
     /// saved again without them.
     async fn warn_of_refusals(&mut self, project: &str) -> Result<()> {
         let mut db = self.namespace.store.reader().await?;
-        for standing in connection::standings(&mut db, Some(project)).await?.into_values() {
+        for standing in connection::dependency_states(&mut db, Some(project)).await?.into_values() {
             let unserved = "The OAuth app for its connector serves other hosts. Give it a client \
                             of its own.";
             let unserved = (standing.app == AppUse::Unserved).then(|| unserved.to_owned());

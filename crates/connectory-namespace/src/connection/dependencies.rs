@@ -11,7 +11,7 @@ use crate::catalog::source::Tier;
 use crate::store::{Db, from_json};
 use crate::{OauthApp, Result};
 
-pub(crate) struct Standing {
+pub(crate) struct DependencyState {
     pub(crate) project: String,
     pub(crate) name: String,
     pub(crate) tools: Vec<String>,
@@ -45,10 +45,10 @@ struct Row {
 }
 
 /// Of one project's connections or of all, by `trust_id`.
-pub(crate) async fn standings(
+pub(crate) async fn dependency_states(
     db: &mut Db,
     project: Option<&str>,
-) -> Result<IndexMap<String, Standing>> {
+) -> Result<IndexMap<String, DependencyState>> {
     let rows = sqlx::query_as::<_, Row>(
         "SELECT trust_id, project, c.name, tools, trust, document, summary, tiers, app,
            CASE WHEN app IS NOT NULL THEN basis END AS excerpt
@@ -57,13 +57,13 @@ pub(crate) async fn standings(
          WHERE project = COALESCE($1, project) ORDER BY project, c.name",
     );
     let rows = rows.bind(project).fetch_all(db).await?;
-    let standing = |row: Row| {
+    let state = |row: Row| {
         let tier_refusal = stored_tier_refusal(&row.project, row.tiers.as_deref(), &row.summary)?;
         let (app, tools) = (row.app_use()?, from_json(row.tools)?);
         let Row { trust_id, project, name, .. } = row;
-        Ok((trust_id, Standing { project, name, tools, tier_refusal, app }))
+        Ok((trust_id, DependencyState { project, name, tools, tier_refusal, app }))
     };
-    rows.into_iter().map(standing).collect()
+    rows.into_iter().map(state).collect()
 }
 
 /// From a project's `tiers` and a connector's `summary`, as they are stored.

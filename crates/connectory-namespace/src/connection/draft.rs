@@ -68,6 +68,7 @@ pub(crate) struct Draft {
     pub(super) previous: Option<Row>,
     pub(super) is_changed: bool,
     pub(super) shared_grant: Option<Secrets>,
+    has_new_secrets: bool,
 }
 
 impl Inputs {
@@ -193,6 +194,7 @@ impl Inputs {
             document: to_json(&document),
             excerpt,
         };
+        let has_new_secrets = kept_secrets != Some(&sealed);
         let is_changed = kept.is_none_or(|Previous { row: old, sealed: old_secrets, .. }| {
             (old.digest, old.document, old.excerpt)
                 != (row.digest.clone(), row.document.clone(), row.excerpt.clone())
@@ -200,7 +202,7 @@ impl Inputs {
         });
         let snapshot =
             compiled.into_snapshot(row.identity(), &document, sealed, dependencies).into();
-        Ok(Draft { snapshot, row, previous, is_changed, shared_grant })
+        Ok(Draft { snapshot, row, previous, is_changed, shared_grant, has_new_secrets })
     }
 }
 
@@ -217,6 +219,15 @@ impl Draft {
     pub(crate) fn outdated_trust(&self) -> Option<&str> {
         let previous = self.previous.as_ref()?.trust_id.as_str();
         (previous != self.row.trust_id).then_some(previous)
+    }
+
+    /// Whether calls would go elsewhere, or with other secrets, so that past failures say nothing.
+    pub(super) fn is_readdressed(&self) -> Result<bool> {
+        let is_address =
+            |field: &String| ["base_url", "settings", "auth"].contains(&field.as_str());
+        Ok(self.has_new_secrets
+            || self.previous.as_ref().is_none_or(|previous| previous.digest != self.row.digest)
+            || self.changed_fields()?.iter().any(is_address))
     }
 
     /// The fields of the document that differ from the stored one's. Secrets are in neither.
@@ -260,7 +271,8 @@ fn compile(
 fn with_update_hint(error: Error, is_outdated: bool) -> Error {
     match error {
         Error::Invalid { field, message } if is_outdated => {
-            let hint = "The catalog has a newer definition, which --accept-update would use.";
+            let hint =
+                "The catalog has a newer definition, which is used once the update is accepted.";
             Error::Invalid { field, message: format!("{message} {hint}") }
         }
         other => other,

@@ -8,34 +8,38 @@ mod draft;
 mod globs;
 mod governed_action;
 mod inspect;
+mod probe;
+mod revision;
 mod row;
 mod runtime;
 mod save;
 mod secrets;
 mod snapshot;
 mod trust;
+mod update;
 mod view;
 
 use std::sync::Arc;
 
 pub(crate) use auth::{CLIENT_ID, CLIENT_SECRET, binding, field_for};
-pub(crate) use dependencies::{AppUse, Standing, standings};
+pub(crate) use dependencies::{AppUse, DependencyState, dependency_states};
 pub use document::{ActionEntry, AuthDocument, ConnectionDocument, RequireApproval};
 pub use draft::ConnectorVersion;
 pub(crate) use draft::{Draft, Inputs};
 pub(crate) use governed_action::GovernedAction;
-pub use inspect::{ConnectionTest, ConnectorUpdate};
+pub use probe::ConnectionTest;
 pub(crate) use row::{Saved, Stored, exists, made_from, names, saved};
 pub(crate) use runtime::{CallSlot, Runtimes};
 pub(crate) use snapshot::Snapshot;
 pub(crate) use trust::{Trust, trust_of};
+pub use update::{ConnectorUpdate, MissingAction};
 pub use view::{Connection, ConnectionDetail, Status};
 
 use self::row::Row;
-use crate::grant::GrantId;
+
 use crate::store::changes::Change;
 use crate::store::edit::Edit;
-use crate::{Caller, Error, Namespace, Person, Result, Role, Saving, Server, ServerName};
+use crate::{Caller, Error, Namespace, Person, Result, Revision, Role, Saving, Server, ServerName};
 use crate::{approval, catalog, toolbox};
 
 /// Whether to delete a connection that a toolbox uses.
@@ -46,6 +50,7 @@ pub enum Deleting {
 }
 
 impl Namespace {
+    /// With the latest connector, the revision in `saving` may be that of a previewed update.
     pub async fn save_connection(
         &self,
         person: &Person,
@@ -56,41 +61,46 @@ impl Namespace {
     ) -> Result<ConnectionDetail> {
         person.require(Role::Manager, project)?;
         let mut db = self.store.reader().await?;
-        if saving == Saving::Update {
-            Row::load(&mut db, project, name).await?;
+        let mut row = None;
+        if saving.is_update() {
+            row = Some(Row::load(&mut db, project, name).await?);
         }
-        let inputs = Inputs::load(self, &mut db, (project, name), document, version).await?;
+        if let Some(row) = row.as_ref().filter(|_| version == ConnectorVersion::Kept) {
+            row.check_revision(&mut db, saving.seen()).await?;
+        }
+        let mut inputs = Inputs::load(self, &mut db, (project, name), document, version).await?;
         drop(db);
         saving.check("connection", name, inputs.exists())?;
-        self.save(person, inputs).await?;
+        if let Some(row) = row {
+            inputs = inputs.replacing(row);
+        }
+        let draft = inputs.draft(self, person).await?;
+        let mut edit = self.edit(person).await?;
+        if let Some(seen) = saving.seen() {
+            let is_previewed =
+                version == ConnectorVersion::Latest && draft.update_revision() == Some(seen);
+            let based_on = draft.previous.as_ref().filter(|_| is_previewed).map(Row::tag);
+            let current = Row::load(edit.db(), project, name).await?;
+            current.check_revision(edit.db(), based_on.or(Some(seen))).await?;
+        }
+        edit.put_connection(&draft).await?;
+        edit.commit().await?;
+        drop(draft);
         self.connection(person, project, name).await
     }
 
     pub async fn delete_connection(
         &self,
         person: &Person,
-        project: &str,
-        name: &str,
+        (project, name): (&str, &str),
         deleting: Deleting,
+        seen: Option<Revision>,
     ) -> Result<()> {
         person.require(Role::Manager, project)?;
         let mut edit = self.edit(person).await?;
+        Row::load(edit.db(), project, name).await?.check_revision(edit.db(), seen).await?;
         edit.delete_connection(project, name, deleting).await?;
         edit.commit().await
-    }
-
-    /// Whether `user`'s calls would find a grant, their own or a shared one.
-    pub async fn has_grant(
-        &self,
-        person: &Person,
-        (project, name): (&str, &str),
-        user: &str,
-    ) -> Result<bool> {
-        person
-            .require(if user == person.user() { Role::Member } else { Role::Manager }, project)?;
-        let snapshot = self.snapshot(project, name).await?;
-        let caller = Caller::without_proof(&mut *self.store.reader().await?, user).await?;
-        Ok(self.find_grant(&GrantId::new(&snapshot, Some(&caller))).await?.is_some())
     }
 
     pub(crate) async fn connection_server(&self, name: &ServerName) -> Result<Arc<Server>> {
@@ -134,7 +144,7 @@ impl Namespace {
         self.note_failure(&row.id, failure.as_deref()).await
     }
 
-    /// What went wrong when the connection was last tried, if anything.
+    /// Why the selection could not be completed, if it could not.
     async fn note_failure(&self, id: &str, failure: Option<&str>) -> Result<()> {
         let noted = sqlx::query("UPDATE connections SET failure = $2 WHERE id = $1");
         noted.bind(id).bind(failure).execute(self.store.writers()).await?;

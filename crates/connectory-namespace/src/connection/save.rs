@@ -5,6 +5,7 @@ use super::row::Row;
 use crate::audit::{Kind, Record};
 use crate::grant::GrantId;
 use crate::store::changes::Change;
+use crate::store::clock;
 use crate::store::edit::Edit;
 use crate::{Error, Result, approval, catalog};
 
@@ -34,10 +35,16 @@ impl Edit<'_> {
             self.drop_trust(trust_id).await?;
         }
         row.write(self.db()).await?;
+        if draft.is_readdressed()? {
+            let readdressed =
+                sqlx::query("UPDATE connections SET readdressed_at = $2 WHERE id = $1");
+            readdressed.bind(&row.id).bind(clock::now()).execute(self.db()).await?;
+        }
         if let Some(secrets) = new_grant {
             self.put_grant(&draft.snapshot, &shared, secrets).await?;
         }
         if let Some(previous) = &draft.previous {
+            self.keep_replaced(previous).await?;
             approval::void_for_connection(self.db(), &row.id).await?;
             if previous.digest != row.digest {
                 catalog::drop_unused_definitions(self.db()).await?;

@@ -89,11 +89,8 @@ impl Snapshot {
     /// Why it has no tools yet, if its service could not be asked for them.
     pub(crate) fn awaited_tools(&self) -> Option<String> {
         let name = &self.identity.name;
-        (!self.knows_its_actions).then(|| {
-            format!(
-                "`{name}` has no tools until someone consents, with `connection consent {name}`."
-            )
-        })
+        (!self.knows_its_actions)
+            .then(|| format!("`{name}` has no tools until someone consents to it."))
     }
 }
 

@@ -41,7 +41,10 @@ async fn what_a_connection_keeps_outlives_its_snapshot_and_ends_with_it() {
     assert_eq!(list().await, json!([{"text": "hi"}]));
 
     let admin = &namespace.admin;
-    namespace.delete_connection(admin, DEFAULT_PROJECT, "toy", Deleting::IfUnused).await.unwrap();
+    namespace
+        .delete_connection(admin, (DEFAULT_PROJECT, "toy"), Deleting::IfUnused, None)
+        .await
+        .unwrap();
     namespace.connect("toy", document).await;
     assert_eq!(list().await, json!([]));
 }

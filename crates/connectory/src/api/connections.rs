@@ -2,6 +2,7 @@
 
 use axum::Json;
 use axum::extract::{Path, State};
+use axum::response::{IntoResponse, Response};
 use connectory_namespace::{
     Connection, ConnectionDetail, ConnectionDocument, ConnectionTest, ConnectorUpdate,
     ConnectorVersion, Deleting, GrantSummary, Link, Namespace, Saving,
@@ -12,6 +13,7 @@ use serde::Deserialize;
 use utoipa::IntoParams;
 use utoipa_axum::routes;
 
+use super::revision::{IfMatch, Tagged};
 use super::{ApiKey, ApiResult, Document, Named, Query, Routes};
 
 #[derive(Deserialize, IntoParams)]
@@ -76,10 +78,10 @@ async fn create_connection(
     ApiKey(person): ApiKey,
     Path(project): Path<String>,
     Document(new): Document<Named<ConnectionDocument>>,
-) -> ApiResult<(StatusCode, Json<ConnectionDetail>)> {
+) -> ApiResult<(StatusCode, Tagged<ConnectionDetail>)> {
     let (place, version) = ((&*project, &*new.name), ConnectorVersion::Latest);
     let saved = namespace.save_connection(&person, place, new.document, Saving::Create, version);
-    Ok((StatusCode::CREATED, Json(saved.await?)))
+    Ok((StatusCode::CREATED, tagged(saved.await?)))
 }
 
 /// Shows a connection, without its secrets.
@@ -91,14 +93,14 @@ async fn show_connection(
     State(namespace): State<Namespace>,
     ApiKey(person): ApiKey,
     Path((project, name)): Path<(String, String)>,
-) -> ApiResult<Json<ConnectionDetail>> {
-    Ok(Json(namespace.connection(&person, &project, &name).await?))
+) -> ApiResult<Tagged<ConnectionDetail>> {
+    Ok(tagged(namespace.connection(&person, &project, &name).await?))
 }
 
 /// Replaces a connection's document.
 #[utoipa::path(
     put, path = "/projects/{project}/connections/{name}",
-    params(Update),
+    params(Update, IfMatch),
     request_body = ConnectionDocument,
     responses((status = 200, body = ConnectionDetail)),
 )]
@@ -107,18 +109,20 @@ async fn update_connection(
     ApiKey(person): ApiKey,
     Path((project, name)): Path<(String, String)>,
     Query(update): Query<Update>,
+    IfMatch(seen): IfMatch,
     Document(document): Document<ConnectionDocument>,
-) -> ApiResult<Json<ConnectionDetail>> {
+) -> ApiResult<Tagged<ConnectionDetail>> {
     let version =
         if update.accept_update { ConnectorVersion::Latest } else { ConnectorVersion::Kept };
     let place = (&*project, &*name);
-    Ok(Json(namespace.save_connection(&person, place, document, Saving::Update, version).await?))
+    let saved = namespace.save_connection(&person, place, document, Saving::update(seen), version);
+    Ok(tagged(saved.await?))
 }
 
 /// Deletes a connection and its grants.
 #[utoipa::path(
     delete, path = "/projects/{project}/connections/{name}",
-    params(Delete),
+    params(Delete, IfMatch),
     responses((status = 204)),
 )]
 async fn delete_connection(
@@ -126,9 +130,10 @@ async fn delete_connection(
     ApiKey(person): ApiKey,
     Path((project, name)): Path<(String, String)>,
     Query(delete): Query<Delete>,
+    IfMatch(seen): IfMatch,
 ) -> ApiResult<StatusCode> {
     let deleting = if delete.force { Deleting::Force } else { Deleting::IfUnused };
-    namespace.delete_connection(&person, &project, &name, deleting).await?;
+    namespace.delete_connection(&person, (&project, &name), deleting, seen).await?;
     Ok(StatusCode::NO_CONTENT)
 }
 
@@ -146,6 +151,8 @@ async fn list_offered_actions(
 }
 
 /// Shows what accepting the connector as it is now would change.
+///
+/// Give its `ETag` as the `If-Match` of the update, to accept nothing but what it shows.
 #[utoipa::path(
     get, path = "/projects/{project}/connections/{name}/diff",
     responses((status = 200, body = ConnectorUpdate)),
@@ -154,8 +161,12 @@ async fn diff_connection(
     State(namespace): State<Namespace>,
     ApiKey(person): ApiKey,
     Path((project, name)): Path<(String, String)>,
-) -> ApiResult<Json<ConnectorUpdate>> {
-    Ok(Json(namespace.connector_update(&person, &project, &name).await?))
+) -> ApiResult<Response> {
+    let update = namespace.connector_update(&person, (&project, &name), None).await?;
+    Ok(match update.revision {
+        Some(revision) => Tagged(revision, update).into_response(),
+        None => Json(update).into_response(),
+    })
 }
 
 /// Tries a connection with a read.
@@ -214,4 +225,8 @@ async fn list_grants(
     ApiKey(person): ApiKey,
 ) -> ApiResult<Json<Vec<GrantSummary>>> {
     Ok(Json(namespace.grants(&person).await?))
+}
+
+fn tagged(detail: ConnectionDetail) -> Tagged<ConnectionDetail> {
+    Tagged(detail.revision, detail)
 }

@@ -144,6 +144,10 @@ fn describe(detail: &ToolboxDetail) -> String {
         ("Tools", detail.tools.len().to_string()),
         ("Revision", detail.revision.to_string()),
         ("Warning", detail.warnings.join(" ")),
+        (
+            "To renew it",
+            or_blank(detail.warnings.first().map(|_| format!("Run `toolbox update` for {name}"))),
+        ),
         ("To promote it", or_blank(next)),
     ])
 }

@@ -93,7 +93,10 @@ pub(super) async fn answer(
             let [force] = call.query(["force"])?;
             check_among("force", force, &["true"])?;
             let deleting = force.map_or(Deleting::IfUnused, |_| Deleting::Force);
-            Ok(namespace.delete_connection(person, project, name, deleting).await?.into_response())
+            Ok(namespace
+                .delete_connection(person, (project, name), deleting, None)
+                .await?
+                .into_response())
         }
         ("POST", &[name]) => {
             let [action] = call.query(["action"])?;
@@ -182,7 +185,11 @@ fn resource(collection: &str, connection: &Connection) -> Value {
             "connectorName": connector,
             "target": if connection.tools.is_empty() { PLACEHOLDER } else { &connection.url },
             "peRequirement": "NotRequired",
-            "overallStatus": connection.status,
+            // Foundry's is the connection's, where ours is the viewer's.
+            "overallStatus": match connection.status {
+                Status::Unauthenticated if connection.is_usable_by_anyone => Status::Connected,
+                status => status,
+            },
             "metadata": {
                 "type": KIND,
                 "toolEntityId": entity_id(connector),
@@ -199,7 +206,7 @@ async fn consent_links(call: &Call<'_>, project: &str, name: &str) -> Reply {
     if consenters.len() > MOST_LINKS {
         return Err(Error::in_field("parameters", format!("The limit is {MOST_LINKS}.")).into());
     }
-    let status = namespace.connection(person, project, name).await?.connection.status;
+    namespace.connection(person, project, name).await?;
     let mut links = Vec::new();
     for Consenter { object_id, parameter_name, mut redirect_url, .. } in consenters {
         check_among("parameterName", parameter_name.as_deref(), &[TOKEN])?;
@@ -215,8 +222,7 @@ async fn consent_links(call: &Call<'_>, project: &str, name: &str) -> Reply {
         let link =
             namespace.consent_link(person, (project, name), Some(&user), redirect_url.as_deref());
         let link = link.await?.url;
-        let has_grant = namespace.has_grant(person, (project, name), &user).await?;
-        let status = if has_grant { status } else { Status::Unauthenticated };
+        let status = namespace.connection_status(person, (project, name), &user).await?;
         links.push(json!({ "link": link, "displayName": user, "status": status }));
     }
     Ok(reply(&json!({ "value": links })))

@@ -6,7 +6,7 @@ use axum::extract::{Path, RawQuery, State};
 use axum::response::{IntoResponse, Redirect, Response};
 use axum::routing::{get, post};
 use connectory_namespace::{
-    ConsentRequest, ConsentStep, Consented, Error, Namespace, Person, document,
+    ConsentRequest, ConsentStep, Consented, Error, Namespace, Person, Role, document,
 };
 use http::Uri;
 
@@ -25,6 +25,10 @@ struct ConsentPage {
     refusal: Option<String>,
     /// The refused form, of which no secret is shown.
     typed: Params,
+    /// The connection's form, for someone who may mend it.
+    edit_path: Option<String>,
+    /// The portal's page that led here.
+    way_back: Option<String>,
 }
 
 pub(super) fn router() -> Router<Namespace> {
@@ -51,7 +55,8 @@ async fn answer(
     Submitted { person, form }: Submitted,
 ) -> PageResult<Response> {
     if form.get("decision") == "decline" {
-        return Ok(Redirect::to("/consent/declined").into_response());
+        let way_back = page(&namespace, &person, link).await.ok().and_then(|page| page.way_back);
+        return Ok(Redirect::to(way_back.as_deref().unwrap_or("/consent/declined")).into_response());
     }
     let asked = namespace.consent_request(&person, &link).await?.fields;
     let typed = asked.into_iter().map(|field| {
@@ -83,11 +88,20 @@ async fn complete(
     SignedIn(person): SignedIn,
     uri: Uri,
     RawQuery(query): RawQuery,
-) -> PageResult<Redirect> {
+) -> PageResult<Response> {
     let query = query.unwrap_or_default();
     let query = serde_urlencoded::Deserializer::new(form_urlencoded::parse(query.as_bytes()));
     let callback = document::parse_from(query)?;
-    Ok(onwards(&namespace.complete_consent(&person, uri.path(), callback).await?))
+    let link = namespace.link_of_callback(&callback).await?;
+    let error = match namespace.complete_consent(&person, uri.path(), callback).await {
+        Ok(consented) => return Ok(onwards(&consented).into_response()),
+        Err(error) => error,
+    };
+    // The link has not been used up, so its page can say what went wrong and offer another try.
+    let Some(link) = link else { return Err(error.into()) };
+    let Ok(page) = page(&namespace, &person, link).await else { return Err(error.into()) };
+    let page = ConsentPage { refusal: Some(error.to_string()), ..page };
+    Ok((status_of(&error), Page(page)).into_response())
 }
 
 async fn show_given(_: SignedIn) -> Page<Notice> {
@@ -101,7 +115,13 @@ async fn show_declined(_: SignedIn) -> Page<Notice> {
 async fn page(namespace: &Namespace, person: &Person, link: String) -> PageResult<ConsentPage> {
     let request = namespace.consent_request(person, &link).await?;
     let (user, form_token) = (person.user().to_owned(), person.form_token()?);
-    Ok(ConsentPage { link, user, form_token, request, refusal: None, typed: Params::default() })
+    let ConsentRequest { project, connection, return_to, .. } = &request;
+    let path = format!("/projects/{project}/connections/{connection}");
+    let edit_path = person.has(Role::Manager, project).then(|| format!("{path}/edit"));
+    let own = format!("{}{path}", namespace.public_url());
+    let way_back = return_to.clone().filter(|url| url.starts_with(&own));
+    let (refusal, typed) = (None, Params::default());
+    Ok(ConsentPage { link, user, form_token, request, refusal, typed, edit_path, way_back })
 }
 
 fn onwards(consented: &Consented) -> Redirect {

@@ -105,7 +105,7 @@ impl Field {
         value: Option<RequireApproval>,
     ) -> Self {
         let own = [RequireApproval::Writes, RequireApproval::Always, RequireApproval::Never];
-        let own = own.map(|setting| (words::word(&setting), words::approval_title(setting)));
+        let own = own.map(|setting| (words::word(&setting), setting.title()));
         let options = inherited.map(|label| (String::new(), label)).into_iter().chain(own);
         Self::choice(name, "Approval", options).value(value.as_ref().map(words::word))
     }
@@ -218,6 +218,7 @@ impl Fields {
         self.refill(form);
 
         let blamed = self.culprit(place.as_deref(), &message);
+        let message = self.with_labels(message);
         self.refusal = Some(match blamed.map(|position| &mut self.list[position]) {
             Some(field) => {
                 field.error = Some(message);
@@ -226,6 +227,16 @@ impl Fields {
             None => message,
         });
         Ok(())
+    }
+
+    /// A message is written for a document, whose names for these fields nobody here has seen.
+    fn with_labels(&self, mut message: String) -> String {
+        for Field { name, label, .. } in &self.list {
+            if name.contains(['_', '.']) && !name.ends_with(label) {
+                message = message.replace(&format!("`{name}`"), &format!("“{label}”"));
+            }
+        }
+        message
     }
 
     /// The field at the error's place, or else one that its message quotes.

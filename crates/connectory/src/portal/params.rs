@@ -1,5 +1,7 @@
 //! The fields of a query or a form.
 
+use std::collections::HashSet;
+
 use connectory_namespace::{Error, Result, Revision, document};
 use serde::de::DeserializeOwned;
 
@@ -48,8 +50,15 @@ impl Params {
     pub(super) fn assignments(&self, name: &str) -> Result<Vec<(&str, &str)>> {
         let lines = self.get(name).lines().filter(|line| !line.trim().is_empty());
         let pairs = lines.map(|line| line.split_once('=').map(|(a, b)| (a.trim(), b.trim())));
-        let pairs: Option<_> = pairs.collect();
-        pairs.ok_or_else(|| Error::in_field(name, "Write each line as `name = value`."))
+        let pairs: Option<Vec<_>> = pairs.collect();
+        let pairs = pairs.filter(|all| all.iter().all(|it| !it.0.is_empty() && !it.1.is_empty()));
+        let malformed = "Write each line as `name = value`. Empty text is written `\"\"`.";
+        let pairs = pairs.ok_or_else(|| Error::in_field(name, malformed))?;
+        let mut seen = HashSet::new();
+        match pairs.iter().find(|(own, _)| !seen.insert(*own)) {
+            Some((twin, _)) => Err(Error::in_field(name, format!("`{twin}` is given twice."))),
+            None => Ok(pairs),
+        }
     }
 
     /// Whether a name has what was typed into the search box.

@@ -4,7 +4,7 @@ use std::fmt::Display;
 
 use askama::Template;
 use askama::filters::HtmlSafe;
-use connectory_namespace::RequireApproval;
+
 use connectory_toolkit::AuthKind;
 use connectory_toolkit::{abridged, visible};
 use jiff::Timestamp;
@@ -81,14 +81,6 @@ pub(super) fn file_size(file: &serde_json::Value) -> usize {
 /// An enum's name in documents.
 pub(super) fn word(value: &impl Serialize) -> String {
     serde_json::json!(value).as_str().unwrap_or_default().to_owned()
-}
-
-pub(super) fn approval_title(setting: RequireApproval) -> &'static str {
-    match setting {
-        RequireApproval::Writes => "Writes wait for a person",
-        RequireApproval::Always => "Every call waits for a person",
-        RequireApproval::Never => "No call waits",
-    }
 }
 
 pub(super) fn auth_title(kind: AuthKind) -> &'static str {

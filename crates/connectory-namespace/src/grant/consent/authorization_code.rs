@@ -40,8 +40,8 @@ impl Snapshot {
     pub(super) fn authorization_code(&self) -> Result<(&Provider, &Client)> {
         self.provider.as_ref().zip(self.client.as_ref()).ok_or_else(|| {
             Error::Conflict(format!(
-                "This connection has no OAuth client yet. A manager can give it `auth.client_id`, \
-                 or an admin can run `connectory oauth-app set {}`.",
+                "This connection has no OAuth client yet. A manager can give it a client id, or an \
+                 admin can set an OAuth app for `{}`.",
                 self.connector.name
             ))
         })
@@ -72,6 +72,13 @@ impl Namespace {
         .execute(self.store.writers())
         .await?;
         url.map(String::from).ok_or_else(connection_changed)
+    }
+
+    /// The consent link that led to this callback, at which a person can try again.
+    pub async fn link_of_callback(&self, callback: &Callback) -> Result<Option<String>> {
+        let link = sqlx::query_scalar("SELECT link_id FROM consent_attempts WHERE id = $1");
+        let link = link.bind(HashedToken::of(&callback.state).stored());
+        Ok(link.fetch_optional(self.store.readers()).await?)
     }
 
     /// `path` is where the browser arrived: `/oauth/callback`, or a discovered provider's own.

@@ -42,6 +42,8 @@ pub struct ConsentRequest {
     pub has_expired: bool,
     /// Why consent cannot be given yet, and who must act.
     pub obstacle: Option<String>,
+    /// Where whoever made the link wanted the browser to end.
+    pub return_to: Option<String>,
 }
 
 #[derive(Debug)]
@@ -62,7 +64,8 @@ pub struct Consented {
 impl Namespace {
     /// Looking does not use the link up.
     pub async fn consent_request(&self, person: &Person, link: &str) -> Result<ConsentRequest> {
-        let OpenLink { snapshot, has_expired, .. } = self.open_link(person, link).await?;
+        let OpenLink { snapshot, has_expired, return_to, .. } =
+            self.open_link(person, link).await?;
         let provider = snapshot.provider.as_ref();
         Ok(ConsentRequest {
             project: snapshot.identity.project.to_string(),
@@ -76,6 +79,7 @@ impl Namespace {
             fields: snapshot.grant_fields.clone(),
             terms: snapshot.identity.trust_id.to_string(),
             has_expired,
+            return_to: Some(return_to).filter(|url| !url.is_empty()),
             obstacle: snapshot
                 .authorization_code()
                 .err()

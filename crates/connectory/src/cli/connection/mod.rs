@@ -5,7 +5,7 @@ mod flags;
 use anyhow::{Result, bail};
 use clap::Subcommand;
 use connectory_namespace::{
-    Connection, ConnectionDetail, ConnectionTest, ConnectorUpdate, GrantSummary, Link,
+    Connection, ConnectionDetail, ConnectionTest, ConnectorUpdate, GrantSummary, Link, Revision,
 };
 use serde::Serialize;
 use serde_json::json;
@@ -36,6 +36,9 @@ pub(super) enum Command {
         /// Take the catalog's definition, or the remote server's tools, as they are now
         #[arg(long)]
         accept_update: bool,
+        /// Do nothing unless this is still the revision, which `show` and `diff` give
+        #[arg(long, value_name = "REVISION")]
+        if_match: Option<Revision>,
     },
     /// Show a connection, with your consent link if you have not consented
     Show { name: String },
@@ -91,12 +94,17 @@ impl Command {
                 let created = client.post(&at(&[]), &json!({ "name": name, "document": document }));
                 out.show(&flags.blame_file(created)?, describe)
             }
-            Self::Update { name, flags, accept_update } => {
-                let saved =
-                    || Ok(client.get::<serde_json::Value>(&at(&[&name]))?["document"].take());
-                let route = at(&[&name]).query(&[("accept_update", accept_update)])?;
+            Self::Update { name, flags, accept_update, mut if_match } => {
+                // Flags change the document that is read here, which must still be the saved one.
+                let saved = || {
+                    let mut shown: serde_json::Value = client.get(&at(&[&name]))?;
+                    if_match = if_match.or(serde_json::from_value(shown["revision"].take())?);
+                    Ok(shown["document"].take())
+                };
                 let document = flags.register(&client, &name, flags.document(saved)?)?;
-                out.show(&flags.blame_file(client.put(&route, &document))?, describe)
+                let route = at(&[&name]).query(&[("accept_update", accept_update)])?;
+                let saved = client.put(&route.if_match(if_match), &document);
+                out.show(&flags.blame_file(saved)?, describe)
             }
             Self::Show { name } => show(context, &name),
             Self::List => {
@@ -174,6 +182,8 @@ fn describe(detail: &ConnectionDetail) -> String {
         ("Auth", format!("{}, {whose}", connection.auth)),
         ("URL", connection.url.clone()),
         ("Tools", joined(&connection.tools)),
+        ("Data goes to", joined(&detail.destinations)),
+        ("Revision", detail.revision.to_string()),
         ("Redirect URI", or_blank(detail.redirect_uri.as_ref())),
         ("Consent URL", or_blank(detail.consent_url.as_ref())),
     ])
@@ -185,6 +195,20 @@ fn describe_update(update: &ConnectorUpdate) -> String {
         (!update.tools.is_empty() || update.problem.is_none()).then(|| output::diff(&update.tools)),
         update.drops_grants.then(|| drops.to_owned()),
         update.problem.clone(),
+        (!update.missing.is_empty()).then(|| {
+            let missing = update.missing.iter().map(|action| match &action.successor {
+                Some(successor) => format!("{} (now {successor}?)", action.name),
+                None => action.name.clone(),
+            });
+            format!(
+                "Rename or remove these in the document, and accept with it: {}",
+                joined(missing)
+            )
+        }),
+        update
+            .revision
+            .filter(|_| update.problem.is_none() && !update.tools.is_empty())
+            .map(|it| format!("To accept exactly this, use --accept-update --if-match {it}")),
     ];
     Vec::from_iter(lines.into_iter().flatten()).join("\n")
 }

@@ -5,11 +5,13 @@ use axum::Router;
 use axum::response::{IntoResponse, Redirect, Response};
 use axum::routing::get;
 use connectory_namespace::{
-    ConnectionDocument, ConnectorDetail, ConnectorVersion, Namespace, Result, Saving,
+    ConnectionDocument, ConnectorDetail, ConnectorVersion, Error, Namespace, Result, Revision,
+    Saving, ServerName,
 };
 
+use super::document_as_of;
 use super::form::{self, Way};
-use super::saved_document;
+use crate::portal::differences::Conflict;
 use crate::portal::fields::{Field, Fields, FormPage};
 use crate::portal::page::{Page, PageResult};
 use crate::portal::params::Params;
@@ -25,8 +27,10 @@ struct ConnectPage {
     /// As it stands before the form changes it.
     document: ConnectionDocument,
     fields: Fields,
-    saving: Saving,
+    /// What the form is made from, unless the connection is new.
+    base: Option<(ConnectionDocument, Revision)>,
     has_app: bool,
+    conflict: Option<Conflict>,
 }
 
 pub(super) fn router() -> Router<Namespace> {
@@ -36,15 +40,16 @@ pub(super) fn router() -> Router<Namespace> {
 }
 
 async fn show_new(visit: Visit) -> PageResult<Page<ConnectPage>> {
-    Ok(Page(ConnectPage::load(visit, Saving::Create).await?))
+    Ok(Page(ConnectPage::load(visit, None).await?))
 }
 
 async fn show_saved(visit: Visit) -> PageResult<Page<ConnectPage>> {
-    Ok(Page(ConnectPage::load(visit, Saving::Update).await?))
+    let base = document_as_of(&visit, None).await?;
+    Ok(Page(ConnectPage::load(visit, Some(base)).await?))
 }
 
 async fn create(Posted(visit, form): Posted) -> PageResult<Response> {
-    let page = ConnectPage::load(visit, Saving::Create).await?;
+    let page = ConnectPage::load(visit, None).await?;
     let name = form.get("name").trim();
     match page.save(name, &form).await {
         Ok(()) => {
@@ -55,21 +60,21 @@ async fn create(Posted(visit, form): Posted) -> PageResult<Response> {
 }
 
 async fn update(Posted(visit, form): Posted) -> PageResult<Response> {
-    let page = ConnectPage::load(visit, Saving::Update).await?;
+    let base = document_as_of(&visit, form.revision()).await?;
+    let page = ConnectPage::load(visit, Some(base)).await?;
     match page.save(&page.visit.name, &form).await {
         Ok(()) => Ok(Done::Saved.on_to(&page.way_back())),
+        Err(stale @ Error::Stale(_)) => Ok(Conflict::answer(page.rebased(&form, &stale).await?)),
         Err(error) => page.refused(&form, error),
     }
 }
 
 impl ConnectPage {
-    async fn load(visit: Visit, saving: Saving) -> Result<Self> {
+    async fn load(visit: Visit, base: Option<(ConnectionDocument, Revision)>) -> Result<Self> {
         let Visit { namespace, person, name, query, .. } = &visit;
         visit.require_manager()?;
-        let mut document = match saving {
-            Saving::Create => ConnectionDocument::of(name),
-            _ => saved_document(&visit).await?,
-        };
+        let mut document =
+            base.as_ref().map_or_else(|| ConnectionDocument::of(name), |(saved, _)| saved.clone());
         let connector = namespace.connector(person, &document.connector).await?;
         let apps = namespace.oauth_apps(person).await?;
         let app = apps.iter().find(|app| app.connector == document.connector);
@@ -77,25 +82,69 @@ impl ConnectPage {
         let asked = ways.iter().find(|way| way.key == query.get("way"));
         let way = asked.or(ways.iter().find(|way| way.is_that_of(&document))).unwrap_or(&ways[0]);
         let way = way.clone();
-        let keeps_secrets = saving == Saving::Update && way.is_that_of(&document);
+        let keeps_secrets = base.is_some() && way.is_that_of(&document);
         way.adopt(&mut document);
 
         let mut fields = form::fields(&connector, app, &way, &document, keeps_secrets);
-        if saving == Saving::Create {
+        if base.is_none() {
             let help = "Part of the MCP URL, so it cannot be changed later.";
             let field = Field::text("name", "Connection name").value(free_name(&visit).await?);
             fields.add(field.help(help).required(true).group("name"));
         }
         let has_app = app.is_some();
-        Ok(Self { visit, connector, ways, way, document, fields, saving, has_app })
+        Ok(Self { visit, connector, ways, way, document, fields, base, has_app, conflict: None })
     }
 
     async fn save(&self, name: &str, sent: &Params) -> Result<()> {
         let Visit { namespace, person, project, .. } = &self.visit;
         let mut document = self.document.clone();
         form::apply(&self.fields, sent, &self.way, &mut document)?;
+        self.check_secret_is_not_lost(&document).await?;
         let (place, kept) = ((project.as_str(), name), ConnectorVersion::Kept);
-        namespace.save_connection(person, place, document, self.saving, kept).await.map(drop)
+        let saving =
+            self.base.as_ref().map_or(Saving::Create, |(_, seen)| Saving::UpdateFrom(*seen));
+        namespace.save_connection(person, place, document, saving, kept).await.map(drop)
+    }
+
+    /// A stored secret never follows a connection to another host, and its field was left empty.
+    async fn check_secret_is_not_lost(&self, document: &ConnectionDocument) -> Result<()> {
+        let Visit { namespace, person, project, name, .. } = &self.visit;
+        let (Some((saved, seen)), Some(secret)) = (&self.base, self.way.scheme.secrets.first())
+        else {
+            return Ok(());
+        };
+        let is_moved =
+            (&saved.base_url, &saved.settings) != (&document.base_url, &document.settings);
+        let is_shared = !saved.is_per_user() && !document.is_per_user();
+        if !(is_moved && is_shared && document.secrets.is_empty() && self.way.is_that_of(saved)) {
+            return Ok(());
+        }
+        let shown = namespace.connection(person, project, name).await?;
+        if !shown.connection.has_credential || shown.revision != *seen {
+            return Ok(());
+        }
+        let before = namespace.server(person, &ServerName::connection(project, name)).await?;
+        let after = namespace.preview_connection(person, self.visit.place(), document.clone());
+        if after.await?.keeps_secrets_of(&before) {
+            return Ok(());
+        }
+        let message =
+            "What is stored is never sent to another host. Type the one for the new host.";
+        Err(Error::in_field(format!("secrets.{}", secret.name), message))
+    }
+
+    /// The same changes, on what someone else has saved since.
+    async fn rebased(mut self, form: &Params, stale: &Error) -> Result<Self> {
+        let before = self.base.map(|(saved, _)| saved).unwrap_or_default();
+        if self.way.is_that_of(&before) {
+            // The way that the form's address names was not this person's choice.
+            self.visit.query = Params::default();
+        }
+        let now = document_as_of(&self.visit, None).await?;
+        let conflict = Some(Conflict::new(stale, before.differences(&now.0)));
+        let mut page = Self::load(self.visit, Some(now)).await?;
+        page.fields.carry_over(&self.fields, form);
+        Ok(Self { conflict, ..page })
     }
 
     /// A connection that has no actions yet is still in the steps.
@@ -108,7 +157,7 @@ impl ConnectPage {
     }
 
     fn is_new(&self) -> bool {
-        self.saving == Saving::Create
+        self.base.is_none()
     }
 }
 

@@ -110,7 +110,7 @@ pub(super) fn fields(
     }
     let kept = match (keeps_secrets, way.scheme.secrets.len()) {
         (false, _) => "",
-        (_, 0 | 1) => "Leave empty to keep what is stored",
+        (_, 0 | 1) => "Leave empty to keep what is stored, if the host stays",
         _ => "Leave all empty to keep what is stored, or type all again",
     };
     add_credential(&mut fields, capabilities, way, document, kept);

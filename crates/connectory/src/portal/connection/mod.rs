@@ -2,19 +2,20 @@
 
 mod connect;
 mod form;
+mod update;
 
 use askama::Template;
 use axum::Router;
 use axum::response::{Redirect, Response};
 use axum::routing::{get, post};
 use connectory_namespace::{
-    Connection, ConnectionDetail, ConnectionDocument, ConnectionTest, ConnectorSummary,
-    ConnectorUpdate, ConnectorVersion, Deleting, Namespace, Result, Saving, ServerName, Status,
+    Connection, ConnectionDetail, ConnectionDocument, ConnectionTest, ConnectorSummary, Deleting,
+    Namespace, Result, Revision, ServerName, Status,
 };
 use connectory_toolkit::AuthKind;
 
 use super::agent_setup::AgentSetup;
-use super::differences::Differences;
+use super::arguments::write;
 use super::page::{Page, PageResult};
 use super::tools::ToolTable;
 use super::visit::{Done, Posted, Visit};
@@ -38,14 +39,6 @@ struct CheckPage {
     state: State,
 }
 
-#[derive(Template)]
-#[template(path = "update.html")]
-struct UpdatePage {
-    visit: Visit,
-    update: ConnectorUpdate,
-    differences: Differences,
-}
-
 struct State {
     detail: ConnectionDetail,
     connector: ConnectorSummary,
@@ -58,7 +51,7 @@ pub(super) fn router() -> Router<Namespace> {
         .route(&at(""), get(show_connection).post(test_connection))
         .route(&at("/check"), get(show_check).post(run_check))
         .route(&at("/consent"), post(start_consent))
-        .route(&at("/update"), get(show_update).post(accept_update))
+        .route(&at("/update"), get(update::show).post(update::accept))
         .route(&at("/delete"), post(delete_connection))
         .merge(connect::router())
 }
@@ -89,23 +82,9 @@ async fn start_consent(Posted(visit, form): Posted) -> PageResult<Redirect> {
     Ok(Redirect::to(&namespace.consent_link(person, visit.place(), None, Some(&back)).await?.url))
 }
 
-async fn show_update(visit: Visit) -> PageResult<Page<UpdatePage>> {
-    let Visit { namespace, person, project, name, query, .. } = &visit;
-    let update = namespace.connector_update(person, project, name).await?;
-    Ok(Page(UpdatePage { differences: Differences::new(&update.tools, query), update, visit }))
-}
-
-async fn accept_update(Posted(visit, _): Posted) -> PageResult<Response> {
-    let Visit { namespace, person, .. } = &visit;
-    let (document, latest) = (saved_document(&visit).await?, ConnectorVersion::Latest);
-    namespace.save_connection(person, visit.place(), document, Saving::Update, latest).await?;
-    Ok(Done::Saved.on_to(&visit.connection_path("")))
-}
-
 async fn delete_connection(Posted(visit, _): Posted) -> PageResult<Response> {
-    let Visit { namespace, person, project, name, .. } = &visit;
     // The question that led here has said what happens to toolboxes.
-    namespace.delete_connection(person, project, name, Deleting::Force).await?;
+    visit.namespace.delete_connection(&visit.person, visit.place(), Deleting::Force, None).await?;
     Ok(Done::Deleted.on_to(&visit.at("")))
 }
 
@@ -114,9 +93,24 @@ async fn test(visit: &Visit) -> Result<ConnectionTest> {
 }
 
 pub(super) async fn saved_document(visit: &Visit) -> Result<ConnectionDocument> {
+    Ok(document_as_of(visit, None).await?.0)
+}
+
+/// The document that a form was made from, or the present one, with its revision.
+pub(super) async fn document_as_of(
+    visit: &Visit,
+    seen: Option<Revision>,
+) -> Result<(ConnectionDocument, Revision)> {
+    let Visit { namespace, person, project, name, .. } = visit;
     visit.require_manager()?;
-    let detail = visit.namespace.connection(&visit.person, &visit.project, &visit.name).await?;
-    Ok(detail.document.unwrap_or_default())
+    if let Some(seen) = seen
+        && let Some(document) = namespace.connection_as_of(person, visit.place(), seen).await?
+    {
+        return Ok((document, seen));
+    }
+    let detail = namespace.connection(person, project, name).await?;
+    // One that is too old to be found must still be refused when it is saved.
+    Ok((detail.document.unwrap_or_default(), seen.unwrap_or(detail.revision)))
 }
 
 /// A class for the status, and its name.
@@ -124,6 +118,8 @@ pub(super) fn status(connection: &Connection) -> (&'static str, &'static str) {
     match connection.status {
         Status::Connected => ("good", "Connected"),
         Status::Error => ("bad", "Error"),
+        Status::Unauthenticated if connection.has_credential => ("waiting", "No actions yet"),
+        Status::Unauthenticated if connection.per_user => ("waiting", "Needs your consent"),
         Status::Unauthenticated => ("waiting", "Unauthenticated"),
     }
 }
@@ -155,6 +151,35 @@ impl State {
 
     fn needs_credential(&self) -> bool {
         self.detail.connection.auth != AuthKind::None
+    }
+
+    /// Whether a credential that is stored may be to blame, and this person could give another.
+    fn may_replace_credential(&self, visit: &Visit) -> bool {
+        let Connection { status, has_credential, per_user, .. } = self.detail.connection;
+        status == Status::Error
+            && self.needs_credential()
+            && has_credential
+            && (per_user || visit.manages())
+    }
+
+    /// A class for the last test's result. Only a call that worked is green.
+    fn test_tone(&self) -> Option<&'static str> {
+        self.test.as_ref().map(|test| match (test.ok, test.tested) {
+            (true, true) => "good",
+            (true, false) => "idle",
+            (false, true) => "bad",
+            (false, false) => "waiting",
+        })
+    }
+
+    /// Each as `name = value`, with the action that it is for unless it is for all.
+    fn pins(&self) -> Vec<(Option<&str>, String)> {
+        let Some(document) = &self.detail.document else { return Vec::new() };
+        let own = document.actions.iter().map(|entry| (Some(entry.name.as_str()), &entry.pin));
+        let pins = [(None, &document.pin)].into_iter().chain(own).flat_map(|(action, pins)| {
+            pins.iter().map(move |(name, value)| (action, format!("{name} = {}", write(value))))
+        });
+        pins.collect()
     }
 
     fn is_disabled(&self) -> bool {

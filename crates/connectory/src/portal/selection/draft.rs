@@ -1,19 +1,21 @@
 //! A selection that is not saved yet.
 //!
 //! It travels in a hidden field as its difference from the saved document. So it is small, any
-//! replica can go on with it, and agents see nothing of it.
+//! replica can go on with it, and agents see nothing of it. It names the revision that it started
+//! from, so that saving it cannot undo what someone else has saved meanwhile.
 
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use connectory_namespace::{
-    ActionEntry, ConnectionDocument, Error, RequireApproval, Result, Server, ServerName,
+    ActionEntry, ConnectionDocument, Error, RequireApproval, Result, Revision, Server, ServerName,
+    document,
 };
 use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use crate::portal::connection::saved_document;
+use crate::portal::connection::document_as_of;
 use crate::portal::visit::Visit;
 
 /// About what tokenisers make of JSON Schema.
@@ -21,7 +23,10 @@ const BYTES_PER_TOKEN: usize = 4;
 
 pub(super) struct Draft {
     pub(super) saved: ConnectionDocument,
+    pub(super) revision: Revision,
     before: IndexMap<String, ActionEntry>,
+    /// Unticked, with rules that are not saved. Ticking one again brings them back.
+    set_aside: Vec<ActionEntry>,
     actions: IndexMap<String, ActionEntry>,
     require_approval: RequireApproval,
     pin: IndexMap<String, Value>,
@@ -32,7 +37,9 @@ pub(super) struct Draft {
 #[derive(Default, Serialize, Deserialize)]
 #[serde(default)]
 struct Changes {
+    revision: Option<Revision>,
     put: Vec<ActionEntry>,
+    set_aside: Vec<ActionEntry>,
     removed: BTreeSet<String>,
     require_approval: Option<RequireApproval>,
     pin: Option<IndexMap<String, Value>>,
@@ -46,7 +53,29 @@ impl Draft {
             _ => serde_json::from_str(carried)
                 .map_err(|_| Error::invalid("This form is damaged. Open the page again."))?,
         };
-        let saved = saved_document(visit).await?;
+        let (saved, revision) = document_as_of(visit, changes.revision).await?;
+        Ok(Self::new(saved, revision, changes))
+    }
+
+    /// The same changes, on what is saved now. What this draft left alone is as it is there.
+    pub(super) async fn rebased(&self, visit: &Visit) -> Result<Self> {
+        let (saved, revision) = document_as_of(visit, None).await?;
+        let mut changes = Changes { tokens: None, ..self.changes() };
+        changes.pin = changes.pin.map(|pin| merged(&self.saved.pin, &pin, &saved.pin));
+        for entry in &mut changes.put {
+            let Some(theirs) = saved.actions.iter().find(|it| it.name == entry.name) else {
+                continue;
+            };
+            let unruled = ActionEntry::named(&entry.name);
+            let before = self.before.get(&entry.name).unwrap_or(&unruled);
+            let mut both = merged(&rules(before), &rules(entry), &rules(theirs));
+            both.insert("name".into(), entry.name.as_str().into());
+            *entry = document::parse(Value::from_iter(both))?;
+        }
+        Ok(Self::new(saved, revision, changes))
+    }
+
+    fn new(saved: ConnectionDocument, revision: Revision, changes: Changes) -> Self {
         let by_name = |entry: ActionEntry| (entry.name.clone(), entry);
         let before: IndexMap<_, _> = saved.actions.iter().cloned().map(by_name).collect();
         let mut actions = before.clone();
@@ -54,19 +83,25 @@ impl Draft {
         actions.extend(changes.put.into_iter().map(by_name));
         let require_approval = changes.require_approval.unwrap_or(saved.require_approval);
         let pin = changes.pin.unwrap_or_else(|| saved.pin.clone());
-        Ok(Self { saved, before, actions, require_approval, pin, tokens: changes.tokens })
+        let Changes { set_aside, tokens, .. } = changes;
+        Self { saved, revision, before, set_aside, actions, require_approval, pin, tokens }
     }
 
     pub(super) fn carried(&self) -> String {
-        let changes = Changes {
+        serde_json::to_string(&self.changes()).unwrap_or_default()
+    }
+
+    fn changes(&self) -> Changes {
+        Changes {
+            revision: Some(self.revision),
+            set_aside: self.set_aside.clone(),
             put: self.put().cloned().collect(),
             removed: self.removed().cloned().collect(),
             require_approval: Some(self.require_approval)
                 .filter(|it| *it != self.saved.require_approval),
             pin: (self.pin != self.saved.pin).then(|| self.pin.clone()),
             tokens: self.tokens,
-        };
-        serde_json::to_string(&changes).unwrap_or_default()
+        }
     }
 
     pub(super) fn document(&self) -> ConnectionDocument {
@@ -90,6 +125,10 @@ impl Draft {
         self.entry(name).is_some_and(|entry| *entry != ActionEntry::named(name))
     }
 
+    pub(super) fn pin(&self, path: &str) -> Option<&Value> {
+        self.pin.get(path)
+    }
+
     pub(super) fn count(&self) -> usize {
         self.actions.len()
     }
@@ -107,10 +146,12 @@ impl Draft {
         self.before.keys().filter(|name| !self.has(name))
     }
 
-    /// An action that is selected again gets its saved rules back.
+    /// An action that is selected again gets its rules back.
     pub(super) fn select(&mut self, name: &str) {
         if !self.has(name) {
-            self.set(self.before.get(name).cloned().unwrap_or_else(|| ActionEntry::named(name)));
+            let set_aside = self.set_aside.extract_if(.., |entry| entry.name == name).last();
+            let earlier = set_aside.or_else(|| self.before.get(name).cloned());
+            self.set(earlier.unwrap_or_else(|| ActionEntry::named(name)));
         }
     }
 
@@ -121,6 +162,10 @@ impl Draft {
 
     pub(super) fn retain(&mut self, is_kept: impl Fn(&str) -> bool) {
         let count = self.count();
+        let is_unsaved = |it: &&ActionEntry| self.has_rules(&it.name) || !self.is_new(&it.name);
+        let leaving = self.put().filter(|entry| !is_kept(&entry.name)).filter(is_unsaved);
+        let leaving = Vec::from_iter(leaving.cloned());
+        self.set_aside.extend(leaving);
         self.actions.retain(|name, _| is_kept(name));
         self.tokens = self.tokens.filter(|_| self.count() == count);
     }
@@ -154,4 +199,37 @@ impl Draft {
     fn put(&self) -> impl Iterator<Item = &ActionEntry> {
         self.actions.values().filter(|entry| self.before.get(&entry.name) != Some(*entry))
     }
+}
+
+fn rules(entry: &ActionEntry) -> IndexMap<String, Value> {
+    // One without rules is written as its name alone.
+    serde_json::from_value(serde_json::json!(entry)).unwrap_or_default()
+}
+
+/// `theirs`, with whatever `mine` has changed of `base`.
+fn merged(
+    base: &IndexMap<String, Value>,
+    mine: &IndexMap<String, Value>,
+    theirs: &IndexMap<String, Value>,
+) -> IndexMap<String, Value> {
+    let members = |value: Option<&Value>| -> IndexMap<_, _> {
+        value.and_then(Value::as_object).cloned().into_iter().flatten().collect()
+    };
+    let mut both = theirs.clone();
+    let names = indexmap::IndexSet::<&String>::from_iter(base.keys().chain(mine.keys()));
+    for name in names.into_iter().filter(|name| base.get(*name) != mine.get(*name)) {
+        let (base, mine, theirs) = (base.get(name), mine.get(name), theirs.get(name));
+        if theirs.is_some_and(Value::is_object)
+            && theirs != base
+            && mine.is_none_or(Value::is_object)
+        {
+            let inner = merged(&members(base), &members(mine), &members(theirs));
+            both.insert(name.clone(), Value::from_iter(inner));
+        } else if let Some(mine) = mine {
+            both.insert(name.clone(), mine.clone());
+        } else {
+            both.shift_remove(name);
+        }
+    }
+    both
 }

@@ -2,12 +2,13 @@
 
 use askama::Template;
 use axum::response::{IntoResponse, Response};
-use connectory_namespace::{ConnectorDetail, ConnectorVersion, Result, Saving, ToolView};
+use connectory_namespace::{ConnectorDetail, ConnectorVersion, Error, Result, Saving, ToolView};
 use connectory_toolkit::Effect;
 
 use super::draft::Draft;
 use super::{Problem, list};
 use crate::portal::arguments::{read, write};
+use crate::portal::differences::Conflict;
 use crate::portal::fields::{Field, Fields, FormPage};
 use crate::portal::page::{Page, PageResult};
 use crate::portal::params::Params;
@@ -22,7 +23,9 @@ struct ReviewPage {
     connector: ConnectorDetail,
     /// New ones first, and of those the most dangerous, since a long list is cut.
     tools: Vec<ToolView>,
+    destinations: Vec<String>,
     problem: Option<Problem>,
+    conflict: Option<Conflict>,
     fields: Fields,
 }
 
@@ -41,13 +44,17 @@ pub(super) async fn save(visit: Visit, mut draft: Draft, form: &Params) -> PageR
     let saving = async {
         govern(&mut draft, form)?;
         let (Visit { namespace, person, .. }, kept) = (&visit, ConnectorVersion::Kept);
-        namespace
-            .save_connection(person, visit.place(), draft.document(), Saving::Update, kept)
-            .await
+        let saving = Saving::UpdateFrom(draft.revision);
+        namespace.save_connection(person, visit.place(), draft.document(), saving, kept).await
     };
     match saving.await {
         Ok(_) if draft.is_first() => Ok(Done::Added.on_to(&visit.connection_path(""))),
         Ok(_) => Ok(Done::Saved.on_to(&visit.connection_path(""))),
+        Err(stale @ Error::Stale(_)) => {
+            let rebased = draft.rebased(&visit).await?;
+            let conflict = Some(Conflict::new(&stale, draft.saved.differences(&rebased.saved)));
+            Ok(Conflict::answer(ReviewPage { conflict, ..ReviewPage::load(visit, rebased).await? }))
+        }
         Err(error) => {
             let draft = Draft::open(&visit, form.get("draft")).await?;
             ReviewPage::load(visit, draft).await?.refused(form, error)
@@ -66,9 +73,9 @@ impl ReviewPage {
     async fn load(visit: Visit, mut draft: Draft) -> Result<Self> {
         let document = draft.document();
         let connector = visit.namespace.connector(&visit.person, &document.connector).await?;
-        let (mut tools, problem) = match draft.preview(&visit).await {
-            Ok(server) => (server.tools(), None),
-            Err(error) => (Vec::new(), Some(Problem::of(error)?)),
+        let (mut tools, destinations, problem) = match draft.preview(&visit).await {
+            Ok(server) => (server.tools(), server.destinations(), None),
+            Err(error) => (Vec::new(), Vec::new(), Some(Problem::of(error)?)),
         };
         tools.sort_by_key(|tool| (!draft.is_new(&tool.action), std::cmp::Reverse(tool.effect)));
         let pins = document.pin.iter().map(|(name, value)| format!("{name} = {}", write(value)));
@@ -80,7 +87,8 @@ impl ReviewPage {
                 .placeholder("owner = acme")
                 .help("One a line. The value is fixed, and agents never see the argument."),
         ];
-        Ok(Self { visit, draft, connector, tools, problem, fields: fields.into_iter().collect() })
+        let fields = fields.into_iter().collect();
+        Ok(Self { visit, draft, connector, tools, destinations, problem, conflict: None, fields })
     }
 
     /// Such as "4 reads, 1 write".

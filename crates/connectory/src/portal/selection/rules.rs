@@ -36,6 +36,8 @@ struct Row {
     rule: String,
     value: String,
     help: String,
+    /// The connection's own pin on it.
+    inherited: Option<String>,
     is_known: bool,
     is_refused: bool,
 }
@@ -112,7 +114,13 @@ impl RulesPage {
             if own.is_empty() {
                 own.push(Row::new(&path, "", String::new()));
             }
-            let known = |row| Row { help: argument.description(), is_known: true, ..row };
+            let inherited = self.draft.pin(&path).map(write);
+            let known = |row| Row {
+                help: argument.description(),
+                inherited: inherited.clone(),
+                is_known: true,
+                ..row
+            };
             self.rows.extend(own.into_iter().map(known));
         }
         self.rows.extend(rules);

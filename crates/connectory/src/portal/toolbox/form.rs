@@ -3,7 +3,8 @@
 use askama::Template;
 use axum::response::Response;
 use connectory_namespace::{
-    Connection, Difference, Error, Result, Saving, ToolboxDetail, ToolboxDocument, ToolboxEntry,
+    Connection, Difference, Error, RequireApproval, Result, Saving, ToolboxDetail, ToolboxDocument,
+    ToolboxEntry,
 };
 
 use crate::portal::differences::Conflict;
@@ -12,7 +13,6 @@ use crate::portal::page::{Page, PageResult};
 use crate::portal::paging::ROWS;
 use crate::portal::params::{Params, filled, names};
 use crate::portal::visit::{Done, Posted, Visit};
-use crate::portal::words;
 
 /// The tools of a connection that has more are typed, so that the page stays small.
 const MOST_TICKS: usize = 400;
@@ -190,7 +190,7 @@ fn differences(before: &ToolboxDocument, after: &ToolboxDocument) -> Vec<Differe
     let connections = |document: &ToolboxDocument| {
         let lines = document.connections.iter().map(|entry| {
             let tools = entry.tools.as_ref().map_or("all tools".to_owned(), |it| it.join(", "));
-            let approval = entry.require_approval.map(words::approval_title);
+            let approval = entry.require_approval.map(RequireApproval::title);
             format!("{}: {tools}. {}.", entry.name, approval.unwrap_or("As the connection says"))
         });
         Vec::from_iter(lines).join("\n")

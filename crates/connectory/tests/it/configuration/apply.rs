@@ -91,7 +91,8 @@ async fn the_plan_shows_tools_and_grants() {
     assert_eq!(connection["fields"], json!(["auth", "actions"]));
     assert_eq!(connection["dropped_grants"], json!(["alice"]));
     assert_eq!(connection["tools"]["added"], json!(["getNote"]));
-    assert_eq!(connection["tools"]["changed"][0]["name"], "listNotes");
+    assert_eq!(connection["tools"]["changed"][0]["changes"][0]["what"], "credential");
+    assert_eq!(connection["tools"]["changed"][1]["name"], "listNotes");
     assert_eq!(toolbox["tools"]["removed"], json!(["mine_whoAmI"]));
     assert_eq!(agent.call("mine_whoAmI", json!({})).await.json()["user"], "alice");
 

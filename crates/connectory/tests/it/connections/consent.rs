@@ -75,15 +75,18 @@ async fn a_refusal_or_another_providers_reply_redeems_nothing() {
 async fn a_link_that_is_over_offers_a_fresh_one_and_status_follows_the_grant() {
     let provider = Provider::start().await;
     let (server, browser) = (&provider.server, &provider.browser);
+    let alice = server.with_key(&server.create_key("alice", "api").await);
+    let hers = async || alice.cli(["connection", "show", "api"]).await.unwrap()["status"].take();
     let asked = provider.call().await;
-    assert_eq!(status(server, "api").await, "Unauthenticated");
+    assert_eq!(hers().await, "Unauthenticated");
     consent_with_code(browser, asked.url()).await.success();
-    assert_eq!(status(server, "api").await, "Connected");
+    assert_eq!(hers().await, "Connected");
+    assert_eq!(status(server, "api").await, "Unauthenticated");
 
     let revoke = || server.cli(["connection", "revoke", "api", "--user", "alice"]);
     revoke().await.unwrap();
     assert_refused(revoke().await, &["no such grant"]);
-    assert_eq!(status(server, "api").await, "Unauthenticated");
+    assert_eq!(hers().await, "Unauthenticated");
     assert_eq!(provider.call().await.error_code(), "consent_required");
 
     assert!(browser.open(asked.url()).await.text().contains("expired"));

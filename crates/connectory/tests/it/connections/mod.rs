@@ -3,8 +3,11 @@
 mod consent;
 mod documents;
 mod kinds;
+mod previews;
 mod provider;
 mod refresh;
+mod revisions;
+mod status;
 mod trust;
 
 use std::fmt::Debug;

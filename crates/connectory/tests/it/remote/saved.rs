@@ -191,18 +191,15 @@ async fn a_toolbox_made_before_the_first_consent_says_why_it_is_empty() {
     server.create_connection("far", far.clone()).await;
     let naming = json!({"connections": [{"name": "far", "tools": ["look"]}]});
     let refusal = server.save(["toolbox", "create", "box"], naming).await.unwrap_err();
-    assert_says(&refusal, &["connection consent far"]);
+    assert_says(&refusal, &["until someone consents"]);
 
     let toolbox = server.create_toolbox("box", json!({"connections": [{"name": "far"}]})).await;
-    assert_says(
-        &toolbox.shown["warnings"].to_string(),
-        &["connection consent far", "toolbox update"],
-    );
+    assert_says(&toolbox.shown["warnings"].to_string(), &["until someone consents", "new version"]);
 
     far["secrets"] = json!({"token": "team-token"});
     server.update_connection("far", far).await;
     let agent = server.person("admin").await.agent(&toolbox.url);
     let unknown = agent.request("tools/call", json!({"name": "far_look"})).await;
-    assert_says(&unknown.body, &["Unknown tool", "had no tools", "toolbox update"]);
+    assert_says(&unknown.body, &["Unknown tool", "had no tools", "new version"]);
     assert_eq!(server.cli(["toolbox", "update", "box"]).await.unwrap()["warnings"], json!([]));
 }
