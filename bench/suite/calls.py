@@ -2,22 +2,37 @@
 
 import json
 import os
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
 from . import nginx
-from .api import QUERY, definition
+from .api import ARGUMENTS, QUERY, definition
 from .load import Load, get, interleave, post
 from .process import SERVER_CORE, Process, free_port
 from .report import row
 from .rig import Rig
-from .server import message
+from .server import message, tool_call
 
+USERS, TOOLS = 500, 10
 CASES = {
+    "crowd": (f"{USERS} users in turn over {TOOLS} tools, no two calls alike", "small"),
     "small": ("Call with a 0.3 KB reply", "small"),
     "large": ("Call with a 49 KB reply", "large"),
     "list": ("`tools/list` of 100 tools, against nginx's small reply", "small"),
 }
+
+
+def crowd(path: str, keys: Sequence[str]) -> list[str]:
+    """Each user calls each tool once, and neither repeats from one call to the next."""
+
+    def call(number: int) -> str:
+        turn, user = divmod(number, len(keys))
+        tool = f"list_things_{10 + (user + turn) % TOOLS}"
+        arguments = ARGUMENTS | {"repo": f"r{number:04}"}
+        return post(path, keys[user], tool_call(tool, arguments))
+
+    return [call(number) for number in range(len(keys) * TOOLS)]
 
 
 def against_nginx(rig: Rig) -> None:
@@ -28,7 +43,9 @@ def against_nginx(rig: Rig) -> None:
         for size in ("small", "large")
     }
     gateways = {"Connectory": (server, path), "FastMCP": (_fastmcp(rig), "/mcp")}
+    keys = server.add_users(USERS)
     for name, (gateway, at) in gateways.items():
+        loads[f"{name} crowd"] = Load(gateway, crowd(at, keys), rig.upstream)
         loads[f"{name} small"] = rig.calls(gateway, at, key)
         loads[f"{name} large"] = rig.calls(gateway, at, key, "large")
         loads[f"{name} list"] = Load(

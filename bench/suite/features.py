@@ -17,7 +17,6 @@ from .rig import Rig
 from .server import BINARY, Server, message, tool_call
 
 PLAIN = "A key and a shared grant"
-MANY = 1000
 
 
 def reads(rig: Rig) -> None:
@@ -30,9 +29,6 @@ def reads(rig: Rig) -> None:
         PLAIN: rig.calls(server, path, key),
         "An OAuth access token": rig.calls(server, path, _access_token(server, path)),
         "A user's own grant": rig.calls(server, _per_user(rig, server), key),
-        f"{MANY:,} users, each on another tool than the last": _crowd(
-            rig, server, path
-        ),
         "A TLS upstream": rig.calls(server, secure, key),
         "A toolbox": rig.calls(
             server, server.bundle("all", ["bench"], False), key, "bench_small"
@@ -102,19 +98,6 @@ def _per_user(rig: Rig, server: Server) -> str:
     ]
     server.submit(link, server.sign_in(), token="0123456789abcdef0123456789abcdef")
     return path
-
-
-def _crowd(rig: Rig, server: Server, path: str) -> Load:
-    """No two calls of one audit batch are alike."""
-    keys = []
-    for number in range(MANY):
-        server.rest("/users", {"name": f"user{number}"})
-        keys.append(server.agent_key(f"user{number}"))
-    tools = [f"list_things_{number}" for number in range(10, 20)]
-    requests = [
-        post(path, key, tool_call(tool, ARGUMENTS)) for tool in tools for key in keys
-    ]
-    return Load(server, requests, rig.upstream)
 
 
 def _remote(rig: Rig, server: Server) -> str:

@@ -86,6 +86,13 @@ class Server(Process):
     def agent_key(self, user: str = "admin") -> str:
         return str(self.rest("/keys", {"user": user})["key"])
 
+    def add_users(self, count: int) -> list[str]:
+        """An agent's key for each."""
+        names = [f"user{number}" for number in range(count)]
+        for name in names:
+            self.rest("/users", {"name": name})
+        return [self.agent_key(name) for name in names]
+
     def sign_in(self, user: str = "admin") -> str:
         """The browser's cookie."""
         link = urlsplit(self.rest(f"/users/{user}/sign-in-links", {})["url"]).path

@@ -7,7 +7,7 @@ use std::io::{self, IoSlice};
 use std::pin::Pin;
 use std::sync::atomic::{AtomicBool, AtomicU32, Ordering::Relaxed};
 use std::sync::{Arc, Mutex, PoisonError};
-use std::task::{Context, Poll, ready};
+use std::task::{Context, Poll};
 
 use axum::body::Body;
 use axum::response::Response;
@@ -16,14 +16,20 @@ use connectory_namespace::Reservation;
 use hyper::body::{Frame, SizeHint};
 use tokio::io::{AsyncRead, AsyncWrite, ReadBuf};
 use tokio::net::TcpStream;
+use tokio::sync::Semaphore;
 
 /// Longer than load balancers keep an idle connection, so that they close it first.
 const IDLE_SECONDS: u32 = 620;
 /// For a request's whole head, and for any progress in taking a response.
 const STALLED_SECONDS: u32 = 30;
 
+/// hyper's read buffer starts at this size. It grows when a read fills it or a head comes in parts,
+/// and never shrinks.
+const FIRST_BUFFER: usize = 8 << 10;
+
 #[derive(Default)]
 pub(super) struct Activity {
+    has_grown: AtomicBool,
     has_begun_head: AtomicBool,
     is_answering: AtomicBool,
     /// The client is not taking what is written to it.
@@ -46,6 +52,8 @@ pub(super) struct AnswerBody {
 pub(super) struct WatchedStream {
     pub(super) stream: TcpStream,
     pub(super) activity: Arc<Activity>,
+    /// Gets a permit when the connection's buffer has grown.
+    pub(super) growth: Arc<Semaphore>,
 }
 
 impl Activity {
@@ -64,6 +72,12 @@ impl Activity {
         let (seconds, is_blocked) = (self.seconds.load(Relaxed), self.is_blocked.load(Relaxed));
         let is_in_use = is_blocked || self.is_answering.load(Relaxed) || seconds == 0;
         (!is_in_use).then(|| (self.has_begun_head.load(Relaxed), seconds))
+    }
+
+    /// For how long it has kept a grown buffer with no request to answer.
+    pub(super) fn seconds_wasteful(&self) -> Option<u32> {
+        let is_in_use = self.is_blocked.load(Relaxed) || self.is_answering.load(Relaxed);
+        (self.has_grown.load(Relaxed) && !is_in_use).then(|| self.seconds.load(Relaxed))
     }
 
     pub(super) fn answer(self: &Arc<Self>) -> Answering {
@@ -135,9 +149,17 @@ impl AsyncRead for WatchedStream {
         context: &mut Context<'_>,
         buffer: &mut ReadBuf<'_>,
     ) -> Poll<io::Result<()>> {
-        ready!(Pin::new(&mut self.stream).poll_read(context, buffer))?;
-        self.activity.has_read();
-        Poll::Ready(Ok(()))
+        let poll = Pin::new(&mut self.stream).poll_read(context, buffer);
+        let is_in_parts = self.activity.has_begun_head.load(Relaxed);
+        if (is_in_parts || buffer.filled().len() >= FIRST_BUFFER)
+            && !self.activity.has_grown.swap(true, Relaxed)
+        {
+            self.growth.add_permits(1);
+        }
+        if poll.is_ready() {
+            self.activity.has_read();
+        }
+        poll
     }
 }
 

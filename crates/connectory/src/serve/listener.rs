@@ -13,6 +13,7 @@ use hyper::service::service_fn;
 use hyper_util::rt::TokioIo;
 use hyper_util::server::graceful::GracefulShutdown;
 use tokio::net::{TcpListener, TcpStream};
+use tokio::sync::Semaphore;
 use tokio::task::JoinHandle;
 use tokio::time::{MissedTickBehavior, interval, sleep, timeout};
 
@@ -26,6 +27,9 @@ const LARGEST_HEAD: usize = 16 << 10;
 const LARGEST_BUFFER: usize = 32 << 10;
 /// A body up to this size takes a few milliseconds at most to parse and check.
 const LARGEST_LIGHT_BODY: u64 = 64 << 10;
+/// Of the connections that wait for their client, this many may keep a buffer that has grown.
+const MOST_WASTEFUL: usize = 1024;
+const GROWTH_BETWEEN_CHECKS: u32 = 128;
 
 struct Clients {
     open: Vec<(Arc<Activity>, JoinHandle<hyper::Result<()>>)>,
@@ -33,6 +37,7 @@ struct Clients {
     http: http1::Builder,
     shutdown: GracefulShutdown,
     app: Arc<App>,
+    growth: Arc<Semaphore>,
 }
 
 pub(super) async fn serve(
@@ -44,17 +49,26 @@ pub(super) async fn serve(
     let mut http = http1::Builder::new();
     http.header_read_timeout(None).max_header_size(LARGEST_HEAD).max_buf_size(LARGEST_BUFFER);
     let (shutdown, app) = (GracefulShutdown::new(), Arc::new(app));
-    let mut clients = Clients { open: Vec::new(), most: most_clients, http, shutdown, app };
+    let (open, growth) = (Vec::new(), Arc::new(Semaphore::new(0)));
+    let mut clients =
+        Clients { open, most: most_clients, http, shutdown, app, growth: growth.clone() };
     let (mut seconds, mut stop) = (interval(Duration::from_secs(1)), pin!(stop));
     seconds.set_missed_tick_behavior(MissedTickBehavior::Delay);
     loop {
         let has_room = clients.make_room();
         tokio::select! {
-            accepted = accept(&listener), if has_room => clients.serve(accepted),
-            () = sleep(PAUSE_IN_ACCEPTING), if !has_room => {}
-            _ = seconds.tick() => clients.close_overdue(),
-            () = &mut stop => break,
+                   accepted = accept(&listener), if has_room => clients.serve(accepted),
+                   () = sleep(PAUSE_IN_ACCEPTING), if !has_room => {}
+                   _ = seconds.tick() => {
+        clients.close_overdue();
+        clients.close_wasteful();
         }
+                   Ok(grown) = growth.acquire_many(GROWTH_BETWEEN_CHECKS) => {
+                       grown.forget();
+                       clients.close_wasteful();
+                   }
+                   () = &mut stop => break,
+               }
     }
     drop(listener);
     if timeout(DRAIN_TIMEOUT, clients.shutdown.shutdown()).await.is_err() {
@@ -75,7 +89,11 @@ async fn accept(listener: &TcpListener) -> TcpStream {
 impl Clients {
     fn serve(&mut self, stream: TcpStream) {
         let (activity, app) = (Arc::<Activity>::default(), self.app.clone());
-        let stream = TokioIo::new(WatchedStream { stream, activity: activity.clone() });
+        let stream = TokioIo::new(WatchedStream {
+            stream,
+            activity: activity.clone(),
+            growth: self.growth.clone(),
+        });
         let watched = activity.clone();
         let service = service_fn(move |request: http::Request<Incoming>| {
             let (app, answering) = (app.clone(), watched.answer());
@@ -96,6 +114,15 @@ impl Clients {
             task.is_finished() || activity.tick()
         };
         self.open.extract_if(.., is_over).for_each(|(_, task)| task.abort());
+    }
+
+    fn close_wasteful(&mut self) {
+        self.open.retain(|(_, task)| !task.is_finished());
+        let wasteful =
+            self.open.iter().filter_map(|(it, task)| Some((it.seconds_wasteful()?, task)));
+        let mut wasteful = Vec::from_iter(wasteful);
+        wasteful.sort_by_key(|(seconds, _)| Reverse(*seconds));
+        wasteful.iter().rev().skip(MOST_WASTEFUL).for_each(|(_, task)| task.abort());
     }
 
     /// At the limit, those who have waited longest for their client give way, stalled heads first.

@@ -103,6 +103,20 @@ async fn a_head_has_a_limit() {
 }
 
 #[tokio::test]
+async fn only_the_newest_thousand_stalled_heads_are_kept() {
+    rlimit::increase_nofile_limit(u64::MAX).unwrap();
+    let crowd = Crowd::gather(launch()).await;
+    let mut stalled = Vec::new();
+    for _ in 0..1100 {
+        stalled.push(crowd.send("GET /healthz HTTP/1.1\r\n").await);
+    }
+
+    assert_eq!(status_line(&mut stalled[0]).await, "");
+    stalled[1099].write_all(b"\r\n").await.unwrap();
+    assert!(status_line(&mut stalled[1099]).await.contains("200"));
+}
+
+#[tokio::test]
 #[ignore = "needs prlimit"]
 async fn stalled_heads_make_way_before_the_files_run_out() {
     let crowd = Crowd::gather(with_few_files()).await;
