@@ -132,10 +132,22 @@ impl Form {
         self.buttons.iter().map(|button| button.label.as_str()).collect()
     }
 
+    /// Whether it has a control of this name, ticked or not.
+    pub fn has(&self, name: &str) -> bool {
+        self.controls.iter().any(|own| own == name)
+    }
+
+    /// The same form, with its button of this label pressed.
+    #[track_caller]
+    pub fn pressing(self, label: &str) -> Self {
+        let pressed = self.buttons.iter().position(|button| button.label == label);
+        Self { pressed: pressed.expect("a button with this label"), ..self }
+    }
+
     /// Fills in a control, which the form must have.
     #[track_caller]
     pub fn set(self, name: &str, value: &str) -> Self {
-        assert!(self.controls.iter().any(|own| own == name), "no {name:?} in {:?}", self.controls);
+        assert!(self.has(name), "no {name:?} in {:?}", self.controls);
         self.without(name).with(name, value)
     }
 

@@ -100,6 +100,12 @@ struct Row {
     expires_at: Option<i64>,
 }
 
+impl Key {
+    pub fn has_expired(&self) -> bool {
+        self.expires_at.is_some_and(|end| end <= Timestamp::now())
+    }
+}
+
 impl Row {
     fn into_key(self) -> Result<Key> {
         Ok(Key {

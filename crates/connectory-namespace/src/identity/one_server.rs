@@ -31,4 +31,16 @@ impl Edit<'_> {
         }
         Ok(())
     }
+
+    /// Ends a user's keys, authorisations and tokens for the servers of a project that they leave.
+    pub(super) async fn end_access_in_project(&mut self, project: &str, user: &str) -> Result<()> {
+        for delete in [
+            "DELETE FROM keys WHERE user_name = $2 AND substr(server, 1, length($1)) = $1",
+            "DELETE FROM authorizations WHERE user_name = $2 AND substr(server, 1, length($1)) = $1",
+        ] {
+            let folder = format!("/projects/{project}/");
+            sqlx::query(delete).bind(folder).bind(user).execute(self.db()).await?;
+        }
+        Ok(())
+    }
 }

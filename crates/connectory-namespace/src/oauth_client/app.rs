@@ -17,7 +17,7 @@ use crate::store::changes::Change;
 use crate::store::edit::Edit;
 use crate::store::{Db, from_json, to_json};
 use crate::vault::{Table, Vault};
-use crate::{Error, Namespace, Person, Result, catalog};
+use crate::{Error, Namespace, Person, Result, Revision, catalog};
 
 #[derive(Clone, Debug, Deserialize, ToSchema)]
 #[serde(deny_unknown_fields)]
@@ -76,6 +76,10 @@ impl StoredApp {
 }
 
 impl OauthApp {
+    pub fn revision(&self) -> Revision {
+        Revision::of(&[&to_json(self)])
+    }
+
     pub(crate) fn serves(&self, trust: &Trust) -> bool {
         let mut oauth_origins = trust.endpoints.iter().flat_map(|endpoints| endpoints.origins());
         trust.origins.is_subset(&self.api_origins)
@@ -124,9 +128,18 @@ impl Namespace {
         person: &Person,
         connector: &str,
         document: &OauthAppDocument,
+        seen: Option<Revision>,
     ) -> Result<OauthApp> {
         person.require_admin()?;
         let mut edit = self.edit(person).await?;
+        if seen.is_some() {
+            let stored = StoredApp::load(edit.db(), connector).await?;
+            let stored =
+                stored.ok_or_else(|| Error::stale(connector, "Its app has been removed."))?;
+            let stored: OauthApp = from_json(stored.app)?;
+            let now = format!("Its app now has the client `{}`.", stored.client_id);
+            stored.revision().check(seen, connector, &now)?;
+        }
         let (app, _) = edit.put_oauth_app(connector, document).await?;
         edit.commit().await?;
         Ok(app)

@@ -33,7 +33,7 @@ async fn set_oauth_app(
     Path(connector): Path<String>,
     Document(document): Document<OauthAppDocument>,
 ) -> ApiResult<Json<OauthApp>> {
-    Ok(Json(namespace.set_oauth_app(&person, &connector, &document).await?))
+    Ok(Json(namespace.set_oauth_app(&person, &connector, &document, None).await?))
 }
 
 /// Removes a connector's OAuth app.

@@ -3,7 +3,8 @@
 use axum::Json;
 use axum::extract::{Path, State};
 use connectory_namespace::{
-    Member, Namespace, Project, ProjectDocument, Role, Saving, Webhook, WebhookDocument,
+    Member, Namespace, PresentRole, Project, ProjectDocument, Role, Saving, Webhook,
+    WebhookDocument,
 };
 use http::StatusCode;
 use serde::Deserialize;
@@ -114,7 +115,7 @@ async fn set_member(
     Path((project, user)): Path<(String, String)>,
     Document(membership): Document<Membership>,
 ) -> ApiResult<StatusCode> {
-    namespace.set_member(&person, &project, &Member { user, role: membership.role }).await?;
+    namespace.set_member(&person, (&project, &user), membership.role, PresentRole::Any).await?;
     Ok(StatusCode::NO_CONTENT)
 }
 

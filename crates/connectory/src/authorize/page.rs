@@ -6,13 +6,14 @@ use axum::extract::{RawQuery, State};
 use axum::middleware::{from_fn_with_state, map_response};
 use axum::response::{IntoResponse, Redirect, Response};
 use axum::routing::get;
-use connectory_namespace::Namespace;
 use connectory_namespace::oauth_server::{
     AUTHORIZE_PATH, AuthorizeOutcome, AuthorizePrompt, Parameters, UserDecision,
 };
+use connectory_namespace::{Namespace, ServerKind};
+use http::StatusCode;
 
 use crate::portal::once::act_once;
-use crate::portal::page::{Page, PageResult, with_protections};
+use crate::portal::page::{Notice, Page, PageResult, with_protections};
 use crate::portal::visitor::{NotSignedIn, SignedIn, Submitted};
 
 #[derive(Template)]
@@ -20,8 +21,8 @@ use crate::portal::visitor::{NotSignedIn, SignedIn, Submitted};
 struct AuthorizePage {
     user: String,
     form_token: String,
-    server_url: String,
-    question: AuthorizePrompt,
+    site: String,
+    prompt: AuthorizePrompt,
 }
 
 pub(super) fn router(namespace: &Namespace) -> Router<Namespace> {
@@ -40,10 +41,16 @@ async fn ask(
     let person = visitor.as_ref().ok().map(|SignedIn(person)| person);
     Ok(match (namespace.authorize(person, &query).await?, visitor) {
         (AuthorizeOutcome::Return(url), _) => Redirect::to(&url).into_response(),
-        (AuthorizeOutcome::Ask(question), Ok(SignedIn(person))) => {
+        (AuthorizeOutcome::Refuse(refusal), _) => {
+            let onward = (format!("Return to {}", refusal.redirect_host), refusal.return_url);
+            let message = format!("{} The client was given nothing.", refusal.reason);
+            let notice = Notice::new("This client cannot be authorised", message);
+            (StatusCode::BAD_REQUEST, Page(notice.leading_to(onward))).into_response()
+        }
+        (AuthorizeOutcome::Ask(prompt), Ok(SignedIn(person))) => {
             let (user, form_token) = (person.user().to_owned(), person.form_token()?);
-            let server_url = namespace.server_url(&question.server);
-            Page(AuthorizePage { user, form_token, server_url, question }).into_response()
+            let site = namespace.public_url().to_owned();
+            Page(AuthorizePage { user, form_token, site, prompt }).into_response()
         }
         (_, visitor) => visitor.map(drop).into_response(),
     })
@@ -55,5 +62,6 @@ async fn answer(
 ) -> PageResult<Redirect> {
     let answer =
         if form.get("decision") == "deny" { UserDecision::Deny } else { UserDecision::Allow };
-    Ok(Redirect::to(&namespace.answer_authorization(&person, form.get("request"), answer).await?))
+    let (ticket, server) = (form.get("request"), form.get("server"));
+    Ok(Redirect::to(&namespace.answer_authorization(&person, ticket, answer, server).await?))
 }

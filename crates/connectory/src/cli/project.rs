@@ -103,24 +103,34 @@ impl Command {
 impl MemberCommand {
     fn run(self, context: &Context) -> Result<()> {
         let (client, out, project) = (context.client()?, context.out, context.project());
+        let members = || client.get::<Vec<Member>>(&route(["projects", project, "members"]));
+        let member = |user: &str| anyhow::Ok(members()?.into_iter().find(|it| it.user == user));
         match self {
             Self::Add { user, role } => {
+                let by_rule = member(&user)?.and_then(|it| it.role_by_rule).filter(|it| *it > role);
                 client.put::<()>(
                     &route(["projects", project, "members", &user]),
                     &json!({ "role": role }),
                 )?;
-                out.done(&format!("{user} is now {role} of {project}."))
+                out.done(&format!("{user} is now {role} of {project}.{}", returns_by_rule(by_rule)))
             }
-            Self::List => {
-                let members: Vec<Member> = client.get(&route(["projects", project, "members"]))?;
-                out.list(&members, ["USER", "ROLE"], |it| [it.user.clone(), it.role.to_string()])
-            }
+            Self::List => out.list(&members()?, ["USER", "ROLE", "BY RULE"], |it| {
+                [it.user.clone(), it.role.to_string(), or_blank(it.role_by_rule)]
+            }),
             Self::Remove { user } => {
+                let member = member(&user)?;
                 client.delete(&route(["projects", project, "members", &user]))?;
-                out.done(&format!("{user} is no longer in {project}."))
+                let by_rule = returns_by_rule(member.as_ref().and_then(|it| it.role_by_rule));
+                out.done(&format!("{user} is no longer in {project}.{by_rule}"))
             }
         }
     }
+}
+
+fn returns_by_rule(role: Option<Role>) -> String {
+    or_blank(role.map(|role| {
+        format!(" A rule of company sign-in makes them {role} again when they next sign in.")
+    }))
 }
 
 impl WebhookCommand {

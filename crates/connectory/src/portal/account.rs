@@ -25,6 +25,8 @@ struct AccountPage {
     fields: Fields,
     /// Only in the reply to the form that made it.
     new_key: Option<String>,
+    /// The same.
+    sign_in_link: Option<String>,
 }
 
 pub(super) fn router() -> Router<Namespace> {
@@ -43,6 +45,11 @@ async fn change(Posted(visit, form): Posted) -> PageResult<Response> {
         "revoke_grant" => {
             let place = id.split_once('/').unwrap_or_default();
             namespace.revoke_grant(person, place, Some(person.user())).await?;
+        }
+        "link" => {
+            let link = namespace.create_sign_in_link(person, person.user()).await?;
+            let page = AccountPage::load(visit).await?;
+            return Ok(Page(AccountPage { sign_in_link: Some(link.url), ..page }).into_response());
         }
         _ => {
             let created = create_key(&visit, &form).await;
@@ -91,6 +98,7 @@ impl AccountPage {
             clients,
             fields: fields.into_iter().collect(),
             new_key: None,
+            sign_in_link: None,
         })
     }
 }

@@ -27,11 +27,17 @@ pub(crate) struct PageError {
 pub(crate) struct Notice {
     title: &'static str,
     message: String,
+    /// A link's text and target.
+    onward: (String, String),
 }
 
 impl Notice {
     pub(crate) fn new(title: &'static str, message: String) -> Self {
-        Self { title, message }
+        Self { title, message, onward: ("Go to Connectory".into(), "/".into()) }
+    }
+
+    pub(crate) fn leading_to(self, onward: (String, String)) -> Self {
+        Self { onward, ..self }
     }
 }
 

@@ -6,19 +6,17 @@ use askama::Template;
 use axum::Router;
 use axum::body::Body;
 use axum::extract::{Path, RawQuery, State};
-use axum::response::Redirect;
+use axum::response::{IntoResponse, Redirect, Response};
 use axum::routing::{get, post};
 use axum_extra::extract::CookieJar;
 use connectory_namespace::oauth_server::{Allowance, Parameters};
-use connectory_namespace::oidc_client::{ATTEMPT_LIFETIME, CALLBACK_PATH};
-use connectory_namespace::{Error, Namespace, PlainToken, SIGN_IN_LIFETIME, SignInOffer};
+use connectory_namespace::oidc_client::{ATTEMPT_LIFETIME, CALLBACK_PATH, is_own_path};
+use connectory_namespace::{Error, Namespace, PlainToken, Result, SIGN_IN_LIFETIME, SignInOffer};
 use http::{HeaderMap, StatusCode};
 
 use super::page::{Page, PageResult};
-use super::visitor::{
-    Form, SIGN_IN_COOKIE, SIGN_IN_PATH, check_same_origin, cookie, cookie_name, how_to_sign_in,
-    signed_in,
-};
+use super::params::Params;
+use super::visitor::{Form, SIGN_IN_COOKIE, check_same_origin, cookie, cookie_name, signed_in};
 use crate::body::read_body;
 
 /// Followed by the attempt's state, so that several tabs can sign in at once.
@@ -26,6 +24,9 @@ const ATTEMPT_COOKIE: &str = "connectory-sso-";
 /// Cookies travel with every request, and proxies limit their size.
 const MOST_ATTEMPTS: usize = 3;
 const LARGEST_SIGN_IN_FORM: usize = 1 << 20;
+/// The page that a browser wanted, for when it has used a link.
+const NEXT_COOKIE: &str = "connectory-next";
+const SIGN_IN_PATH: &str = "/sign-in";
 const SIGN_OUT_PATH: &str = "/sign-out";
 
 /// Each one makes requests to the provider.
@@ -39,21 +40,44 @@ struct SignInLink {
 }
 
 #[derive(Template)]
-#[template(path = "sign_in_again.html")]
-struct SignedOut;
+#[template(path = "sign_in.html")]
+struct SignInPage {
+    title: &'static str,
+    has_sso: bool,
+}
 
 pub(super) fn router() -> Router<Namespace> {
     Router::new()
         .route("/sign-in/{link}", get(show_link).post(use_link))
-        .route(SIGN_IN_PATH, get(leave_for_provider))
+        .route(SIGN_IN_PATH, get(start))
         .route(CALLBACK_PATH, get(return_from_provider))
         .route(SIGN_OUT_PATH, post(sign_out))
-        .route("/signed-out", get(async || Page(SignedOut)))
+        .route("/signed-out", get(show_signed_out))
 }
 
 /// These forms begin and end a sign-in, and each comes to the same when it is sent again.
 pub(super) fn needs_no_sign_in(path: &str) -> bool {
     path == SIGN_OUT_PATH || path.starts_with(SIGN_IN_PATH)
+}
+
+/// For a browser that has asked for the page at `path`, and is not signed in.
+pub(super) async fn invite_to_sign_in(namespace: &Namespace, path: &str) -> Result<Response> {
+    if namespace.has_sso().await? {
+        let next = String::from_iter(form_urlencoded::byte_serialize(path.as_bytes()));
+        // By the public URL, since the provider comes back there and needs the cookie.
+        let url = format!("{}{SIGN_IN_PATH}?next={next}", namespace.public_url());
+        return Ok(Redirect::to(&url).into_response());
+    }
+    let mut cookies = CookieJar::new();
+    if path != "/" && is_own_path(path) {
+        cookies = cookies.add(cookie(namespace, NEXT_COOKIE, path, ATTEMPT_LIFETIME));
+    }
+    let page = Page(SignInPage { title: "Sign in first", has_sso: false });
+    Ok((StatusCode::UNAUTHORIZED, cookies, page).into_response())
+}
+
+async fn show_signed_out(State(namespace): State<Namespace>) -> PageResult<Page<SignInPage>> {
+    Ok(Page(SignInPage { title: "You are signed out", has_sso: namespace.has_sso().await? }))
 }
 
 async fn show_link(
@@ -74,28 +98,38 @@ async fn use_link(
     let form =
         Form::parse(&read_body(body, LARGEST_SIGN_IN_FORM, namespace.anonymous_share()).await?);
     let secret = namespace.sign_in(&link, form.get("ticket")).await?;
-    Ok((with_sign_in(&namespace, CookieJar::new(), &secret), Redirect::to("/")))
+    let cookies = CookieJar::from_headers(&headers);
+    let next = cookies.get(&cookie_name(&namespace, NEXT_COOKIE)).map(|next| next.value());
+    // Browsers read what follows a second slash as a host.
+    let next = next.filter(|next| is_own_path(next) && !next[1..].starts_with(['/', '\\']));
+    let cookies = without(&namespace, CookieJar::new(), NEXT_COOKIE);
+    Ok((with_sign_in(&namespace, cookies, &secret), Redirect::to(next.unwrap_or("/"))))
 }
 
-async fn leave_for_provider(
+/// Goes on to a link that has been pasted, or else to the provider.
+async fn start(
     State(namespace): State<Namespace>,
     mut cookies: CookieJar,
     RawQuery(query): RawQuery,
 ) -> PageResult<(CookieJar, Redirect)> {
-    if !namespace.has_sso().await? {
-        return Err(how_to_sign_in().into());
+    let query: Params = form_urlencoded::parse(query.unwrap_or_default().as_bytes()).collect();
+    if let Some(pasted) = query.text("link") {
+        let link = pasted.rsplit('/').next().unwrap_or_default();
+        namespace.open_sign_in_link(link).await?;
+        return Ok((cookies, Redirect::to(&format!("{SIGN_IN_PATH}/{link}"))));
     }
-    let query = query.unwrap_or_default();
-    let next = form_urlencoded::parse(query.as_bytes()).find(|(name, _)| name == "next");
-    let departure = namespace.start_sso(next.as_ref().map_or("/", |(_, next)| next)).await?;
+    if !namespace.has_sso().await? {
+        return Ok((cookies, Redirect::to("/")));
+    }
+    let redirect = namespace.start_sso(query.text("next").as_deref().unwrap_or("/")).await?;
     let prefix = cookie_name(&namespace, ATTEMPT_COOKIE);
     let states = cookies.iter().filter_map(|cookie| cookie.name().strip_prefix(&prefix));
     for state in Vec::from_iter(states.skip(MOST_ATTEMPTS - 1).map(str::to_owned)) {
         cookies = without(&namespace, cookies, &attempt_cookie(&state));
     }
-    let name = attempt_cookie(&departure.state);
-    let cookies = cookies.add(cookie(&namespace, &name, &departure.ticket, ATTEMPT_LIFETIME));
-    Ok((cookies, Redirect::to(&departure.url)))
+    let name = attempt_cookie(&redirect.state);
+    let cookies = cookies.add(cookie(&namespace, &name, &redirect.ticket, ATTEMPT_LIFETIME));
+    Ok((cookies, Redirect::to(&redirect.url)))
 }
 
 async fn return_from_provider(

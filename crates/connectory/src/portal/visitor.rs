@@ -3,27 +3,27 @@
 use std::time::Duration;
 
 use axum::extract::{FromRequest, FromRequestParts, Request};
-use axum::response::{IntoResponse, Redirect, Response};
+use axum::response::{IntoResponse, Response};
 use axum_extra::extract::cookie::{Cookie, CookieJar, SameSite};
 use connectory_namespace::{Error, Namespace, Person};
 use http::request::Parts;
 use http::{HeaderMap, Method};
 
 use super::page::PageError;
+use super::sign_in::invite_to_sign_in;
 use crate::body::LARGEST_BODY;
 use crate::request::Site;
 
 /// The hidden field that every form of a signed-in page carries.
 const FORM_TOKEN: &str = "form_token";
 pub(super) const SIGN_IN_COOKIE: &str = "connectory";
-pub(super) const SIGN_IN_PATH: &str = "/sign-in";
 
 pub(crate) struct SignedIn(pub(crate) Person);
 
 /// What a visitor gets in place of a page that is for users.
 pub(crate) enum NotSignedIn {
-    /// Through the company's provider, and back.
-    SentToSignIn(String),
+    /// To sign in, and then to come back.
+    Invited(Box<Response>),
     Refused(PageError),
 }
 
@@ -58,14 +58,9 @@ impl FromRequestParts<Namespace> for SignedIn {
         namespace: &Namespace,
     ) -> Result<Self, NotSignedIn> {
         match signed_in(namespace, &parts.headers).await {
-            Err(Error::Unauthenticated(_))
-                if is_navigation(parts) && namespace.has_sso().await? =>
-            {
+            Err(Error::Unauthenticated(_)) if is_navigation(parts) => {
                 let here = parts.uri.path_and_query().map_or("/", |here| here.as_str());
-                let next = String::from_iter(form_urlencoded::byte_serialize(here.as_bytes()));
-                // By the public URL, since the provider comes back there and needs the cookie.
-                let url = format!("{}{SIGN_IN_PATH}?next={next}", namespace.public_url());
-                Err(NotSignedIn::SentToSignIn(url))
+                Err(NotSignedIn::Invited(Box::new(invite_to_sign_in(namespace, here).await?)))
             }
             outcome => Ok(Self(outcome?)),
         }
@@ -81,7 +76,7 @@ impl From<Error> for NotSignedIn {
 impl IntoResponse for NotSignedIn {
     fn into_response(self) -> Response {
         match self {
-            Self::SentToSignIn(url) => Redirect::to(&url).into_response(),
+            Self::Invited(response) => *response,
             Self::Refused(error) => error.into_response(),
         }
     }
@@ -130,10 +125,8 @@ pub(super) fn cookie_name(namespace: &Namespace, name: &str) -> String {
     if is_https(namespace) { format!("__Host-{name}") } else { name.to_owned() }
 }
 
-pub(super) fn how_to_sign_in() -> Error {
-    let message = "Open your sign-in link in this browser, then come back to this page. An admin \
-                   makes one with `connectory user sign-in-link`.";
-    Error::Unauthenticated(message.into())
+fn how_to_sign_in() -> Error {
+    Error::Unauthenticated("You are not signed in, so nothing was done.".into())
 }
 
 pub(super) async fn signed_in(namespace: &Namespace, headers: &HeaderMap) -> Result<Person, Error> {

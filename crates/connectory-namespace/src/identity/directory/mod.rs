@@ -4,10 +4,12 @@
 //! that also ends whatever hung from the role that went, so that nothing is left to act for someone
 //! who has gone. That makes removals slower, and keeps every check on a call's path simple.
 
+mod member;
 mod project;
 mod user;
 
-pub use project::{DEFAULT_PROJECT, Member, Project, ProjectDocument};
+pub use member::{Member, PresentRole};
+pub use project::{DEFAULT_PROJECT, Project, ProjectDocument};
 pub(crate) use project::{check_project, default_project, permitted_tiers, project_exists};
-pub(super) use user::check_user;
 pub use user::{FIRST_ADMIN, NewUser, User};
+pub(super) use user::{check_an_admin_remains, check_user, user_in_any_case};

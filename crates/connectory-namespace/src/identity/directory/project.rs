@@ -1,17 +1,17 @@
-//! Projects and their members.
+//! Projects, and the tiers of connector that each may use.
 
 use connectory_toolkit::unknown;
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
-use super::user::user_exists;
+use super::user::same_in_any_case;
 use crate::audit::{Kind, Record};
 use crate::catalog::source::Tier;
 use crate::document::names;
 use crate::store::changes::Change;
 use crate::store::edit::Edit;
-use crate::store::{Db, from_json, from_word, to_json};
-use crate::{Error, Namespace, Person, Result, Role, Saving, approval};
+use crate::store::{Db, from_json, to_json};
+use crate::{Error, Namespace, Person, Result, Revision, Role, Saving, approval};
 
 pub const DEFAULT_PROJECT: &str = "default";
 
@@ -31,10 +31,14 @@ pub struct Project {
     pub tiers: Option<Vec<Tier>>,
 }
 
-#[derive(Debug, Serialize, Deserialize, ToSchema)]
-pub struct Member {
-    pub user: String,
-    pub role: Role,
+impl Project {
+    pub fn revision(&self) -> Revision {
+        revision_of(self.tiers.as_deref().unwrap_or(&Tier::ALL))
+    }
+}
+
+fn revision_of(tiers: &[Tier]) -> Revision {
+    Revision::of(&[&to_json(&tiers)])
 }
 
 impl Namespace {
@@ -67,8 +71,12 @@ impl Namespace {
     ) -> Result<Project> {
         person.require_admin()?;
         let mut edit = self.edit(person).await?;
-        if saving == Saving::Update {
+        if saving.is_update() {
             check_project(edit.db(), name).await?;
+            let tiers = permitted_tiers(edit.db(), name).await?;
+            let titles = Vec::from_iter(tiers.iter().map(|tier| tier.title())).join(", ");
+            let now = format!("It may now use these tiers: {titles}.");
+            revision_of(&tiers).check(saving.seen(), name, &now)?;
         }
         saving.check("project", name, project_exists(edit.db(), name).await?)?;
         edit.put_project(name, document).await?;
@@ -82,35 +90,6 @@ impl Namespace {
         edit.delete_project(name).await?;
         edit.commit().await
     }
-
-    pub async fn members(&self, person: &Person, project: &str) -> Result<Vec<Member>> {
-        person.require(Role::Manager, project)?;
-        let mut db = self.store.reader().await?;
-        check_project(&mut db, project).await?;
-        let rows: Vec<(String, String)> = sqlx::query_as(
-            "SELECT user_name, role FROM members WHERE project = $1 ORDER BY user_name",
-        )
-        .bind(project)
-        .fetch_all(&mut *db)
-        .await?;
-        rows.into_iter().map(|(user, role)| Ok(Member { user, role: from_word(&role)? })).collect()
-    }
-
-    pub async fn set_member(&self, person: &Person, project: &str, member: &Member) -> Result<()> {
-        person.require(Role::Manager, project)?;
-        let mut edit = self.edit(person).await?;
-        check_project(edit.db(), project).await?;
-        edit.give_role(project, &member.user, member.role).await?;
-        edit.commit().await
-    }
-
-    /// The user's grants for the project's connections go with the membership.
-    pub async fn remove_member(&self, person: &Person, project: &str, user: &str) -> Result<()> {
-        person.require(Role::Manager, project)?;
-        let mut edit = self.edit(person).await?;
-        edit.remove_member(project, user).await?;
-        edit.commit().await
-    }
 }
 
 impl Edit<'_> {
@@ -120,6 +99,10 @@ impl Edit<'_> {
         document: &ProjectDocument,
     ) -> Result<()> {
         names::check_name("project", name)?;
+        let known = sqlx::query_scalar("SELECT name FROM projects").fetch_all(self.db()).await?;
+        if let Some(existing) = same_in_any_case(name, known).filter(|it| it != name) {
+            return Err(Error::Conflict(format!("There is already a project `{existing}`.")));
+        }
         sqlx::query(
             "INSERT INTO projects (name, tiers) VALUES ($1, $2)
              ON CONFLICT (name) DO UPDATE SET tiers = $2",
@@ -150,40 +133,6 @@ impl Edit<'_> {
         approval::forget_project(self.db(), name).await?;
         self.changed(Change::Everything);
         self.audit(name, "project.delete", name).await
-    }
-
-    pub(crate) async fn set_member(&mut self, project: &str, user: &str, role: Role) -> Result<()> {
-        if role == Role::Admin {
-            let message = "`admin` is a role in the namespace, not in a project.";
-            return Err(Error::in_field("role", message));
-        }
-        if !user_exists(self.db(), user).await? {
-            return Err(Error::NotFound(format!(
-                "There is no user `{user}`. An admin adds users."
-            )));
-        }
-        sqlx::query(
-            "INSERT INTO members (project, user_name, role) VALUES ($1, $2, $3)
-             ON CONFLICT (project, user_name) DO UPDATE SET role = $3",
-        )
-        .bind(project)
-        .bind(user)
-        .bind(role.as_str())
-        .execute(self.db())
-        .await?;
-        self.changed(Change::User(user.to_owned()));
-        let record = Record::new(self.author, Kind::Change, project, "member.set", user);
-        self.record(record.with_detail(&serde_json::json!({ "role": role }))).await
-    }
-
-    pub(crate) async fn remove_member(&mut self, project: &str, user: &str) -> Result<()> {
-        let removed = sqlx::query("DELETE FROM members WHERE project = $1 AND user_name = $2");
-        if removed.bind(project).bind(user).execute(self.db()).await?.rows_affected() == 0 {
-            return Err(Error::NotFound(format!("`{user}` is not a member of `{project}`.")));
-        }
-        self.drop_grants_in_project(project, user).await?;
-        self.changed(Change::User(user.to_owned()));
-        self.audit(project, "member.remove", user).await
     }
 }
 

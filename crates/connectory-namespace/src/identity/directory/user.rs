@@ -60,6 +60,12 @@ impl Namespace {
         let mut edit = self.edit(person).await?;
         check_project(edit.db(), &new.project).await?;
         edit.insert_user(&new.name).await?;
+        sqlx::query(
+            "UPDATE users SET expected_by_sso = 1 WHERE name = $1 AND EXISTS (SELECT 1 FROM sso)",
+        )
+        .bind(&new.name)
+        .execute(edit.db())
+        .await?;
         match new.role {
             Role::Admin => edit.give_admin(&new.name, true).await?,
             role => edit.give_role(&new.project, &new.name, role).await?,
@@ -115,12 +121,7 @@ impl Edit<'_> {
     /// Leaves a user of exactly this name as they are.
     pub(crate) async fn insert_user(&mut self, name: &str) -> Result<()> {
         names::check_user_name(name)?;
-        let similar: Option<String> =
-            sqlx::query_scalar("SELECT name FROM users WHERE lower(name) = lower($1)")
-                .bind(name)
-                .fetch_optional(self.db())
-                .await?;
-        match similar {
+        match user_in_any_case(self.db(), name).await? {
             Some(existing) if existing == name => return Ok(()),
             Some(existing) => {
                 return Err(Error::Conflict(format!("There is already a user `{existing}`.")));
@@ -141,7 +142,6 @@ impl Edit<'_> {
             .bind(i64::from(admin))
             .execute(self.db())
             .await?;
-        check_an_admin_remains(self.db()).await?;
         self.changed(Change::User(name.to_owned()));
         self.audit("", if admin { "admin.add" } else { "admin.remove" }, name).await
     }
@@ -161,7 +161,24 @@ pub(super) async fn user_exists(db: &mut Db, name: &str) -> Result<bool> {
     Ok(found.fetch_optional(db).await?.is_some())
 }
 
-async fn check_an_admin_remains(db: &mut Db) -> Result<()> {
+/// The user whose name differs from this one only in letter case.
+pub(crate) async fn user_in_any_case(db: &mut Db, name: &str) -> Result<Option<String>> {
+    // SQLite's `lower` knows only ASCII.
+    let candidates = if name.is_ascii() {
+        sqlx::query_scalar("SELECT name FROM users WHERE lower(name) = lower($1)").bind(name)
+    } else {
+        sqlx::query_scalar("SELECT name FROM users")
+    };
+    Ok(same_in_any_case(name, candidates.fetch_all(db).await?))
+}
+
+/// An exact match comes first, since an earlier release let both be.
+pub(super) fn same_in_any_case(name: &str, candidates: Vec<String>) -> Option<String> {
+    let wanted = name.to_lowercase();
+    candidates.into_iter().filter(|it| it.to_lowercase() == wanted).max_by_key(|it| it == name)
+}
+
+pub(crate) async fn check_an_admin_remains(db: &mut Db) -> Result<()> {
     let admin = sqlx::query("SELECT name FROM users WHERE admin = 1 LIMIT 1");
     let last = || Error::Conflict("This is the last admin. Make another one first.".into());
     admin.fetch_optional(db).await?.map(drop).ok_or_else(last)

@@ -4,6 +4,7 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
+use super::document::{check_document_url, is_document_url};
 use super::protocol::{ErrorCode, OauthResult};
 use super::redirect::RedirectUri;
 use crate::document::names;
@@ -22,7 +23,7 @@ pub(super) struct Client {
     pub(super) id: String,
     pub(super) name: String,
     pub(super) redirect_uris: Vec<String>,
-    pub(super) standing: ClientStatus,
+    pub(super) status: ClientStatus,
 }
 
 /// Who vouches for a client, which decides how long its row is kept.
@@ -33,8 +34,10 @@ pub(super) enum ClientStatus {
     Unused,
     Used,
     Admin,
-    /// The host of its metadata document. It has no row.
+    /// The host of its metadata document. Its row is the last good copy of that.
     Document,
+    /// Nobody: its metadata document could not be fetched. It has no row.
+    Unchecked,
 }
 
 #[derive(Debug, Serialize, Deserialize, ToSchema)]
@@ -42,7 +45,7 @@ pub(super) enum ClientStatus {
 pub struct NewClient {
     pub name: String,
     pub redirect_uris: Vec<String>,
-    /// Random unless given.
+    /// Random unless given. It may be the URL of a metadata document, which is then never fetched.
     pub client_id: Option<String>,
     /// Whether it gets a secret, which it must then present.
     #[serde(default)]
@@ -79,12 +82,13 @@ pub(super) struct Row {
 }
 
 impl ClientStatus {
-    fn as_str(self) -> &'static str {
+    pub(super) fn as_str(self) -> &'static str {
         match self {
             Self::Unused => "unused",
             Self::Used => "used",
             Self::Admin => "admin",
             Self::Document => "document",
+            Self::Unchecked => "unchecked",
         }
     }
 }
@@ -94,7 +98,7 @@ impl Client {
         id: String,
         name: &str,
         redirect_uris: Vec<String>,
-        standing: ClientStatus,
+        status: ClientStatus,
     ) -> OauthResult<Self> {
         if !(1..=LONGEST_NAME).contains(&name.trim().len()) {
             let message = format!("A client's name is 1 to {LONGEST_NAME} bytes.");
@@ -105,7 +109,7 @@ impl Client {
             return Err(ErrorCode::InvalidRedirectUri.because(message));
         }
         redirect_uris.iter().try_for_each(|uri| RedirectUri::parse(uri).map(drop))?;
-        Ok(Self { id, name: visible(&name.trim().replace('\n', " ")), redirect_uris, standing })
+        Ok(Self { id, name: visible(&name.trim().replace('\n', " ")), redirect_uris, status })
     }
 
     pub(super) async fn insert(
@@ -121,7 +125,7 @@ impl Client {
         .bind(&self.name)
         .bind(to_json(&self.redirect_uris))
         .bind(secret.as_ref().map(|secret| secret.hashed().stored()))
-        .bind(self.standing.as_str())
+        .bind(self.status.as_str())
         .bind(clock::now())
         .fetch_optional(db)
         .await?;
@@ -132,9 +136,13 @@ impl Client {
 }
 
 impl Row {
-    pub(super) async fn find(db: &mut Db, id: &str) -> OauthResult<Self> {
+    pub(super) async fn load(db: &mut Db, id: &str) -> Result<Option<Self>> {
         let row = sqlx::query_as("SELECT * FROM oauth_clients WHERE id = $1").bind(id);
-        row.fetch_optional(db).await?.ok_or_else(|| {
+        Ok(row.fetch_optional(db).await?)
+    }
+
+    pub(super) async fn find(db: &mut Db, id: &str) -> OauthResult<Self> {
+        Self::load(db, id).await?.ok_or_else(|| {
             ErrorCode::InvalidClient.because(
                 "This client is not registered, or its registration has expired. Remove the \
                  server from the client, and add it again.",
@@ -143,9 +151,9 @@ impl Row {
     }
 
     pub(super) fn into_client(self) -> Result<Client> {
-        let standing = from_word(&self.standing)?;
+        let status = from_word(&self.standing)?;
         let redirect_uris = from_json(self.redirect_uris)?;
-        Ok(Client { id: self.id, name: self.name, redirect_uris, standing })
+        Ok(Client { id: self.id, name: self.name, redirect_uris, status })
     }
 
     fn into_registered(self) -> Result<RegisteredClient> {
@@ -168,14 +176,20 @@ impl Namespace {
     pub async fn register_client(&self, person: &Person, new: NewClient) -> Result<IssuedClient> {
         person.require_admin()?;
         let id = new.client_id.unwrap_or_else(token::new_id);
-        names::check_name("client", &id).map_err(|_| {
-            Error::in_field(
-                "client_id",
-                "A client's id is a short run of letters, digits or `_.-`.",
-            )
-        })?;
+        let is_sound = if is_document_url(&id) {
+            check_document_url(&id).is_ok() && !new.confidential
+        } else {
+            names::check_name("client", &id).is_ok()
+        };
+        if !is_sound {
+            let message = "A client's id is a short run of letters, digits or `_.-`. One that has \
+                           no secret may have the URL of its metadata document instead.";
+            return Err(Error::in_field("client_id", message));
+        }
         let client = Client::new(id, &new.name, new.redirect_uris, ClientStatus::Admin)?;
         let mut edit = self.edit(person).await?;
+        let copy = sqlx::query("DELETE FROM oauth_clients WHERE id = $1 AND standing = 'document'");
+        copy.bind(&client.id).execute(edit.db()).await?;
         let issued = client.insert(edit.db(), new.confidential.then(new_secret)).await?;
         edit.audit("", "client.register", &client.id).await?;
         edit.commit().await?;
@@ -185,12 +199,14 @@ impl Namespace {
     /// Leaves out those that registered themselves and that nobody has authorised.
     pub async fn registered_clients(&self, person: &Person) -> Result<Vec<RegisteredClient>> {
         person.require_admin()?;
-        sqlx::query_as("SELECT * FROM oauth_clients WHERE standing <> 'unused' ORDER BY created_at")
-            .fetch_all(self.store.readers())
-            .await?
-            .into_iter()
-            .map(Row::into_registered)
-            .collect()
+        sqlx::query_as(
+            "SELECT * FROM oauth_clients WHERE standing IN ('used', 'admin') ORDER BY created_at",
+        )
+        .fetch_all(self.store.readers())
+        .await?
+        .into_iter()
+        .map(Row::into_registered)
+        .collect()
     }
 
     /// Ends every user's authorisation of the client too.

@@ -6,6 +6,8 @@
 
 mod authorized;
 mod client;
+mod code;
+mod document;
 mod protocol;
 mod redirect;
 mod registration;
@@ -19,7 +21,7 @@ pub use client::{IssuedClient, NewClient, RegisteredClient};
 pub use protocol::{
     AUTHORIZE_PATH, ErrorCode, OauthError, Parameters, REGISTER_PATH, REVOKE_PATH, TOKEN_PATH,
 };
-pub use request::{AuthorizeOutcome, AuthorizePrompt, UserDecision};
+pub use request::{AuthorizeOutcome, AuthorizePrompt, AuthorizeRefusal, UserDecision};
 pub(crate) use tokens::ACCESS_TOKEN_PREFIX;
 pub use tokens::{ClientCredentials, Revocation};
 
@@ -42,7 +44,8 @@ pub(crate) async fn sweep(store: &Store) -> Result<()> {
         ),
         ("DELETE FROM oauth_clients WHERE standing = 'unused' AND created_at < $1", days_ago(1)),
         (
-            "DELETE FROM oauth_clients WHERE standing = 'used' AND created_at < $1 AND NOT EXISTS
+            "DELETE FROM oauth_clients WHERE standing IN ('used', 'document') AND created_at < $1
+               AND NOT EXISTS
                (SELECT 1 FROM authorizations WHERE client_id = oauth_clients.id)",
             days_ago(365),
         ),

@@ -75,7 +75,8 @@ impl From<OauthError> for Error {
     }
 }
 
-/// A query or a form, read as RFC 6749 asks: an empty parameter is absent, and none may repeat.
+/// A query or a form, read as RFC 6749 asks: an empty parameter is absent, and none may have two
+/// values.
 pub struct Parameters(Vec<(String, String)>);
 
 impl Parameters {
@@ -86,8 +87,9 @@ impl Parameters {
 
     pub(crate) fn get(&self, name: &str) -> OauthResult<Option<&str>> {
         let mut values = self.0.iter().filter(|(given, _)| given == name).map(|(_, value)| value);
-        let fault = match (values.next(), values.next()) {
-            (_, Some(_)) => "is given twice",
+        let first = values.next();
+        let fault = match (first, values.find(|value| Some(*value) != first)) {
+            (_, Some(_)) => "has two values",
             (Some(value), None) if value.contains(char::is_control) => "has a control character",
             (value, None) => return Ok(value.map(String::as_str)),
         };
@@ -146,7 +148,7 @@ impl Namespace {
         resource.map(|resource| read(resource).ok_or_else(|| self.no_resource())).transpose()
     }
 
-    pub(super) fn no_resource(&self) -> OauthError {
+    fn no_resource(&self) -> OauthError {
         let url = self.public_url();
         ErrorCode::InvalidTarget.because(format!("`resource` must be an MCP URL under {url}."))
     }
@@ -157,8 +159,8 @@ mod tests {
     use super::*;
 
     #[test]
-    fn an_empty_parameter_is_absent_and_a_repeated_one_is_refused() {
-        let parameters = Parameters::parse(b"a=&b=1&b=2&c=x+y&d=%00");
+    fn an_empty_parameter_is_absent_and_one_with_two_values_is_refused() {
+        let parameters = Parameters::parse(b"a=&b=1&b=2&c=x+y&c=x%20y&d=%00");
         assert_eq!(parameters.get("a").unwrap(), None);
         assert_eq!(parameters.get("c").unwrap(), Some("x y"));
         assert!(parameters.get("b").is_err() && parameters.get("d").is_err());

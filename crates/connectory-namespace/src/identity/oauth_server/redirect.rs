@@ -56,6 +56,10 @@ impl RedirectUri {
         loopback_parts(&self.text).is_some()
     }
 
+    pub(super) fn has_origin_of(&self, other: &Url) -> bool {
+        self.url.origin() == other.origin()
+    }
+
     /// An app on the user's machine listens on whichever port is free.
     pub(super) fn matches(&self, registered: &str) -> bool {
         self.text == registered

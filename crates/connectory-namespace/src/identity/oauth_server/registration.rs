@@ -1,29 +1,20 @@
-//! How a client introduces itself: by registering (RFC 7591), or by the URL of a metadata document.
+//! A client's own account of itself, and registering by it (RFC 7591).
 
-use std::time::Duration;
-
-use connectory_toolkit::{Transport, receive};
-use http::StatusCode;
-use http::header::ACCEPT;
 use serde::Deserialize;
 use serde_json::{Value, json};
-use url::Url;
 
 use super::client::{Client, ClientStatus, new_secret};
 use super::protocol::{AUTH_METHODS, ErrorCode, GRANT_TYPES, OauthResult};
+use crate::store::Db;
 use crate::vault::token;
-use crate::{Error, Namespace, Result};
+use crate::{Namespace, Result};
 
-/// Past this the oldest go, so that a flood neither fills the database nor shuts others out.
-const MOST_UNUSED: i64 = 5_000;
-const LARGEST_DOCUMENT_KIB: usize = 16;
-const LONGEST_DOCUMENT_URL: usize = 512;
-const DOCUMENT_TIMEOUT: Duration = Duration::from_secs(10);
+const MOST_UNVETTED: i64 = 5_000;
 
 /// The part of a client's metadata that matters here. RFC 7591 has the rest ignored.
 #[derive(Deserialize)]
-struct Metadata {
-    client_id: Option<String>,
+pub(super) struct Metadata {
+    pub(super) client_id: Option<String>,
     client_name: Option<String>,
     #[serde(default)]
     redirect_uris: Vec<String>,
@@ -34,7 +25,7 @@ struct Metadata {
 }
 
 impl Metadata {
-    fn parse(json: &[u8]) -> OauthResult<Self> {
+    pub(super) fn parse(json: &[u8]) -> OauthResult<Self> {
         let refused = |message| ErrorCode::InvalidClientMetadata.because(message);
         let metadata: Self = serde_json::from_slice(json)
             .map_err(|_| refused("The client's metadata is not the JSON object of RFC 7591."))?;
@@ -50,18 +41,19 @@ impl Metadata {
         self.token_endpoint_auth_method.as_deref().unwrap_or("none")
     }
 
-    fn into_client(self, id: String, standing: ClientStatus) -> OauthResult<Client> {
+    pub(super) fn needs_no_secret(&self) -> bool {
+        let alternatives = self.token_endpoint_auth_methods_supported.as_deref();
+        self.auth_method() == "none" || lists(alternatives, "none") == Some(true)
+    }
+
+    pub(super) fn into_client(self, id: String, status: ClientStatus) -> OauthResult<Client> {
         let name = self.client_name.as_deref().filter(|name| !name.trim().is_empty());
-        Client::new(id, name.unwrap_or("Unnamed client"), self.redirect_uris, standing)
+        Client::new(id, name.unwrap_or("Unnamed client"), self.redirect_uris, status)
     }
 }
 
 fn lists(list: Option<&[String]>, wanted: &str) -> Option<bool> {
     list.map(|list| list.iter().any(|item| item == wanted))
-}
-
-pub(super) fn is_document_url(client_id: &str) -> bool {
-    client_id.starts_with("https://") || client_id.starts_with("http://")
 }
 
 impl Namespace {
@@ -78,14 +70,7 @@ impl Namespace {
         self.feed.check_reachable()?;
         let mut tx = self.store.begin().await?;
         let issued = client.insert(&mut tx, (method != "none").then(new_secret)).await?;
-        sqlx::query(
-            "DELETE FROM oauth_clients WHERE standing = 'unused' AND created_at <=
-               (SELECT created_at FROM oauth_clients WHERE standing = 'unused'
-                ORDER BY created_at DESC LIMIT 1 OFFSET $1)",
-        )
-        .bind(MOST_UNUSED)
-        .execute(&mut *tx)
-        .await?;
+        drop_oldest(&mut tx, ClientStatus::Unused).await?;
         tx.commit().await?;
         let mut reply = json!({
             "client_id": client.id,
@@ -102,47 +87,15 @@ impl Namespace {
         }
         Ok(reply)
     }
-
-    pub(super) async fn client_of_document(&self, url: &str) -> Result<Client> {
-        let is_sound = Url::parse(url).is_ok_and(|parsed| {
-            let has_user = !parsed.username().is_empty() || parsed.password().is_some();
-            parsed.as_str() == url
-                && parsed.path() != "/"
-                && parsed.fragment().is_none()
-                && !has_user
-        });
-        if !is_sound || url.len() > LONGEST_DOCUMENT_URL {
-            return Err(unusable("its URL must be a plain one, with a path and no fragment"));
-        }
-        let document = if self.lists_origin(url).await? {
-            fetch(self.egress.open(DOCUMENT_TIMEOUT), url).await?
-        } else {
-            fetch(self.egress.public(), url).await?
-        };
-        let metadata = Metadata::parse(&document)?;
-        if metadata.client_id.as_deref() != Some(url) {
-            return Err(unusable("its `client_id` is not its own URL"));
-        }
-        let alternatives = metadata.token_endpoint_auth_methods_supported.as_deref();
-        if metadata.auth_method() != "none" && lists(alternatives, "none") != Some(true) {
-            return Err(unusable("its `token_endpoint_auth_method` is not `none`"));
-        }
-        Ok(metadata.into_client(url.to_owned(), ClientStatus::Document)?)
-    }
 }
 
-async fn fetch(transport: impl Transport, url: &str) -> Result<Vec<u8>> {
-    let request =
-        http::Request::get(url).header(ACCEPT, "application/json").body(bytes::Bytes::new());
-    let response = transport.send(request.map_err(unusable)?).await.map_err(unusable)?;
-    if response.status() != StatusCode::OK {
-        return Err(unusable(format!("its host answered {}", response.status())));
-    }
-    let body = receive(response.into_body(), LARGEST_DOCUMENT_KIB << 10).await.map_err(unusable)?;
-    let too_large = || unusable(format!("it is over the limit of {LARGEST_DOCUMENT_KIB} KiB"));
-    body.complete.then_some(body.bytes).ok_or_else(too_large)
-}
-
-fn unusable(cause: impl std::fmt::Display) -> Error {
-    Error::invalid(format!("The client's metadata document cannot be used: {cause}"))
+/// Keeps a flood of clients from filling the database, and from shutting others out.
+pub(super) async fn drop_oldest(db: &mut Db, status: ClientStatus) -> Result<()> {
+    let oldest = sqlx::query(
+        "DELETE FROM oauth_clients WHERE standing = $1 AND created_at <=
+           (SELECT created_at FROM oauth_clients WHERE standing = $1
+            ORDER BY created_at DESC LIMIT 1 OFFSET $2)",
+    );
+    oldest.bind(status.as_str()).bind(MOST_UNVETTED).execute(db).await?;
+    Ok(())
 }

@@ -2,23 +2,19 @@
 
 use std::time::Duration;
 
-use serde::{Deserialize, Serialize};
 use url::Url;
 
 use super::client::{Client, ClientStatus, Row};
+use super::code::{CodeRequest, ReturnAddress};
+use super::document::is_document_url;
 use super::protocol::{ErrorCode, OauthError, OauthResult, Parameters};
 use super::redirect::RedirectUri;
-use super::registration::is_document_url;
 use crate::audit::{Kind, Record};
 use crate::identity::stored_server;
-use crate::store::Db;
-use crate::store::clock;
-use crate::vault::token::{self, PlainToken};
-use crate::{Error, Namespace, Person, Result, ServerName};
+use crate::{Error, Namespace, Person, Result, Role, ServerName, connection, toolbox};
 
-const CODE_LIFETIME: Duration = Duration::from_secs(5 * 60);
 const PROMPT_LIFETIME: Duration = Duration::from_secs(3600);
-const PROMPT: &str = "authorization_question";
+const PROMPT: &str = "authorize_prompt";
 /// Of a SHA-256 digest in base64url.
 const CHALLENGE_LENGTH: usize = 43;
 
@@ -26,8 +22,16 @@ const CHALLENGE_LENGTH: usize = 43;
 pub enum AuthorizeOutcome {
     SignIn,
     Ask(AuthorizePrompt),
-    /// Goes back to the client at this URL, with a code or an error.
+    /// Goes back to the client at this URL, with a code.
     Return(String),
+    Refuse(AuthorizeRefusal),
+}
+
+/// Anyone can register a redirect URI, so a browser takes an error there only if its person asks.
+pub struct AuthorizeRefusal {
+    pub reason: String,
+    pub redirect_host: String,
+    pub return_url: String,
 }
 
 /// What a person needs to know to authorise a client.
@@ -37,7 +41,9 @@ pub struct AuthorizePrompt {
     pub vouched_for_by: Option<String>,
     pub redirect_host: String,
     pub is_loopback: bool,
-    pub server: ServerName,
+    /// `None` if the client named none. The person then chooses one of `servers`.
+    pub server: Option<ServerName>,
+    pub servers: Vec<ServerName>,
     /// The checked request, sealed for this browser, to come back with the answer.
     pub ticket: String,
 }
@@ -46,33 +52,6 @@ pub struct AuthorizePrompt {
 pub enum UserDecision {
     Allow,
     Deny,
-}
-
-#[derive(Serialize, Deserialize)]
-struct AuthorizeRequest {
-    client_id: String,
-    client_name: String,
-    server: String,
-    challenge: String,
-    return_address: ReturnAddress,
-}
-
-#[derive(Clone, Serialize, Deserialize)]
-struct ReturnAddress {
-    redirect_uri: RedirectUri,
-    state: Option<String>,
-    issuer: String,
-}
-
-impl ReturnAddress {
-    fn with(&self, outcome: &[(&str, &str)]) -> String {
-        let state = self.state.as_deref().map(|state| ("state", state));
-        self.redirect_uri.with(outcome.iter().copied().chain(state).chain([("iss", &*self.issuer)]))
-    }
-
-    fn with_error(&self, code: ErrorCode, description: &str) -> String {
-        self.with(&[("error", code.as_str()), ("error_description", description)])
-    }
 }
 
 impl Client {
@@ -90,16 +69,16 @@ impl Client {
     }
 
     fn vouched_for_by(&self) -> Option<String> {
-        match self.standing {
+        match self.status {
             ClientStatus::Admin => Some("an admin".to_owned()),
             ClientStatus::Document => Url::parse(&self.id).ok()?.host_str().map(str::to_owned),
-            ClientStatus::Unused | ClientStatus::Used => None,
+            ClientStatus::Unused | ClientStatus::Used | ClientStatus::Unchecked => None,
         }
     }
 }
 
 impl Namespace {
-    /// An error is for the person: it means that the browser cannot safely be sent back.
+    /// An error means that the client, or its redirect URI, is not known.
     pub async fn authorize(
         &self,
         person: Option<&Person>,
@@ -109,7 +88,9 @@ impl Namespace {
         let client = match (is_document_url(client_id), person) {
             // A stranger cannot make this server fetch anything.
             (true, None) => return Ok(AuthorizeOutcome::SignIn),
-            (true, Some(_)) => self.client_of_document(client_id).await?,
+            (true, Some(_)) => {
+                self.client_of_document(client_id, query.get("redirect_uri")?).await?
+            }
             (false, _) => {
                 Row::find(&mut *self.store.reader().await?, client_id).await?.into_client()?
             }
@@ -119,11 +100,13 @@ impl Namespace {
             state: query.get("state")?.map(str::to_owned),
             issuer: self.public_url().to_owned(),
         };
-        // Anyone can register a site, so errors would otherwise make this an open redirector.
-        let may_return = person.is_some() || return_address.redirect_uri.is_loopback();
         match self.next_step(person, &client, return_address.clone(), query).await {
-            Err(OauthError::Refused { code, description }) if may_return => {
-                Ok(AuthorizeOutcome::Return(return_address.with_error(code, &description)))
+            Err(OauthError::Refused { code, description }) => {
+                Ok(AuthorizeOutcome::Refuse(AuthorizeRefusal {
+                    return_url: return_address.with_error(code, &description),
+                    redirect_host: return_address.redirect_uri.host(),
+                    reason: description,
+                }))
             }
             outcome => Ok(outcome?),
         }
@@ -140,22 +123,19 @@ impl Namespace {
             return Err(ErrorCode::UnsupportedResponseType.because("`response_type` must be code."));
         }
         let challenge = challenge(query)?.to_owned();
-        let server = self.resource(query)?.ok_or_else(|| self.no_resource())?;
+        let server = self.resource(query)?;
         let Some(person) = person else { return Ok(AuthorizeOutcome::SignIn) };
-        if let Err(Error::NotFound(_)) = self.server(person, &server).await {
-            let message = "There is no such server in any project of this user.";
-            return Err(ErrorCode::InvalidTarget.because(message));
-        }
-        let (client_id, client_name) = (client.id.clone(), client.name.clone());
-        let request = AuthorizeRequest {
-            client_id,
-            client_name,
-            server: server.path(),
+        let servers = self.servers_on_offer(person, server.clone()).await?;
+        let request = CodeRequest {
+            client_id: client.id.clone(),
+            client_name: client.name.clone(),
+            server: server.as_ref().map(ServerName::path).unwrap_or_default(),
             challenge,
             return_address,
         };
         let earlier = request.authorization(&mut *self.store.reader().await?, person).await?;
-        if let Some(authorization) = earlier {
+        // An earlier yes was for redirect URIs that had been checked, as this one may not be.
+        if let Some(authorization) = earlier.filter(|_| client.status != ClientStatus::Unchecked) {
             let mut tx = self.store.begin().await?;
             let url = request.issue_code(&mut tx, &authorization).await?;
             tx.commit().await?;
@@ -168,19 +148,51 @@ impl Namespace {
             redirect_host: request.return_address.redirect_uri.host(),
             is_loopback: request.return_address.redirect_uri.is_loopback(),
             server,
+            servers,
             ticket,
         }))
     }
 
-    /// Gives the URL at which the browser goes back to the client.
+    /// The one that the client has named, or else all that the person may use.
+    async fn servers_on_offer(
+        &self,
+        person: &Person,
+        named: Option<ServerName>,
+    ) -> OauthResult<Vec<ServerName>> {
+        let mut servers = Vec::new();
+        if let Some(server) = named {
+            if !matches!(self.server(person, &server).await, Err(Error::NotFound(_))) {
+                servers.push(server);
+            }
+        } else {
+            for project in self.projects(person).await? {
+                let (db, project) = (&mut *self.store.reader().await?, &project.name);
+                let connections = connection::names(db, project).await?;
+                servers.extend(connections.iter().map(|it| ServerName::connection(project, it)));
+                let toolboxes = toolbox::names(db, project).await?;
+                servers.extend(toolboxes.iter().map(|it| ServerName::toolbox(project, it, None)));
+            }
+            servers.sort_by_cached_key(ServerName::path);
+        }
+        if servers.is_empty() {
+            let message = "There is no such server in any of your projects. Check its URL, or ask \
+                           a manager of its project to add you.";
+            return Err(ErrorCode::InvalidTarget.because(message));
+        }
+        Ok(servers)
+    }
+
+    /// Gives the URL at which the browser goes back to the client. `chosen` is the path of a
+    /// server, which counts only if the client named none.
     pub async fn answer_authorization(
         &self,
         person: &Person,
         ticket: &str,
         answer: UserDecision,
+        chosen: &str,
     ) -> Result<String> {
         let request = self.vault.open_ticket(PROMPT, &person.sign_in()?, ticket);
-        let request: AuthorizeRequest = request.ok_or_else(|| {
+        let mut request: CodeRequest = request.ok_or_else(|| {
             Error::invalid("This page has expired. Start signing in again from your client.")
         })?;
         if answer == UserDecision::Deny {
@@ -188,7 +200,12 @@ impl Namespace {
                 .return_address
                 .with_error(ErrorCode::AccessDenied, "The user declined."));
         }
+        if request.server.is_empty() {
+            let chosen = ServerName::from_path(chosen);
+            request.server = chosen.ok_or_else(|| Error::invalid("Choose a server."))?.path();
+        }
         let server = stored_server(&request.server)?;
+        person.require(Role::Member, &server.project)?;
         let mut edit = self.edit(person).await?;
         edit.check_still_exists(&server).await?;
         let authorization = match request.authorization(edit.db(), person).await? {
@@ -209,67 +226,6 @@ impl Namespace {
         let url = request.issue_code(edit.db(), &authorization).await?;
         edit.commit().await?;
         Ok(url)
-    }
-}
-
-impl AuthorizeRequest {
-    /// A yes holds for all that its page named: the client, the server and the redirect host.
-    async fn authorization(&self, db: &mut Db, person: &Person) -> Result<Option<String>> {
-        let found = sqlx::query_scalar(
-            "SELECT id FROM authorizations
-             WHERE user_name = $1 AND client_id = $2 AND server = $3 AND redirect_host = $4",
-        )
-        .bind(person.user())
-        .bind(&self.client_id)
-        .bind(&self.server)
-        .bind(self.return_address.redirect_uri.host());
-        Ok(found.fetch_optional(db).await?)
-    }
-
-    async fn remember(&self, db: &mut Db, person: &Person) -> Result<String> {
-        if !is_document_url(&self.client_id) {
-            sqlx::query(
-                "UPDATE oauth_clients SET standing = 'used' WHERE id = $1 AND standing = 'unused'",
-            )
-            .bind(&self.client_id)
-            .execute(&mut *db)
-            .await?;
-            // It may have been removed while the page was open.
-            Row::find(db, &self.client_id).await?;
-        }
-        let id = token::new_id();
-        sqlx::query(
-            "INSERT INTO authorizations
-               (id, user_name, client_id, client_name, server, redirect_host, created_at)
-             VALUES ($1, $2, $3, $4, $5, $6, $7)",
-        )
-        .bind(&id)
-        .bind(person.user())
-        .bind(&self.client_id)
-        .bind(&self.client_name)
-        .bind(&self.server)
-        .bind(self.return_address.redirect_uri.host())
-        .bind(clock::now())
-        .execute(db)
-        .await?;
-        Ok(id)
-    }
-
-    async fn issue_code(&self, db: &mut Db, authorization: &str) -> Result<String> {
-        let code = PlainToken::generate("");
-        sqlx::query(
-            "INSERT INTO token_families
-               (code_hash, authorization_id, challenge, redirect_uri, expires_at)
-             VALUES ($1, $2, $3, $4, $5)",
-        )
-        .bind(code.hashed().stored())
-        .bind(authorization)
-        .bind(&self.challenge)
-        .bind(self.return_address.redirect_uri.as_str())
-        .bind(clock::after(CODE_LIFETIME))
-        .execute(db)
-        .await?;
-        Ok(self.return_address.with(&[("code", code.expose())]))
     }
 }
 

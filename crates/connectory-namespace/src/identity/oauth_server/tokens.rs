@@ -10,8 +10,8 @@ use serde_json::{Value, json};
 
 use super::DAY;
 use super::client::Row;
+use super::document::is_document_url;
 use super::protocol::{ErrorCode, OauthError, OauthResult, Parameters};
-use super::registration::is_document_url;
 use crate::identity::{CallerCredential, stored_server, unknown_credential};
 use crate::store::changes::Change;
 use crate::store::{Db, clock};

@@ -4,10 +4,12 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
-use super::Sso;
-use super::roles::RaisedRoles;
+use super::roles::{RaisedRoles, highest_roles};
 use super::rules::Claims;
+use super::{Sso, SsoRule};
+use crate::identity::directory::user_in_any_case;
 use crate::store::clock;
+use crate::store::edit::Edit;
 use crate::store::{Db, from_json, to_json};
 use crate::vault::token::PlainToken;
 use crate::{Error, Namespace, Person, Result, Role};
@@ -25,13 +27,12 @@ pub struct SsoIdentity {
 }
 
 impl Namespace {
-    pub(super) async fn admit_by_sso(&self, sso: &Sso, claims: &Claims) -> Result<PlainToken> {
+    pub(super) async fn admit_by_sso(&self, sso: &Sso, mut claims: Claims) -> Result<PlainToken> {
         let rules = claims.matching(sso);
-        let (name, subject) = (claims.name(sso), &claims.subject);
-        let not_let_in = |why: &str| {
-            Error::Forbidden(format!("You are {name} (subject {subject}) at the provider, {why}"))
+        let is_complete = match claims.gap.take() {
+            Some(failure) if rules.is_empty() => return Err(failure),
+            gap => gap.is_none(),
         };
-        let unlisted = || not_let_in("and no rule lets you in. Ask an admin to list you.");
         let host = Person::host();
         let mut edit = self.edit(&host).await?;
         let known: Option<(Option<String>, String)> = sqlx::query_as(
@@ -42,44 +43,37 @@ impl Namespace {
         .fetch_optional(edit.db())
         .await?;
         let (user, raised) = match known {
-            Some((Some(user), raised)) => (user, from_json(raised)?),
-            Some((None, _)) => return Err(not_let_in("and an admin has removed your user.")),
-            None if rules.is_empty() => return Err(unlisted()),
-            None => {
-                let named = rules.iter().find_map(|rule| rule.user.as_deref());
-                let user = named.unwrap_or(&name);
-                let is_free = match named {
-                    Some(_) => !has_identity(edit.db(), user, &sso.issuer).await?,
-                    None => !is_taken(edit.db(), user).await?,
-                };
-                if !is_free {
-                    return Err(not_let_in(&format!(
-                        "but the user `{user}` is not known to be you. An admin can add a rule \
-                         with your `subject` and the `user` that you are."
-                    )));
-                }
-                edit.insert_user(user).await?;
-                edit.audit("", "sso.link", user).await?;
-                (user.to_owned(), RaisedRoles::new())
+            // Half of the claims are no ground for taking a role away.
+            Some((Some(user), _)) if !is_complete => (user, None),
+            Some((Some(user), raised)) => (user, Some(from_json(raised)?)),
+            _ if rules.is_empty() => return Err(unlisted(sso, &claims)),
+            removed => {
+                let user = edit.link_user(sso, &claims, &rules, removed.is_some()).await?;
+                (user, Some(RaisedRoles::new()))
             }
         };
-        let raised = edit.map_roles(&user, &rules, &raised).await?;
-        sqlx::query(
-            "INSERT INTO sso_identities (subject, issuer, user_name, known_as, raised, signed_in_at)
-             VALUES ($1, $2, $3, $3, $4, $5)
-             ON CONFLICT (subject, issuer) DO UPDATE SET raised = $4, signed_in_at = $5",
-        )
-        .bind(&claims.subject)
-        .bind(&sso.issuer)
-        .bind(&user)
-        .bind(to_json(&raised))
-        .bind(clock::now())
-        .execute(edit.db())
-        .await?;
+        if let Some(raised) = raised {
+            let raised = edit.map_roles(&user, &rules, &raised).await?;
+            sqlx::query(
+                "INSERT INTO sso_identities
+                   (subject, issuer, user_name, known_as, raised, rule_roles, signed_in_at)
+                 VALUES ($1, $2, $3, $3, $4, $5, $6)
+                 ON CONFLICT (subject, issuer) DO UPDATE
+                 SET user_name = $3, known_as = $3, raised = $4, rule_roles = $5, signed_in_at = $6",
+            )
+            .bind(&claims.subject)
+            .bind(&sso.issuer)
+            .bind(&user)
+            .bind(to_json(&raised))
+            .bind(to_json(&highest_roles(&rules)))
+            .bind(clock::now())
+            .execute(edit.db())
+            .await?;
+        }
         // Someone who is no longer listed still loses what the rules gave them.
         if rules.is_empty() {
             edit.commit().await?;
-            return Err(unlisted());
+            return Err(unlisted(sso, &claims));
         }
         let secret = PlainToken::generate("");
         edit.start_sign_in(&user, &secret).await?;
@@ -146,9 +140,62 @@ impl Namespace {
     }
 }
 
-async fn is_taken(db: &mut Db, name: &str) -> Result<bool> {
-    let found = sqlx::query("SELECT name FROM users WHERE lower(name) = lower($1)").bind(name);
-    Ok(found.fetch_optional(db).await?.is_some())
+impl Edit<'_> {
+    /// The user whom a subject without one becomes.
+    async fn link_user(
+        &mut self,
+        sso: &Sso,
+        claims: &Claims,
+        rules: &[&SsoRule],
+        was_removed: bool,
+    ) -> Result<String> {
+        let named = rules.iter().find_map(|rule| rule.user.as_deref());
+        let address = claims.verified_email().filter(|_| named.is_none());
+        let expected = expected_user(self.db(), named.or(address).unwrap_or_default()).await?;
+        let user = match expected {
+            Some(user) => user,
+            None if was_removed => {
+                return Err(refusal(sso, claims, "and an admin has removed your user."));
+            }
+            None => {
+                let user = named.map_or_else(|| claims.name(sso), str::to_owned);
+                let is_free = match named {
+                    Some(_) => !has_identity(self.db(), &user, &sso.issuer).await?,
+                    None => user_in_any_case(self.db(), &user).await?.is_none(),
+                };
+                if !is_free {
+                    let why = format!(
+                        "but the user `{user}` is not known to be you. An admin can add a rule \
+                         with your `subject` and the `user` that you are."
+                    );
+                    return Err(refusal(sso, claims, &why));
+                }
+                self.insert_user(&user).await?;
+                user
+            }
+        };
+        self.audit("", "sso.link", &user).await?;
+        Ok(user)
+    }
+}
+
+fn refusal(sso: &Sso, claims: &Claims, why: &str) -> Error {
+    let (name, subject) = (claims.name(sso), &claims.subject);
+    Error::Forbidden(format!("You are {name} (subject {subject}) at the provider, {why}"))
+}
+
+fn unlisted(sso: &Sso, claims: &Claims) -> Error {
+    let advice = claims.likely_obstacle(sso).unwrap_or("Ask an admin to list you.");
+    refusal(sso, claims, &format!("and no rule lets you in. {advice}"))
+}
+
+/// A user whom an admin has added ahead of their first company sign-in.
+async fn expected_user(db: &mut Db, name: &str) -> Result<Option<String>> {
+    let expected = sqlx::query_scalar(
+        "SELECT name FROM users WHERE lower(name) = lower($1) AND expected_by_sso = 1
+         AND NOT EXISTS (SELECT 1 FROM sso_identities WHERE user_name = name)",
+    );
+    Ok(expected.bind(name).fetch_optional(db).await?)
 }
 
 /// An address can pass to another person, who must not inherit its user.

@@ -12,6 +12,7 @@ mod settings;
 use std::time::Duration;
 
 pub use admission::SsoIdentity;
+pub(super) use roles::roles_by_rule;
 pub use rules::SsoRule;
 use serde::{Deserialize, Serialize};
 pub use settings::{Sso, SsoDocument};
@@ -50,11 +51,16 @@ struct SsoAttempt {
     next: String,
 }
 
+/// Whether a browser may be sent back to this path, on this server, once it has signed in.
+pub fn is_own_path(next: &str) -> bool {
+    let is_plain = next.bytes().all(|byte| byte.is_ascii_graphic());
+    next.starts_with('/') && is_plain && next.len() <= LONGEST_NEXT
+}
+
 impl Namespace {
     /// `next` is the path, on this server, to end at.
     pub async fn start_sso(&self, next: &str) -> Result<SsoRedirect> {
-        let is_path = next.starts_with('/') && next.bytes().all(|byte| byte.is_ascii_graphic());
-        if !is_path || next.len() > LONGEST_NEXT {
+        if !is_own_path(next) {
             return Err(Error::invalid(format!(
                 "The page to return to must be a path of at most {LONGEST_NEXT} characters."
             )));
@@ -91,7 +97,7 @@ impl Namespace {
         }
         let (code, secret) = (callback.require("code")?, self.sso_client_secret(&stored).await?);
         let claims = provider::redeem(&self.egress, sso, secret, code, attempt.challenge).await?;
-        let sign_in = self.admit_by_sso(sso, &claims).await?;
+        let sign_in = self.admit_by_sso(sso, claims).await?;
         Ok(SsoSignIn { sign_in, url: format!("{}{}", self.public_url(), attempt.next) })
     }
 }

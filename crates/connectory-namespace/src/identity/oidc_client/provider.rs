@@ -12,7 +12,7 @@ use openidconnect::{
     AdditionalClaims, AsyncHttpClient, AuthType, AuthUrl, AuthorizationCode, ClientId,
     ClientSecret, CsrfToken, DiscoveryError, HttpRequest, HttpResponse, IssuerUrl, JsonWebKeySet,
     JwsSigningAlgorithm, Nonce, OAuth2TokenResponse, PkceCodeChallenge, PkceCodeVerifier,
-    RedirectUrl, RequestTokenError, Scope, TokenResponse, UserInfoClaims,
+    RedirectUrl, RequestTokenError, Scope, TokenResponse,
 };
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
@@ -167,9 +167,12 @@ pub(super) async fn redeem(
     let id_token = tokens.id_token().ok_or_else(|| upstream("it sent no ID token"))?;
     let id_token: IdToken = id_token.to_string().parse().map_err(failed)?;
     let verifier = client.id_token_verifier().set_allowed_algs(algorithms);
+    // Zitadel adds its project as an audience. The authorised party then says whose the token is.
+    let verifier = verifier.set_other_audience_verifier_fn(|_| true);
     let verified = id_token.into_claims(&verifier, &challenge.nonce);
     let verified = verified.map_err(|error| refused(&explain(&error)))?;
-    if verified.authorized_party().is_some_and(|party| party != client.client_id()) {
+    let is_only_ours = verified.audiences().iter().all(|it| **it == sso.client_id);
+    if !verified.authorized_party().map_or(is_only_ours, |party| party == client.client_id()) {
         return Err(refused("it was issued to another client"));
     }
     let subject = verified.subject().clone();
@@ -177,13 +180,15 @@ pub(super) async fn redeem(
         return Err(refused("it names no subject"));
     }
 
-    let mut claims = Claims { subject: subject.to_string(), all: from_json(to_json(&verified))? };
+    let mut claims =
+        Claims { subject: subject.to_string(), all: from_json(to_json(&verified))?, gap: None };
     if !claims.are_enough_for(sso)
         && let Ok(request) = client.user_info(tokens.access_token().clone(), Some(subject))
     {
-        let more: UserInfoClaims<OtherClaims, CoreGenderClaim> =
-            request.request_async(&http).await.map_err(failed)?;
-        claims.add(from_json(to_json(&more))?);
+        match request.request_async::<OtherClaims, _, CoreGenderClaim>(&http).await {
+            Ok(more) => claims.add(from_json(to_json(&more))?),
+            Err(error) => claims.gap = Some(failed(error)),
+        }
     }
     Ok(claims)
 }

@@ -5,9 +5,9 @@ use std::collections::{BTreeMap, BTreeSet};
 use serde::{Deserialize, Serialize};
 
 use super::SsoRule;
-use crate::identity::project_exists;
+use crate::identity::directory::{check_an_admin_remains, project_exists};
 use crate::store::edit::Edit;
-use crate::store::{from_json, to_json};
+use crate::store::{Db, from_json, to_json};
 use crate::{Principal, Result, Role};
 
 /// Stands where a project's name would, for the role `admin`.
@@ -33,6 +33,7 @@ impl Edit<'_> {
     /// As [`Self::give_role`].
     pub(crate) async fn give_admin(&mut self, user: &str, admin: bool) -> Result<()> {
         self.set_admin(user, admin).await?;
+        check_an_admin_remains(self.db()).await?;
         self.forget_raise(NAMESPACE, user).await
     }
 
@@ -59,8 +60,8 @@ impl Edit<'_> {
         earlier: &RaisedRoles,
     ) -> Result<RaisedRoles> {
         let held = Principal::load(self.db(), user).await?;
-        let projects =
-            rules.iter().map(|rule| scope(rule)).chain(earlier.keys().map(String::as_str));
+        let highest = highest_roles(rules);
+        let projects = highest.keys().copied().chain(earlier.keys().map(String::as_str));
         let projects: BTreeSet<&str> = projects.collect();
         let mut raises = RaisedRoles::new();
         for project in projects {
@@ -71,7 +72,7 @@ impl Edit<'_> {
             };
             let raise = earlier.get(project).filter(|raise| Some(raise.to) == current);
             let by_hand = raise.map_or(current, |raise| raise.from);
-            let mapped = rules.iter().filter(|rule| scope(rule) == project).map(|it| it.role).max();
+            let mapped = highest.get(project).copied();
             if let Some(to) = mapped.filter(|_| mapped > by_hand) {
                 raises.insert(project.to_owned(), RaisedRole { from: by_hand, to });
             }
@@ -84,6 +85,36 @@ impl Edit<'_> {
         }
         Ok(raises)
     }
+}
+
+/// By project.
+pub(super) fn highest_roles<'a>(rules: &[&'a SsoRule]) -> BTreeMap<&'a str, Role> {
+    let mut highest = BTreeMap::new();
+    for rule in rules {
+        let role = highest.entry(scope(rule)).or_insert(rule.role);
+        *role = rule.role.max(*role);
+    }
+    highest
+}
+
+/// The role in a project that the rules gave each user at their last sign-in, and would again.
+pub(crate) async fn roles_by_rule(db: &mut Db, project: &str) -> Result<BTreeMap<String, Role>> {
+    let rows: Vec<(String, String, Option<String>)> = sqlx::query_as(
+        "SELECT user_name, raised, rule_roles FROM sso_identities JOIN members USING (user_name)
+         WHERE project = $1 AND EXISTS (SELECT 1 FROM sso)",
+    )
+    .bind(project)
+    .fetch_all(db)
+    .await?;
+    let mut roles = BTreeMap::new();
+    for (user, raised, by_rule) in rows {
+        let role = match by_rule {
+            Some(by_rule) => from_json::<BTreeMap<String, Role>>(by_rule)?.remove(project),
+            None => from_json::<RaisedRoles>(raised)?.remove(project).map(|raised| raised.to),
+        };
+        roles.extend(role.map(|role| (user, role)));
+    }
+    Ok(roles)
 }
 
 fn scope(rule: &SsoRule) -> &str {

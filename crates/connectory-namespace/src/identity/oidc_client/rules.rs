@@ -5,10 +5,12 @@ use serde_json::{Map, Value};
 use utoipa::ToSchema;
 
 use super::Sso;
-use crate::Role;
 use crate::document::Text;
 use crate::document::names;
 use crate::identity::default_project;
+use crate::{Error, Role};
+
+const GOOGLE: &str = "https://accounts.google.com";
 
 /// Lets in whoever has this `email`, `domain`, `group` or `subject`, and gives them a role.
 #[derive(Debug, Serialize, Deserialize, ToSchema)]
@@ -17,7 +19,7 @@ pub struct SsoRule {
     /// An address that the provider has verified.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub email: Option<String>,
-    /// All that follows the `@` of a verified address.
+    /// All that follows the `@` of a verified address. With Google, the Workspace's domain.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub domain: Option<String>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
@@ -38,6 +40,8 @@ pub struct SsoRule {
 pub(super) struct Claims {
     pub(super) subject: String,
     pub(super) all: Map<String, Value>,
+    /// Why the UserInfo endpoint, which was needed, added nothing.
+    pub(super) gap: Option<Error>,
 }
 
 impl SsoRule {
@@ -77,7 +81,7 @@ impl SsoRule {
 impl Claims {
     pub(super) fn matching<'a>(&self, sso: &'a Sso) -> Vec<&'a SsoRule> {
         let email = self.verified_email();
-        let domain = email.and_then(|email| email.rsplit_once('@')).map(|(_, domain)| domain);
+        let domain = self.domain(sso);
         let groups = self.groups(&sso.groups_claim);
         let holds = |(name, value): (&str, &str)| match name {
             "email" => email.is_some_and(|email| email.eq_ignore_ascii_case(value)),
@@ -103,13 +107,30 @@ impl Claims {
 
     /// Many providers keep the ID token small, and tell the rest only when asked.
     pub(super) fn are_enough_for(&self, sso: &Sso) -> bool {
-        let needed = [
-            Some("email"),
-            sso.name_claim.as_deref(),
-            sso.uses_groups().then_some(sso.groups_claim.as_str()),
-        ];
-        self.all.contains_key("email_verified")
-            && needed.into_iter().flatten().all(|claim| self.get(claim).is_some())
+        let has = |claim: &str| self.get(claim).is_some();
+        let has_address = has("email") && has("email_verified");
+        let has_name =
+            sso.name_claim.as_deref().map_or(has_address || has("preferred_username"), has);
+        let has_groups = has(&sso.groups_claim) || self.has_too_many_groups(sso);
+        has_name && (has_address || !sso.uses_addresses()) && (has_groups || !sso.uses_groups())
+    }
+
+    /// What may have kept a rule from holding, for someone whom none lets in.
+    pub(super) fn likely_obstacle(&self, sso: &Sso) -> Option<&'static str> {
+        if sso.uses_groups() && self.has_too_many_groups(sso) {
+            Some(
+                "You are in too many groups for the provider to list them. An admin can have it \
+                 send only the groups that are assigned to this application, or its roles.",
+            )
+        } else if !sso.uses_addresses() || self.get("email").is_none() {
+            None
+        } else if self.verified_email().is_none() {
+            Some("The provider has not verified your address, so no rule for addresses applies.")
+        } else if self.domain(sso).is_none() {
+            Some("This is a personal account, which belongs to no company's domain.")
+        } else {
+            None
+        }
     }
 
     /// The ID token's word stands, but an address and its verification never come apart.
@@ -124,7 +145,20 @@ impl Claims {
         }
     }
 
-    fn verified_email(&self) -> Option<&str> {
+    /// Anyone can have a personal Google account at a company's address, and keep it after leaving.
+    fn domain(&self, sso: &Sso) -> Option<&str> {
+        if sso.issuer == GOOGLE {
+            return self.all.get("hd")?.as_str();
+        }
+        self.verified_email()?.rsplit_once('@').map(|(_, domain)| domain)
+    }
+
+    /// Entra names another source in place of more than 200 groups, which its UserInfo lacks too.
+    fn has_too_many_groups(&self, sso: &Sso) -> bool {
+        self.all.get("_claim_names").is_some_and(|names| names.get(&sso.groups_claim).is_some())
+    }
+
+    pub(super) fn verified_email(&self) -> Option<&str> {
         let is_verified = self.all.get("email_verified") == Some(&Value::Bool(true));
         self.all.get("email")?.as_str().filter(|_| is_verified)
     }
@@ -143,5 +177,30 @@ impl Claims {
             let first = self.all.get(path.next()?)?;
             path.try_fold(first, |value, name| value.get(name))
         })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+
+    #[test]
+    fn with_google_only_the_workspace_proves_a_domain() {
+        let sso: Sso = serde_json::from_value(json!({
+            "issuer": GOOGLE, "client_id": "c", "redirect_uri": "", "scopes": [],
+            "groups_claim": "groups", "allow": [{"domain": "example.com"}],
+        }))
+        .unwrap();
+        let account = |workspace: Option<&str>| {
+            let all = json!({"email": "a@example.com", "email_verified": true, "hd": workspace});
+            Claims { subject: "1".into(), all: serde_json::from_value(all).unwrap(), gap: None }
+        };
+
+        assert_eq!(account(Some("example.com")).matching(&sso).len(), 1);
+        assert!(account(Some("example.org")).matching(&sso).is_empty());
+        assert!(account(None).matching(&sso).is_empty());
+        assert!(account(None).likely_obstacle(&sso).unwrap().contains("personal account"));
     }
 }

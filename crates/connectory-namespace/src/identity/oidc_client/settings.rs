@@ -55,6 +55,10 @@ pub(super) struct StoredSso {
 }
 
 impl Sso {
+    pub(super) fn uses_addresses(&self) -> bool {
+        self.allow.iter().any(|rule| rule.email.is_some() || rule.domain.is_some())
+    }
+
     pub(super) fn uses_groups(&self) -> bool {
         self.allow.iter().any(|rule| rule.group.is_some())
     }

@@ -2,12 +2,12 @@
 
 use askama::Template;
 use axum::response::Response;
-use connectory_namespace::{Error, Member, Result};
+use connectory_namespace::{Error, Member, PresentRole, Result};
 
-use super::ROLES;
+use super::{ROLES, showing};
 use crate::portal::fields::{Field, Fields, FormPage};
 use crate::portal::page::{Page, PageResult};
-use crate::portal::paging::Paged;
+use crate::portal::paging::{Paged, ROWS};
 use crate::portal::params::Params;
 use crate::portal::visit::{Done, Posted, Visit};
 
@@ -24,21 +24,29 @@ pub(super) async fn show(visit: Visit) -> PageResult<Page<MembersPage>> {
 }
 
 pub(super) async fn change(Posted(visit, form): Posted) -> PageResult<Response> {
-    let path = visit.at("/members");
-    if form.is("do", "remove") {
-        visit.namespace.remove_member(&visit.person, &visit.project, form.get("id")).await?;
-        return Ok(Done::Deleted.on_to(&path));
-    }
-    match set_member(&visit, &form).await {
-        Ok(()) => Ok(Done::Saved.on_to(&path)),
+    let Visit { namespace, person, project, .. } = &visit;
+    let user = form.text("id").unwrap_or_else(|| form.get("user").trim().to_owned());
+    let (done, outcome) = if form.is("do", "remove") {
+        (Done::Deleted, namespace.remove_member(person, project, &user).await)
+    } else {
+        (Done::Saved, set_role(&visit, &user, &form).await)
+    };
+    match outcome {
+        // Their new role may not let them see this page.
+        Ok(()) if user == person.user() && !person.is_admin() => Ok(done.on_to("/")),
+        Ok(()) => Ok(done.on_to(&showing(&visit.at("/members"), &user))),
         Err(error) => MembersPage::load(visit).await?.refused(&form, error),
     }
 }
 
-async fn set_member(visit: &Visit, form: &Params) -> Result<()> {
-    let (user, role) = (form.get("user").trim().to_owned(), form.word("role")?.unwrap_or_default());
-    match visit.namespace.set_member(&visit.person, &visit.project, &Member { user, role }).await {
-        Err(Error::NotFound(message)) => Err(Error::in_field("user", message)),
+async fn set_role(visit: &Visit, user: &str, form: &Params) -> Result<()> {
+    let Visit { namespace, person, project, .. } = visit;
+    let role = form.word("role")?.unwrap_or_default();
+    let present = form.word("seen")?.map_or(PresentRole::NoMember, PresentRole::Is);
+    match namespace.set_member(person, (project, user), role, present).await {
+        Err(Error::NotFound(message) | Error::Conflict(message)) if !form.has("id") => {
+            Err(Error::in_field("user", message))
+        }
         outcome => outcome,
     }
 }
@@ -49,7 +57,7 @@ impl MembersPage {
         members.retain(|member| visit.query.finds(&member.user));
         let fields =
             [Field::text("user", "User").required(true), Field::choice("role", "Role", ROLES)];
-        let members = Paged::new(members, &visit.query);
+        let members = Paged::showing(ROWS, members, &visit.query, |member| &member.user);
         Ok(Self { visit, members, fields: fields.into_iter().collect() })
     }
 }

@@ -9,6 +9,8 @@ use axum::Router;
 use axum::routing::get;
 use connectory_namespace::Namespace;
 
+use super::paging::SHOW;
+
 const ROLES: [(&str, &str); 3] =
     [("member", "Member"), ("approver", "Approver"), ("manager", "Manager")];
 
@@ -18,4 +20,9 @@ pub(super) fn router() -> Router<Namespace> {
         .route("/settings/projects", get(projects::show).post(projects::change))
         .route("/settings/users", get(users::show).post(users::change))
         .route("/settings/oauth-apps", get(oauth_apps::show).post(oauth_apps::change))
+}
+
+/// A list's path, at whichever page has this name.
+fn showing(path: &str, name: &str) -> String {
+    format!("{path}?{SHOW}={}", String::from_iter(form_urlencoded::byte_serialize(name.as_bytes())))
 }

@@ -3,6 +3,7 @@
 use askama::Template;
 use axum::response::Response;
 use connectory_namespace::{Error, OauthApp, OauthAppDocument, Result, document};
+use connectory_toolkit::Origin;
 use serde_json::{Map, Value, json};
 
 use crate::portal::fields::{Field, Fields, FormPage};
@@ -18,6 +19,8 @@ const PATH: &str = "/settings/oauth-apps";
 pub(super) struct AppsPage {
     visit: Visit,
     apps: Paged<OauthApp>,
+    /// The app that the form shows.
+    edited: Option<OauthApp>,
     fields: Fields,
 }
 
@@ -46,9 +49,18 @@ async fn set_app(visit: &Visit, form: &Params) -> Result<OauthApp> {
             written[name] = text.into();
         }
     }
-    let (app, connector): (OauthAppDocument, _) =
-        (document::parse(written)?, form.get("connector"));
-    match visit.namespace.set_oauth_app(&visit.person, connector.trim(), &app).await {
+    let mut app: OauthAppDocument = document::parse(written)?;
+    let connector = form.get("connector").trim();
+    let stored = find(visit, connector).await?;
+    if let Some(stored) = &stored {
+        // Only the form that showed a value can take it away.
+        if form.revision().is_none() {
+            keep_unmentioned(&mut app, stored);
+        }
+        check_secret_is_kept(&app, stored)?;
+    }
+    let Visit { namespace, person, .. } = visit;
+    match namespace.set_oauth_app(person, connector, &app, form.revision()).await {
         Err(Error::NotFound(message)) => Err(Error::in_field("connector", message)),
         Err(Error::Invalid { field: Some(field), message }) => {
             Err(Error::in_field(field.trim_start_matches("auth."), message))
@@ -57,25 +69,68 @@ async fn set_app(visit: &Visit, form: &Params) -> Result<OauthApp> {
     }
 }
 
+async fn find(visit: &Visit, connector: &str) -> Result<Option<OauthApp>> {
+    let apps = visit.namespace.oauth_apps(&visit.person).await?;
+    Ok(apps.into_iter().find(|app| app.connector == connector))
+}
+
+fn keep_unmentioned(app: &mut OauthAppDocument, stored: &OauthApp) {
+    let stored = stored.clone();
+    app.base_url = app.base_url.take().or(stored.base_url);
+    app.authorize_url = app.authorize_url.take().or(stored.authorize_url);
+    app.token_url = app.token_url.take().or(stored.token_url);
+    if app.settings.is_empty() {
+        app.settings = stored.settings;
+    }
+}
+
+/// A stored secret does not follow its app to another client or host.
+fn check_secret_is_kept(app: &OauthAppDocument, stored: &OauthApp) -> Result<()> {
+    let origins = |urls: [&Option<String>; 3]| urls.map(|url| url.as_deref().and_then(Origin::of));
+    let has_moved = app.client_id.0 != stored.client_id
+        || app.settings != stored.settings
+        || origins([&app.base_url, &app.authorize_url, &app.token_url])
+            != origins([&stored.base_url, &stored.authorize_url, &stored.token_url]);
+    if has_moved && stored.has_secret && app.client_secret.is_none() {
+        let message = "The client or its host has changed, so type the secret again.";
+        return Err(Error::in_field("client_secret", message));
+    }
+    Ok(())
+}
+
 impl AppsPage {
     async fn load(visit: Visit) -> Result<Self> {
         visit.person.require_admin()?;
         let apps = Paged::new(visit.namespace.oauth_apps(&visit.person).await?, &visit.query);
-        let fields = [
-            Field::text("connector", "Connector")
-                .placeholder("github")
-                .help("Its name in the catalog. An app that it has already is replaced.")
-                .required(true),
-            Field::text("client_id", "Client ID").required(true),
-            Field::secret("client_secret", "Client secret")
-                .help("Leave empty for a public client, or to keep the stored secret."),
-            Field::text("base_url", "Base URL").group("more"),
-            Field::text("authorize_url", "Authorize URL").group("more"),
-            Field::text("token_url", "Token URL").group("more"),
-            Field::lines("settings", "Settings").placeholder("tenant = example").group("more"),
-        ];
-        Ok(Self { visit, apps, fields: fields.into_iter().collect() })
+        let edited = find(&visit, visit.query.get("edit")).await?;
+        Ok(Self { fields: fields(edited.as_ref()), visit, apps, edited })
     }
+}
+
+fn fields(app: Option<&OauthApp>) -> Fields {
+    let url = |name, label, value: fn(&OauthApp) -> &Option<String>| {
+        Field::text(name, label).value(app.and_then(|app| value(app).as_ref())).group("more")
+    };
+    let settings = app.iter().flat_map(|app| &app.settings);
+    let settings = settings.map(|(name, value)| format!("{name} = {}\n", value.0));
+    let fields = [
+        Field::text("connector", "Connector")
+            .value(app.map(|app| &app.connector))
+            .placeholder("github")
+            .help("Its name in the catalog.")
+            .required(true),
+        Field::text("client_id", "Client ID").value(app.map(|app| &app.client_id)).required(true),
+        Field::secret("client_secret", "Client secret")
+            .help("Leave empty for a public client, or to keep the stored secret."),
+        url("base_url", "Base URL", |app| &app.base_url),
+        url("authorize_url", "Authorize URL", |app| &app.authorize_url),
+        url("token_url", "Token URL", |app| &app.token_url),
+        Field::lines("settings", "Settings")
+            .value(Some(String::from_iter(settings)))
+            .placeholder("tenant = example")
+            .group("more"),
+    ];
+    fields.into_iter().collect()
 }
 
 impl FormPage for AppsPage {

@@ -34,7 +34,12 @@ pub(super) async fn change(Posted(visit, form): Posted) -> PageResult<Response> 
         }
         "tiers" => {
             namespace
-                .save_project(person, form.get("id"), &document(&form), Saving::Update)
+                .save_project(
+                    person,
+                    form.get("id"),
+                    &document(&form),
+                    Saving::update(form.revision()),
+                )
                 .await?;
         }
         _ => {

@@ -5,7 +5,7 @@ use axum::response::{IntoResponse, Response};
 use connectory_namespace::{Error, NewUser, Result, User, document};
 use serde_json::json;
 
-use super::ROLES;
+use super::{ROLES, showing};
 use crate::portal::fields::{Field, Fields, FormPage};
 use crate::portal::page::{Page, PageResult};
 use crate::portal::paging::Paged;
@@ -20,6 +20,7 @@ pub(super) struct UsersPage {
     visit: Visit,
     users: Paged<User>,
     fields: Fields,
+    has_sso: bool,
     /// A user and their sign-in link, only in the reply to the form that made it.
     link: Option<(String, String)>,
 }
@@ -31,14 +32,15 @@ pub(super) async fn show(visit: Visit) -> PageResult<Page<UsersPage>> {
 pub(super) async fn change(Posted(visit, form): Posted) -> PageResult<Response> {
     let (Visit { namespace, person, .. }, user) = (&visit, form.get("id"));
     person.require_admin()?;
+    let (list, is_own) = (showing(PATH, user), user == person.user());
     match form.get("do") {
         "remove" => {
             namespace.remove_user(person, user).await?;
-            Ok(Done::Deleted.on_to(PATH))
+            Ok(Done::Deleted.on_to(if is_own { "/signed-out" } else { PATH }))
         }
         change @ ("make_admin" | "end_admin") => {
             namespace.set_admin(person, user, change == "make_admin").await?;
-            Ok(Done::Saved.on_to(PATH))
+            Ok(Done::Saved.on_to(if is_own { "/" } else { &list }))
         }
         "link" => {
             let link = (user.to_owned(), namespace.create_sign_in_link(person, user).await?.url);
@@ -46,7 +48,7 @@ pub(super) async fn change(Posted(visit, form): Posted) -> PageResult<Response> 
                 .into_response())
         }
         _ => match add_user(&visit, &form).await {
-            Ok(_) => Ok(Done::Saved.on_to(PATH)),
+            Ok(added) => Ok(Done::Saved.on_to(&showing(PATH, &added.name))),
             Err(error) => UsersPage::load(visit).await?.refused(&form, error),
         },
     }
@@ -61,7 +63,7 @@ async fn add_user(visit: &Visit, form: &Params) -> Result<User> {
         )));
     }
     let new: NewUser =
-        document::parse(json!({"name": name, "role": role, "project": visit.project}))?;
+        document::parse(json!({"name": name, "role": role, "project": form.get("project")}))?;
     visit.namespace.add_user(&visit.person, &new).await
 }
 
@@ -74,9 +76,19 @@ impl UsersPage {
     async fn load(visit: Visit) -> Result<Self> {
         let mut users = visit.namespace.users(&visit.person).await?;
         users.retain(|user| visit.query.finds(&user.name));
-        let role = Field::choice("role", &format!("Role in {}", visit.project), ROLES);
-        let fields = [Field::text("name", "Name").required(true), role].into_iter().collect();
-        Ok(Self { users: Paged::by("page", 25, users, &visit.query), visit, fields, link: None })
+        let projects = visit.projects.iter().map(|project| (&project.name, &project.name));
+        let fields = [
+            Field::text("name", "Name").required(true),
+            Field::choice("role", "Role", ROLES),
+            Field::choice("project", "Project", projects).value(Some(&visit.project)),
+        ];
+        Ok(Self {
+            users: Paged::showing(25, users, &visit.query, |user| &user.name),
+            has_sso: visit.namespace.has_sso().await?,
+            fields: fields.into_iter().collect(),
+            link: None,
+            visit,
+        })
     }
 }
 

@@ -2,6 +2,7 @@
 
 mod backup;
 mod crowding;
+mod https;
 mod keys;
 mod network;
 mod nginx;

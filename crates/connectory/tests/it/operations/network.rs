@@ -73,7 +73,7 @@ async fn plain_http_beyond_loopback_must_be_asked_for() {
 }
 
 /// The files of a new authority's certificate, one for loopback that it has signed, and its key.
-async fn certificates(directory: &TempDir) -> [String; 3] {
+pub(super) async fn certificates(directory: &TempDir) -> [String; 3] {
     let script = r#"cd "$0" && new='openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes'
         $new -subj /CN=authority -keyout ca.key -out ca.pem &&
         $new -subj /CN=server -keyout server.key -out server.pem -CA ca.pem -CAkey ca.key \

@@ -4,7 +4,9 @@ mod access;
 mod chromium;
 mod connecting;
 mod console;
+mod forms;
 mod managing;
+mod people;
 mod scene;
 mod selecting;
 

@@ -115,7 +115,7 @@ async fn a_bad_client_or_redirect_uri_gets_a_page_and_no_redirect() {
 }
 
 #[tokio::test]
-async fn other_faults_go_back_to_the_client_but_never_for_a_stranger() {
+async fn other_faults_get_a_page_from_which_the_person_may_tell_the_client() {
     let scene = Scene::start().await;
     let app = scene.app().await;
     let missing = scene.one.replace("/one/", "/three/");
@@ -124,7 +124,6 @@ async fn other_faults_go_back_to_the_client_but_never_for_a_stranger() {
         (("code_challenge", ""), "invalid_request"),
         (("code_challenge_method", "plain"), "invalid_request"),
         (("code_challenge_method", ""), "invalid_request"),
-        (("resource", ""), "invalid_target"),
         (("resource", scene.server.url()), "invalid_target"),
         (
             ("resource", "https://other.example/projects/default/connections/one/mcp"),
@@ -133,7 +132,9 @@ async fn other_faults_go_back_to_the_client_but_never_for_a_stranger() {
         (("resource", &missing), "invalid_target"),
     ] {
         let path = app.authorize_path(&[change]);
-        let back = scene.browser.open(&path).await.location().unwrap();
+        let page = scene.browser.open(&path).await;
+        assert_eq!(page.status, 400, "{page}");
+        let back = page.link("Return to app.example").parse().unwrap();
         assert_eq!([parameter(&back, "error"), parameter(&back, "state")], [error, STATE]);
         assert_eq!(scene.server.browser().open(&path).await.location(), None);
     }
@@ -149,4 +150,56 @@ async fn a_loopback_redirect_may_use_any_port() {
     assert_eq!(back.port(), Some(49152));
     let tokens = app.redeem(&parameter(&back, "code"), &changed).await.success().json();
     assert_eq!(status_at(&scene.server, text(&tokens, "access_token"), &scene.one).await, 200);
+}
+
+#[tokio::test]
+async fn the_person_chooses_the_server_for_a_client_that_names_none() {
+    let scene = Scene::start().await;
+    scene.server.cli(["project", "create", "other"]).await.unwrap();
+    let document = json!({"connector": "things", "actions": ["list"]});
+    scene.server.in_project("other").create_connection("theirs", document).await;
+    let (app, browser) = (scene.app().await, &scene.browser);
+    let path = app.authorize_path(&[("resource", "")]);
+
+    let page = browser.open(&path).await.success();
+    assert_eq!(page.texts("option"), ["Choose a server", "default/one", "default/two"]);
+    assert_eq!(browser.submit(page.form()).await.status, 400);
+    let foreign = page.form().set("server", "/projects/other/connections/theirs/mcp");
+    assert_eq!(browser.submit(foreign).await.status, 404);
+    let chosen = page.form().set("server", "/projects/default/connections/two/mcp");
+    let code = parameter(&browser.submit(chosen).await.location().unwrap(), "code");
+
+    let tokens = app.redeem(&code, &[("resource", "")]).await.success().json();
+    assert_eq!(status_at(&scene.server, text(&tokens, "access_token"), &scene.two).await, 200);
+    assert!(!scene.takes(&tokens).await);
+}
+
+#[tokio::test]
+async fn a_resource_may_be_repeated_but_not_contradicted() {
+    let scene = Scene::start().await;
+    let (app, one) = (scene.app().await, ("resource", scene.one.as_str()));
+
+    let both = app.authorize_path(&[one, ("resource", &scene.two)]);
+    assert!(scene.browser.open(&both).await.text().contains("two values"));
+    let back = scene.browser.confirm(&app.authorize_path(&[one, one])).await.location().unwrap();
+    let tokens = app.redeem(&parameter(&back, "code"), &[one, one]).await.success().json();
+    assert!(scene.takes(&tokens).await);
+}
+
+#[tokio::test]
+async fn a_sign_in_link_leads_back_to_the_page_that_asked_for_it() {
+    let scene = Scene::start().await;
+    let (path, browser) = (scene.app().await.authorize_path(&[]), scene.server.browser());
+    let account = scene.browser.open("/account").await;
+    let shown = scene.browser.submit(account.press("Sign in another browser")).await;
+    let link = shown.texts("#sign-in-link code").remove(0);
+
+    let pasted = browser.open(&path).await.press("Continue").set("link", &format!(" {link} "));
+    let offer = browser.submit(pasted).await.success();
+    let page = browser.submit(offer.form()).await.success();
+
+    assert_eq!(page.form().buttons(), ["Allow", "Deny"]);
+    let astray = scene.server.browser();
+    astray.open("//other.example/").await;
+    assert_eq!(astray.confirm(&scene.alice.sign_in_link().await).await.success().url.path(), "/");
 }

@@ -4,7 +4,7 @@ use connectory_testbed::{Answer, Recorder};
 use serde_json::json;
 
 use super::app::{App, REDIRECT_URI, refusal};
-use super::{Scene, text};
+use super::{Scene, parameter, text};
 use crate::start;
 
 #[tokio::test]
@@ -117,4 +117,35 @@ async fn a_metadata_document_is_fetched_only_from_where_egress_permits() {
     }
     let tokens = app.tokens(&scene.browser).await;
     assert!(scene.takes(&app.refresh(&tokens, &[]).await.success().json()).await);
+}
+
+#[tokio::test]
+async fn a_client_signs_in_though_its_metadata_document_cannot_be_fetched() {
+    let (scene, host) = (Scene::start().await, Recorder::start().await);
+    let (url, browser) = (format!("{}/client.json", host.url()), &scene.browser);
+    scene.server.cli(["origin", "add", host.url()]).await.unwrap();
+    host.always("/client.json", Answer::empty(403));
+    let app = App::new(&scene.server, &url, &scene.one);
+
+    let elsewhere = browser.open(&app.authorize_path(&[])).await;
+    assert!(elsewhere.status == 400 && elsewhere.text().contains("An admin can register"));
+    let local = [("redirect_uri", "http://127.0.0.1:1/back")];
+    for _asked_each_time in 0..2 {
+        let page = browser.open(&app.authorize_path(&local)).await.success();
+        assert!(page.text().contains("Nobody has checked"), "{page}");
+        let back = browser.stopping_before("/back").submit(page.form()).await.location().unwrap();
+        assert!(scene.takes(&app.redeem(&parameter(&back, "code"), &local).await.json()).await);
+    }
+
+    let document = json!({"client_id": url, "redirect_uris": [REDIRECT_URI]});
+    host.queue("/client.json", Answer::json(&document));
+    browser.open(&app.authorize_path(&[])).await.success();
+    assert!(scene.takes(&app.tokens(browser).await).await, "the last good copy serves");
+    assert_eq!(browser.open(&app.authorize_path(&local)).await.status, 400);
+    host.always("/client.json", Answer::empty(410));
+    assert_eq!(browser.open(&app.authorize_path(&[])).await.status, 400);
+
+    let register = ["client", "register", "Desk", "--redirect-uri", REDIRECT_URI];
+    scene.server.command(register).args(["--client-id", &url]).json().await.unwrap();
+    assert!(scene.takes(&app.tokens(browser).await).await);
 }

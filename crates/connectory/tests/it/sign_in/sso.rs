@@ -53,6 +53,7 @@ async fn an_id_token_that_is_wrong_in_any_way_signs_nobody_in() {
     for (change, signed, complaint) in [
         (("iss", json!("https://other.example/")), Signed::Properly, "issuer"),
         (("aud", json!("another")), Signed::Properly, "audience"),
+        (("aud", json!(["connectory", "another"])), Signed::Properly, "another client"),
         (("azp", json!("another")), Signed::Properly, "another client"),
         (("nonce", json!("another")), Signed::Properly, "nonce"),
         (("nonce", Value::Null), Signed::Properly, "nonce"),
@@ -116,8 +117,9 @@ async fn an_account_at_the_provider_is_not_enough() {
 
 #[tokio::test]
 async fn nobody_becomes_an_existing_user_unless_a_rule_says_so() {
-    let (server, provider) = company(json!([{"domain": "acme.test"}, {"group": "staff"}])).await;
+    let (server, provider) = (start().await, Provider::start().await);
     server.add_user(ANN).await;
+    provider.set_on(&server, json!([{"domain": "acme.test"}, {"group": "staff"}])).await.unwrap();
     let posing = json!({"sub": "9", "groups": "staff", "preferred_username": "Admin"});
     assert_eq!(provider.sign_in(&server, posing).await.status, 403);
     assert_eq!(provider.sign_in(&server, verified("1", ANN)).await.status, 403);
@@ -236,4 +238,85 @@ async fn unsound_settings_are_refused_and_only_an_admin_makes_any() {
     provider.recorder.always("/.well-known/openid-configuration", Answer::empty(404));
     let error = provider.set_on(&server, json!([{"group": "staff"}])).await.unwrap_err();
     assert!(error.contains("issuer") && error.contains("404"), "{error}");
+}
+
+#[tokio::test]
+async fn a_user_whom_an_admin_adds_or_adds_again_gets_in_by_their_verified_address() {
+    let (server, provider) = company(json!([{"domain": "acme.test"}, {"group": "staff"}])).await;
+    for _before_and_after_removal in 0..2 {
+        server.add_user_with_role(ANN, "manager").await;
+        let unverified = json!({"sub": "2", "email": ANN});
+        assert!(provider.sign_in(&server, unverified).await.text().contains("not verified"));
+
+        provider.sign_in(&server, verified("1", "Ann@acme.test")).await.success();
+
+        assert_eq!(provider.sign_in(&server, verified("3", ANN)).await.status, 403);
+        assert_eq!(names(&server).await, ["admin", ANN]);
+        assert_eq!(server.cli(["user", "show", ANN]).await.unwrap()["roles"]["default"], "manager");
+        server.cli(["user", "remove", ANN]).await.unwrap();
+    }
+}
+
+#[tokio::test]
+async fn the_last_admin_who_leaves_the_group_still_signs_in() {
+    let allow = json!([{"group": "staff"}, {"group": "root", "role": "admin"}]);
+    let (server, provider) = company(allow).await;
+    provider.sign_in(&server, json!({"sub": "ann", "groups": ["root"]})).await.success();
+    let ann = server.person("ann").await.account().await;
+    ann.cli(["user", "remove", "admin"]).await.unwrap();
+
+    provider.sign_in(&server, json!({"sub": "ann", "groups": ["staff"]})).await.success();
+
+    assert_eq!(ann.cli(["user", "show"]).await.unwrap()["admin"], false);
+}
+
+#[tokio::test]
+async fn a_manager_is_told_of_a_role_by_rule_and_a_removal_ends_the_members_clients() {
+    let (scene, provider) = (Scene::start().await, Provider::start().await);
+    let server = &scene.server;
+    provider.set_on(server, json!([{"domain": "acme.test", "role": "approver"}])).await.unwrap();
+    let ann = server.browser();
+    ann.open(&provider.callback(&ann, "/", verified("1", ANN), Signed::Properly).await).await;
+    let tokens = scene.app().await.tokens(&ann).await;
+
+    let admin = server.person("admin").await.browser().await;
+    let page = admin.open("/projects/default/members").await;
+    assert!(page.text().contains("will make them approver again"), "{page}");
+    let said = server.command(["project", "member", "remove", ANN]).run().await.success();
+    assert!(said.contains("makes them approver again"), "{said}");
+
+    provider.sign_in(server, verified("1", ANN)).await.success();
+    assert!(!scene.takes(&tokens).await);
+}
+
+#[tokio::test]
+async fn entras_tokens_need_no_user_info_and_its_overage_is_named() {
+    let (server, provider) = company(json!([{"group": "staff"}])).await;
+    let listed = json!({"sub": "1", "preferred_username": "ann", "groups": ["staff"]});
+    let crowded = json!({"sub": "2", "preferred_username": "bob", "_claim_names": {"groups": "s"}});
+
+    provider.sign_in(&server, listed).await.success();
+    assert!(provider.sign_in(&server, crowded).await.text().contains("too many groups"));
+    assert!(provider.recorder.requests("/userinfo").is_empty());
+}
+
+#[tokio::test]
+async fn a_failing_user_info_neither_shuts_out_nor_demotes_whom_the_token_lets_in() {
+    let allow = json!([{"group": "staff"}, {"domain": "acme.test", "role": "manager"}]);
+    let (server, provider) = company(allow).await;
+    provider.sign_in(&server, verified("1", ANN)).await.success();
+
+    provider.recorder.queue("/userinfo", Answer::empty(503));
+    provider.sign_in(&server, json!({"sub": "1", "groups": ["staff"]})).await.success();
+    provider.recorder.queue("/userinfo", Answer::empty(503));
+    assert_eq!(provider.sign_in(&server, json!({"sub": "1"})).await.status, 502);
+
+    assert_eq!(server.cli(["user", "show", ANN]).await.unwrap()["roles"]["default"], "manager");
+}
+
+#[tokio::test]
+async fn zitadels_second_audience_is_accepted_when_the_token_was_issued_to_us() {
+    let (server, provider) = company(json!([{"subject": "1"}])).await;
+    let claims = json!({"sub": "1", "aud": ["connectory", "a-project"], "azp": "connectory"});
+    provider.sign_in(&server, claims).await.success();
 }
