@@ -16,7 +16,8 @@ use crate::document::lenient::{Lenient, plain};
 use crate::document::prose;
 use crate::plan::media::{self, Media};
 
-const EXCERPT_BYTES: usize = 2_000;
+/// About 2,000 bytes of what the service said, after our own words.
+const LONGEST_ERROR: usize = 2_150;
 const NOTED_HEADERS: [&str; 5] =
     ["link", "location", "content-range", "operation-location", "x-restli-id"];
 /// Words that mark a header as one about paging, as in `X-Total` and `X-Next-Page`.
@@ -85,12 +86,13 @@ pub(crate) fn check_arrival(head: &Parts, effect: Effect) -> Result<(), ToolErro
         301..=303 | 307 | 308 => {
             let location = head.headers.get(LOCATION).and_then(|value| value.to_str().ok());
             Err(ToolError::upstream(format!(
-                "The call was not carried out: the service answered {} with a redirect to {}, \
-                 which was not followed. Check the names in the arguments; if they are right, a \
-                 manager must check the connection's `base_url` and credential.",
+                "The call was not carried out: the service answered {} with a redirect, which was \
+                 not followed. Check the names in the arguments; if they are right, a manager must \
+                 check the connection's `base_url` and credential. It leads to {}",
                 head.status,
-                excerpt(location.unwrap_or("an unnamed place")),
-            )))
+                location.unwrap_or("an unnamed place"),
+            ))
+            .cut_at(LONGEST_ERROR))
         }
         _ => Ok(()),
     }
@@ -140,27 +142,11 @@ fn error(code: ErrorCode, what: &str, body: &str, headers: &HeaderMap) -> ToolEr
         ErrorCode::Throttled | ErrorCode::Timeout => "Wait, then try again.",
         _ => "Correct what it names, or try again later.",
     };
-    let message = match excerpt(body).as_str() {
+    let message = match body.trim() {
         "" => format!("{what}. {advice}"),
         said => format!("{what}. {advice} It said: {said}"),
     };
-    ToolError::new(code, message).with_retry_after(asked_wait(headers))
-}
-
-/// Cut between words, so that no part of an echoed secret escapes the mask that looks for it whole.
-fn excerpt(body: &str) -> String {
-    let body = body.trim();
-    if body.len() <= EXCERPT_BYTES {
-        return body.to_owned();
-    }
-    let start = &body[..body.floor_char_boundary(EXCERPT_BYTES)];
-    let mut words = start.trim_end_matches(|c: char| c.is_ascii_graphic() && !"\"<>,".contains(c));
-    if words.len() < EXCERPT_BYTES / 2 {
-        // A form or a trace has no spaces, but has punctuation that tokens do without.
-        words =
-            start.trim_end_matches(|c: char| c.is_ascii_graphic() && !"\"<>,&;'(){}[]".contains(c));
-    }
-    format!("{words}… (truncated)")
+    ToolError::new(code, message).with_retry_after(asked_wait(headers)).cut_at(LONGEST_ERROR)
 }
 
 fn content(headers: &HeaderMap, Received { bytes, complete }: Received) -> Content {

@@ -138,7 +138,7 @@ async fn a_failure_has_its_code_its_wait_and_the_start_of_its_body() {
         .await
         .unwrap_err();
     assert!(error.code == ErrorCode::NotFound && error.message.contains("no such note"));
-    assert!(error.message.len() < 2200 && error.message.ends_with("(truncated)"));
+    assert!(error.longest_message.is_some_and(|bytes| bytes < 2200));
     let unspaced = canned(400, "application/octet-stream", "error=bad_name&".repeat(1000));
     assert!(unspaced.run(Effect::Read).await.unwrap_err().message.contains("error=bad_name"));
     for status in [429, 503] {

@@ -91,6 +91,17 @@ async fn an_endless_reply_is_cut_whatever_its_kind() {
 }
 
 #[tokio::test]
+async fn a_secret_at_the_place_where_an_error_is_cut_shows_no_part_of_itself() {
+    let shop = Shop::open(json!({})).await;
+    let echoes = format!("{TOKEN}x").repeat(400);
+    for shift in 0..9 {
+        shop.upstream.always("*", Answer::text(&("x".repeat(shift) + &echoes)).status(400));
+        let failure = shop.list().await;
+        assert!(failure.text().ends_with("(truncated)") && !failure.text().contains("shop-"));
+    }
+}
+
+#[tokio::test]
 async fn a_secret_that_the_upstream_echoes_is_masked() {
     let shop = Shop::open(json!({})).await;
     let encoded: String = form_urlencoded::byte_serialize(TOKEN.as_bytes()).collect();
