@@ -113,13 +113,21 @@ impl Operation for ListActivityLog {
 
     async fn run(&self, client: Client<'_>) -> Result<Reply, ToolError> {
         let mut page: Page = client.fetch(&self.call(client.arm)).await?;
+        let mut preface = json!({"window": self.window.to_json()});
+        let oldest = page.value.last().and_then(|event| event["eventTimestamp"].as_str());
+        if let Some(oldest) = oldest.filter(|_| page.has_more() && !self.wanted.is_empty()) {
+            preface["warning"] = json!(format!(
+                "Only the newest {} events were examined, back to {oldest}. Older ones may match \
+                 too: call again with that as endTime.",
+                page.value.len()
+            ));
+        }
         page.value.retain(|event| {
             self.wanted.iter().all(|(pointer, wanted)| {
                 let found = event.pointer(pointer).and_then(Value::as_str);
                 found.is_some_and(|found| found.eq_ignore_ascii_case(wanted))
             })
         });
-        let preface = json!({"window": self.window.to_json()});
         Listing { name: "events", fields: &FIELDS, top: self.top, preface }
             .of(&page, client.reply_limit())
     }

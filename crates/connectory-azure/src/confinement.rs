@@ -1,4 +1,4 @@
-//! Keeping ids within the subscription and the group that a host has fixed.
+//! Keeping ids, lists and queries within the subscription and the group that a host has fixed.
 //!
 //! Most tools take a whole id and no `subscriptionId`, so fixing that argument alone would leave
 //! them free to name any resource.
@@ -13,7 +13,7 @@ use crate::arguments::{Given, invalid};
 const IDS: [&str; 2] = ["resourceId", "workspaceId"];
 
 /// The only values that a host permits for some arguments, by name.
-#[derive(Clone)]
+#[derive(Clone, Default)]
 pub(crate) struct Confinement(pub(crate) BTreeMap<String, Vec<Value>>);
 
 impl Confinement {
@@ -37,7 +37,16 @@ impl Confinement {
         Ok(())
     }
 
-    fn permits(&self, argument: &str, own: Option<&str>) -> bool {
+    /// Whether the host limits which workspaces may be read, by naming them or where they lie.
+    pub(crate) fn limits_workspaces(&self) -> bool {
+        ["workspaceId", "subscriptionId", "resourceGroup"].iter().any(|it| self.limits(it))
+    }
+
+    pub(crate) fn limits(&self, argument: &str) -> bool {
+        self.0.contains_key(argument)
+    }
+
+    pub(crate) fn permits(&self, argument: &str, own: Option<&str>) -> bool {
         self.0.get(argument).is_none_or(|permitted| {
             let mut permitted = permitted.iter().filter_map(Value::as_str);
             own.is_some_and(|own| permitted.any(|it| it.to_lowercase() == own.to_lowercase()))

@@ -82,6 +82,12 @@ pub(crate) struct Page {
     next_link: Option<String>,
 }
 
+impl Page {
+    pub(crate) fn has_more(&self) -> bool {
+        self.next_link.as_ref().is_some_and(|link| !link.is_empty())
+    }
+}
+
 /// How to present a page.
 pub(crate) struct Listing<'a> {
     /// The member of the result that holds the items.
@@ -96,11 +102,10 @@ impl Listing<'_> {
     pub(crate) fn of(&self, page: &Page, limit: usize) -> Result<Reply, ToolError> {
         let wanted = page.value.iter().take(self.top.unwrap_or(usize::MAX));
         let items: Vec<Value> = wanted.map(|item| project(item, self.fields)).collect();
-        let has_link = page.next_link.as_ref().is_some_and(|link| !link.is_empty());
         fit(limit, [&items], |count| {
             let mut result = compact(self.preface.clone());
             result["count"] = json!(count);
-            result["truncated"] = json!(has_link || count < page.value.len());
+            result["truncated"] = json!(page.has_more() || count < page.value.len());
             result[self.name] = json!(items[..count]);
             result
         })

@@ -5,6 +5,7 @@ use serde_json::{Value, json};
 
 use crate::arguments::{Given, invalid, subscription_id, text, top};
 use crate::call::{Call, Client, RESOURCES_VERSION, SUBSCRIPTIONS_VERSION, literal};
+use crate::confinement::Confinement;
 use crate::failure::Permission;
 use crate::fit::{Listing, Page};
 use crate::operation::{Description, Operation};
@@ -13,7 +14,7 @@ use crate::{Arm, ResourceId};
 /// ARM refuses a larger `$top`.
 const LARGEST_PAGE: usize = 1000;
 
-pub(crate) struct ListSubscriptions;
+pub(crate) struct ListSubscriptions(Confinement);
 
 impl Operation for ListSubscriptions {
     fn describe() -> Description {
@@ -29,7 +30,11 @@ impl Operation for ListSubscriptions {
     }
 
     fn parse(_: Given<'_>) -> Result<Self, ToolError> {
-        Ok(Self)
+        Ok(Self(Confinement::default()))
+    }
+
+    fn confine(self, within: &Confinement) -> Result<Self, ToolError> {
+        Ok(Self(within.clone()))
     }
 
     fn call(&self, arm: &Arm) -> Call {
@@ -38,7 +43,8 @@ impl Operation for ListSubscriptions {
     }
 
     async fn run(&self, client: Client<'_>) -> Result<Reply, ToolError> {
-        let page = client.fetch(&self.call(client.arm)).await?;
+        let mut page: Page = client.fetch(&self.call(client.arm)).await?;
+        page.value.retain(|it| self.0.permits("subscriptionId", it["subscriptionId"].as_str()));
         let fields = &["/subscriptionId", "/displayName", "/state", "/tenantId"];
         Listing { name: "subscriptions", fields, top: None, preface: json!({}) }
             .of(&page, client.reply_limit())
@@ -47,6 +53,7 @@ impl Operation for ListSubscriptions {
 
 pub(crate) struct ListResourceGroups {
     subscription: ResourceId,
+    within: Confinement,
     tag_filter: Option<String>,
     top: Option<usize>,
 }
@@ -71,7 +78,12 @@ impl Operation for ListResourceGroups {
 
     fn parse(given: Given<'_>) -> Result<Self, ToolError> {
         let top = given.top(LARGEST_PAGE)?;
-        Ok(Self { subscription: given.scope()?, tag_filter: tag_filter(given)?, top })
+        let within = Confinement::default();
+        Ok(Self { subscription: given.scope()?, within, tag_filter: tag_filter(given)?, top })
+    }
+
+    fn confine(self, within: &Confinement) -> Result<Self, ToolError> {
+        Ok(Self { within: within.clone(), ..self })
     }
 
     fn call(&self, arm: &Arm) -> Call {
@@ -79,11 +91,13 @@ impl Operation for ListResourceGroups {
         let action = "Microsoft.Resources/subscriptions/resourceGroups/read";
         Call::get(arm, &path, RESOURCES_VERSION, Permission::reader(action))
             .with("$filter", self.tag_filter.as_ref())
-            .with("$top", self.top.map(one_more))
+            // The permitted groups may be anywhere in the list.
+            .with("$top", self.top.filter(|_| !self.within.limits("resourceGroup")).map(one_more))
     }
 
     async fn run(&self, client: Client<'_>) -> Result<Reply, ToolError> {
-        let page = client.fetch(&self.call(client.arm)).await?;
+        let mut page: Page = client.fetch(&self.call(client.arm)).await?;
+        page.value.retain(|group| self.within.permits("resourceGroup", group["name"].as_str()));
         let fields = &["/name", "/id", "/location", "/properties/provisioningState", "/tags"];
         Listing { name: "resourceGroups", fields, top: self.top, preface: json!({}) }
             .of(&page, client.reply_limit())

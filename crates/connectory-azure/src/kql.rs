@@ -1,10 +1,25 @@
-//! Just enough of KQL to tell a query from a command, and to see how far back it reaches.
+//! Just enough of KQL to tell a query from a command, and to see how far it reaches.
 
 const TIME_UNITS: [(&[&str], f64); 4] = [
     (&["d", "day", "days"], 86_400.0),
     (&["h", "hr", "hrs", "hour", "hours"], 3_600.0),
     (&["m", "min", "minute", "minutes"], 60.0),
     (&["s", "sec", "second", "seconds"], 1.0),
+];
+
+/// Functions whose result is a source of data other than the workspace.
+const OTHER_SOURCES: [&str; 8] =
+    ["workspace", "app", "resource", "adx", "arg", "cluster", "database", "external_table"];
+/// Operators and plugins that fetch from wherever their arguments say.
+const FETCHERS: [&str; 8] = [
+    "externaldata",
+    "external_data",
+    "http_request",
+    "http_request_post",
+    "sql_request",
+    "mysql_request",
+    "postgresql_request",
+    "cosmosdb_sql_request",
 ];
 
 #[derive(Debug, thiserror::Error)]
@@ -22,6 +37,8 @@ pub(crate) struct Query {
     pub(crate) text: String,
     /// The longest time literal, such as `30d`, and its length in seconds.
     pub(crate) longest_span: Option<(String, f64)>,
+    /// The first thing in it that reads from elsewhere than the workspace.
+    pub(crate) other_source: Option<String>,
 }
 
 impl Query {
@@ -43,8 +60,22 @@ impl Query {
             .filter_map(|word| Some((word, seconds(word)?)))
             .max_by(|a, b| a.1.total_cmp(&b.1))
             .map(|(word, seconds)| (format!("{word:.40}"), seconds));
-        Ok(Self { text: text.to_owned(), longest_span })
+        Ok(Self { text: text.to_owned(), longest_span, other_source: other_source(&code) })
     }
+}
+
+fn other_source(code: &str) -> Option<String> {
+    let is_name = |c: char| c.is_alphanumeric() || c == '_';
+    let code = code.to_lowercase();
+    let called = code.match_indices('(').find_map(|(at, _)| {
+        let before = code[..at].trim_end();
+        // A name in brackets and quotes, such as `['workspace']`, could be any function's.
+        if before.strip_suffix(']').is_some_and(|inside| inside.trim_end().ends_with('"')) {
+            return Some("a quoted function name");
+        }
+        before.rsplit(|c| !is_name(c)).next().filter(|name| OTHER_SOURCES.contains(name))
+    });
+    called.or_else(|| code.split(|c| !is_name(c)).find(|it| FETCHERS.contains(it))).map(Into::into)
 }
 
 fn words(code: &str) -> impl Iterator<Item = &str> {

@@ -7,6 +7,7 @@ use serde_json::{Value, json};
 
 use crate::arguments::{Given, invalid, text, top};
 use crate::call::{Call, Client, unrecognised};
+use crate::confinement::Confinement;
 use crate::failure::{Fault, Permission};
 use crate::fit::{compact, fit};
 use crate::kql::Query;
@@ -80,6 +81,16 @@ impl Operation for QueryLogs {
             window: REACH.window(given)?,
             rows: given.top(MOST_ROWS)?.unwrap_or(DEFAULT_ROWS),
         })
+    }
+
+    fn confine(self, within: &Confinement) -> Result<Self, ToolError> {
+        match &self.query.other_source {
+            Some(name) if within.limits_workspaces() => Err(invalid(
+                "query",
+                format_args!("`{name}` reads outside the workspace, which this connection forbids"),
+            )),
+            _ => Ok(self),
+        }
     }
 
     fn call(&self, arm: &Arm) -> Call {

@@ -23,6 +23,11 @@ pub(crate) trait Operation: Sized + Send + Sync + 'static {
 
     fn parse(given: Given<'_>) -> Result<Self, ToolError>;
 
+    /// Keeps the call within what the host permits, where checking its ids is not enough.
+    fn confine(self, _within: &Confinement) -> Result<Self, ToolError> {
+        Ok(self)
+    }
+
     /// The request that has the tool's effect.
     fn call(&self, arm: &Arm) -> Call;
 
@@ -82,7 +87,7 @@ impl<O: Operation> Bound<O> {
             return Err(ToolError::invalid_arguments(unknown("argument", name, known)));
         }
         self.confinement.check(Given(arguments))?;
-        O::parse(Given(arguments))
+        O::parse(Given(arguments))?.confine(&self.confinement)
     }
 }
 

@@ -24,6 +24,21 @@ async fn claims_and_client_addresses_are_neither_asked_for_nor_shown() {
 }
 
 #[tokio::test]
+async fn a_filter_that_saw_one_page_says_where_to_go_on() {
+    let event =
+        json!({"status": {"value": "Started"}, "eventTimestamp": "2026-01-02T03:04:05.1234567Z"});
+    let pages = [ok(json!({"value": [event], "nextLink": "more"})), ok(json!({"value": []}))];
+    let azure = Azure::new(pages);
+    let mut arguments = json!({"subscriptionId": SUBSCRIPTION, "status": "Failed"});
+    let result = azure.call("list_activity_log", arguments.clone()).await.unwrap();
+    let warning = result["warning"].as_str().unwrap();
+    assert!(warning.contains("newest 1 events") && warning.contains("03:04:05.1234567Z"));
+    arguments["endTime"] = event["eventTimestamp"].clone();
+    azure.call("list_activity_log", arguments).await.unwrap();
+    assert!(azure.query(1)["$filter"].contains("le '2026-01-02T03:04:0"));
+}
+
+#[tokio::test]
 async fn azure_gets_one_clause_and_the_rest_is_matched_here() {
     let event = |status: &str| json!({"status": {"value": status}, "correlationId": "c"});
     let azure = Azure::new([ok(json!({"value": [event("Started"), event("Failed")]}))]);

@@ -98,6 +98,29 @@ async fn a_pinned_subscription_and_group_confine_every_id() {
     let logs = agent.call("azure_query_logs", json!({"query": "T", "timespanHours": 1})).await;
     assert_eq!(logs.json(), json!({"tables": []}));
     assert!(logs.remarks().unwrap().contains("window"));
+
+    let query = async |query| {
+        agent.call("azure_query_logs", json!({"query": query, "timespanHours": 1})).await
+    };
+    for elsewhere in [
+        "workspace('bank').T",
+        "union T, App // why\n ('bank').requests",
+        "['workspace']('bank').T",
+        "T | join (arg('').Resources) on id",
+        "externaldata(a:string)['https://example.com']",
+    ] {
+        assert!(query(elsewhere).await.text().contains("outside the workspace"), "{elsewhere}");
+    }
+    query("T | where app == \"workspace('x')\" | summarize arg_max(a, *)").await.json();
+
+    let subscriptions = json!([{"subscriptionId": SUBSCRIPTION}, {"subscriptionId": "another"}]);
+    arm.always("GET /subscriptions", Answer::json(&json!({ "value": subscriptions })));
+    let listed = agent.call("azure_list_subscriptions", json!({})).await.json();
+    assert_eq!(listed["subscriptions"], json!([subscriptions[0]]));
+    let groups = Answer::json(&json!({"value": [{"name": "bank"}, {"name": "shop"}]}));
+    arm.always(&format!("GET /subscriptions/{SUBSCRIPTION}/resourcegroups"), groups);
+    let listed = agent.call("azure_list_resource_groups", json!({})).await.json();
+    assert_eq!(listed["resourceGroups"], json!([{"name": "shop"}]));
 }
 
 #[tokio::test]
