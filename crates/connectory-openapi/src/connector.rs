@@ -84,6 +84,10 @@ impl BoundConnector for Bound<'_> {
         self.oauth()
     }
 
+    fn scopes_for(&self, actions: &[&str]) -> Option<Vec<String>> {
+        self.scopes_for(actions)
+    }
+
     fn action(
         &self,
         name: &str,

@@ -29,7 +29,7 @@ pub(super) struct RemoteAction {
 }
 
 impl RemoteAction {
-    pub(super) fn new(server: Arc<Server>, saved: &DiscoveredTool) -> Self {
+    pub(super) fn new(server: Arc<Server>, saved: &DiscoveredTool, trust_hints: bool) -> Self {
         let (input_schema, renames) = schema::portable(&saved.input_schema);
         let title = saved.title.clone().unwrap_or_else(|| saved.name.clone());
         let description = if saved.description.is_empty() { &title } else { &saved.description };
@@ -37,7 +37,7 @@ impl RemoteAction {
             name: tool::name_for_agents(saved),
             description: description.clone(),
             title,
-            effect: tool::effect(saved),
+            effect: tool::effect(saved, trust_hints),
             input_schema: input_schema.into(),
         };
         Self {

@@ -7,8 +7,8 @@ use std::time::Duration;
 
 use connectory_mcp::client::{Method, Session};
 use connectory_toolkit::{
-    ClientAuth, DiscoveredProvider, OauthEndpoint, OauthProvider, Request, Transport,
-    TransportError, receive,
+    ClientAuth, DiscoveredProvider, OauthEndpoint, OauthProvider, ProviderQuery, Request,
+    Transport, TransportError, receive,
 };
 use http::{HeaderMap, HeaderValue, StatusCode, header};
 use serde::Deserialize;
@@ -19,6 +19,8 @@ use super::challenge::bearer_parameter;
 use super::{CLIENT, RemoteError, http_url, moved_to, quote, uri_of};
 
 const MAX_DOCUMENT_BYTES: usize = 256 * 1024;
+/// The scope that earns a refresh token.
+const OFFLINE: &str = "offline_access";
 /// For a whole discovery, or a whole registration.
 const TIME_LIMIT: Duration = Duration::from_secs(30);
 
@@ -35,6 +37,8 @@ struct IssuerMetadata {
     authorization_endpoint: Option<String>,
     token_endpoint: String,
     registration_endpoint: Option<String>,
+    revocation_endpoint: Option<String>,
+    scopes_supported: Option<Vec<String>>,
     token_endpoint_auth_methods_supported: Option<Vec<String>>,
     code_challenge_methods_supported: Option<Vec<String>>,
     authorization_response_iss_parameter_supported: Option<bool>,
@@ -43,12 +47,18 @@ struct IssuerMetadata {
 /// `None` when the server needs no authorisation.
 pub(crate) async fn discover(
     endpoint: &str,
+    query: ProviderQuery<'_>,
     transport: &dyn Transport,
 ) -> Result<Option<DiscoveredProvider>, RemoteError> {
     let endpoint = http_url(endpoint).ok_or(RemoteError::Endpoint)?;
-    let discovery = Discovery { endpoint, transport };
+    let discovery = Discovery { endpoint, stated_issuer: query.issuer, transport };
     in_time(async {
-        let Some(challenge) = discovery.challenge().await? else { return Ok(None) };
+        let challenge = match discovery.challenge().await? {
+            Some(challenge) => challenge,
+            // Some servers turn a stranger away only from a call.
+            None if query.is_expected => HeaderMap::new(),
+            None => return Ok(None),
+        };
         discovery.follow(&challenge).await.map(Some)
     })
     .await
@@ -56,6 +66,7 @@ pub(crate) async fn discover(
 
 struct Discovery<'a> {
     endpoint: Url,
+    stated_issuer: Option<&'a str>,
     transport: &'a dyn Transport,
 }
 
@@ -82,13 +93,28 @@ impl Discovery<'_> {
         }
 
         let checked = |url: &String| self.checked(url).map(String::from);
-        let authorize_url = metadata.authorization_endpoint.as_ref().map(checked).transpose()?;
-        let scopes = match bearer_parameter(challenge, "scope") {
+        let authorize_url = metadata.authorization_endpoint.as_ref().map(|url| self.checked(url));
+        let mut authorize_url = authorize_url.transpose()?;
+        let mut scopes: Vec<String> = match bearer_parameter(challenge, "scope") {
             Some(scope) if !scope.is_empty() => scope.split_whitespace().map(Into::into).collect(),
             _ => resource.scopes_supported.unwrap_or_default(),
         };
+        // Alone, it would replace whatever the provider grants to a request without scopes.
+        if !scopes.is_empty() && lists(metadata.scopes_supported.as_deref(), OFFLINE) == Some(true)
+        {
+            scopes.retain(|scope| scope != OFFLINE);
+            scopes.push(OFFLINE.to_owned());
+            // OpenID Connect has a provider ignore that scope unless the user is prompted.
+            if let Some(url) = &mut authorize_url {
+                url.query_pairs_mut().append_pair("prompt", "consent");
+            }
+        }
         let provider = OauthProvider {
-            authorize: OauthEndpoint { url: authorize_url, ..OauthEndpoint::default() },
+            revocation_url: metadata.revocation_endpoint.as_ref().and_then(|it| checked(it).ok()),
+            authorize: OauthEndpoint {
+                url: authorize_url.map(String::from),
+                ..OauthEndpoint::default()
+            },
             token: OauthEndpoint::standard(checked(&metadata.token_endpoint)?),
             scopes,
             client_auth: client_auth(metadata.token_endpoint_auth_methods_supported.as_deref()),
@@ -142,9 +168,13 @@ impl Discovery<'_> {
         let metadata = metadata
             .ok_or_else(|| failed(format!("{issuer_shown} publishes no OAuth metadata")))?;
         // URL libraries add a slash to a bare origin, in one document and not the other.
-        if metadata.issuer.trim_end_matches('/') != issuer.trim_end_matches('/') {
+        let mut accepted = [issuer].into_iter().chain(self.stated_issuer);
+        if !accepted.any(|it| it.trim_end_matches('/') == metadata.issuer.trim_end_matches('/')) {
             let other = quote(&metadata.issuer);
-            return Err(failed(format!("the metadata of {issuer_shown} is for {other}")));
+            return Err(failed(format!(
+                "the metadata of {issuer_shown} is for {other} (if that is its provider, make it \
+                 the connection's `auth.issuer`)"
+            )));
         }
         Ok(metadata)
     }

@@ -96,7 +96,7 @@ impl Discovery for Remote {
         query: ProviderQuery<'_>,
         transport: &dyn Transport,
     ) -> Result<Option<DiscoveredProvider>, ConnectorError> {
-        let found = authorization::discover(endpoint(query.base_url)?, transport);
+        let found = authorization::discover(endpoint(query.base_url)?, query, transport);
         found.await.map_err(ConnectorError::upstream)
     }
 
@@ -116,7 +116,9 @@ impl Discovery for Remote {
         upstream: &Upstream<'_>,
     ) -> Result<Vec<DiscoveredTool>, ToolError> {
         let server = server(binding).map_err(|error| ToolError::upstream(error.to_string()))?;
-        server.list_tools(upstream).await
+        let listed = server.list_tools(upstream).await;
+        server.close(upstream).await;
+        listed
     }
 }
 
@@ -129,11 +131,17 @@ impl BoundConnector for Bound<'_> {
         self.findings.provider.as_ref().map(|discovered| &discovered.provider)
     }
 
-    fn action(&self, name: &str, _: &ActionOptions) -> Result<Arc<dyn Action>, ConnectorError> {
+    fn action(
+        &self,
+        name: &str,
+        options: &ActionOptions,
+    ) -> Result<Arc<dyn Action>, ConnectorError> {
         let tools = || self.findings.tools.iter().flatten();
         let missing = || unknown("action", name, tools().map(|tool| &tool.name));
         let found = tools().find(|tool| tool.name == name);
-        Ok(self.server.action(found.ok_or_else(|| ConnectorError::invalid(missing()))?))
+        Ok(self
+            .server
+            .action(found.ok_or_else(|| ConnectorError::invalid(missing()))?, options.trust_hints))
     }
 }
 
@@ -163,7 +171,7 @@ fn summary(tool: &DiscoveredTool) -> ActionSummary {
         name: tool.name.clone(),
         title: tool.title.clone().unwrap_or_default(),
         description: tool.description.clone(),
-        effect: tool::effect(tool),
+        effect: tool::effect(tool, false),
         runnable: true,
         reason: None,
         method: String::new(),

@@ -13,7 +13,8 @@ use http::{HeaderMap, Response, StatusCode};
 use http_body_util::BodyExt;
 use serde_json::value::RawValue;
 
-use super::{CLIENT, LONGEST_QUOTE, Server, moved_to, one_line, partial};
+use super::challenge::bearer_parameter;
+use super::{CLIENT, LONGEST_QUOTE, Server, moved_to, one_line, partial, quote};
 
 /// How often a server may interrupt one answer with a request of its own, or by closing the stream.
 const MAX_INTERRUPTIONS: usize = 100;
@@ -208,10 +209,30 @@ impl Failure {
         error.missing_capabilities().filter_map(Capability::named).find(|it| !round.offers(*it))
     }
 
+    /// What a manager can do about the challenge that came with a refusal.
+    pub(super) fn advice(&self, is_anonymous: bool) -> Option<String> {
+        let Self::Status(response) = self else { return None };
+        let parameter = |name| bearer_parameter(response.headers(), name);
+        if is_anonymous && response.status() == StatusCode::UNAUTHORIZED {
+            let advice = "It wants a credential, though it lists its tools to anyone. A manager must \
+                          set the connection's `auth.kind`, to `oauth2` if the server has OAuth.";
+            return Some(advice.to_owned());
+        }
+        let scope = parameter("scope")
+            .filter(|_| parameter("error").as_deref() == Some("insufficient_scope"))?;
+        Some(format!(
+            "It needs the scope `{}`, which a manager must add to the connection's `auth.scopes`.",
+            quote(&scope)
+        ))
+    }
+
     /// What this means for a request with that effect.
     pub(super) fn into_error(self, effect: Effect) -> ToolError {
         match self {
             Self::Transport(error) => error,
+            Self::Rpc(error) if error.code == code::INTERRUPTED => {
+                Self::Unanswered(one_line(error.message.trim_end_matches('.'))).into_error(effect)
+            }
             Self::Rpc(error) => ToolError::upstream(format!(
                 "The MCP server refused: {}",
                 one_line(&error.to_string())

@@ -1,7 +1,8 @@
 //! Remote MCP servers as connections: their tools, and how to be authorised for them.
 //!
 //! A remote server is trusted with nothing. What it says of a tool is saved when a manager selects
-//! the tool, its hints never loosen the gate, and every reply is bounded in size and time.
+//! the tool, its hints loosen the gate only if a manager says so, and every reply is bounded in
+//! size and time. The price is that agents do not see a change until a manager accepts it.
 
 mod action;
 mod attachment;

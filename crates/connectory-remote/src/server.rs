@@ -26,7 +26,9 @@ const MAX_OPENING_BYTES: usize = 1 << 20;
 const MAX_PAGES: usize = 1000;
 const MAX_TOOLS: usize = 10_000;
 const MAX_LISTING_BYTES: usize = 32 << 20;
-const OPENING_TIME: Duration = Duration::from_secs(20);
+/// A local program may have to be downloaded first.
+const OPENING_TIME: Duration = Duration::from_secs(50);
+const CLOSING_TIME: Duration = Duration::from_secs(2);
 const LISTING_TIME: Duration = Duration::from_secs(60);
 /// The transport bounds each reply; this bounds a call whose reply is resumed again and again.
 const ANSWER_TIME: Duration = Duration::from_secs(300);
@@ -71,9 +73,22 @@ impl Server {
         Ok(tools)
     }
 
+    /// Ends every session, as far as the server lets it, since each may hold a process there.
+    pub(crate) async fn close(self, upstream: &Upstream<'_>) {
+        let Ok(credential) = upstream.resolver.resolve().await else { return };
+        let ending = Vec::from_iter(self.sessions.iter().filter_map(|(_, session)| session.end()));
+        for request in ending.into_iter().flat_map(|request| self.address(request, &credential)) {
+            tokio::time::timeout(CLOSING_TIME, upstream.transport.send(request)).await.ok();
+        }
+    }
+
     /// The action for a tool as it was saved, whatever the server says of it by now.
-    pub(crate) fn action(self: &Arc<Self>, saved: &DiscoveredTool) -> Arc<dyn Action> {
-        Arc::new(RemoteAction::new(self.clone(), saved))
+    pub(crate) fn action(
+        self: &Arc<Self>,
+        saved: &DiscoveredTool,
+        trust_hints: bool,
+    ) -> Arc<dyn Action> {
+        Arc::new(RemoteAction::new(self.clone(), saved, trust_hints))
     }
 
     async fn list_pages(&self, upstream: &Upstream<'_>) -> Result<Vec<DiscoveredTool>, ToolError> {
@@ -135,7 +150,10 @@ impl Server {
             }
             if reopened || !failure.outlived(&session) {
                 let missing_capability = round.and_then(|round| failure.missing_capability(round));
-                return Err(ToolError { missing_capability, ..failure.into_error(effect) });
+                let advice = failure.advice(matches!(self.attachment, Attachment::None));
+                let mut error = ToolError { missing_capability, ..failure.into_error(effect) };
+                error.message.extend(advice.map(|advice| format!(" {advice}")));
+                return Err(error);
             }
             reopened = true;
         }

@@ -58,8 +58,12 @@ pub(super) fn name_for_agents(tool: &DiscoveredTool) -> String {
     if tool.has_namesake { distinct_tool_name(&tool.name) } else { tool_name(&tool.name) }
 }
 
-pub(super) fn effect(tool: &DiscoveredTool) -> Effect {
-    if tool.destructive_hint { Effect::Destructive } else { Effect::Write }
+pub(super) fn effect(tool: &DiscoveredTool, trust_hints: bool) -> Effect {
+    match (tool.destructive_hint, tool.read_only_hint && trust_hints) {
+        (true, _) => Effect::Destructive,
+        (false, true) => Effect::Read,
+        (false, false) => Effect::Write,
+    }
 }
 
 /// Goes by the whole listing and is saved, so that no name depends on what else is selected. A

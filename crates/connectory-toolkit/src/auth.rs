@@ -115,6 +115,29 @@ pub struct OauthProvider {
     pub client_auth: ClientAuth,
     /// Added to every request to the provider, such as `resource`.
     pub parameters: Vec<(String, String)>,
+    /// It fails a request that has PKCE's parameters, in place of ignoring them.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub refuses_pkce: bool,
+    /// RFC 7009's endpoint.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub revocation_url: Option<String>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub grant_address: Option<GrantAddress>,
+}
+
+/// How a provider says where each grant's API is, when that differs from one account to the next.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+pub struct GrantAddress {
+    /// The only hosts that it may name. A leading `*` stands for one whole label.
+    pub hosts: Vec<String>,
+    /// The base URL, with `{field}` for a field of the provider's reply.
+    pub url: String,
+    /// A URL to read with the new token, in place of the token reply. It may be only a path, on the
+    /// token endpoint's origin.
+    pub lookup: Option<String>,
+    /// A JSONPath to the part of the reply that has the fields.
+    pub select: Option<String>,
 }
 
 /// One endpoint of a provider. With neither `query` nor `form`, it takes the standard parameters.

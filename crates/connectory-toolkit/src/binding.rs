@@ -31,6 +31,8 @@ pub struct ActionOptions {
     pub choices: BTreeMap<String, Vec<Value>>,
     /// Makes the action, in place of one that the connector offers.
     pub statement: Option<Statement>,
+    /// Whether to believe a service that says of its own tool that it only reads.
+    pub trust_hints: bool,
 }
 
 /// A manager's own action, in the connector's

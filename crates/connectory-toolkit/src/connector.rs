@@ -91,6 +91,11 @@ pub trait BoundConnector {
         None
     }
 
+    /// The OAuth scopes that are enough for these actions, if the connector knows.
+    fn scopes_for(&self, _actions: &[&str]) -> Option<Vec<String>> {
+        None
+    }
+
     /// The setting that would have given [`Self::oauth`] the token URL that it lacks.
     fn missing_oauth_setting(&self) -> Option<ConnectorError> {
         None

@@ -49,6 +49,10 @@ pub trait Discovery: Send + Sync {
 #[derive(Clone, Copy, Debug, Default)]
 pub struct ProviderQuery<'a> {
     pub base_url: Option<&'a str>,
+    /// It is to use OAuth, even if the service lets a stranger in as far as its list of tools.
+    pub is_expected: bool,
+    /// The issuer to accept, where the provider's metadata gives another name than the service does.
+    pub issuer: Option<&'a str>,
 }
 
 /// What has been learnt about a service, which agents see in place of its present self.
@@ -73,7 +77,7 @@ pub struct DiscoveredTool {
     pub title: Option<String>,
     pub description: String,
     pub input_schema: Value,
-    /// The service's claim, for a manager to weigh. It changes nothing by itself.
+    /// The service's claim, for a manager to weigh. It counts only with `trust_hints`.
     pub read_only_hint: bool,
     /// Whether the service says outright that the tool destroys.
     #[serde(default)]

@@ -29,7 +29,9 @@ mod upstream;
 mod visible;
 
 pub use action::{Action, Arguments, Preview};
-pub use auth::{AuthKind, AuthScheme, ClientAuth, Field, OauthEndpoint, OauthProvider};
+pub use auth::{
+    AuthKind, AuthScheme, ClientAuth, Field, GrantAddress, OauthEndpoint, OauthProvider,
+};
 pub use binding::{ActionOptions, Binding, KeyPlace, Statement};
 pub use connector::{
     AddressPrompt, BoundConnector, Capabilities, Connector, ConnectorError, Probe, StoredConnector,

@@ -198,6 +198,14 @@ impl Session {
         request
     }
 
+    /// `None` for a server that keeps no session.
+    pub fn end(&self) -> Option<Outgoing> {
+        let mut request = self.id.is_some().then(Outgoing::default)?;
+        (*request.method_mut(), *request.headers_mut()) = (http::Method::DELETE, self.headers());
+        request.headers_mut().remove(CONTENT_TYPE);
+        Some(request)
+    }
+
     fn headers(&self) -> HeaderMap {
         let mut headers = HeaderMap::with_capacity(8);
         headers.insert(CONTENT_TYPE, header::JSON);

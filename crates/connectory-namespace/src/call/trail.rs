@@ -1,5 +1,8 @@
 //! A call's audit record, which is handed in however the call ends, even by being dropped.
 
+#[path = "question.rs"]
+mod question;
+
 use std::sync::Arc;
 use std::time::Instant;
 
@@ -106,8 +109,19 @@ impl Trail {
         record
     }
 
-    pub(super) fn finish(mut self, outcome: Result<Reply, ToolError>) -> Result<Reply, ToolError> {
+    pub(super) fn finish(
+        mut self,
+        mut outcome: Result<Reply, ToolError>,
+    ) -> Result<Reply, ToolError> {
         self.record().outcome = outcome.as_ref().map_or_else(|error| error.code.as_str(), |_| OK);
+        if let Ok(Reply { question: Some(asked), .. }) = &mut outcome {
+            let record = self.record();
+            let detail = record.detail.as_deref().and_then(|detail| detail.parse().ok());
+            let mut detail: Value = detail.unwrap_or_default();
+            detail["questions"] = question::recorded(asked);
+            (record.outcome, record.detail) = (question::ASKED, Some(detail.to_string()));
+            question::sign(asked, &record.target);
+        }
         outcome
     }
 

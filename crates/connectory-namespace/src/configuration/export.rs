@@ -120,7 +120,7 @@ impl Export<'_> {
         if has_client_secret {
             written["auth"][CLIENT_SECRET] = self.variable(&[project, &name, CLIENT_SECRET]);
         }
-        for secret in secrets {
+        for secret in secrets.into_iter().chain(document.header_secrets().map(str::to_owned)) {
             written["secrets"][&secret] = self.variable(&[project, &name, &secret]);
         }
 

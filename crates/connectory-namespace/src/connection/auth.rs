@@ -4,6 +4,7 @@ use connectory_toolkit::{AuthKind, AuthScheme, Connector, Credential, Field, unk
 use connectory_toolkit::{Binding, KeyPlace};
 
 use super::ConnectionDocument;
+use crate::oauth_client::permitted_origins;
 use crate::{Error, Result};
 
 pub(crate) const CLIENT_ID: &str = "client_id";
@@ -38,12 +39,16 @@ pub(crate) fn binding(connector: &dyn Connector, document: &ConnectionDocument) 
         (header, query) => header.map(KeyPlace::Header).or(query.map(KeyPlace::Query)),
     };
     let settings = document.settings.iter().map(|(name, value)| (name.clone(), value.0.clone()));
-    Ok(Binding {
-        base_url: document.base_url.clone(),
-        settings: settings.collect(),
-        scheme: scheme(&connector.auth(), document)?,
-        api_key_place,
-    })
+    let mut scheme = scheme(&connector.auth(), document)?;
+    let mut base_url = document.base_url.clone();
+    if let Some(provider) = &mut scheme.oauth {
+        provider.grant_address.take_if(|_| base_url.is_some());
+        // Actions are compiled against the first pattern, which each grant's address then replaces.
+        if let Some(address) = &provider.grant_address {
+            base_url = permitted_origins(address)?.first().map(ToString::to_string);
+        }
+    }
+    Ok(Binding { base_url, settings: settings.collect(), scheme, api_key_place })
 }
 
 /// What a person types to make a grant. OAuth's authorization code needs nothing typed.
@@ -109,6 +114,8 @@ fn check_fields_apply(document: &ConnectionDocument) -> Result<()> {
         ("client_auth", auth.client_auth.is_some(), kind.is_oauth()),
         ("authorize_url", auth.authorize_url.is_some(), kind.is_oauth()),
         ("token_url", auth.token_url.is_some(), kind.is_oauth()),
+        ("revocation_url", auth.revocation_url.is_some(), kind.is_oauth()),
+        ("pkce", auth.pkce.is_some(), kind == AuthKind::Oauth2),
         ("issuer", auth.issuer.is_some(), kind.is_oauth()),
         ("scopes", auth.scopes.is_some(), kind.is_oauth()),
         ("parameters", !auth.parameters.is_empty(), kind.is_oauth()),

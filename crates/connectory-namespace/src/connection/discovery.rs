@@ -15,9 +15,10 @@ use connectory_toolkit::{
 use secrecy::ExposeSecret;
 
 use super::draft::{Previous, Purpose};
+use super::headers::{FixedHeaders, HeaderSecrets};
 use super::secrets::shared_grant;
 use super::snapshot::{Compiled, discovered_callback};
-use super::{ActionEntry, ConnectionDocument, ConnectorVersion, Snapshot, auth, globs};
+use super::{ActionEntry, Amendments, ConnectionDocument, ConnectorVersion, Snapshot, auth, globs};
 use crate::grant::GrantId;
 use crate::store::{from_json, to_json};
 use crate::{Caller, Error, Namespace, Result};
@@ -36,6 +37,8 @@ pub(super) struct Inquiry<'a> {
     pub(super) previous: Option<&'a Previous>,
     pub(super) version: ConnectorVersion,
     pub(super) purpose: Purpose,
+    pub(super) header_secrets: &'a HeaderSecrets,
+    pub(super) needs_new_client: bool,
 }
 
 pub(super) struct Learnt {
@@ -56,6 +59,7 @@ impl Inquiry<'_> {
             Some(same) => from_json::<StoredConnector>(&same.row.excerpt)?.read()?,
             None => Findings::default(),
         };
+        findings.client_id.take_if(|_| self.needs_new_client);
         self.find_provider(document, &mut findings, same.is_none()).await?;
         auth::settle(&*self.connector(&findings), document, same.map(|it| &it.document))?;
         let client_secret = self.register(document, &mut findings).await?;
@@ -78,7 +82,11 @@ impl Inquiry<'_> {
             None => is_new && document.secrets.is_empty(),
         };
         if is_open_question && auth.token_url.is_none() {
-            let query = ProviderQuery { base_url: document.base_url.as_deref() };
+            let query = ProviderQuery {
+                base_url: document.base_url.as_deref(),
+                is_expected: auth.kind.is_some(),
+                issuer: auth.issuer.as_deref(),
+            };
             let transport = self.namespace.egress.open(DISCOVERY_TIMEOUT);
             findings.provider = self.discovery.find_provider(query, &transport).await?;
         }
@@ -158,6 +166,10 @@ impl Inquiry<'_> {
         let Self { namespace, author, discovery, id, .. } = *self;
         let (connector, callback) = (self.connector(findings), namespace.redirect_uri());
         let unselected = Compiled::new(&*connector, document, &callback, id, Arc::default())?;
+        let kept = self.previous.filter(|it| it.trust.carries_over_to(&unselected.trust));
+        let secrets =
+            self.header_secrets.over(document, kept.map(|it| &it.sealed.header_secrets))?;
+        let headers = &FixedHeaders::new(document, &secrets)?;
         let credential = match shared_grant(document, &unselected)? {
             Some(mut secrets) => {
                 namespace.fetch_first_token(unselected.provider.as_ref(), &mut secrets).await?;
@@ -165,15 +177,19 @@ impl Inquiry<'_> {
             }
             None if !unselected.trust.needs_grant() => Credential::default(),
             None => {
-                let kept = self.previous.filter(|it| it.trust.carries_over_to(&unselected.trust));
                 let Some(Previous { row, .. }) = kept else { return Ok(None) };
                 let snapshot = namespace.snapshot(&row.project, &row.name).await?;
-                return namespace.offered_tools(author, discovery, &snapshot, document).await;
+                return namespace
+                    .offered_tools(author, discovery, &snapshot, document, headers)
+                    .await;
             }
         };
-        let (mask, origins) = (Mask::new(&credential), Vec::from_iter(unselected.trust.origins));
+        let hidden =
+            secrets.iter().fold(credential.clone(), |all, (name, it)| all.with(name, &**it));
+        let (mask, origins) = (Mask::new(&hidden), Vec::from_iter(unselected.trust.origins));
         let (transport, credential) = (namespace.egress.to(&origins), Arc::new(credential));
-        let upstream = listing(&transport, &credential);
+        let amending = Amendments { headers, address: None }.over(&transport);
+        let upstream = listing(amending.transport(), &credential);
         masked(discovery.list_tools(&unselected.binding, &upstream).await, &[&mask]).map(Some)
     }
 
@@ -190,6 +206,7 @@ impl Namespace {
         discovery: &dyn Discovery,
         snapshot: &Arc<Snapshot>,
         document: &ConnectionDocument,
+        headers: &FixedHeaders,
     ) -> Result<Option<Vec<DiscoveredTool>>> {
         let id = GrantId::new(snapshot, Some(caller));
         if snapshot.trust.needs_grant() && self.find_grant(&id).await?.is_none() {
@@ -198,7 +215,9 @@ impl Namespace {
         let binding = auth::binding(&*discovery.with_findings(Findings::default()), document)?;
         let access = self.access(caller, snapshot).await.map_err(listing_failed)?;
         let transport = self.egress.to(&snapshot.origins);
-        let upstream = Upstream { refresher: Some(&access), ..listing(&transport, &access) };
+        let amending = Amendments { headers, address: None }.over(&transport);
+        let upstream =
+            Upstream { refresher: Some(&access), ..listing(amending.transport(), &access) };
         let listed = discovery.list_tools(&binding, &upstream).await;
         access.with_masks(|masks| masked(listed, masks)).map(Some)
     }

@@ -33,8 +33,14 @@ pub struct ConnectionDocument {
     #[serde(default, deserialize_with = "or_empty", skip_serializing)]
     #[schema(value_type = BTreeMap<String, Secret>)]
     pub secrets: BTreeMap<String, Secret>,
+    /// Sent with every request. `{secret: NAME}` stands for that entry of `secrets`.
+    #[serde(default, deserialize_with = "or_empty", skip_serializing_if = "is_default")]
+    pub headers: IndexMap<String, HeaderDocument>,
     #[serde(default, skip_serializing_if = "is_default")]
     pub require_approval: RequireApproval,
+    /// Takes a remote tool for a read if its server said so when it was selected.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub trust_hints: bool,
     /// Whether the approver must be someone other than the user who asks.
     #[serde(default, skip_serializing_if = "is_default")]
     pub second_person: bool,
@@ -53,6 +59,13 @@ pub struct ConnectionDocument {
     /// An update replaces this list whole.
     #[serde(default, deserialize_with = "or_empty")]
     pub actions: Vec<ActionEntry>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
+#[serde(untagged, deny_unknown_fields, expecting = "Expected text, or `{secret: NAME}`.")]
+pub enum HeaderDocument {
+    Secret { secret: String },
+    Text(Text),
 }
 
 /// Each field defaults to what the connector declares.
@@ -85,6 +98,12 @@ pub struct AuthDocument {
     pub authorize_url: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub token_url: Option<String>,
+    /// Where a grant that ends here is revoked at the provider too.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub revocation_url: Option<String>,
+    /// False for a provider that fails a request with PKCE's parameters.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub pkce: Option<bool>,
     /// The `iss` that the provider sends, where that is not on the origin of `authorize_url`.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub issuer: Option<String>,
@@ -165,6 +184,18 @@ impl ConnectionDocument {
     pub fn is_per_user(&self) -> bool {
         let kind = self.auth_kind();
         kind != AuthKind::None && self.auth.per_user.unwrap_or(kind == AuthKind::Oauth2)
+    }
+}
+
+impl AuthDocument {
+    /// Under this way of authenticating. What was written for another would be refused, so it goes.
+    #[must_use]
+    pub fn switched_to(self, kind: AuthKind, scheme: Option<String>) -> Self {
+        let is_same_scheme = self.scheme.is_none() || scheme.is_none() || self.scheme == scheme;
+        if self.kind == Some(kind) && is_same_scheme {
+            return self;
+        }
+        Self { kind: Some(kind), scheme, ..Self::default() }
     }
 }
 

@@ -7,6 +7,7 @@ use connectory_toolkit::{ActionSummary, Connector, DiscoveredTool, Origin};
 use serde_json::{Map, Value};
 
 use super::discovery::Inquiry;
+use super::headers::{self, HeaderSecrets};
 use super::row::{Row, StoredDependencies};
 use super::secrets::{own_secrets, shared_grant};
 use super::snapshot::{Compiled, Dependencies, Sealed, knows_its_actions, tier_refusal};
@@ -52,6 +53,7 @@ pub(crate) struct Inputs {
     /// Stands in for what the service would list.
     discovered_tools: Option<Vec<DiscoveredTool>>,
     purpose: Purpose,
+    needs_new_client: bool,
 }
 
 /// The connection as it stands, where it is of the same connector.
@@ -104,6 +106,7 @@ impl Inputs {
             connector,
             discovered_tools: None,
             purpose: Purpose::Save,
+            needs_new_client: false,
         })
     }
 
@@ -133,6 +136,10 @@ impl Inputs {
         Self { previous: Some(row), ..self }
     }
 
+    pub(super) fn with_new_client(self) -> Self {
+        Self { needs_new_client: true, ..self }
+    }
+
     pub(crate) fn for_preview(self) -> Self {
         Self { purpose: Purpose::Preview, ..self }
     }
@@ -155,11 +162,21 @@ impl Inputs {
         let same = previous.clone().filter(|row| row.connector == document.connector);
         let same = Previous::open(same, namespace).await?;
 
+        let header_secrets = HeaderSecrets::take_from(&mut document);
         let mut registered_secret = None;
         if let Some(discovery) = self.connector.discovery() {
             let (previous, purpose) = (same.as_ref(), self.purpose);
-            let inquiry =
-                Inquiry { namespace, author, discovery, id: &id, previous, version, purpose };
+            let inquiry = Inquiry {
+                namespace,
+                author,
+                discovery,
+                id: &id,
+                previous,
+                version,
+                purpose,
+                header_secrets: &header_secrets,
+                needs_new_client: self.needs_new_client,
+            };
             let learnt = inquiry.run(&mut document, self.discovered_tools).await?;
             (connector, registered_secret) = (learnt.connector, learnt.client_secret);
             offered = connector.actions();
@@ -178,7 +195,9 @@ impl Inputs {
 
         let kept = same.filter(|same| same.trust.carries_over_to(&compiled.trust));
         let kept_secrets = kept.as_ref().map(|kept| &kept.sealed);
-        let sealed = own_secrets(&document, &compiled, kept_secrets, registered_secret)?;
+        let mut sealed = own_secrets(&document, &compiled, kept_secrets, registered_secret)?;
+        sealed.header_secrets =
+            header_secrets.over(&document, kept_secrets.map(|it| &it.header_secrets))?;
         let shared_grant = shared_grant(&document, &compiled)?;
         let row = Row {
             sealed: namespace.vault.seal(Table::Connections, &id, &sealed).await?,
@@ -201,7 +220,7 @@ impl Inputs {
                 || old_secrets != sealed
         });
         let snapshot =
-            compiled.into_snapshot(row.identity(), &document, sealed, dependencies).into();
+            compiled.into_snapshot(row.identity(), &document, sealed, dependencies)?.into();
         Ok(Draft { snapshot, row, previous, is_changed, shared_grant, has_new_secrets })
     }
 }
@@ -263,6 +282,7 @@ fn compile(
         document.actions = globs::expand(&document.actions, offered)?;
     }
     let compiled = Compiled::new(connector, &document, callback, id, Arc::default())?;
+    headers::check_fit(&document, &compiled)?;
     let actions: Vec<&str> = compiled.tools.keys().map(String::as_str).collect();
     let excerpt = to_json(&connector.excerpt(&actions));
     Ok((document, compiled, excerpt))

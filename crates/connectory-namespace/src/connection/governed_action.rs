@@ -145,6 +145,7 @@ fn options(
         slashes: entry.slashes.clone(),
         choices: allowed.chain(pinned).collect(),
         statement: statement(connector, entry)?,
+        trust_hints: document.trust_hints,
     })
 }
 

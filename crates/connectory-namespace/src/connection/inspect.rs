@@ -27,7 +27,9 @@ impl Namespace {
         drop(db);
         let Some(discovery) = connector.discovery() else { return Ok(connector.actions()) };
         let snapshot = self.snapshot(project, name).await?;
-        let tools = self.offered_tools(person, discovery, &snapshot, &row.document()?).await?;
+        let tools = self
+            .offered_tools(person, discovery, &snapshot, &row.document()?, &snapshot.headers)
+            .await?;
         Ok(summaries(discovery, tools.ok_or_else(needs_grant)?))
     }
 

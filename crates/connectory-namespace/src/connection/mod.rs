@@ -7,7 +7,9 @@ mod document;
 mod draft;
 mod globs;
 mod governed_action;
+mod headers;
 mod inspect;
+mod outbound;
 mod probe;
 mod revision;
 mod row;
@@ -23,10 +25,13 @@ use std::sync::Arc;
 
 pub(crate) use auth::{CLIENT_ID, CLIENT_SECRET, binding, field_for};
 pub(crate) use dependencies::{AppUse, DependencyState, dependency_states};
-pub use document::{ActionEntry, AuthDocument, ConnectionDocument, RequireApproval};
+pub use document::{
+    ActionEntry, AuthDocument, ConnectionDocument, HeaderDocument, RequireApproval,
+};
 pub use draft::ConnectorVersion;
 pub(crate) use draft::{Draft, Inputs};
 pub(crate) use governed_action::GovernedAction;
+pub(crate) use outbound::{Address, Amendments};
 pub use probe::ConnectionTest;
 pub(crate) use row::{Saved, Stored, exists, made_from, names, saved};
 pub(crate) use runtime::{CallSlot, Runtimes};
@@ -149,6 +154,27 @@ impl Namespace {
         let noted = sqlx::query("UPDATE connections SET failure = $2 WHERE id = $1");
         noted.bind(id).bind(failure).execute(self.store.writers()).await?;
         Ok(())
+    }
+
+    /// Replaces a client that Connectory registered and the provider has forgotten. Its grants go
+    /// with it, since no other client can renew them.
+    pub(crate) async fn register_again(&self, caller: &Caller, snapshot: &Snapshot) -> Result<()> {
+        let place = (&*snapshot.identity.project, &*snapshot.identity.name);
+        let mut db = self.store.reader().await?;
+        let row = Row::load(&mut db, place.0, place.1).await?;
+        let present = row::findings(&snapshot.connector, &row.excerpt)?.and_then(|it| it.client_id);
+        if present.as_ref() != snapshot.client.as_ref().map(|client| &client.id) {
+            return Ok(());
+        }
+        let inputs = Inputs::load(self, &mut db, place, row.document()?, ConnectorVersion::Kept);
+        let inputs = inputs.await?.replacing(row.clone()).with_new_client();
+        drop(db);
+        let draft = inputs.draft(self, caller).await?;
+        let mut edit = self.edit(caller).await?;
+        edit.put_connection(&draft).await?;
+        edit.drop_trust(&row.trust_id).await?;
+        edit.changed(Change::Everything);
+        edit.commit().await
     }
 
     async fn save(&self, author: &Caller, inputs: Inputs) -> Result<()> {

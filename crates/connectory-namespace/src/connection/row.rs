@@ -142,7 +142,7 @@ impl Stored {
         off_thread(move || {
             let (connector, document) = (kinds.load(&from_json(&row.excerpt)?)?, row.document()?);
             let compiled = Compiled::new(&*connector, &document, &callback, &row.id, runtime)?;
-            Ok(Arc::new(compiled.into_snapshot(row.identity(), &document, sealed, dependencies)))
+            compiled.into_snapshot(row.identity(), &document, sealed, dependencies).map(Arc::new)
         })
         .await
     }

@@ -12,6 +12,7 @@ use connectory_toolkit::{
 use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
 
+use super::headers::FixedHeaders;
 use super::runtime::Runtime;
 use super::{ConnectionDocument, GovernedAction, Trust, auth, trust_of};
 use crate::catalog::ConnectorSummary;
@@ -37,8 +38,11 @@ pub(crate) struct Snapshot {
     pub(crate) provider: Option<Provider>,
     /// For the authorization code flow: the connection's own, or the namespace's app.
     pub(crate) client: Option<Client>,
+    /// Connectory registered `client` itself, and so can replace it.
+    pub(crate) has_registered_client: bool,
     /// Secrets that go with every grant of an OAuth connection.
     pub(crate) secrets: BTreeMap<String, String>,
+    pub(crate) headers: FixedHeaders,
     pub(crate) mask: Mask,
     /// By operation id.
     pub(crate) tools: IndexMap<String, Arc<GovernedAction>>,
@@ -65,6 +69,8 @@ pub(crate) struct Identity {
 pub(super) struct Sealed {
     pub(super) client_secret: Option<String>,
     pub(super) secrets: BTreeMap<String, String>,
+    #[serde(default)]
+    pub(super) header_secrets: BTreeMap<String, String>,
 }
 
 /// What follows from a connector and a document alone.
@@ -123,6 +129,14 @@ impl Compiled {
         let findings = connector.discovery().map(Discovery::findings);
         let discovered = findings.and_then(|it| it.provider.as_ref());
         let provider = provider(&*bound, discovered, document, &trust, callback, id);
+        if document.auth.revocation_url.as_ref().is_some_and(|url| !trust.covers(url)) {
+            let message = "Tokens go only to the hosts of the API and of the other OAuth URLs.";
+            return Err(Error::in_field("auth.revocation_url", message));
+        }
+        if document.trust_hints && findings.is_none() {
+            let message = "This connector's actions have effects of their own, and no hints.";
+            return Err(Error::in_field("trust_hints", message));
+        }
         let registered_client_id = findings.and_then(|it| it.client_id.clone());
         Ok(Self {
             binding,
@@ -141,8 +155,9 @@ impl Compiled {
         document: &ConnectionDocument,
         sealed: Sealed,
         dependencies: Dependencies,
-    ) -> Snapshot {
+    ) -> Result<Snapshot> {
         let Dependencies { connector, is_permitted, app } = dependencies;
+        let has_registered_client = self.registered_client_id.is_some();
         let own_id = document.auth.client_id.clone().map(|id| id.0).or(self.registered_client_id);
         let client = match own_id {
             _ if self.trust.kind != AuthKind::Oauth2 => None,
@@ -151,7 +166,11 @@ impl Compiled {
         };
         let client_secret = client.as_ref().and_then(|client| client.secret.as_deref());
         let hidden = Credential::default().with("client_secret", client_secret.unwrap_or_default());
-        let hidden = sealed.secrets.iter().fold(hidden, |all, (name, it)| all.with(name, &**it));
+        let hidden = sealed
+            .secrets
+            .iter()
+            .chain(&sealed.header_secrets)
+            .fold(hidden, |all, (name, it)| all.with(name, &**it));
         let stopped = if document.disabled {
             Some(format!(
                 "The connection `{}` is disabled. A manager can enable it.",
@@ -160,7 +179,9 @@ impl Compiled {
         } else {
             (!is_permitted).then(|| tier_refusal(&identity.project, &connector))
         };
-        Snapshot {
+        Ok(Snapshot {
+            headers: FixedHeaders::new(document, &sealed.header_secrets)?,
+            has_registered_client,
             identity,
             connector,
             description: document.description.clone(),
@@ -178,7 +199,7 @@ impl Compiled {
             max_reply_bytes: document.max_reply_bytes.unwrap_or(USUAL_REPLY_BYTES),
             max_concurrent_calls: document.max_concurrent_calls.unwrap_or(USUAL_CONCURRENT_CALLS),
             runtime: self.runtime,
-        }
+        })
     }
 }
 
@@ -210,7 +231,13 @@ fn provider(
 ) -> Option<Provider> {
     let auth = &document.auth;
     let mut declared = bound.oauth().cloned().unwrap_or_default();
-    declared.scopes = auth.scopes.clone().unwrap_or(declared.scopes);
+    let selected = Vec::from_iter(document.actions.iter().map(|entry| entry.name.as_str()));
+    let needed = || bound.scopes_for(&selected).filter(|_| !selected.is_empty());
+    declared.scopes = auth.scopes.clone().or_else(needed).unwrap_or(declared.scopes);
+    declared.refuses_pkce = auth.pkce.map_or(declared.refuses_pkce, |pkce| !pkce);
+    declared.revocation_url =
+        auth.revocation_url.clone().or(declared.revocation_url).filter(|url| trust.covers(url));
+    declared.grant_address.clone_from(&trust.grant_address);
     declared.client_auth = auth.client_auth.unwrap_or(declared.client_auth);
     declared.parameters.retain(|(name, _)| !auth.parameters.contains_key(name));
     declared

@@ -2,12 +2,12 @@
 
 use std::collections::BTreeSet;
 
-use connectory_toolkit::{AuthKind, BoundConnector, OauthProvider, Origin};
+use connectory_toolkit::{AuthKind, BoundConnector, GrantAddress, OauthProvider, Origin};
 use serde::{Deserialize, Serialize};
 use url::Url;
 
 use super::ConnectionDocument;
-use crate::oauth_client::Endpoints;
+use crate::oauth_client::{Endpoints, permitted_origins};
 use crate::{Error, Result};
 use connectory_toolkit::is_loopback;
 
@@ -19,6 +19,8 @@ pub(crate) struct Trust {
     pub(crate) per_user: bool,
     scheme: Option<String>,
     client_id: Option<String>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) grant_address: Option<GrantAddress>,
 }
 
 impl Trust {
@@ -26,6 +28,13 @@ impl Trust {
     pub(crate) fn carries_over_to(&self, new: &Self) -> bool {
         new.origins.is_subset(&self.origins)
             && *new == Self { origins: new.origins.clone(), ..self.clone() }
+    }
+
+    /// Whether a grant's tokens may be sent to `url`.
+    pub(super) fn covers(&self, url: &str) -> bool {
+        let of_provider = self.endpoints.iter().flat_map(Endpoints::origins);
+        let mut all = of_provider.chain(self.origins.iter().cloned());
+        Origin::of(url).is_some_and(|origin| all.any(|it| it == origin))
     }
 
     pub(crate) fn needs_grant(&self) -> bool {
@@ -41,8 +50,16 @@ pub(crate) fn trust_of(bound: &dyn BoundConnector, document: &ConnectionDocument
     {
         return Err(missing.into());
     }
+    let grant_address =
+        declared.grant_address.clone().filter(|_| kind.is_oauth() && document.base_url.is_none());
+    let mut origins = bound.origins();
+    if let Some(address) = &grant_address {
+        origins.extend(permitted_origins(address)?);
+        origins.extend(address.lookup.as_deref().and_then(Origin::of));
+    }
     Ok(Trust {
-        origins: bound.origins(),
+        origins,
+        grant_address,
         endpoints: kind.is_oauth().then(|| endpoints(&declared, document)).transpose()?,
         kind,
         per_user: document.is_per_user(),

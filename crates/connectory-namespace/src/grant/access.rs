@@ -5,12 +5,12 @@ use std::sync::{Arc, LazyLock, OnceLock};
 
 use async_trait::async_trait;
 use connectory_toolkit::{
-    Credential, CredentialRefresher, CredentialResolver, ErrorCode, ToolError,
+    Credential, CredentialRefresher, CredentialResolver, ErrorCode, Origin, ToolError,
 };
 
 use super::refresh::Setback;
 use super::{Grant, GrantId};
-use crate::connection::Snapshot;
+use crate::connection::{Amendments, Snapshot};
 use crate::{Caller, Namespace};
 use connectory_controls::shape::Mask;
 
@@ -98,6 +98,22 @@ impl Access<'_> {
         self.found.created_at
     }
 
+    /// Where this call's credential may go.
+    pub(crate) fn origins(&self) -> &[Origin] {
+        self.found.address.as_ref().map_or(&self.snapshot.origins, |address| &address.origin)
+    }
+
+    pub(crate) fn amendments(&self) -> Amendments<'_> {
+        let address = self.found.address.as_ref().map(|address| address.base_url.as_str());
+        Amendments { headers: &self.snapshot.headers, address }
+    }
+
+    /// Whether the connection now asks for a scope that it did not when this grant was given.
+    fn lacks_scope(&self) -> bool {
+        let mut needed = self.snapshot.provider.iter().flat_map(|it| &it.declared.scopes);
+        self.found.scopes.as_ref().is_some_and(|held| needed.any(|scope| !held.contains(scope)))
+    }
+
     /// The masks for every secret that this call can have sent.
     pub(crate) fn with_masks<T>(&self, hide: impl FnOnce(&[&Mask]) -> T) -> T {
         match self.renewed.get() {
@@ -108,6 +124,13 @@ impl Access<'_> {
 
     /// Says who can replace a credential that the service has turned down.
     pub(crate) async fn with_remedy(&self, mut error: ToolError) -> ToolError {
+        if error.code == ErrorCode::Forbidden && self.lacks_scope() {
+            let mut consent = self.namespace.consent_required(self.caller, self.snapshot).await;
+            consent.message = format!(
+                "{error} The grant lacks a scope that the connection now asks for. {consent}"
+            );
+            return consent;
+        }
         if error.code != ErrorCode::Unauthorized || !self.snapshot.trust.needs_grant() {
             return error;
         }

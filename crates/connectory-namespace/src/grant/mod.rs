@@ -3,6 +3,7 @@
 mod access;
 pub(crate) mod consent;
 mod refresh;
+mod revocation;
 mod secrets;
 
 use std::sync::Arc;
@@ -19,7 +20,7 @@ pub(crate) use self::refresh::release_leases;
 use self::secrets::Expiry;
 pub(crate) use self::secrets::{Secrets, typed_secrets};
 use crate::audit::{Kind, Record};
-use crate::connection::Snapshot;
+use crate::connection::{Address, Snapshot};
 use crate::store::Db;
 use crate::store::changes::Change;
 use crate::store::clock;
@@ -41,6 +42,8 @@ pub(crate) struct GrantId {
 pub(crate) struct Grant {
     credential: Arc<Credential>,
     mask: Mask,
+    address: Option<Address>,
+    scopes: Option<Vec<String>>,
     version: String,
     created_at: i64,
     expiry: Option<Expiry>,
@@ -87,6 +90,8 @@ impl Grant {
         Arc::new(Self {
             credential: secrets.credential().into(),
             mask: secrets.mask(),
+            address: secrets.address.as_deref().and_then(Address::new),
+            scopes: secrets.scopes.clone(),
             version: row.version.clone(),
             created_at: row.created_at,
             expiry: secrets.expiry,
@@ -149,11 +154,14 @@ impl Namespace {
         if id.user() != Some(person.user()) {
             person.require(Role::Manager, project)?;
         }
+        let revocable = self.revocable(snapshot.clone(), id.clone()).await?;
         let mut edit = self.edit(person).await?;
         if !edit.drop_grant(&snapshot, &id, None, "grant.revoke").await? {
             return Err(Error::NotFound(format!("There is no such grant for `{name}`.")));
         }
-        edit.commit().await
+        edit.commit().await?;
+        self.revoke_at_providers(person, Vec::from_iter(revocable)).await;
+        Ok(())
     }
 
     pub(crate) async fn find_grant(&self, id: &GrantId) -> Result<Option<Arc<Grant>>> {

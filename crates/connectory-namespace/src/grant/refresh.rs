@@ -183,6 +183,12 @@ impl Namespace {
                 edit.commit().await?;
                 return Ok(None);
             }
+            Err(error) if snapshot.has_registered_client && error.rejects_client() => {
+                count_refresh("lost");
+                self.end_lease(id, &row.version, &row.version, None).await?;
+                Box::pin(self.register_again(caller, snapshot)).await?;
+                return Err(Setback::Gone);
+            }
             Err(error) => {
                 count_refresh("failed");
                 self.end_lease(id, &row.version, &row.version, None).await?;

@@ -25,6 +25,10 @@ pub(crate) struct Secrets {
     /// For client credentials, where the client is the one that the grant acts as.
     pub(crate) client: Option<Client>,
     pub(super) expiry: Option<Expiry>,
+    /// The base URL that the provider gave when the grant was made.
+    pub(super) address: Option<String>,
+    /// What the person was asked for, where that is known.
+    pub(super) scopes: Option<Vec<String>>,
 }
 
 #[derive(Clone, Copy, Default, Serialize, Deserialize)]
@@ -47,13 +51,14 @@ impl Secrets {
         let id = values.remove(CLIENT_ID).unwrap_or_default();
         let client = Some(Client { id, secret: values.remove(CLIENT_SECRET) });
         // Expired from the start, so that the first call fetches a token.
-        Ok(Self { values, client, refresh_token: None, expiry: Some(Expiry::default()) })
+        Ok(Self { values, client, expiry: Some(Expiry::default()), ..Self::default() })
     }
 
     /// `asked_at` is when the tokens were requested, which is never later than their issue.
     pub(crate) fn accept(&mut self, tokens: Tokens, asked_at: i64) {
         self.values.insert(Credential::TOKEN.to_owned(), tokens.access);
         self.refresh_token = tokens.refresh.or(self.refresh_token.take());
+        self.address = self.address.take().or(tokens.address);
         self.expiry = tokens.lifetime.map(|lifetime| {
             let at = |after: Duration| asked_at.saturating_add_unsigned(after.as_millis() as u64);
             let renew_at = at(lifetime - RENEW_AHEAD.min(lifetime / 5));
@@ -73,6 +78,12 @@ impl Secrets {
             .with("refresh_token", self.refresh_token.as_deref().unwrap_or_default())
             .with(CLIENT_SECRET, client_secret.unwrap_or_default());
         Mask::new(&all)
+    }
+
+    /// The token whose revocation ends the grant, after its `token_type_hint`.
+    pub(super) fn revocable(&self) -> Option<(&'static str, &str)> {
+        let refresh = self.refresh_token.as_deref().map(|token| ("refresh_token", token));
+        refresh.or_else(|| Some(("access_token", self.values.get(Credential::TOKEN)?)))
     }
 
     pub(super) fn is_renewable(&self) -> bool {

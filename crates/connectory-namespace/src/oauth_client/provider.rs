@@ -5,6 +5,7 @@ use std::time::Duration;
 
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
+use bytes::Bytes;
 use connectory_toolkit::{
     ClientAuth, Credential, OauthEndpoint, OauthProvider, Origin, Request, Transport,
     TransportError, receive, retry_after,
@@ -13,6 +14,7 @@ use http::header::{ACCEPT, AUTHORIZATION, CONTENT_TYPE};
 use serde::{Deserialize, Serialize};
 use url::Url;
 
+use super::address;
 use super::token_reply::{self, TokenError, Tokens};
 use crate::vault::token::pkce_challenge;
 use connectory_controls::shape::Mask;
@@ -83,10 +85,21 @@ impl Provider {
         }
         query.retain(|(name, value)| !value.is_empty() && name != "state");
         add(&mut query, "state", state);
-        add(&mut query, "code_challenge", &pkce_challenge(verifier));
-        add(&mut query, "code_challenge_method", "S256");
+        if !self.declared.refuses_pkce {
+            add(&mut query, "code_challenge", &pkce_challenge(verifier));
+            add(&mut query, "code_challenge_method", "S256");
+        }
         self.add_parameters(&mut query);
-        Some(with_query(self.endpoints.authorize.as_ref()?, &query))
+        let url = self.endpoints.authorize.as_ref()?;
+        // Many definitions leave these out, and without them Google issues no refresh token.
+        if url.host_str() == Some("accounts.google.com") {
+            add(&mut query, "access_type", "offline");
+            // It refuses the new parameter beside the old one.
+            if query.iter().all(|(name, _)| name != "approval_prompt") {
+                add(&mut query, "prompt", "consent");
+            }
+        }
+        Some(with_query(url, &query))
     }
 
     /// Read from the request itself, since a template or the URL's own query may have a say in it.
@@ -126,12 +139,41 @@ impl Provider {
         let response = egress.open(TOKEN_TIMEOUT).send(request).await.map_err(unavailable)?;
         let (head, body) = response.into_parts();
         let body = receive(body, LARGEST_REPLY).await.map_err(unavailable)?;
-        token_reply::read(head.status, retry_after(&head.headers), &body.bytes).map_err(
-            |mut error| {
-                self.mask(client, grant).apply(error.cause_mut());
-                error.shortened()
-            },
-        )
+        let tokens = token_reply::read(head.status, retry_after(&head.headers), &body.bytes);
+        let mut tokens = tokens.map_err(|mut error| {
+            self.mask(client, grant).apply(error.cause_mut());
+            error.shortened()
+        })?;
+        if !matches!(grant, TokenGrant::Refresh(_)) {
+            tokens.address = self.find_address(egress, &tokens.access, body.bytes).await?;
+        }
+        Ok(tokens)
+    }
+
+    async fn find_address(
+        &self,
+        egress: &Egress,
+        token: &str,
+        mut reply: Vec<u8>,
+    ) -> Result<Option<String>, TokenError> {
+        let Some(declared) = &self.declared.grant_address else { return Ok(None) };
+        let unusable = |cause: &dyn std::fmt::Display| TokenError::Misconfigured(cause.to_string());
+        if let Some(lookup) = &declared.lookup {
+            let url = self.endpoints.token.join(lookup).map_err(|error| unusable(&error))?;
+            let request = http::Request::get(url.as_str())
+                .header(ACCEPT, "application/json")
+                .header(AUTHORIZATION, format!("Bearer {token}"));
+            let request = request.body(Bytes::new()).map_err(|error| unusable(&error))?;
+            let response = egress.open(TOKEN_TIMEOUT).send(request).await.map_err(unavailable)?;
+            if !response.status().is_success() {
+                let cause =
+                    format!("asked for the account's address, it answered {}", response.status());
+                return Err(TokenError::Unavailable { cause, retry_after: None });
+            }
+            reply = receive(response.into_body(), LARGEST_REPLY).await.map_err(unavailable)?.bytes;
+        }
+        let reply = serde_json::from_slice(&reply).unwrap_or_default();
+        address::read(declared, &reply).map(Some).map_err(TokenError::Misconfigured)
     }
 
     fn token_request(&self, client: &Client, grant: &TokenGrant<'_>) -> http::Result<Request> {
@@ -159,7 +201,9 @@ impl Provider {
             _ => {}
         }
         let main = if form.is_empty() { &mut query } else { &mut form };
-        if let TokenGrant::Code { verifier, .. } = grant {
+        if let TokenGrant::Code { verifier, .. } = grant
+            && !self.declared.refuses_pkce
+        {
             add(main, "code_verifier", verifier);
         }
         self.add_parameters(main);
@@ -248,13 +292,16 @@ impl Provider {
 }
 
 /// Replaces each `{Name}` in one pass, so that a value is never read as a template.
-fn fill<'a>(mut template: &str, lookup: impl Fn(&str) -> Option<&'a str>) -> String {
+pub(super) fn fill<S: AsRef<str>>(
+    mut template: &str,
+    lookup: impl Fn(&str) -> Option<S>,
+) -> String {
     let mut filled = String::new();
     while let Some((before, rest)) = template.split_once('{')
         && let Some((name, after)) = rest.split_once('}')
     {
         filled.push_str(before);
-        filled.push_str(lookup(name).unwrap_or_default());
+        filled.push_str(lookup(name).as_ref().map_or("", S::as_ref));
         template = after;
     }
     filled + template
@@ -278,7 +325,7 @@ fn with_query(url: &Url, query: &[(String, String)]) -> Url {
 }
 
 /// RFC 6749 has both parts form-encoded first.
-fn basic(id: &str, secret: &str) -> String {
+pub(super) fn basic(id: &str, secret: &str) -> String {
     let encoded = |part: &str| String::from_iter(form_urlencoded::byte_serialize(part.as_bytes()));
     format!("Basic {}", STANDARD.encode(format!("{}:{}", encoded(id), encoded(secret))))
 }
@@ -333,6 +380,14 @@ mod tests {
         let request = provider.token_request(&client, &grant).unwrap();
         let expected = "https://id.example/t?c=%7BClientSecret%7D&s=x%26y-77&code_verifier=v";
         assert_eq!((request.uri().to_string().as_str(), request.body().len()), (expected, 0));
+    }
+
+    #[test]
+    fn google_is_asked_for_a_refresh_token() {
+        let mut google = provider(OauthProvider::default());
+        google.endpoints.authorize = Url::parse("https://accounts.google.com/o/oauth2/auth").ok();
+        let url = google.authorize_url("me", "s", "v").unwrap();
+        assert!(url.as_str().ends_with("&access_type=offline&prompt=consent"), "{url}");
     }
 
     #[test]

@@ -26,6 +26,8 @@ pub(crate) struct Tokens {
     pub(crate) access: String,
     pub(crate) refresh: Option<String>,
     pub(crate) lifetime: Option<Duration>,
+    /// The base URL of the account's API, where the provider chooses it.
+    pub(crate) address: Option<String>,
 }
 
 /// Sorted by who must act. Each holds the provider's own explanation.
@@ -44,6 +46,11 @@ impl TokenError {
         let (Self::Dead(cause) | Self::Misconfigured(cause) | Self::Unavailable { cause, .. }) =
             self;
         cause
+    }
+
+    /// Whether the provider does not know the client, or does not take its secret.
+    pub(crate) fn rejects_client(&self) -> bool {
+        matches!(self, Self::Misconfigured(cause) if cause.starts_with("invalid_client"))
     }
 
     /// Done after masking, so that no secret is left in part.
@@ -114,6 +121,7 @@ fn tokens(fields: &Map<String, Value>) -> Option<Tokens> {
         access: access.to_owned(),
         refresh: text(fields, "refresh_token").map(str::to_owned),
         lifetime: lifetime.filter(|lifetime| !lifetime.is_zero()),
+        address: None,
     })
 }
 
@@ -159,7 +167,10 @@ mod tests {
     #[test]
     fn a_nested_user_token_is_found() {
         let tokens = reply(200, r#"{"ok":true,"authed_user":{"access_token":"a"}}"#).unwrap();
-        assert_eq!(tokens, Tokens { access: "a".into(), refresh: None, lifetime: None });
+        assert_eq!(
+            tokens,
+            Tokens { access: "a".into(), refresh: None, lifetime: None, address: None }
+        );
     }
 
     proptest! {
@@ -174,7 +185,7 @@ mod tests {
                 .finish();
             let json = |expiry| json!({"access_token": access, "refresh_token": refresh, "expires_in": expiry});
             let lifetime = Some(Duration::from_secs(seconds.into()));
-            let expected = Ok(Tokens { access: access.clone(), refresh: Some(refresh.clone()), lifetime });
+            let expected = Ok(Tokens { access: access.clone(), refresh: Some(refresh.clone()), lifetime, address: None });
             for body in [form, json(json!(seconds)).to_string(), json(json!(seconds.to_string())).to_string()] {
                 prop_assert_eq!(&reply(200, &body), &expected);
             }

@@ -4,6 +4,7 @@
 //! go. A hole in an address can be filled only here, by a manager, even where the definition would
 //! leave it to an argument.
 
+mod scopes;
 pub(crate) mod security;
 pub(crate) mod server;
 pub(crate) mod settings;
@@ -78,6 +79,11 @@ impl<'a> Bound<'a> {
     /// The OAuth provider, with the settings filled in.
     pub fn oauth(&self) -> Option<&OauthProvider> {
         self.oauth.as_ref()
+    }
+
+    /// The OAuth scopes that are enough for these actions, if the definition says.
+    pub fn scopes_for(&self, actions: &[&str]) -> Option<Vec<String>> {
+        scopes::needed(self.definition, &self.scheme.public.name, actions)
     }
 
     pub fn compile(

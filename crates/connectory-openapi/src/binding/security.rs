@@ -315,6 +315,11 @@ fn flows(name: &str, declaration: &Value) -> Vec<Scheme> {
             scope_separator: declaration.text("x-scope-separator").map(prose::printable),
             client_auth: if is_basic { ClientAuth::Basic } else { ClientAuth::Body },
             parameters: Vec::new(),
+            refuses_pkce: declaration["x-pkce"] == false,
+            revocation_url: declaration.text("x-revocation-url").map(prose::printable),
+            // One that cannot be read names no host, and is refused as that.
+            grant_address: (declaration.get("x-grant-address"))
+                .map(|address| serde_json::from_value(address.clone()).unwrap_or_default()),
         });
         schemes.push(scheme);
     }

@@ -225,6 +225,12 @@ pub(crate) fn bind(
         token: endpoint(&provider.token)?,
         refresh: endpoint(&provider.refresh)?,
         parameters: pairs(&provider.parameters)?,
+        revocation_url: provider
+            .revocation_url
+            .as_deref()
+            .map(|url| located(url, settings, base_url))
+            .transpose()?
+            .flatten(),
         scopes: provider
             .scopes
             .iter()

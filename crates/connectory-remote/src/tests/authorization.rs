@@ -47,7 +47,7 @@ async fn discovered(
         let document = documents.iter().find(|(url, _)| sent.uri() == *url);
         document.map_or_else(|| status(200, "<html>"), |(_, document)| status(200, document))
     });
-    discover(ENDPOINT, &script).await.map(Option::unwrap)
+    discover(ENDPOINT, Default::default(), &script).await.map(Option::unwrap)
 }
 
 async fn usual() -> DiscoveredProvider {
@@ -57,9 +57,14 @@ async fn usual() -> DiscoveredProvider {
 
 #[tokio::test]
 async fn an_open_server_needs_nothing_and_a_failing_one_is_not_taken_for_open() {
-    assert_eq!(discover(ENDPOINT, &Script::new(|sent| answer(sent, &json!({})))).await, Ok(None));
-    assert!(discover(ENDPOINT, &Script::new(|_| status(503, ""))).await.is_err());
-    let redirected = discover(ENDPOINT, &Script::new(moved)).await;
+    assert_eq!(
+        discover(ENDPOINT, Default::default(), &Script::new(|sent| answer(sent, &json!({})))).await,
+        Ok(None)
+    );
+    assert!(
+        discover(ENDPOINT, Default::default(), &Script::new(|_| status(503, ""))).await.is_err()
+    );
+    let redirected = discover(ENDPOINT, Default::default(), &Script::new(moved)).await;
     assert_eq!(redirected, Err(RemoteError::Moved("/v1/mcp/".into())));
 }
 
@@ -133,7 +138,7 @@ async fn an_issuer_must_name_itself_and_keep_to_https_and_pkce() {
 async fn a_document_that_never_ends_times_out() {
     let script =
         Script::new(|sent| if sent.uri() == ENDPOINT { status(401, "") } else { open_stream(&[]) });
-    let error = discover(ENDPOINT, &script).await.unwrap_err();
+    let error = discover(ENDPOINT, Default::default(), &script).await.unwrap_err();
     assert!(matches!(error, RemoteError::Transport(TransportError::Timeout(_))));
 }
 

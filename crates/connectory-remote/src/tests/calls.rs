@@ -165,7 +165,7 @@ fn no_hint_makes_a_tool_a_read() {
     let effect = |read_only_hint, destructive_hint| {
         let saved =
             DiscoveredTool { read_only_hint, destructive_hint, ..DiscoveredTool::default() };
-        server().action(&saved).tool().effect
+        server().action(&saved, false).tool().effect
     };
     assert_eq!([effect(true, false), effect(true, true)], [Effect::Write, Effect::Destructive]);
 }

@@ -112,7 +112,7 @@ impl Script {
     ) -> Result<Reply, ToolError> {
         let tool = DiscoveredTool { name: "notes.find".into(), ..DiscoveredTool::default() };
         let arguments = serde_json::from_value(json!({ "user": user })).unwrap();
-        server.action(&tool).run(&arguments, &self.upstream(&token(user), effect)).await
+        server.action(&tool, false).run(&arguments, &self.upstream(&token(user), effect)).await
     }
 }
 

@@ -3,11 +3,10 @@ use connectory_toolkit::{Action, ErrorCode};
 use super::*;
 
 fn action(name: &str, input_schema: Value) -> Arc<dyn Action> {
-    server().action(&DiscoveredTool {
-        name: name.into(),
-        input_schema,
-        ..DiscoveredTool::default()
-    })
+    server().action(
+        &DiscoveredTool { name: name.into(), input_schema, ..DiscoveredTool::default() },
+        false,
+    )
 }
 
 fn shown(declared: Value) -> Value {

@@ -1,6 +1,6 @@
 //! Foundry's `authType` and `credentials`, as a connection's `auth` and `secrets`.
 
-use connectory_namespace::{Result, document};
+use connectory_namespace::{AuthDocument, Result, document};
 use connectory_toolkit::{AuthKind, Credential};
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value, json};
@@ -44,12 +44,12 @@ impl AuthType {
 
     /// Leaves a document alone if its kind is of this type. `declared` are the connector's kinds.
     pub(super) fn write_into(self, document: &mut Value, declared: &[AuthKind]) -> Result<()> {
-        let present: Option<AuthKind> = document::parse(document["auth"]["kind"].clone())?;
-        if present.is_some_and(|kind| self.covers(kind)) {
-            return Ok(());
+        let auth =
+            document::parse::<Option<AuthDocument>>(document["auth"].clone())?.unwrap_or_default();
+        let mut kinds = auth.kind.into_iter().chain(declared.iter().copied()).chain(AuthKind::ALL);
+        if let Some(kind) = kinds.find(|kind| self.covers(*kind)) {
+            document["auth"] = json!(auth.switched_to(kind, None));
         }
-        let mut kinds = declared.iter().copied().chain(AuthKind::ALL);
-        document["auth"] = json!({ "kind": kinds.find(|kind| self.covers(*kind)) });
         Ok(())
     }
 

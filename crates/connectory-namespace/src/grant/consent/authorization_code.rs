@@ -8,7 +8,7 @@ use super::link::{OpenLink, someone_elses};
 use super::{Consented, connection_changed, refused_by_provider};
 use crate::connection::Snapshot;
 use crate::grant::Secrets;
-use crate::oauth_client::{Client, Provider, TokenGrant, short_explanation};
+use crate::oauth_client::{Client, Provider, TokenError, TokenGrant, short_explanation};
 use crate::store::clock;
 use crate::vault::Table;
 use crate::vault::token::{HashedToken, PlainToken};
@@ -121,7 +121,15 @@ impl Namespace {
         let (grant, asked_at) =
             (TokenGrant::Code { code: &code, verifier: &verifier }, clock::now());
         let tokens = provider.request_tokens(&self.egress, client, &grant).await;
+        if link.snapshot.has_registered_client
+            && tokens.as_ref().is_err_and(TokenError::rejects_client)
+        {
+            self.register_again(person, &link.snapshot).await?;
+            let message = "The provider had forgotten Connectory, which has now registered again. Open the link once more.";
+            return Err(Error::Conflict(message.into()));
+        }
         let mut secrets = Secrets::default();
+        secrets.scopes = Some(provider.declared.scopes.clone());
         secrets.accept(tokens.map_err(refused_by_provider)?, asked_at);
         self.finish_consent(person, &link, &secrets).await
     }

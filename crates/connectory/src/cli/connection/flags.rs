@@ -5,7 +5,8 @@ use std::path::PathBuf;
 
 use anyhow::{Context, Result, bail};
 use clap::Args;
-use connectory_namespace::{ConnectionDocument, RequireApproval};
+use connectory_namespace::document::parse;
+use connectory_namespace::{AuthDocument, ConnectionDocument, RequireApproval};
 use connectory_toolkit::AuthKind;
 use serde::Serialize;
 use serde_json::{Value, json};
@@ -49,6 +50,18 @@ pub(in crate::cli) struct DocumentFlags {
     /// Part of the shared credential, such as api_key=…; can be repeated
     #[arg(long, value_name = "NAME=VALUE")]
     secret: Vec<String>,
+    /// The header that carries an API key
+    #[arg(long, value_name = "NAME")]
+    api_key_header: Option<String>,
+    /// A header to send with every request; can be repeated
+    #[arg(long, value_name = "NAME=VALUE", value_parser = value::pair)]
+    header: Vec<(String, String)>,
+    /// A header whose value is the --secret of that name; can be repeated
+    #[arg(long, value_name = "NAME=SECRET", value_parser = value::pair)]
+    secret_header: Vec<(String, String)>,
+    /// Take a remote tool for a read if its server says that it is one
+    #[arg(long, value_name = "BOOL", num_args = 0..=1, require_equals = true, default_missing_value = "true")]
+    trust_hints: Option<bool>,
     /// An action or a glob to select; can be repeated, and replaces the whole list
     #[arg(long, visible_alias = "actions", value_name = "NAME", value_delimiter = ',')]
     action: Option<Vec<String>>,
@@ -70,11 +83,9 @@ impl DocumentFlags {
             Some(path) => document::read::<ConnectionDocument>(path)?,
             None => base()?,
         };
-        if self.auth_kind.is_some_and(|kind| document["auth"]["kind"] != kind.as_str())
-            && self.from_file.is_none()
-        {
-            // What was saved for one kind does not apply to another.
-            document["auth"] = json!({});
+        if let Some(kind) = self.auth_kind.filter(|_| self.from_file.is_none()) {
+            let saved: Option<AuthDocument> = parse(document["auth"].take())?;
+            document["auth"] = json!(saved.unwrap_or_default().switched_to(kind, None));
         }
         set(&mut document, &["connector"], self.connector_name.as_ref());
         set(&mut document, &["base_url"], self.base_url.as_ref());
@@ -85,13 +96,22 @@ impl DocumentFlags {
         set(&mut document, &["auth", "authorize_url"], self.authorize_url.as_ref());
         set(&mut document, &["auth", "token_url"], self.token_url.as_ref());
         set(&mut document, &["auth", "scopes"], self.scope.as_ref());
+        set(&mut document, &["auth", "header"], self.api_key_header.as_ref());
+        set(&mut document, &["trust_hints"], self.trust_hints);
+        for (name, secret) in &self.secret_header {
+            set(&mut document, &["headers", name], Some(json!({ "secret": secret })));
+        }
         set(&mut document, &["actions"], self.action.as_ref());
         set(&mut document, &["require_approval"], self.require_approval);
         // Parsed here, because clap would repeat a malformed value in its error.
         let secrets: Result<Vec<_>, _> = self.secret.iter().map(|it| value::pair(it)).collect();
         let Ok(secrets) = secrets else { bail!("--secret takes NAME=VALUE.") };
-        for (map, pairs) in [("settings", &self.setting), ("pin", &self.pin), ("secrets", &secrets)]
-        {
+        for (map, pairs) in [
+            ("settings", &self.setting),
+            ("pin", &self.pin),
+            ("headers", &self.header),
+            ("secrets", &secrets),
+        ] {
             pairs.iter().for_each(|(name, value)| set(&mut document, &[map, name], Some(value)));
         }
         if document.get("connector").is_none() {

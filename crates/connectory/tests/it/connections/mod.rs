@@ -2,9 +2,11 @@
 
 mod consent;
 mod documents;
+mod headers;
 mod kinds;
 mod previews;
 mod provider;
+mod quirks;
 mod refresh;
 mod revisions;
 mod status;

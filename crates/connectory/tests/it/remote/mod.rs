@@ -1,5 +1,6 @@
 //! Remote MCP servers as connections.
 
+mod authorization;
 mod misbehaving;
 pub(crate) mod official;
 mod saved;

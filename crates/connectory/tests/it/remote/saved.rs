@@ -184,6 +184,48 @@ async fn tools_whose_names_clean_alike_get_distinct_stable_ones() {
 }
 
 #[tokio::test]
+async fn a_glob_takes_in_a_new_tool_only_with_an_accepted_update() {
+    let (server, remote) = tokio::join!(start(), Scripted::start());
+    server.create_connection("far", document(&remote.url, &json!(["look"]))).await;
+    remote.offer(json!([tool("look", "Looks"), tool("send", "Sends"), tool("wipe", "Wipes")]));
+
+    let saved = server.update_connection("far", document(&remote.url, &json!(["*"]))).await;
+    assert_eq!(saved.shown["tools"], json!(["look", "send"]));
+    let accepted = server.cli(["connection", "update", "far", "--action", "*", "--accept-update"]);
+    assert_eq!(accepted.await.unwrap()["tools"], json!(["look", "send", "wipe"]));
+}
+
+#[tokio::test]
+async fn a_trusted_hint_is_fixed_when_its_tool_is_selected() {
+    let (server, remote) = tokio::join!(start(), Scripted::start());
+    let mut unhinted = tool("send", "Sends");
+    unhinted["annotations"] = json!({});
+    remote.offer(json!([tool("look", "Looks"), unhinted]));
+    let agent = connect(&server, document(&remote.url, &json!(["*"]))).await;
+    assert_eq!(agent.call("look", json!({})).await.error_code(), "approval_required");
+
+    remote.offer(json!([tool("look", "Looks"), tool("send", "Sends")]));
+    server.cli(["connection", "update", "far", "--trust-hints"]).await.unwrap();
+    assert_eq!(agent.call("look", json!({})).await.json(), json!({}));
+    assert_eq!(agent.call("send", json!({})).await.error_code(), "approval_required");
+}
+
+#[tokio::test]
+async fn a_session_outlives_a_change_to_the_namespace() {
+    let (server, remote) = tokio::join!(start(), Scripted::start());
+    let agent =
+        connect(&server, document(&remote.url, &json!([{"name": "look", "effect": "read"}]))).await;
+    agent.call("look", json!({})).await.json();
+    server.cli(["project", "create", "other"]).await.unwrap();
+    server.cli(["connection", "update", "far", "--header", "X-Tenant=acme"]).await.unwrap();
+    agent.call("look", json!({})).await.json();
+
+    let calls = remote.calls();
+    assert_eq!(calls[0].header("mcp-session-id"), calls[1].header("mcp-session-id"));
+    assert_eq!(calls[1].header("x-tenant"), Some("acme"));
+}
+
+#[tokio::test]
 async fn a_toolbox_made_before_the_first_consent_says_why_it_is_empty() {
     let (server, remote) = tokio::join!(start(), Scripted::start());
     let mut far = document(&remote.url, &json!(["look"]));
