@@ -11,6 +11,8 @@ services:
       CONNECTORY_PUBLIC_URL: ${CONNECTORY_PUBLIC_URL:-http://localhost:7420}
       # The container listens on every address, but its port is published on loopback alone.
       CONNECTORY_ALLOW_PLAIN_HTTP: "true"
+      CONNECTORY_ALLOW_NETWORK: ${CONNECTORY_ALLOW_NETWORK:-172.31.74.0/24}
+    networks: [default, host]
     ports:
       - 127.0.0.1:7420:7420
     volumes:
@@ -25,6 +27,25 @@ services:
     restart: unless-stopped
     stop_grace_period: 150s
 
+  # Local MCP servers, with `docker compose --profile host up`. See docs/local-servers.md.
+  host:
+    profiles: [host]
+    build:
+      context: .
+      dockerfile: Containerfile
+      target: host
+    command: [host, /etc/connectory-host/mcp.json]
+    environment:
+      CONNECTORY_HOST_TOKEN: ${CONNECTORY_HOST_TOKEN:-}
+    volumes:
+      - ./mcp.json:/etc/connectory-host/mcp.json:ro
+    # Apart from the database. Its port is not published.
+    networks: [host]
+    read_only: true
+    tmpfs: ["/tmp:exec"]
+    cap_drop: [ALL]
+    restart: unless-stopped
+
   postgres:
     image: docker.io/library/postgres:17
     environment:
@@ -37,6 +58,12 @@ services:
       interval: 2s
       retries: 30
     restart: unless-stopped
+
+networks:
+  host:
+    ipam:
+      config:
+        - subnet: 172.31.74.0/24
 
 volumes:
   database:

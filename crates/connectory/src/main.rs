@@ -11,6 +11,7 @@ mod cli;
 mod data_dir;
 mod demo;
 mod foundry;
+mod host;
 mod mcp;
 mod portal;
 mod request;
@@ -22,5 +23,9 @@ use std::process::ExitCode;
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
 fn main() -> ExitCode {
+    // The host starts each program through this same binary.
+    if std::env::args_os().nth(1).is_some_and(|it| it == connectory_host::LAUNCH_COMMAND) {
+        return connectory_host::launch();
+    }
     cli::run()
 }

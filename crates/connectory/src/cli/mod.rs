@@ -1,4 +1,4 @@
-//! The command line. Apart from `serve` and `demo`, every command is a client of the REST API.
+//! The command line. Apart from `serve`, `demo` and `host`, every command is a client of the REST API.
 
 mod access;
 mod agents;
@@ -32,7 +32,7 @@ pub(crate) use self::client::Client;
 use self::output::Output;
 pub(crate) use self::value::duration;
 use crate::data_dir::DataDir;
-use crate::{demo, serve};
+use crate::{demo, host, serve};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -78,6 +78,11 @@ enum Command {
     Serve(Box<serve::Options>),
     /// Try everything on a throwaway server with a sample service
     Demo(demo::Demo),
+    /// Serve local MCP programs, confined, for a server to connect to
+    #[command(
+        after_help = "Example:\n  CONNECTORY_HOST_TOKEN=$(openssl rand -hex 32) connectory host mcp.json"
+    )]
+    Host(host::Options),
     /// Add, find and inspect connectors
     #[command(subcommand)]
     Catalog(catalog::Command),
@@ -164,6 +169,7 @@ impl Command {
         match self {
             Self::Serve(options) => serve::run(&options, &context.data_dir()?),
             Self::Demo(demo) => demo.run(),
+            Self::Host(options) => host::run(&options, context.data_dir().ok().as_ref()),
             Self::Catalog(command) => command.run(context),
             Self::OauthApp(command) => command.run(context),
             Self::Connection(command) => command.run(context),

@@ -8,6 +8,8 @@ mod connections;
 mod databases;
 mod foundry;
 mod governance;
+#[cfg(target_os = "linux")]
+mod host;
 mod operations;
 mod portal;
 mod remote;

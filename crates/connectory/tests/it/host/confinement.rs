@@ -1,0 +1,104 @@
+//! What a program finds when it tries to reach more than its entry gives it.
+
+use connectory_testbed::Recorder;
+use serde_json::json;
+use tempfile::TempDir;
+
+use super::{Hosted, TOKEN, host_command, program, run};
+
+#[tokio::test]
+async fn a_program_reaches_only_its_own_paths_and_home() {
+    let (open, shown) = (TempDir::new().unwrap(), TempDir::new().unwrap());
+    std::fs::write(shown.path().join("note"), "hello").unwrap();
+    let (open, shown) = (open.path().display(), shown.path().display());
+    let paths = json!([open.to_string(), format!("{shown}:ro")]);
+    let host = Hosted::start(json!({"own": program(json!({ "paths": paths }))}), &[]).await;
+    let agent = host.agent("own").await;
+
+    assert_eq!(
+        run(&agent, &format!("echo a >{open}/a; echo b >~/b; cat {open}/a ~/b {shown}/note")).await,
+        "a b hello"
+    );
+    let (data, folder) = (host.server.data_dir().display(), host.folder.path().display());
+    for script in [
+        format!("cat {data}/master.key"),
+        format!("ls {data}"),
+        format!("ln -s {data} {open}/link; cat {open}/link/master.key"),
+        format!("cat {folder}/mcp.json"),
+        format!("ls {folder}/homes"),
+        format!("touch {shown}/new"),
+        format!("cat /proc/{}/environ", host.process.id()),
+        "cat /proc/$PPID/environ".to_owned(),
+    ] {
+        let printed = run(&agent, &format!("({script}) 2>&1")).await;
+        assert!(printed.ends_with("Permission denied"), "{script}: {printed}");
+    }
+    let environment = run(&agent, "env").await;
+    assert!(environment.contains("PATH=") && environment.contains("/homes/"), "{environment}");
+    assert!(!environment.contains("ambient") && !environment.contains(TOKEN), "{environment}");
+}
+
+#[tokio::test]
+async fn each_persons_key_reaches_only_their_own_process() {
+    let entry = program(json!({"env": {"KEY": "${header:X-Api-Key}"}}));
+    let host = Hosted::start(json!({ "own": entry }), &[]).await;
+    let url = host.connect("own", "--trust-hints").await.unwrap();
+    let mut agents = Vec::new();
+    for (name, key) in [("alice", "the-key-of-alice"), ("bob", "the-key-of-bob")] {
+        let person = host.server.add_user(name).await;
+        let link = host.server.cli(["connection", "consent", "own", "--user", name]).await.unwrap();
+        let browser = person.browser().await;
+        let form = browser.open(link["url"].as_str().unwrap()).await.form().set("api_key", key);
+        browser.submit(form).await.success();
+        agents.push(person.agent(&url));
+    }
+    let [alice, bob] = &agents[..] else { unreachable!() };
+
+    assert_eq!(run(alice, "echo ${#KEY} $KEY").await, "16 REDACTED");
+    assert_eq!(run(bob, "echo ${#KEY}").await, "14");
+    let hers = run(alice, "echo diary >~/diary; echo $$ $HOME").await;
+    let (pid, home) = hers.split_once(' ').unwrap();
+    for path in
+        [format!("/proc/{pid}/environ"), format!("/proc/{pid}/mem"), format!("{home}/diary")]
+    {
+        let printed = run(bob, &format!("cat {path} 2>&1")).await;
+        assert!(printed.ends_with("Permission denied"), "{path}: {printed}");
+    }
+}
+
+#[tokio::test]
+#[ignore = "needs curl"]
+async fn only_an_entry_with_a_network_has_one_and_none_has_unix_sockets() {
+    let (service, folder) = (Recorder::start().await, TempDir::new().unwrap());
+    let socket = folder.path().join("socket");
+    let _listening = std::os::unix::net::UnixListener::bind(&socket).unwrap();
+    let online = program(json!({"network": true, "paths": [folder.path()]}));
+    let host = Hosted::start(json!({"offline": program(json!({})), "online": online}), &[]).await;
+    let (offline, online) = (host.agent("offline").await, host.agent("online").await);
+    let fetch = |flags: &str| format!("curl -so /dev/null {flags} {}/ping; echo $?", service.url());
+
+    assert_eq!(run(&offline, &fetch("")).await, "7");
+    assert_eq!(run(&online, &fetch(&format!("--unix-socket {}", socket.display()))).await, "7");
+    assert!(service.requests("/ping").is_empty());
+    assert_eq!(run(&online, &fetch("")).await, "0");
+}
+
+#[tokio::test]
+async fn a_file_that_would_undo_the_confinement_is_refused() {
+    let (folder, above) = (TempDir::new().unwrap(), TempDir::new().unwrap());
+    let data = above.path().join("data");
+    std::fs::create_dir(&data).unwrap();
+    for (fields, phrase) in [
+        (json!({"paths": [above.path()]}), "would let the program reach"),
+        (json!({"paths": ["."]}), "would let the program reach"),
+        (json!({"paths": ["/proc:ro"]}), "would let the program reach"),
+        (json!({"env": {"A": "${header:Authorization}"}}), "no program is given"),
+        (json!({"env": {"A": "${input:token}"}}), "${header:X-Api-Key}"),
+        (json!({"netwrok": true}), "Did you mean `network`?"),
+    ] {
+        let file =
+            format!("\u{feff}// From VS Code\r\n{}", json!({"servers": {"own": program(fields)}}));
+        let refusal = host_command(folder.path(), &file, &data).run().await.stderr;
+        assert!(refusal.contains("servers.own: ") && refusal.contains(phrase), "{refusal}");
+    }
+}
