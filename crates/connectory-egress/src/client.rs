@@ -7,7 +7,7 @@ use std::task::{Context, Poll};
 use std::time::Duration;
 
 use bytes::Bytes;
-use connectory_toolkit::TransportError;
+use connectory_toolkit::{Body, TransportError};
 use futures_util::future::BoxFuture;
 use http::Uri;
 use http_body_util::Full;
@@ -31,7 +31,7 @@ const PING: Duration = Duration::from_secs(10);
 /// What an upstream may send on one stream before it is read.
 const STREAM_WINDOW: u32 = 512 * 1024;
 
-pub(crate) type Client = legacy::Client<Connector, Full<Bytes>>;
+pub(crate) type Client = legacy::Client<Connector, http_body_util::Either<Full<Bytes>, Body>>;
 type Wire = Either<TcpStream, Box<TlsStream<TcpStream>>>;
 
 pub(crate) enum Reuse {

@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 
 use bytes::Bytes;
-use connectory_toolkit::{Effect, Request, UrlSecrets, is_write};
+use connectory_toolkit::{Effect, Request, StreamedBody, UrlSecrets, is_write};
 use http::{HeaderMap, Method, Response, Uri, header};
 use percent_encoding::percent_decode_str;
 use url::Url;
@@ -20,6 +20,7 @@ pub(super) struct Trail {
     /// A read's body, which a redirect may ask for again. A write's is never sent twice.
     body: Bytes,
     began_with_write: bool,
+    is_streamed: bool,
     uri: Uri,
     headers: HeaderMap,
     url_secrets: UrlSecrets,
@@ -32,6 +33,7 @@ impl Trail {
             method: request.method().clone(),
             body: if is_write(request) { Bytes::new() } else { request.body().clone() },
             began_with_write: is_write(request),
+            is_streamed: request.extensions().get::<StreamedBody>().is_some(),
             uri: request.uri().clone(),
             headers: request.headers().clone(),
             url_secrets: request.extensions().get().cloned().unwrap_or_default(),
@@ -45,10 +47,10 @@ impl Trail {
 
     /// The request that follows `response`, if it is a redirect that may be followed.
     pub(super) fn next<B>(&mut self, response: &Response<B>) -> Option<Request> {
-        let answers_write = self.began_with_write() && self.visited.is_empty();
+        let is_sent_once = (self.began_with_write || self.is_streamed) && self.visited.is_empty();
         let is_followed = match response.status().as_u16() {
             303 => true,
-            301 | 302 | 307 | 308 => !answers_write,
+            301 | 302 | 307 | 308 => !is_sent_once,
             _ => false,
         };
         if !is_followed || self.visited.len() == MOST_REDIRECTS {

@@ -6,9 +6,11 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use async_trait::async_trait;
-use connectory_toolkit::{Body, Dialer, Origin, Request, Transport, TransportError, is_write};
+use connectory_toolkit::{
+    Body, Dialer, Origin, Request, StreamedBody, Transport, TransportError, is_write,
+};
 use http::{HeaderValue, Method, Response, StatusCode, Uri, header};
-use http_body_util::Full;
+use http_body_util::{Either, Full};
 use hyper::body::Incoming;
 use hyper_util::client::legacy::{self, connect::capture_connection};
 use tokio::time::Sleep;
@@ -99,7 +101,8 @@ pub(crate) struct Route<'a> {
 impl Transport for Route<'_> {
     async fn send(&self, request: Request) -> Result<Response<Body>, TransportError> {
         self.scope.admit(request.uri())?;
-        let mut deadline = Box::pin(tokio::time::sleep(self.timeout));
+        let streamed = request.extensions().get::<StreamedBody>().map_or(0, |body| body.length);
+        let mut deadline = Box::pin(tokio::time::sleep(self.timeout + body::time_for(streamed)));
         let trail = self.scope.may_follow(request.method()).then(|| Trail::new(&request));
         let mut response = self.exchange(request, deadline.as_mut()).await?;
         if let Some(trail) = trail
@@ -140,9 +143,16 @@ impl Route<'_> {
         complete_headers(&mut request, forwarder);
         // Only so short a deadline can pass before connecting has succeeded or failed.
         let watched = (self.timeout <= CONNECT_TIMEOUT).then(|| capture_connection(&mut request));
+        let request = match request.extensions_mut().remove::<StreamedBody>() {
+            Some(StreamedBody { length, open }) => {
+                request.headers_mut().insert(header::CONTENT_LENGTH, length.into());
+                request.map(|_| Either::Right(open()))
+            }
+            None => request.map(|bytes| Either::Left(Full::new(bytes))),
+        };
         tokio::select! {
             biased;
-            outcome = client.request(request.map(Full::new)) => {
+            outcome = client.request(request) => {
                 match (outcome, forwarder) {
                     (Ok(response), Some(proxy)) if proxy::is_refusal(&response) => {
                         Err(proxy.declined(response.status(), &site(&uri)))

@@ -203,6 +203,13 @@ impl<'a> Tokens<'a> {
     }
 }
 
+/// Whether `text` is one whole array or object.
+pub fn is_valid(text: &str) -> bool {
+    let mut tokens = Tokens::new(text);
+    let skipped = tokens.read().and_then(|first| tokens.skip(first));
+    opens_container(text) && skipped.and_then(|()| tokens.read()) == Ok(Token::End)
+}
+
 pub fn opens_container(text: &str) -> bool {
     matches!(Tokens::new(text).peek(), Ok(b'{' | b'['))
 }

@@ -76,6 +76,12 @@ pub trait Action: Send + Sync {
     async fn run(&self, arguments: &Arguments, upstream: &Upstream<'_>)
     -> Result<Reply, ToolError>;
 
+    /// Whether its replies have an [`Original`](crate::Original), so that it need not read a large
+    /// one into memory for it to be kept.
+    fn streams_replies(&self) -> bool {
+        false
+    }
+
     /// Whether [`Self::run_interactively`] may have anything to report or to ask.
     fn is_interactive(&self) -> bool {
         false

@@ -12,6 +12,7 @@ mod connector;
 mod credential;
 mod discovery;
 mod error;
+mod file;
 pub mod lenient;
 mod names;
 mod nearest;
@@ -41,6 +42,7 @@ pub use discovery::{
     DiscoveredProvider, DiscoveredTool, Discovery, Findings, ProviderQuery, RegisteredClient,
 };
 pub use error::{ErrorCode, ToolError};
+pub use file::{HANDLE_PREFIX, Original, StreamedBody};
 pub use names::{argument_name, distinct_tool_name, identifier, numbered, tool_name};
 pub use nearest::{nearest, unknown};
 pub use origin::{Origin, is_loopback};

@@ -1,9 +1,11 @@
 //! What an action returns, before it is shaped for an agent.
 
+use std::sync::Arc;
+
 use bytes::Bytes;
 use serde_json::{Map, Value};
 
-use crate::Question;
+use crate::{Original, Question};
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Reply {
@@ -16,6 +18,8 @@ pub struct Reply {
     pub structured: Option<String>,
     /// Stands in place of a result. Only a call with a [`Round`](crate::Round) gets one.
     pub question: Option<Box<Question>>,
+    /// Only where replies are kept, and the content is the upstream's reply as it came.
+    pub original: Option<Arc<Original>>,
 }
 
 #[derive(Clone, Debug, PartialEq)]

@@ -43,6 +43,11 @@ pub trait Transport: Send + Sync {
     fn dialer(&self) -> Result<Arc<dyn Dialer>, TransportError> {
         Err(TransportError::Refused("Only HTTP can be sent from here.".to_owned()))
     }
+
+    /// Whether whoever supplies the transport keeps a reply that is too large to show.
+    fn keeps_replies(&self) -> bool {
+        false
+    }
 }
 
 /// Opens TCP connections. It can be kept past its call, by a pool or to cancel a query.
@@ -104,7 +109,15 @@ pub struct Received {
 }
 
 /// Reads at most `limit` bytes of `body`.
-pub async fn receive(mut body: Body, limit: usize) -> Result<Received, TransportError> {
+pub async fn receive(body: Body, limit: usize) -> Result<Received, TransportError> {
+    Ok(receive_start(body, limit).await?.0)
+}
+
+/// Also gives what arrived past the limit, and the body that goes on from there.
+pub(crate) async fn receive_start(
+    mut body: Body,
+    limit: usize,
+) -> Result<(Received, Option<(Bytes, Body)>), TransportError> {
     let announced = usize::try_from(body.size_hint().lower()).unwrap_or(limit);
     let mut bytes = Vec::with_capacity(announced.min(limit));
     while let Some(frame) = body.frame().await {
@@ -112,10 +125,10 @@ pub async fn receive(mut body: Body, limit: usize) -> Result<Received, Transport
         let room = limit - bytes.len();
         bytes.extend_from_slice(&data[..data.len().min(room)]);
         if data.len() > room {
-            return Ok(Received { bytes, complete: false });
+            return Ok((Received { bytes, complete: false }, Some((data.slice(room..), body))));
         }
     }
-    Ok(Received { bytes, complete: true })
+    Ok((Received { bytes, complete: true }, None))
 }
 
 #[cfg(test)]

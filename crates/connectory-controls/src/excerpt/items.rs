@@ -37,10 +37,14 @@ pub fn read_items(json: &str, query: &Query, room: usize) -> Result<Reply, ToolE
     };
     let start = list.as_ptr().addr() - json.as_ptr().addr();
     let around = (&json[..start], &json[start + list.len()..]);
-    let is_shown_in_place = query.sought().is_none() && json.len() - list.len() <= room / 2;
+    let is_shown_in_place =
+        query.sought().is_none() && list.starts_with('[') && json.len() - list.len() <= room / 2;
     let around = if is_shown_in_place { around } else { ("", "") };
     page.room -= around.0.len() + around.1.len();
-    page.fill(children(list).map(|item| item.value));
+    page.fill(children(list).map(|item| match item.key {
+        "" => Cow::from(item.value),
+        key => format!("{{{key}:{}}}", item.value).into(),
+    }));
     let mut reply = page.into_reply(around);
     reply.notes.insert("list".to_owned(), path.into());
     Ok(reply)
@@ -76,9 +80,10 @@ impl<'a> Page<'a> {
         }
     }
 
-    fn fill<'v>(&mut self, items: impl Iterator<Item = &'v str>) {
+    fn fill(&mut self, items: impl Iterator<Item = impl AsRef<str>>) {
         let sought = self.query.sought().map(Finder::new);
         for (offset, item) in items.enumerate() {
+            let item = item.as_ref();
             self.total += 1;
             if offset >= self.query.offset
                 && self.next.is_none()

@@ -3,7 +3,7 @@
 use connectory_json::children;
 use connectory_toolkit::abridged;
 
-use crate::shape::step_to;
+use crate::shape::{MOST_LARGE_MEMBERS, step_to};
 
 const LONGEST_OUTLINE: usize = 600;
 const DEEPEST_LEVEL: usize = 4;
@@ -48,15 +48,19 @@ fn draw(json: &str, levels: usize, out: &mut String) {
     }
 }
 
-/// The largest list that objects alone lead to, with its path.
+/// The largest list that objects alone lead to, with its path. An object of many members, none of
+/// them large, is a list of records under their ids.
 pub(super) fn main_list(json: &str) -> Option<(String, &str)> {
     let (mut path, mut value) = ("$".to_owned(), json);
     for _ in 0..=2 * DEEPEST_LEVEL {
         if value.starts_with('[') {
             return Some((path, value));
         }
-        let containers = children(value).filter(|member| member.value.starts_with(['[', '{']));
-        let largest = containers.max_by_key(|member| member.value.len())?;
+        let mut count = 0;
+        let largest = children(value).inspect(|_| count += 1).max_by_key(|it| it.value.len())?;
+        if count > MOST_LARGE_MEMBERS && largest.value.len() < value.len() / 4 {
+            return Some((path, value));
+        }
         path += &step_to(largest.key);
         value = largest.value;
     }

@@ -75,6 +75,13 @@ fn a_path_picks_values_and_the_other_arguments_narrow_them() {
 }
 
 #[test]
+fn records_under_their_ids_are_read_with_their_ids() {
+    let by_id = json!({ "users": Value::from_iter((0..99).map(|id| (format!("u{id}"), id))) });
+    let reply = read_items(&by_id.to_string(), &query(&json!({ "offset": 97 })), 100).unwrap();
+    assert_eq!(text(&reply), r#"[{"u97":97},{"u98":98}]"#);
+}
+
+#[test]
 fn a_path_that_is_wrong_or_too_costly_is_refused_by_name() {
     let deep = "[".repeat(5000) + &"]".repeat(5000);
     for (json, path, fault) in [

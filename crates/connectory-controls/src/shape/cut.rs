@@ -15,7 +15,7 @@ const LONGEST_PATH: usize = 200;
 /// Each level scans its text again.
 const MOST_LEVELS: usize = 24;
 /// An object with more large members than this is a list of records under their ids.
-const MOST_LARGE_MEMBERS: usize = 32;
+pub(crate) const MOST_LARGE_MEMBERS: usize = 32;
 /// A value that is given less room than this would show nothing.
 const LEAST_SHARE: usize = 24;
 

@@ -14,7 +14,7 @@ use connectory_json::{compact, opens_container};
 use connectory_toolkit::{Content, Reply, ToolError};
 
 use cut::cut_text;
-pub(crate) use cut::{Cut, MARK, cut_json, step_to};
+pub(crate) use cut::{Cut, MARK, MOST_LARGE_MEMBERS, cut_json, step_to};
 pub use mask::Mask;
 use mask::Masks;
 pub use mask::StreamMask;

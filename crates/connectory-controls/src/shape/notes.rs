@@ -75,7 +75,7 @@ pub(super) fn tell_of_cut(
     match notes.get("hint").and_then(Value::as_str) {
         Some(own) => hint = format!("{hint} {own}"),
         None => {
-            hint += " A manager can set `select` or `keep_replies`, or raise `max_reply_bytes`."
+            hint += " A manager can set `select` or `keep_replies`, or raise `max_reply_bytes`.";
         }
     }
     notes.insert("hint".to_owned(), hint.into());
@@ -100,7 +100,7 @@ pub fn tell_of_kept(notes: &mut Map<String, Value>, kept: &[Kept]) {
     let Some((first, others)) = kept.split_first() else { return };
     let mut arguments = json!({ "handle": first.handle });
     let hint = match notes.get("cut").map(|cuts| &cuts[0]) {
-        _ if first.is_binary => {
+        _ if first.is_binary || !notes.contains_key("truncated") => {
             format!("The file is kept for an hour. Where a tool takes a file, give it {arguments}.")
         }
         cut => {
@@ -110,11 +110,11 @@ pub fn tell_of_kept(notes: &mut Map<String, Value>, kept: &[Kept]) {
                 shown = format!(" It shows {} of {total} {unit}.", cut["shown"]);
             }
             match unit {
-                Some("items" | "fields") => {
+                Some("items") => {
                     arguments["path"] = format!("{path}[*]").into();
                     arguments["offset"] = cut["shown"].clone();
                 }
-                Some("lines") => arguments["offset"] = cut["shown"].clone(),
+                Some("lines" | "fields") => arguments["offset"] = cut["shown"].clone(),
                 Some("bytes") if path != "$" => {
                     arguments["path"] = path.into();
                     arguments["start"] = cut["shown"].clone();
