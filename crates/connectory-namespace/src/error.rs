@@ -24,6 +24,8 @@ pub enum Error {
     NotFound(String),
     #[error("{0}")]
     Conflict(String),
+    #[error("{0}")]
+    TooLarge(String),
     /// An edit was based on a revision that has been replaced.
     #[error("{0}")]
     Stale(String),

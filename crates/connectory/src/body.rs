@@ -16,7 +16,7 @@ pub(crate) const LARGEST_BODY: usize = 16 << 20;
 /// A body this small is not counted, unless it is slow: it fits its connection's own buffers.
 const SMALL_BODY: usize = 16 << 10;
 const SMALL_BODY_TIMEOUT: Duration = Duration::from_secs(1);
-const STALL_TIMEOUT: Duration = Duration::from_secs(30);
+pub(crate) const STALL_TIMEOUT: Duration = Duration::from_secs(30);
 const BODY_TIMEOUT: Duration = Duration::from_secs(600);
 
 pub(crate) type Refusal = (StatusCode, String);
@@ -64,12 +64,16 @@ async fn receive(
 ) -> Result<(Bytes, Option<Reservation>), Refusal> {
     let received = collect(&mut body, limit, share).await;
     if matches!(received, Err((StatusCode::TOO_MANY_REQUESTS, _))) {
-        // Closing with the rest unread would reset the connection, and the client, which is still
-        // sending, would never learn why.
-        let discard = async move { while let Some(Ok(_)) = body.frame().await {} };
-        tokio::spawn(timeout(STALL_TIMEOUT, discard));
+        discard(body);
     }
     received
+}
+
+/// Closing with the rest unread would reset the connection, and the client, which is still sending,
+/// would never learn why.
+pub(crate) fn discard(mut body: impl RequestBody) {
+    let reading = async move { while let Some(Ok(_)) = body.frame().await {} };
+    tokio::spawn(timeout(STALL_TIMEOUT, reading));
 }
 
 /// A body that is announced as too large is refused before any of it is read.

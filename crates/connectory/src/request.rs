@@ -67,6 +67,7 @@ pub(crate) fn status_of(error: &Error) -> StatusCode {
         Error::Forbidden(_) => StatusCode::FORBIDDEN,
         Error::NotFound(_) => StatusCode::NOT_FOUND,
         Error::Conflict(_) | Error::Stale(_) => StatusCode::CONFLICT,
+        Error::TooLarge(_) => StatusCode::PAYLOAD_TOO_LARGE,
         Error::Upstream(_) => StatusCode::BAD_GATEWAY,
         Error::Database(_) => StatusCode::SERVICE_UNAVAILABLE,
         Error::Corrupt(_) => StatusCode::INTERNAL_SERVER_ERROR,

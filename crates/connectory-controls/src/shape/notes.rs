@@ -122,7 +122,7 @@ pub fn tell_of_kept(notes: &mut Map<String, Value>, kept: &[Kept]) {
                 _ => {}
             }
             let hint = format!(
-                "The reply is over the limit, and all of it is kept for an hour.{shown} Before any \
+                "The reply is over the limit, and is kept for an hour.{shown} Before any \
                  next page, read on by calling `read_reply` with {arguments}, or search it there."
             );
             notes.insert("read_on".to_owned(), arguments);

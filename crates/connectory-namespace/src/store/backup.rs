@@ -4,6 +4,8 @@ use std::fs::File;
 use std::io;
 use std::path::Path;
 
+use sqlx::sqlite::{SqliteConnectOptions, SqliteJournalMode};
+use sqlx::{ConnectOptions, Connection, Executor};
 use tempfile::NamedTempFile;
 
 use crate::{Database, Error, Namespace, Person, Result};
@@ -33,8 +35,20 @@ impl Namespace {
         let copying =
             sqlx::query("VACUUM INTO $1").bind(copy.path().to_string_lossy().into_owned());
         copying.execute(&mut db).await?;
+        leave_out_files(copy.path()).await?;
         Ok(copy.into_file())
     }
+}
+
+/// Kept replies and uploads are promised to end within the hour, and a backup would outlast that.
+async fn leave_out_files(copy: &Path) -> Result<(), sqlx::Error> {
+    let options = SqliteConnectOptions::new().filename(copy).journal_mode(SqliteJournalMode::Off);
+    let mut db = options.connect().await?;
+    let deleted = db.execute("DELETE FROM files; DELETE FROM file_chunks").await?;
+    if deleted.rows_affected() > 0 {
+        db.execute("VACUUM").await?;
+    }
+    db.close().await
 }
 
 /// Beside the database, since a temporary directory is often too small.

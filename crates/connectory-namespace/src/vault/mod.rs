@@ -33,6 +33,7 @@ use crate::{Error, Result, StartError};
 pub(crate) enum Table {
     Connections,
     ConsentAttempts,
+    Files,
     Grants,
     OauthApps,
     Sso,
@@ -40,9 +41,10 @@ pub(crate) enum Table {
 }
 
 impl Table {
-    const ALL: [Self; 6] = [
+    const ALL: [Self; 7] = [
         Self::Connections,
         Self::ConsentAttempts,
+        Self::Files,
         Self::Grants,
         Self::OauthApps,
         Self::Sso,
@@ -53,6 +55,7 @@ impl Table {
         match self {
             Self::Connections => "connections",
             Self::ConsentAttempts => "consent_attempts",
+            Self::Files => "files",
             Self::Grants => "grants",
             Self::OauthApps => "oauth_apps",
             Self::Sso => "sso",

@@ -82,11 +82,15 @@ impl HttpAction {
             Answer::Failure(response) => return Err(reply::failure(response, upstream.effect)),
         };
         reply::check_arrival(&head, upstream.effect)?;
-        let needed = self.reply_rules.as_ref().map_or(0, |_| ReplyRules::READ_BYTES);
-        let received = receive(body, upstream.max_read_bytes.max(needed))
-            .await
-            .map_err(|error| exchange.failed(error))?;
-        Ok((reply::success(&head, received), head.headers))
+        let received = match &self.reply_rules {
+            Some(_) => {
+                let limit = upstream.max_read_bytes.max(ReplyRules::READ_BYTES);
+                receive(body, limit).await.map(|received| (received, None))
+            }
+            None => upstream.receive(&head.headers, body).await,
+        };
+        let (received, original) = received.map_err(|error| exchange.failed(error))?;
+        Ok((Reply { original, ..reply::success(&head, received) }, head.headers))
     }
 
     /// After a credential was refused under a successful status. Only a 401 proves that a write
@@ -129,6 +133,10 @@ impl Action for HttpAction {
 
     async fn consequences(&self, arguments: &Arguments, _: &Upstream<'_>) -> Vec<String> {
         self.recipe.payload.iter().flat_map(|payload| payload.explain(arguments)).collect()
+    }
+
+    fn streams_replies(&self) -> bool {
+        self.reply_rules.is_none()
     }
 
     async fn run(
