@@ -29,6 +29,8 @@ pub struct ActionOptions {
     pub slashes: Vec<String>,
     /// The only values that a manager permits for a top-level argument.
     pub choices: BTreeMap<String, Vec<Value>>,
+    /// The fields of the reply that a manager keeps. Empty for whatever the action gives.
+    pub select: Vec<String>,
     /// Makes the action, in place of one that the connector offers.
     pub statement: Option<Statement>,
     /// Whether to believe a service that says of its own tool that it only reads.

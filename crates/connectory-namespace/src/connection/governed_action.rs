@@ -143,6 +143,7 @@ fn options(
     let pinned = pins.map(|(name, value)| (name.clone(), vec![value.clone()]));
     Ok(ActionOptions {
         slashes: entry.slashes.clone(),
+        select: entry.select.clone(),
         choices: allowed.chain(pinned).collect(),
         statement: statement(connector, entry)?,
         trust_hints: document.trust_hints,

@@ -33,7 +33,7 @@ use crate::plan::{responses, template};
 use crate::power_platform::annotations::{self, Annotated};
 use crate::power_platform::identity_provider;
 use crate::power_platform::policy::Rule;
-use crate::translate::Throttling;
+use crate::translate::{ReplyRules, Throttling};
 
 /// How many combinations of values a manager may permit for the arguments that feed a host.
 const MAX_DESTINATIONS: usize = 1_000;
@@ -114,7 +114,10 @@ impl<'a> Bound<'a> {
             hints: self.hints(operation, &plan),
             failure: definition.failure_rule(operation),
             throttling: Throttling::of(&definition.source().definition),
-            reply_rules: plan.reply_rules,
+            reply_rules: match options.select.is_empty() {
+                true => plan.reply_rules,
+                false => plan.reply_rules.map(ReplyRules::keeping_every_field),
+            },
             recipe: plan.recipe,
             tool,
         })

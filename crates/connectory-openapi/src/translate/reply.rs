@@ -34,6 +34,11 @@ impl ReplyRules {
         }))
     }
 
+    /// For a manager who selects fields themselves, and may want any.
+    pub(crate) fn keeping_every_field(self) -> Self {
+        Self { unnamed: Unnamed::Kept, ..self }
+    }
+
     pub(crate) fn apply(&self, reply: &mut Reply) {
         let Some(Content::Json(text)) = reply.content.first_mut() else { return };
         let Ok(mut value) = serde_json::from_str::<Value>(text) else { return };

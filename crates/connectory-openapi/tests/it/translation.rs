@@ -179,11 +179,14 @@ fn a_reply_keeps_the_named_fields_unless_a_manager_selects_others() {
             "{n: 1.10, '@odata.count': 2, x: 0, items: [{a: null, b: null, c: <p>C</p>, d: 4, e: 5}]}",
         )
     };
-    let bench = keeping("n, @odata.count, items(a, c:html, d:omit, *)");
+    let mut bench = keeping("n, @odata.count, items(a, c:html, d:omit, *)");
     assert_eq!(
         shown(&bench, answer()),
         yaml("{n: 1.10, '@odata.count': 2, items: [{a: null, c: C, e: 5}]}")
     );
+    bench.options.select = vec!["x".to_owned()];
+    let whole = shown(&bench, answer());
+    assert_eq!((&whole["x"], &whole["items"][0]["c"]), (&json!(0), &json!("C")));
 }
 
 #[test]
