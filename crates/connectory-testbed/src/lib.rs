@@ -37,7 +37,7 @@ pub use crate::gitea::{Gitea, GiteaUser, OauthClient};
 pub use crate::launch::Launch;
 pub use crate::person::Person;
 pub use crate::port::Port;
-pub use crate::postgres::{Database, Postgres};
+pub use crate::postgres::{Database, PgBouncer, Postgres};
 pub use crate::process::{Process, installed};
 pub use crate::recorder::{Recorded, Recorder};
 pub use crate::server::Connectory;

@@ -1,5 +1,6 @@
 //! Throwaway PostgreSQL clusters and databases, driven through PostgreSQL's own programs.
 
+use std::net::SocketAddr;
 use std::path::PathBuf;
 use std::process::Command;
 use std::{env, fs};
@@ -44,9 +45,18 @@ impl Postgres {
         Self { process: serve(&home, &port, &[]).await, port, home }
     }
 
+    pub fn address(&self) -> SocketAddr {
+        self.port.address()
+    }
+
     pub async fn create_database(&self) -> Database {
+        self.create_database_with("").await
+    }
+
+    /// `options` are those of `CREATE DATABASE`.
+    pub async fn create_database_with(&self, options: &str) -> Database {
         let url = format!("postgres://postgres@{}/postgres", self.port.address());
-        Database::create(url.parse().expect("a valid URL")).await
+        Database::create(url.parse().expect("a valid URL"), options).await
     }
 
     /// Ends every session and shuts down, as `pg_ctl stop` does.
@@ -80,6 +90,34 @@ pub(crate) async fn serve(home: &UnprivilegedHome, port: &Port, options: &[&str]
     process
 }
 
+/// PgBouncer in front of a cluster, with nothing set but where to listen and whom to let in.
+pub struct PgBouncer {
+    _process: Process,
+    port: Port,
+    _home: UnprivilegedHome,
+}
+
+impl PgBouncer {
+    pub async fn start(postgres: &Postgres) -> Self {
+        let (home, port) = (UnprivilegedHome::new(), Port::reserve());
+        let settings = format!(
+            "[databases]\n* = host=127.0.0.1 port={} user=postgres\n[pgbouncer]\n\
+             listen_addr = 127.0.0.1\nlisten_port = {}\nunix_socket_dir =\nauth_type = any\n",
+            postgres.port.number(),
+            port.number(),
+        );
+        fs::write(home.path().join("pgbouncer.ini"), settings).expect("a settings file");
+        let mut command = home.command("/usr/sbin/pgbouncer".as_ref());
+        let mut process = Process::spawn(command.arg("pgbouncer.ini"));
+        process.line_after("process up").await.expect("PgBouncer to start");
+        Self { _process: process, port, _home: home }
+    }
+
+    pub fn address(&self) -> SocketAddr {
+        self.port.address()
+    }
+}
+
 /// An empty database, removed when dropped.
 pub struct Database {
     name: String,
@@ -92,7 +130,8 @@ impl Database {
     /// In the cluster at `CONNECTORY_TEST_POSTGRES_URL`, or else in one started for it alone.
     pub async fn fresh() -> Self {
         if let Ok(url) = env::var("CONNECTORY_TEST_POSTGRES_URL") {
-            return Self::create(url.parse().expect("a URL in CONNECTORY_TEST_POSTGRES_URL")).await;
+            let url = url.parse().expect("a URL in CONNECTORY_TEST_POSTGRES_URL");
+            return Self::create(url, "").await;
         }
         let cluster = Postgres::start().await;
         let mut database = cluster.create_database().await;
@@ -100,13 +139,20 @@ impl Database {
         database
     }
 
-    async fn create(cluster_url: Url) -> Self {
+    async fn create(cluster_url: Url, options: &str) -> Self {
         let name = format!("connectory_test_{:016x}", getrandom::u64().expect("a random number"));
-        let create = Invocation::from(psql(&cluster_url)).stdin(format!("CREATE DATABASE {name}"));
+        let create =
+            Invocation::from(psql(&cluster_url)).stdin(format!("CREATE DATABASE {name} {options}"));
         create.run().await.success();
         let mut url = cluster_url.clone();
         url.set_path(&name);
         Self { name, url, cluster_url, own_cluster: None }
+    }
+
+    /// The same database, through a pooler or a relay on loopback.
+    pub fn reached_at(mut self, address: SocketAddr) -> Self {
+        self.url.set_port(Some(address.port())).expect("a URL with a host");
+        self
     }
 
     pub fn url(&self) -> &str {

@@ -83,6 +83,15 @@ impl Process {
         self.signal(Signal::INT);
     }
 
+    /// Stops it where it is, with its connections open, as a paused virtual machine does.
+    pub fn freeze(&mut self) {
+        self.signal(Signal::STOP);
+    }
+
+    pub fn thaw(&mut self) {
+        self.signal(Signal::CONT);
+    }
+
     /// `kill -9`.
     pub async fn kill(&mut self) {
         self.signal(Signal::KILL);

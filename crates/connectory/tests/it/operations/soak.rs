@@ -1,11 +1,12 @@
 //! Three replicas behind nginx, under mixed load against `oidc-provider`, while things go wrong.
 //!
-//! CI runs a short one. `scripts/soak` sets the variables that make it long, and adds `kill -9`.
+//! CI runs a short one. `scripts/soak` sets the variables that make it long, and adds a silent
+//! failover, a frozen replica and `kill -9`.
 
 use std::cell::{Cell, RefCell};
 use std::collections::{BTreeMap, BTreeSet};
 use std::process::Command;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use connectory_testbed::{
     Agent, Client, Connectory, Person, Port, Postgres, Process, ToolResult, eventually, installed,
@@ -14,12 +15,14 @@ use futures_util::future::join_all;
 use serde_json::{Value, json};
 
 use super::nginx::Nginx;
+use super::outage::relay::Relay;
 use super::service::{CLIENT_SECRET, connect};
-use super::{API, launch, note, whoami};
+use super::{API, agent_at, launch, note, whoami};
 
 const USERS: usize = 8;
 /// As the provider sets it.
 const TOKEN_LIFETIME: Duration = Duration::from_secs(3);
+const WRITES_RESUME_WITHIN: Duration = Duration::from_secs(30);
 const BETWEEN_CALLS: Duration = Duration::from_millis(100);
 
 fn setting(name: &str, usual: u64) -> u64 {
@@ -46,7 +49,7 @@ impl Load {
             let id = format!("{user}/{worker}/{n}");
             match n % 8 {
                 1 | 4 => drop(self.call(&agent, user, "write", Some(&id)).await),
-                7 => self.write_with_approval(&agent, user, &id).await,
+                7 => self.write_with_approval(&agent, &self.admin, user, &id).await,
                 _ => drop(self.call(&agent, user, "me", None).await),
             }
             tokio::time::sleep(BETWEEN_CALLS).await;
@@ -54,13 +57,13 @@ impl Load {
     }
 
     /// The approved call is made three times at once, so at every replica.
-    async fn write_with_approval(&self, agent: &Agent, user: &str, id: &str) {
+    async fn write_with_approval(&self, agent: &Agent, admin: &Client, user: &str, id: &str) {
         let asked = self.call(agent, user, "ask", Some(id)).await;
         let Some(asked) = asked.filter(|it| it.error()["code"] == "approval_required") else {
             return;
         };
         let approval = asked.url().rsplit('/').next().unwrap();
-        self.admin.post(&format!("/api/v1/approvals/{approval}/approve")).await;
+        admin.post(&format!("/api/v1/approvals/{approval}/approve")).await;
         join_all((0..3).map(|_| self.call(agent, user, "ask", Some(id)))).await;
     }
 
@@ -113,6 +116,7 @@ impl Load {
 struct Deployment {
     replicas: Vec<Connectory>,
     postgres: Postgres,
+    relay: Relay,
     provider: Client,
 }
 
@@ -130,6 +134,57 @@ impl Deployment {
     /// Returns while the provider's reply is on its way.
     async fn next_refresh(&self) {
         self.provider.get("/next-refresh").await.success();
+    }
+
+    /// Returns when each replica from `first` on has made a write, and an approved one.
+    async fn until_writes_resume(&self, upset: &str, first: usize, load: &Load, person: &Person) {
+        let (began, user) = (Instant::now(), &person.name);
+        for replica in &self.replicas[first..] {
+            let (agent, admin) = (agent_at(replica, person), replica.rest());
+            eventually(async || {
+                let id = format!("{user}/{upset}/{:?}", began.elapsed());
+                let approved = format!("{id}/approved");
+                load.call(&agent, user, "write", Some(&id)).await;
+                load.write_with_approval(&agent, &admin, user, &approved).await;
+                [id, approved].iter().all(|id| load.confirmed.borrow().contains(id))
+            })
+            .await;
+        }
+        println!("writes resumed {:.1?} after the {upset}", began.elapsed());
+        assert!(began.elapsed() < WRITES_RESUME_WITHIN);
+    }
+
+    /// Gives the users who had a refresh in flight at the frozen replica, or at another.
+    async fn fall_silent(&mut self, load: &Load, person: &Person) -> BTreeSet<String> {
+        self.next_refresh().await;
+        self.relay.fail_over();
+        self.until_writes_resume("failover", 0, load, person).await;
+
+        let holding_locks = "SELECT count(*) FROM pg_stat_activity JOIN pg_locks USING (pid)
+            WHERE relation = 'audit_head'::regclass AND mode = 'RowExclusiveLock'
+            AND state = 'idle in transaction' AND state_change < now() - interval '200 ms'";
+        loop {
+            self.replicas[0].process().freeze();
+            tokio::time::sleep(Duration::from_millis(250)).await;
+            if self.sql(holding_locks).await != "0" {
+                break;
+            }
+            self.replicas[0].process().thaw();
+            tokio::time::sleep(Duration::from_millis(10)).await;
+        }
+        let at_risk = self.refreshing().await;
+        self.until_writes_resume("freeze", 1, load, person).await;
+        self.replicas[0].process().thaw();
+        at_risk
+    }
+
+    async fn sql(&self, query: &str) -> String {
+        self.replicas[0].database().unwrap().sql(query).await
+    }
+
+    async fn refreshing(&self) -> BTreeSet<String> {
+        let leased = self.sql("SELECT user_name FROM grants WHERE leased_until <> 0").await;
+        leased.lines().map(str::to_owned).collect()
     }
 
     /// Each upset is timed for the worst moment: the middle of a refresh.
@@ -152,9 +207,7 @@ impl Deployment {
         for kill in 0..kills as usize {
             self.next_refresh().await;
             self.replicas[kill % 3].kill().await;
-            let leased = "SELECT user_name FROM grants WHERE leased_until <> 0";
-            let leased = self.replicas[0].database().unwrap().sql(leased).await;
-            at_risk.extend(leased.lines().map(str::to_owned));
+            at_risk.extend(self.refreshing().await);
             self.replicas[kill % 3].restart().await;
         }
         self.until_refreshes(expiries).await;
@@ -171,7 +224,8 @@ async fn three_replicas_lose_no_grant_and_double_no_write() {
     node.args(["tests/soak-provider.mjs", &provider.number().to_string()]);
     let mut node = Process::spawn(node.arg(front.url() + "/oauth/callback").arg(CLIENT_SECRET));
     node.line_after("listening").await.unwrap();
-    let first = launch().database(postgres.create_database().await);
+    let (relay, database) = Relay::to_new_database(&postgres).await;
+    let first = launch().database(database);
     let mut replicas = vec![first.args(["--public-url", &front.url()]).start().await];
     replicas.extend(join_all([(); 2].map(|()| replicas[0].replica().start())).await);
     let _nginx =
@@ -187,11 +241,19 @@ async fn three_replicas_lose_no_grant_and_double_no_write() {
     let names = Vec::from_iter((0..USERS).map(|n| format!("user{n}")));
     let people = join_all(names.iter().map(|name| replicas[0].add_user(name))).await;
     join_all(people.iter().map(|person| load.consent(person))).await;
-    let mut deployment = Deployment { replicas, postgres, provider: Client::new(&provider.url()) };
+    let mut deployment =
+        Deployment { replicas, postgres, relay, provider: Client::new(&provider.url()) };
 
     let workers = people.iter().chain(&people).enumerate().map(|(n, person)| load.run(person, n));
     let (_, at_risk) = tokio::join!(join_all(workers), async {
-        let at_risk = deployment.suffer(expiries, kills).await;
+        let mut at_risk = BTreeSet::new();
+        if setting("SILENCES", 0) > 0 {
+            // A user of their own, whose grant no frozen refresh can hold.
+            let prober = deployment.replicas[0].add_user("prober").await;
+            load.consent(&prober).await;
+            at_risk = deployment.fall_silent(&load, &prober).await;
+        }
+        at_risk.extend(deployment.suffer(expiries, kills).await);
         load.is_over.set(true);
         at_risk
     });

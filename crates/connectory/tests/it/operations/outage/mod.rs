@@ -1,5 +1,8 @@
 //! A database that goes away, and a disk that fills.
 
+pub(super) mod relay;
+mod sick_database;
+
 use std::{fs, io};
 
 use connectory_testbed::{Invocation, Postgres, eventually};
