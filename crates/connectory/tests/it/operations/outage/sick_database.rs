@@ -147,11 +147,11 @@ async fn a_record_that_the_database_rejects_keeps_no_other_out() {
     let (service, alice) = Service::with_alice(&server).await;
     let agent = alice.agent(API);
     let trigger = "CREATE TRIGGER picky BEFORE INSERT ON audit
-                   WHEN NEW.detail LIKE '%poison%' OR NEW.action LIKE '%☠%' OR NEW.action = 'bane'
+                   WHEN NEW.detail LIKE '%poison%' OR NEW.action = 'a b' OR NEW.action = 'bane'
                    BEGIN SELECT RAISE(ABORT, 'not this one'); END";
     sqlite(&server, trigger).await;
 
-    for name in ["☠", "bane"] {
+    for name in ["a b", "bane"] {
         agent.request("tools/call", json!({"name": name})).await;
     }
     let calls = ["first", "poison", "last"].map(|id| agent.call("write", note(id)));
@@ -159,7 +159,7 @@ async fn a_record_that_the_database_rejects_keeps_no_other_out() {
 
     assert_eq!((refused, written(&service).len()), (vec![false, true, false], 2));
     assert_eq!(audit(&server, &["--tool", "write"]).await.len(), 3);
-    assert_eq!(audit(&server, &["--outcome", "not_found"]).await[0]["action"], "?");
+    assert_eq!(audit(&server, &["--outcome", "not_found"]).await[0]["action"], "a?b");
     until_readiness_is(&server, 200).await;
 }
 
