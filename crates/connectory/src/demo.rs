@@ -61,7 +61,7 @@ impl Tour {
         sample.add_note(TEAM, "Welcome", "This note came through a managed MCP server.");
         let definition =
             Import::File { name: "notes.yaml".into(), bytes: sample.definition().into() };
-        let options = ImportOptions { name: Some(CONNECTOR.into()), tier: None };
+        let options = ImportOptions { name: Some(CONNECTOR.into()), ..ImportOptions::default() };
         namespace.import(&host, definition, &options, drop).await?;
 
         let by_key = json!({

@@ -3,7 +3,6 @@
 use std::collections::BTreeMap;
 use std::time::Duration;
 
-use connectory_toolkit::ErrorCode;
 use jiff::Timestamp;
 
 use super::{OK, Record};
@@ -12,6 +11,8 @@ use crate::store::{Db, Store};
 use crate::{Error, Namespace, Person, Result, Role};
 
 const HOUR: i64 = 3_600_000;
+/// The outcomes of calls that wait for a person, and so have not failed.
+pub(super) const WAITING: [&str; 3] = ["consent_required", "approval_required", "input_required"];
 const MOST_HOURS: u32 = 366 * 24;
 
 #[derive(Clone, Debug)]
@@ -54,8 +55,24 @@ impl Namespace {
                 .bind(first)
                 .fetch_all(self.store.readers())
                 .await?;
-        let by_hour: BTreeMap<_, _> =
+        let mut by_hour: BTreeMap<_, _> =
             rows.into_iter().map(|totals| (totals.hour, totals)).collect();
+        // A call is counted when it ends, which a write that a crash has cut off never does.
+        let cut_off: Vec<(i64, i64)> = sqlx::query_as(
+            "SELECT at / $3, COUNT(*) FROM audit
+             WHERE outcome <> 'ok' AND outcome = 'outcome_unknown' AND micros = 0
+               AND project || '' = $1 AND at >= $2 GROUP BY 1",
+        )
+        .bind(project)
+        .bind(first * HOUR)
+        .bind(HOUR)
+        .fetch_all(self.store.readers())
+        .await?;
+        for (hour, count) in cut_off {
+            let totals = by_hour.entry(hour).or_default();
+            totals.calls += count;
+            totals.errors += count;
+        }
         let activity = (first..=latest).map(|hour| {
             let totals = by_hour.get(&hour).copied().unwrap_or_default();
             ActivityHour {
@@ -70,17 +87,21 @@ impl Namespace {
     }
 }
 
+pub(crate) fn is_failure(outcome: &str) -> bool {
+    outcome != OK && !WAITING.contains(&outcome)
+}
+
 pub(super) async fn count(
     db: &mut Db,
     calls: impl Iterator<Item = &Record> + Send,
 ) -> Result<(), sqlx::Error> {
     // In order, so that replicas lock the rows they share in the same order.
     let mut hours: BTreeMap<(&str, i64), Totals> = BTreeMap::new();
-    let fine = [OK, ErrorCode::ConsentRequired.as_str(), ErrorCode::ApprovalRequired.as_str()];
+
     for call in calls {
         let totals = hours.entry((&call.project, call.at / HOUR)).or_default();
         totals.calls += call.count;
-        totals.errors += call.count * i64::from(!fine.contains(&call.outcome));
+        totals.errors += call.count * i64::from(is_failure(call.outcome));
         totals.micros += call.micros();
         totals.longest_micros = totals.longest_micros.max(call.micros());
     }

@@ -7,6 +7,7 @@
 mod activity;
 mod health;
 mod log;
+mod names;
 mod query;
 mod record;
 mod refusals;
@@ -16,7 +17,7 @@ mod writer;
 pub use activity::ActivityHour;
 pub(crate) use health::ServiceFailure;
 pub(crate) use log::{AuditLog, Slot, recorded_in_time};
-pub use query::{AuditEntry, AuditFilter, LARGEST_AUDIT_PAGE};
+pub use query::{AuditEntry, AuditFilter, FAILED, LARGEST_AUDIT_PAGE};
 pub(crate) use query::{outcome_of, sweep};
 pub use record::Kind as AuditKind;
 pub(crate) use record::Kind;

@@ -1,6 +1,7 @@
 //! Reading the audit, newest first, and forgetting it when its time is up.
 
 use std::collections::BTreeMap;
+use std::fmt::Write;
 use std::ops::Range;
 use std::sync::Arc;
 use std::time::Duration;
@@ -11,6 +12,7 @@ use serde_json::Value;
 use sqlx::AssertSqlSafe;
 use utoipa::{IntoParams, ToSchema};
 
+use super::activity::WAITING;
 use super::row::{LONGEST_FOLD, Moment, Row};
 use super::{Kind, OK};
 use crate::identity::check_project;
@@ -18,6 +20,8 @@ use crate::store::clock;
 use crate::store::{Db, Store};
 use crate::{Error, Namespace, Person, Result, Role};
 
+/// As a filter's outcome, every call that the charts count as an error.
+pub const FAILED: &str = "failed";
 const USUAL_PAGE: u32 = 100;
 pub const LARGEST_AUDIT_PAGE: u32 = 10_000;
 const ROWS_AT_ONCE: i64 = 128;
@@ -51,7 +55,11 @@ pub struct AuditFilter {
     pub kind: Option<Kind>,
     pub user: Option<String>,
     pub target: Option<String>,
+    /// The calls that came through this toolbox, and its own changes.
+    pub toolbox: Option<String>,
+    /// A tool may also be named as a toolbox of the project names it.
     pub action: Option<String>,
+    /// One outcome, or `failed` for every call that neither worked nor waits for a person.
     pub outcome: Option<String>,
     pub since: Option<Timestamp>,
     pub until: Option<Timestamp>,
@@ -76,6 +84,7 @@ impl Namespace {
             return Err(Error::in_field("limit", message));
         }
         self.audit.catch_up().await;
+        let filter = &self.as_recorded(person, filter).await?;
         let mut db = self.store.reader().await?;
         let mut ids = ids(&mut db, filter).await?;
         if !person.is_admin() {
@@ -104,11 +113,11 @@ async fn page(
         // Unprepared, since the best plan depends on the values.
         let query = sqlx::query_as(AssertSqlSafe(sql)).persistent(false);
         let query = query.bind(ids.start).bind(below).bind(ids.end);
-        let query = values.iter().fold(query, |query, value| query.bind(*value));
+        let query = values.iter().fold(query, |query, value| query.bind(value.as_str()));
         let rows: Vec<Row> = query.fetch_all(&mut *db).await?;
         let is_last = rows.len() < ROWS_AT_ONCE as usize;
         below = rows.last().map_or(below, |row| row.id);
-        for row in rows.into_iter().map(Arc::new) {
+        for row in rows.into_iter().filter(|row| filter.takes_toolbox_of(row)).map(Arc::new) {
             if found.len() == limit && found.keys().next().is_some_and(|oldest| *oldest > row.id) {
                 break;
             }
@@ -129,8 +138,8 @@ async fn page(
 
 /// Conditions from `$4` on, with their values. Only the one most likely to be rare may use its
 /// index: SQLite has no statistics to choose by.
-fn equalities(filter: &AuditFilter) -> (String, Vec<&str>) {
-    let outcome = filter.outcome.as_deref();
+fn equalities(filter: &AuditFilter) -> (String, Vec<String>) {
+    let outcome = filter.outcome.as_deref().filter(|outcome| *outcome != FAILED);
     let kind = filter.kind.map(Kind::as_str);
     let rarest_first = [
         ("outcome <> 'ok' AND outcome", outcome.filter(|outcome| *outcome != OK)),
@@ -145,9 +154,22 @@ fn equalities(filter: &AuditFilter) -> (String, Vec<&str>) {
     let given = rarest_first.into_iter().filter_map(|(column, value)| Some((column, value?)));
     let conditions = given.enumerate().map(|(rank, (column, value))| {
         let without_index = if rank == 0 { "" } else { " || ''" };
-        (format!(" AND {column}{without_index} = ${}", rank + 4), value)
+        (format!(" AND {column}{without_index} = ${}", rank + 4), value.to_owned())
     });
-    conditions.unzip()
+    let (mut conditions, mut values): (String, Vec<_>) = conditions.unzip();
+    if filter.outcome.as_deref() == Some(FAILED) {
+        let waiting = WAITING.join("', '");
+        let _ = write!(
+            conditions,
+            " AND outcome <> 'ok' AND outcome NOT IN ('{waiting}') AND kind || '' = 'call'"
+        );
+    }
+    if let Some(toolbox) = &filter.toolbox {
+        let (name, pattern) = (values.len() + 4, values.len() + 5);
+        let _ = write!(conditions, " AND (target || '' = ${name} OR detail LIKE ${pattern})");
+        values.extend([toolbox.clone(), format!("%\"toolbox\":\"{toolbox}\"%")]);
+    }
+    (conditions, values)
 }
 
 /// The ids that can match. Records are numbered as they are written, which is after they happen
@@ -182,6 +204,11 @@ async fn last_written_before(db: &mut Db, at: i64) -> Result<i64> {
 }
 
 impl AuditFilter {
+    /// The query can only tell that the name stands somewhere in the row.
+    fn takes_toolbox_of(&self, row: &Row) -> bool {
+        self.toolbox.as_ref().is_none_or(|wanted| row.toolbox().as_ref() == Some(wanted))
+    }
+
     fn covers(&self, at: i64) -> bool {
         let at = clock::timestamp(at);
         self.since.is_none_or(|since| at >= since) && self.until.is_none_or(|until| at < until)

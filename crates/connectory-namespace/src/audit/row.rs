@@ -12,7 +12,7 @@ use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
 use sqlx::AssertSqlSafe;
 
-use super::{AuditEntry, Record};
+use super::{AuditEntry, Kind, Record};
 use crate::Result;
 use crate::store::clock;
 use crate::store::{Db, from_json, from_word, to_json};
@@ -64,6 +64,19 @@ impl Row {
         let folded: Vec<Folded> = self.folded.as_ref().map_or(Ok(Vec::new()), from_json)?;
         let unfold = |Folded(ids, millis, micros)| Moment { id: id - ids, at: at - millis, micros };
         Ok(folded.into_iter().map(unfold).chain([Moment { id, at, micros }]).collect())
+    }
+
+    /// The one that a call came through, or that was changed.
+    pub(super) fn toolbox(&self) -> Option<String> {
+        #[derive(Deserialize)]
+        struct Detail {
+            toolbox: String,
+        }
+        if self.kind != Kind::Call.as_str() {
+            return self.action.starts_with("toolbox.").then(|| self.target.clone());
+        }
+        let detail = self.detail.as_ref().and_then(|it| from_json::<Detail>(it).ok());
+        detail.map(|it| it.toolbox)
     }
 
     pub(super) fn entry(&self, moment: Moment) -> Result<AuditEntry> {

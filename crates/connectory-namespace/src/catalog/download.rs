@@ -1,11 +1,10 @@
-//! Fetching a source that an admin has named by its URL.
+//! Fetching a source that someone has named by its URL.
 
 use std::time::Duration;
 
 use bytes::Bytes;
 use connectory_toolkit::{Transport, receive};
 
-use crate::catalog::source::MAX_SOURCE_BYTES;
 use crate::{Error, Namespace, Result};
 
 /// microsoft/PowerPlatformConnectors, at the commit that the documented coverage was measured on.
@@ -16,7 +15,7 @@ const TIMEOUT: Duration = Duration::from_secs(15 * 60);
 
 impl Namespace {
     /// The file's name and bytes. Messages leave the URL's query out, since it may hold a token.
-    pub(super) async fn download(&self, address: &str) -> Result<(String, Bytes)> {
+    pub(super) async fn download(&self, address: &str, limit: usize) -> Result<(String, Bytes)> {
         let not_http = || Error::in_field("url", "Give an http or https URL.");
         let mut url = url::Url::parse(address).map_err(|_| not_http())?;
         url.set_fragment(None);
@@ -30,7 +29,7 @@ impl Namespace {
         if !response.status().is_success() {
             return Err(failed(&format_args!("it answered {}.", response.status())));
         }
-        let limit = usize::try_from(MAX_SOURCE_BYTES).unwrap_or(usize::MAX);
+
         let received = receive(response.into_body(), limit).await.map_err(|it| failed(&it))?;
         if !received.complete {
             return Err(failed(&format_args!("it is over the limit of {} MiB.", limit >> 20)));

@@ -28,7 +28,7 @@ pub(super) struct Entry {
     actions: String,
     lookups: String,
     outline: String,
-    icon: Option<Vec<u8>>,
+    pub(super) icon: Option<Vec<u8>>,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -71,6 +71,7 @@ impl Entry {
         let publisher = if label.publisher.is_empty() { label.title } else { label.publisher };
         let summary = ConnectorSummary {
             name: label.name.to_owned(),
+            project: None,
             title: label.title.to_owned(),
             description: abridged(label.description, LONGEST_DESCRIPTION),
             publisher: publisher.to_owned(),
@@ -118,13 +119,15 @@ impl Edit<'_> {
         let name = &entry.summary.name;
         self.put_definition(entry).await?;
         sqlx::query(
-            "INSERT INTO connectors (name, digest, built_in, summary) VALUES ($1, $2, $3, $4)
+            "INSERT INTO connectors (name, digest, built_in, summary, owner)
+             VALUES ($1, $2, $3, $4, $5)
              ON CONFLICT (name) DO UPDATE SET digest = $2, built_in = $3, summary = $4",
         )
         .bind(name)
         .bind(&entry.digest)
         .bind(i64::from(provenance == Provenance::BuiltIn))
         .bind(to_json(&entry.summary))
+        .bind(entry.summary.project.as_deref())
         .execute(self.db())
         .await?;
         if let Some(png) = &entry.icon {

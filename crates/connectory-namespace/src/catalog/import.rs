@@ -9,14 +9,16 @@ use serde::{Deserialize, Serialize};
 use utoipa::{IntoParams, ToSchema};
 
 use super::entry::{self, Entry, Provenance};
-use super::{ConnectorKinds, ConnectorSummary, drop_unused_definitions, native_names, summaries};
+use super::{
+    ConnectorKinds, ConnectorSummary, drop_unused_definitions, native_names, own, summaries,
+};
 use crate::audit::{Kind, Record};
 use crate::catalog::source::{self, Found, Tier};
 use crate::namespace::off_thread;
 use crate::store::changes::Change;
 use crate::store::edit::Edit;
 use crate::store::from_json;
-use crate::{Error, Namespace, Person, Result};
+use crate::{Error, Namespace, Person, Result, connection};
 
 pub enum Import {
     /// A definition or an archive.
@@ -34,6 +36,8 @@ pub struct ImportOptions {
     pub name: Option<String>,
     /// In place of the tier that the source implies.
     pub tier: Option<Tier>,
+    /// Adds it to this project alone, which its managers may do.
+    pub project: Option<String>,
 }
 
 #[derive(Clone, Copy, Debug, Default, Serialize, Deserialize, ToSchema)]
@@ -64,6 +68,9 @@ pub struct Updated {
     pub added_actions: Vec<String>,
     pub removed_actions: Vec<String>,
     pub changed_actions: Vec<String>,
+    /// Each as `project/name`, the connections that keep an earlier definition.
+    #[serde(default)]
+    pub waiting_connections: Vec<String>,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
@@ -89,7 +96,7 @@ impl Namespace {
         options: &ImportOptions,
         progress: impl Fn(ImportProgress) + Send + Sync,
     ) -> Result<ImportReport> {
-        person.require_admin()?;
+        options.admit(person)?;
         let prepared = self.prepare_import(import, options, progress).await?;
         let mut edit = self.edit(person).await?;
         let report = edit.store_import(prepared).await?;
@@ -105,11 +112,15 @@ impl Namespace {
     ) -> Result<Prepared> {
         let (file_name, bytes) = match import {
             Import::File { name, bytes } => (name, bytes),
-            Import::Url(url) => self.download(&url).await?,
+            Import::Url(url) => self.download(&url, options.largest_source()).await?,
         };
+        options.check_source(&bytes)?;
         // A tier that is given outright may take a name from another.
-        let catalog =
-            if options.tier.is_some() { HashMap::new() } else { self.tiers_by_name().await? };
+        let catalog = if options.tier.is_some() || options.project.is_some() {
+            HashMap::new()
+        } else {
+            self.tiers_by_name().await?
+        };
         let found = off_thread(move || source::find(&file_name, bytes, &catalog)).await;
         let mut found = found.map_err(|error| Error::invalid(error.to_string()))?;
         if let Some(name) = &options.name {
@@ -138,7 +149,10 @@ impl Namespace {
         if prepared.entries.is_empty() {
             return Err(nothing_imported(prepared.failed));
         }
-        Ok(prepared)
+        match &options.project {
+            Some(project) => prepared.owned_by(project),
+            None => Ok(prepared),
+        }
     }
 
     async fn tiers_by_name(&self) -> Result<HashMap<String, Tier>> {
@@ -156,10 +170,13 @@ impl Edit<'_> {
         let known: BTreeMap<_, _> =
             rows.into_iter().map(|(name, digest, summary)| (name, (digest, summary))).collect();
 
+        let project =
+            prepared.entries.first().and_then(|it| it.summary.project.clone()).unwrap_or_default();
         let mut report = ImportReport { failed: prepared.failed, ..ImportReport::default() };
         for entry in prepared.entries {
             let ConnectorSummary { name, action_count, runnable_count, .. } = entry.summary.clone();
             let Some((digest, summary)) = known.get(&name) else {
+                own::check_addition(self.db(), &entry.summary).await?;
                 self.put_entry(&entry, Provenance::Added).await?;
                 report.added.push(Imported { name, action_count, runnable_count });
                 continue;
@@ -175,7 +192,8 @@ impl Edit<'_> {
             match check_is_update(&present, &entry.summary, &updated, &prepared.options) {
                 Ok(()) => {
                     self.put_entry(&entry, Provenance::Added).await?;
-                    report.updated.push(updated);
+                    let waiting = connection::outdated(self.db(), &updated.name, &entry.digest);
+                    report.updated.push(Updated { waiting_connections: waiting.await?, ..updated });
                 }
                 Err(failure) => report.failed.push(failure),
             }
@@ -193,7 +211,9 @@ impl Edit<'_> {
         let updated = report.updated.iter().map(|it| ("connector.update", &it.name));
         let records: Vec<_> = added
             .chain(updated)
-            .map(|(action, name)| Record::new(self.author, Kind::Change, "", action, name.as_str()))
+            .map(|(action, name)| {
+                Record::new(self.author, Kind::Change, &*project, action, name.as_str())
+            })
             .collect();
         crate::audit::insert_all(self.db(), &records).await?;
         Ok(report)
@@ -231,10 +251,10 @@ fn check_is_update(
     } else {
         return Ok(());
     };
-    let name = old.name.clone();
+    let name = old.short_name().to_owned();
     let reason = format!(
-        "The catalog already has a connector `{name}`, {difference}. Add this one alone with \
-         `--name`: another name keeps both, and `{name}` replaces that one."
+        "The catalog already has a connector `{name}`, {difference}. Add this one alone, with \
+         a name: another name keeps both, and `{name}` replaces that one."
     );
     Err(Failure { name, reason })
 }

@@ -14,7 +14,7 @@ use crate::{Error, Result};
 /// A definition that is ready to be stored for a connection, with no place in the catalog.
 pub(crate) struct Unlisted(Entry);
 
-/// A connector that an admin has added.
+/// A connector that is not built in.
 pub(crate) struct Added {
     pub(crate) summary: ConnectorSummary,
     pub(crate) digest: String,
@@ -28,7 +28,7 @@ impl Prepared {
         icon: Option<Vec<u8>>,
     ) -> Result<Self> {
         check_chosen_name(&name)?;
-        let options = ImportOptions { name: Some(name.clone()), tier: Some(tier) };
+        let options = ImportOptions { name: Some(name.clone()), tier: Some(tier), project: None };
         let entry = off_thread(move || read(&name, source, tier, icon)).await?;
         Ok(Self { entries: vec![entry], failed: Vec::new(), options })
     }

@@ -46,11 +46,11 @@ struct ActionOutline<'a> {
 impl Namespace {
     pub async fn action_inputs(
         &self,
-        _: &Person,
+        person: &Person,
         connector: &str,
         action: &str,
     ) -> Result<ActionInputs> {
-        let (connector, name) = (self.current(connector).await?, action.to_owned());
+        let (connector, name) = (self.current(person, connector).await?, action.to_owned());
         off_thread(move || {
             let tool = connector.tool(&name).map_err(|error| Error::NotFound(error.to_string()));
             let Tool { description, input_schema, .. } = tool?;
@@ -61,11 +61,15 @@ impl Namespace {
     }
 
     /// The operations that wait for an event. None of them can be selected.
-    pub async fn connector_triggers(&self, _: &Person, connector: &str) -> Result<Vec<Trigger>> {
-        Ok(self.current(connector).await?.triggers())
+    pub async fn connector_triggers(
+        &self,
+        person: &Person,
+        connector: &str,
+    ) -> Result<Vec<Trigger>> {
+        Ok(self.current(person, connector).await?.triggers())
     }
 
-    /// By name, for those of `names` that are in the catalog.
+    /// By name, for those of `names` that are in the catalog. They come from [`Self::connectors`].
     pub async fn connector_outlines(
         &self,
         _: &Person,
@@ -90,9 +94,9 @@ impl Namespace {
         Ok(outlines)
     }
 
-    async fn current(&self, connector: &str) -> Result<Arc<dyn Connector>> {
+    async fn current(&self, person: &Person, connector: &str) -> Result<Arc<dyn Connector>> {
         let mut db = self.store.reader().await?;
-        let digest = super::listed(&mut db, connector).await?.digest;
+        let digest = super::own::visible(&mut db, person, connector).await?.digest;
         self.definition(&mut db, &digest).await
     }
 }

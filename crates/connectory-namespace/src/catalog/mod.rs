@@ -4,12 +4,14 @@
 //! compressed in the store until a connection is made from one.
 
 mod built_in;
+mod destinations;
 mod download;
 mod entry;
 mod import;
 mod inline;
 mod inputs;
 mod kinds;
+mod own;
 pub mod source;
 
 use std::sync::Arc;
@@ -29,16 +31,20 @@ pub(crate) use self::inline::{Added, Unlisted, added, source_of};
 pub use self::inputs::{ActionInputs, ConnectorOutline};
 pub(crate) use self::kinds::native_names;
 pub use self::kinds::{ConnectorKind, ConnectorKinds};
+pub(crate) use self::own::{resolve, short_name};
 use self::source::Tier;
 use crate::store::changes::Change;
 use crate::store::{Db, from_json};
-use crate::{Error, Namespace, Person, Result, connection};
+use crate::{Error, Namespace, Person, Result, Role, connection};
 
 const LONGEST_QUERY: usize = 1000;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
 pub struct ConnectorSummary {
     pub name: String,
+    /// The project whose own connector this is. Its name is then `project:name`.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub project: Option<String>,
     pub title: String,
     pub description: String,
     pub publisher: String,
@@ -91,7 +97,7 @@ pub(crate) struct Listed {
 impl Namespace {
     pub async fn connectors(
         &self,
-        _: &Person,
+        person: &Person,
         filter: &CatalogFilter,
     ) -> Result<Vec<Arc<ConnectorSummary>>> {
         let catalog = self.catalog.get_or_load(&(), || self.load_catalog()).await?;
@@ -107,15 +113,16 @@ impl Namespace {
         };
         let found = positions.into_iter().map(|position| &catalog.connectors[position]);
         Ok(found
+            .filter(|connector| connector.is_visible_to(person))
             .filter(|connector| filter.tier.is_none_or(|tier| connector.tier == tier))
             .filter(|connector| filter.auth.is_none_or(|kind| connector.auth.contains(&kind)))
             .cloned()
             .collect())
     }
 
-    pub async fn connector(&self, _: &Person, name: &str) -> Result<ConnectorDetail> {
+    pub async fn connector(&self, person: &Person, name: &str) -> Result<ConnectorDetail> {
         let mut db = self.store.reader().await?;
-        let Listed { summary, digest } = listed(&mut db, name).await?;
+        let Listed { summary, digest } = own::visible(&mut db, person, name).await?;
         let (schemes, lookups): (String, String) =
             sqlx::query_as("SELECT auth, lookups FROM definitions WHERE digest = $1")
                 .bind(digest)
@@ -126,9 +133,13 @@ impl Namespace {
         Ok(ConnectorDetail { summary, data_notice, schemes, lookups })
     }
 
-    pub async fn connector_actions(&self, _: &Person, name: &str) -> Result<Vec<ActionSummary>> {
+    pub async fn connector_actions(
+        &self,
+        person: &Person,
+        name: &str,
+    ) -> Result<Vec<ActionSummary>> {
         let mut db = self.store.reader().await?;
-        let digest = listed(&mut db, name).await?.digest;
+        let digest = own::visible(&mut db, person, name).await?.digest;
         actions(&mut db, &digest).await
     }
 
@@ -143,9 +154,13 @@ impl Namespace {
 
     /// Removing a definition that replaced a built-in connector brings the built-in one back.
     pub async fn remove_connector(&self, person: &Person, name: &str) -> Result<()> {
-        person.require_admin()?;
         let mut edit = self.edit(person).await?;
-        listed(edit.db(), name).await?;
+        let ConnectorSummary { name, project, .. } =
+            &own::visible(edit.db(), person, name).await?.summary;
+        match project {
+            Some(project) => person.require(Role::Manager, project)?,
+            None => person.require_admin()?,
+        }
         if let Some((project, connection)) = connection::made_from(edit.db(), name).await? {
             return Err(Error::Conflict(format!(
                 "The connection `{connection}` in `{project}` is made from `{name}`. Delete it first."
@@ -160,7 +175,7 @@ impl Namespace {
         }
         drop_unused_definitions(edit.db()).await?;
         edit.changed(Change::Catalog);
-        edit.audit("", "connector.remove", name).await?;
+        edit.audit(project.as_deref().unwrap_or_default(), "connector.remove", name).await?;
         edit.commit().await
     }
 
@@ -169,7 +184,7 @@ impl Namespace {
         let mut connectors = Vec::from_iter(summaries.into_iter().map(Arc::new));
         connectors.sort_by(|a, b| a.name.cmp(&b.name));
         let index = CatalogIndex::new(connectors.iter().map(|connector| ConnectorText {
-            name: &connector.name,
+            name: connector.short_name(),
             title: &connector.title,
             publisher: &connector.publisher,
             description: &connector.description,
@@ -190,11 +205,16 @@ pub(crate) async fn listed(db: &mut Db, name: &str) -> Result<Listed> {
             .fetch_optional(&mut *db)
             .await?;
     let Some((summary, digest)) = row else {
-        let known: Vec<String> =
-            sqlx::query_scalar("SELECT name FROM connectors ORDER BY name").fetch_all(db).await?;
-        return Err(Error::NotFound(unknown("connector", name, known)));
+        return Err(unknown_connector(db, name).await?);
     };
     Ok(Listed { summary: from_json(summary)?, digest })
+}
+
+/// Suggests only the namespace's, which everyone may see.
+pub(crate) async fn unknown_connector(db: &mut Db, name: &str) -> Result<Error> {
+    let known = sqlx::query_scalar("SELECT name FROM connectors WHERE owner IS NULL ORDER BY name");
+    let known: Vec<String> = known.fetch_all(db).await?;
+    Ok(Error::NotFound(unknown("connector", name, known)))
 }
 
 pub(crate) async fn actions(db: &mut Db, digest: &str) -> Result<Vec<ActionSummary>> {

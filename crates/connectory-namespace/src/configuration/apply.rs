@@ -71,7 +71,9 @@ impl Namespace {
         let present_apps = Vec::from_iter(present_apps.into_iter().map(|app| app.connector));
         let mut sources = Vec::new();
         for (index, entry) in catalog.into_iter().enumerate() {
-            sources.push(read_source(self, entry).await.map_err(at(&format!("catalog[{index}]")))?);
+            sources.push(
+                read_source(self, entry, None).await.map_err(at(&format!("catalog[{index}]")))?,
+            );
         }
         for project in &mut projects {
             project.draft_discovering(self, person, &oauth_apps, &kept, options).await?;
@@ -130,7 +132,11 @@ impl Namespace {
 }
 
 impl Edit<'_> {
-    async fn apply_sources(&mut self, sources: Vec<Prepared>, plan: &mut Plan) -> Result<()> {
+    pub(super) async fn apply_sources(
+        &mut self,
+        sources: Vec<Prepared>,
+        plan: &mut Plan,
+    ) -> Result<()> {
         let mut seen = HashSet::new();
         for (index, source) in sources.into_iter().enumerate() {
             let report = self.store_import(source).await?;

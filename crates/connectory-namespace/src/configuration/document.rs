@@ -54,6 +54,9 @@ pub struct ProjectSection {
     /// The tiers whose connectors the project may use. Without it they stay as they are, or with
     /// `scope: namespace` become all.
     pub tiers: Option<Vec<Tier>>,
+    /// The project's own connectors to add or update.
+    #[serde(deserialize_with = "or_empty")]
+    pub catalog: Vec<CatalogSource>,
     #[serde(deserialize_with = "or_empty")]
     pub connections: IndexMap<String, ConnectionDocument>,
     #[serde(deserialize_with = "or_empty")]

@@ -12,7 +12,7 @@ use serde_json::{Map, Value, json};
 
 use super::{CatalogSource, KeptDefinition, Scope, grants};
 use crate::catalog::source::Tier;
-use crate::catalog::{self, Added};
+use crate::catalog::{self, Added, ConnectorSummary};
 use crate::connection::{self, AppUse, CLIENT_SECRET, Saved, Snapshot};
 use crate::{
     ConnectionDocument, Error, Namespace, OauthApp, Person, Project, Result, Role, ServerName,
@@ -32,7 +32,8 @@ struct Export<'a> {
 }
 
 impl Namespace {
-    /// One project, or all that `person` manages. Only an admin's has definitions and OAuth apps.
+    /// One project, or all that `person` manages. Only an admin's has the namespace's definitions
+    /// and OAuth apps.
     ///
     /// Each secret is a `${NAME}` and a literal `${` is `$${`, as `connectory apply` reads them.
     pub async fn export(&self, person: &Person, project: Option<&str>) -> Result<Value> {
@@ -67,7 +68,13 @@ impl Namespace {
         ];
         if person.is_admin() {
             parts.push(("oauth_apps", export.oauth_apps(scope).await?));
-            parts.push(("catalog", export.catalog(scope).await?));
+            // Published connectors that nothing uses are left out: there may be a thousand, and
+            // their publisher still has them.
+            let is_wanted = |it: &ConnectorSummary| {
+                let is_own = scope == Scope::Namespace && it.tier == Tier::Custom;
+                it.project.is_none() && (is_own || export.connectors.contains(&it.name))
+            };
+            parts.push(("catalog", export.catalog(is_wanted).await?));
             parts.push(("kept", export.kept().await?));
         }
         Ok(without_empty(parts))
@@ -88,8 +95,12 @@ impl Export<'_> {
             let document = self.toolbox(name, &toolbox.name).await?;
             toolboxes.insert(toolbox.name, literal(&document));
         }
-        let mut section =
-            without_empty([("connections", connections.into()), ("toolboxes", toolboxes.into())]);
+        let own = self.catalog(|it| it.project.as_deref() == Some(name)).await?;
+        let mut section = without_empty([
+            ("catalog", own),
+            ("connections", connections.into()),
+            ("toolboxes", toolboxes.into()),
+        ]);
         if let Some(tiers) = &project.tiers {
             section["tiers"] = json!(tiers);
         }
@@ -115,6 +126,7 @@ impl Export<'_> {
     async fn connection(&mut self, project: &str, saved: Saved) -> Result<Value> {
         let Saved { name, document, earlier_digest, discovered_tools } = saved;
         let mut written = literal(&document);
+        written["connector"] = catalog::short_name(&document.connector).into();
         let snapshot = self.namespace.snapshot(project, &name).await?;
         let (has_client_secret, secrets) = self.secrets_of(&snapshot, &document).await?;
         if has_client_secret {
@@ -206,14 +218,11 @@ impl Export<'_> {
         Ok(apps.into())
     }
 
-    /// Published connectors that nothing uses are left out: there may be a thousand, and their
-    /// publisher still has them.
-    async fn catalog(&self, scope: Scope) -> Result<Value> {
+    async fn catalog(&self, is_wanted: impl Fn(&ConnectorSummary) -> bool) -> Result<Value> {
         let added = catalog::added(&mut *self.namespace.store.reader().await?).await?;
         let mut sources = Vec::new();
         for Added { summary, digest } in added {
-            let is_own = scope == Scope::Namespace && summary.tier == Tier::Custom;
-            if !is_own && !self.connectors.contains(&summary.name) {
+            if !is_wanted(&summary) {
                 continue;
             }
             let Some(Source { definition, properties, scripted }) = self.source(&digest).await?
@@ -226,7 +235,7 @@ impl Export<'_> {
                 icon = Some(STANDARD.encode(png));
             }
             sources.push(literal(&CatalogSource {
-                name: Some(summary.name),
+                name: Some(summary.short_name().to_owned()),
                 tier: Some(summary.tier),
                 definition: Some(definition),
                 properties,

@@ -6,8 +6,9 @@ use std::sync::Arc;
 use connectory_toolkit::unknown;
 use indexmap::IndexMap;
 
-use super::sources::{Kept, KeptByConnection};
-use super::{ApplyOptions, Kind, PlannedChange, ProjectSection, Verb, at, grants};
+use super::sources::{Kept, KeptByConnection, read_source};
+use super::{ApplyOptions, Kind, Plan, PlannedChange, ProjectSection, Verb, at, grants};
+use crate::catalog::Prepared;
 use crate::connection::{self, Draft, Inputs, Snapshot};
 use crate::store::edit::Edit;
 use crate::{
@@ -25,6 +26,7 @@ pub(super) struct ProjectWork {
     /// Absent when the project's own row stays as it is.
     document: Option<ProjectDocument>,
     section: ProjectSection,
+    sources: Vec<Prepared>,
     early_drafts: Vec<Draft>,
     /// As they were. Each leaves its map when the document turns out to have it.
     connections: Servers,
@@ -41,7 +43,7 @@ impl ProjectWork {
         person: &Person,
         name: String,
         present: Option<Project>,
-        section: Option<ProjectSection>,
+        mut section: Option<ProjectSection>,
     ) -> Result<Self> {
         person.require(Role::Manager, &name)?;
         let document = section
@@ -50,6 +52,11 @@ impl ProjectWork {
             .map(|section| ProjectDocument { tiers: section.tiers.clone() });
         if document.is_some() {
             person.require_admin().map_err(at(&format!("projects.{name}.tiers")))?;
+        }
+        let mut sources = Vec::new();
+        for (index, entry) in section.iter_mut().flat_map(|it| it.catalog.drain(..)).enumerate() {
+            let source = read_source(namespace, entry, Some(&name)).await;
+            sources.push(source.map_err(at(&format!("projects.{name}.catalog[{index}]")))?);
         }
         let mut db = namespace.store.reader().await?;
         let connection_names = connection::names(&mut db, &name).await?;
@@ -70,6 +77,7 @@ impl ProjectWork {
             is_listed: section.is_some(),
             document,
             section: section.unwrap_or_default(),
+            sources,
             early_drafts: Vec::new(),
             connections,
             toolboxes,
@@ -131,6 +139,13 @@ impl ProjectWork {
                 &self.name,
             ));
         }
+        let mut added = Plan::default();
+        let adding = edit.apply_sources(std::mem::take(&mut self.sources), &mut added).await;
+        adding.map_err(at(&format!("projects.{}", self.name)))?;
+        if let Some(failure) = added.skipped.pop() {
+            return Err(Error::in_field(self.place("catalog", &failure.name), failure.reason));
+        }
+        self.changes.extend(added.changes);
         let ProjectSection { mut connections, toolboxes, .. } = std::mem::take(&mut self.section);
         // Only a few parsed definitions are kept in memory at a time.
         connections.sort_by(|_, a, _, b| a.connector.cmp(&b.connector));

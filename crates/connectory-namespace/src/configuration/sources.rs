@@ -24,7 +24,12 @@ pub(super) enum Kept {
 /// By `PROJECT/NAME`.
 pub(super) type KeptByConnection = HashMap<String, Kept>;
 
-pub(super) async fn read_source(namespace: &Namespace, entry: CatalogSource) -> Result<Prepared> {
+/// `project` is the one whose own it is to be, if any.
+pub(super) async fn read_source(
+    namespace: &Namespace,
+    entry: CatalogSource,
+    project: Option<&str>,
+) -> Result<Prepared> {
     let CatalogSource { source, content, name, tier, definition, properties, scripted, icon } =
         entry;
     let is_inline = properties.is_some() || scripted || icon.is_some();
@@ -33,7 +38,12 @@ pub(super) async fn read_source(namespace: &Namespace, entry: CatalogSource) -> 
             let name = name.ok_or_else(|| Error::in_field("name", "Name the connector."))?;
             let icon = icon.map(|icon| decoded("icon", &icon)).transpose()?;
             let source = Source { definition, properties, scripted };
-            return Prepared::inline(name, source, tier.unwrap_or(Tier::Custom), icon).await;
+            let prepared =
+                Prepared::inline(name, source, tier.unwrap_or(Tier::Custom), icon).await?;
+            return match project {
+                Some(project) => prepared.owned_by(project),
+                None => Ok(prepared),
+            };
         }
         (Some(name), Some(content), None) if !is_inline => {
             Import::File { name, bytes: decoded("content", &content)?.into() }
@@ -46,7 +56,8 @@ pub(super) async fn read_source(namespace: &Namespace, entry: CatalogSource) -> 
         }
         _ => return Err(Error::invalid("Give either a `source`, or a `name` and a `definition`.")),
     };
-    namespace.prepare_import(import, &ImportOptions { name, tier }, drop).await
+    let options = ImportOptions { name, tier, project: project.map(str::to_owned) };
+    namespace.prepare_import(import, &options, drop).await
 }
 
 pub(super) async fn read_kept(

@@ -78,18 +78,21 @@ impl Inputs {
         namespace: &Namespace,
         db: &mut Db,
         (project, name): (&str, &str),
-        document: ConnectionDocument,
+        mut document: ConnectionDocument,
         version: ConnectorVersion,
     ) -> Result<Self> {
         names::check_name("connection", name)?;
         check_project(db, project).await?;
         let previous = Row::find(db, project, name).await?;
+        let at_connector = |error| match error {
+            Error::NotFound(message) => Error::in_field("connector", message),
+            other => other,
+        };
+        document.connector =
+            catalog::resolve(db, project, &document.connector).await.map_err(at_connector)?;
         let dependencies = StoredDependencies::load(db, project, &document.connector)
             .await
-            .map_err(|it| match it {
-                Error::NotFound(message) => Error::in_field("connector", message),
-                other => other,
-            })?;
+            .map_err(at_connector)?;
         let kept = previous.as_ref().filter(|row| row.connector == document.connector);
         let kept = kept.filter(|_| version == ConnectorVersion::Kept);
         let digest = kept.map_or(&dependencies.listed.digest, |row| &row.digest).clone();

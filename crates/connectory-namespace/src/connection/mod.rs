@@ -37,6 +37,7 @@ pub(crate) use row::{Saved, Stored, exists, made_from, names, saved};
 pub(crate) use runtime::{CallSlot, Runtimes};
 pub(crate) use snapshot::Snapshot;
 pub(crate) use trust::{Trust, trust_of};
+pub(crate) use update::outdated;
 pub use update::{ConnectorUpdate, MissingAction};
 pub use view::{Connection, ConnectionDetail, Status};
 

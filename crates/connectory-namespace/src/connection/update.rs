@@ -10,7 +10,7 @@ use utoipa::ToSchema;
 use super::row::Row;
 use super::{ConnectionDocument, ConnectorVersion, Draft, Inputs};
 use crate::namespace::off_thread;
-use crate::store::to_json;
+use crate::store::{Db, to_json};
 use crate::{
     Error, Namespace, Person, Result, Revision, Role, Server, ServerName, ToolDiff, catalog,
 };
@@ -116,6 +116,15 @@ impl Namespace {
         })
         .await
     }
+}
+
+/// The connections of `connector` that are made from another definition, each as `project/name`.
+pub(crate) async fn outdated(db: &mut Db, connector: &str, digest: &str) -> Result<Vec<String>> {
+    let names = sqlx::query_scalar(
+        "SELECT project || '/' || name FROM connections WHERE connector = $1 AND digest <> $2
+         ORDER BY project, name",
+    );
+    Ok(names.bind(connector).bind(digest).fetch_all(db).await?)
 }
 
 impl Draft {

@@ -169,7 +169,12 @@ impl Edit<'_> {
         document: &OauthAppDocument,
     ) -> Result<(OauthApp, bool)> {
         let namespace = self.namespace;
-        let digest = catalog::listed(self.db(), connector).await?.digest;
+        let catalog::Listed { summary, digest } = catalog::listed(self.db(), connector).await?;
+        if summary.project.is_some() {
+            let message = "A project's own connector takes no OAuth app. Its connections have \
+                           clients of their own.";
+            return Err(Error::invalid(message));
+        }
         let definition = namespace.definition(self.db(), &digest).await?;
         let connection = document.as_connection(connector);
         let binding = binding(&*definition, &connection)?;

@@ -4,7 +4,7 @@ use axum::Json;
 use axum::body::Body;
 use axum::extract::State;
 use axum::response::{IntoResponse, Response};
-use connectory_namespace::source::{MAX_SOURCE_BYTES, Tier};
+use connectory_namespace::source::Tier;
 use connectory_namespace::{
     Import, ImportOptions, ImportProgress, ImportReport, Namespace, PUBLIC_CATALOG_URL, Person,
 };
@@ -39,6 +39,8 @@ struct Upload {
     name: Option<String>,
     /// In place of the tier that the source implies.
     tier: Option<Tier>,
+    /// Adds it to this project alone, which its managers may do.
+    project: Option<String>,
 }
 
 #[derive(Deserialize, ToSchema)]
@@ -48,6 +50,8 @@ struct Download {
     url: Option<String>,
     name: Option<String>,
     tier: Option<Tier>,
+    /// Adds it to this project alone, which its managers may do.
+    project: Option<String>,
 }
 
 pub(super) fn routes() -> Routes {
@@ -64,16 +68,16 @@ pub(super) fn routes() -> Routes {
 async fn upload_connectors(
     State(namespace): State<Namespace>,
     ApiKey(person): ApiKey,
-    Query(Upload { file, name, tier }): Query<Upload>,
+    Query(Upload { file, name, tier, project }): Query<Upload>,
     headers: HeaderMap,
     body: Body,
 ) -> ApiResult<Response> {
+    let options = ImportOptions { name, tier, project };
     // Before the body is read, since it may be very large.
-    person.require_admin()?;
-    let limit = usize::try_from(MAX_SOURCE_BYTES).unwrap_or(usize::MAX);
+    let limit = options.admit(&person)?;
     let bytes = read_keyed_body(&namespace, &headers, body, limit).await?;
     let source = Import::File { name: file.unwrap_or_else(|| "upload".into()), bytes };
-    import(namespace, person, source, ImportOptions { name, tier }, &headers).await
+    import(namespace, person, source, options, &headers).await
 }
 
 /// Has the server fetch a definition or a `.tar.gz`, and adds its connectors.
@@ -86,10 +90,10 @@ async fn download_connectors(
     State(namespace): State<Namespace>,
     ApiKey(person): ApiKey,
     headers: HeaderMap,
-    Document(Download { url, name, tier }): Document<Download>,
+    Document(Download { url, name, tier, project }): Document<Download>,
 ) -> ApiResult<Response> {
     let source = Import::Url(url.unwrap_or_else(|| PUBLIC_CATALOG_URL.into()));
-    import(namespace, person, source, ImportOptions { name, tier }, &headers).await
+    import(namespace, person, source, ImportOptions { name, tier, project }, &headers).await
 }
 
 async fn import(

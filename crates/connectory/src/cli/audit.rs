@@ -2,7 +2,7 @@
 
 use anyhow::Result;
 use clap::{Args, Subcommand};
-use connectory_namespace::{AuditEntry, AuditFilter, AuditKind, LARGEST_AUDIT_PAGE, User};
+use connectory_namespace::{AuditEntry, AuditFilter, AuditKind, FAILED, LARGEST_AUDIT_PAGE, User};
 use connectory_toolkit::ErrorCode;
 use jiff::Timestamp;
 
@@ -30,10 +30,13 @@ pub(super) struct List {
     /// The connection that was called, or whatever was changed
     #[arg(long, visible_alias = "connection")]
     target: Option<String>,
+    /// The toolbox that a call came through, or that was changed
+    #[arg(long)]
+    toolbox: Option<String>,
     /// The tool that was called, or a verb such as connection.update
     #[arg(long, visible_alias = "tool")]
     action: Option<String>,
-    /// ok, cancelled, or a tool error's code
+    /// ok, cancelled, a tool error's code, or failed for every error
     #[arg(long, value_parser = outcome)]
     outcome: Option<String>,
     /// A time, a date, or how long ago
@@ -58,6 +61,7 @@ impl Command {
             kind,
             user,
             target,
+            toolbox,
             action,
             outcome,
             since,
@@ -74,6 +78,7 @@ impl Command {
             kind,
             user,
             target,
+            toolbox,
             action,
             outcome,
             since,
@@ -105,7 +110,7 @@ impl Command {
 /// A misspelt outcome would match nothing, and so read as good news.
 fn outcome(text: &str) -> Result<String, String> {
     match text.to_lowercase().as_str() {
-        word @ ("ok" | "cancelled") => Ok(word.to_owned()),
+        word @ ("ok" | "cancelled" | FAILED) => Ok(word.to_owned()),
         _ => value::word::<ErrorCode>(text).map(|code| code.as_str().to_owned()),
     }
 }

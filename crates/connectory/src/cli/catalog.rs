@@ -8,14 +8,14 @@ use anyhow::{Result, bail};
 use clap::{Args, Subcommand};
 use connectory_namespace::source::{self, Tier};
 use connectory_namespace::{
-    ActionInputs, CatalogFilter, ConnectorDetail, ConnectorSummary, ImportReport, Updated,
+    ActionInputs, CatalogFilter, ConnectorDetail, ConnectorSummary, ImportReport, Updated, User,
 };
 use connectory_toolkit::ActionSummary;
 use connectory_toolkit::{AuthKind, Field};
 use indicatif::{ProgressBar, ProgressStyle};
 use serde_json::json;
 
-use super::client::{Route, route};
+use super::client::{Client, Route, route, variable};
 use super::output::{details, joined, or_blank};
 use super::{Context, value};
 use crate::api::{ImportEvent, NDJSON};
@@ -31,6 +31,8 @@ const MOST_NAMED: usize = 20;
   connectory catalog actions github")]
 pub(super) enum Command {
     /// Add or update the connectors in a file, folder, tree, .tar.gz or URL
+    ///
+    /// With --project, one definition is added to that project alone, which its managers may do.
     Add {
         source: String,
         /// The connector's name, for a source that holds only one
@@ -79,13 +81,18 @@ impl Command {
     pub(super) fn run(self, context: &Context) -> Result<()> {
         let (client, out) = (context.client()?, context.out);
         match self {
-            Self::Add { source, name, tier } if source.contains("://") => {
-                download(context, &json!({ "url": source, "name": name, "tier": tier }))
-            }
+            Self::Add { source, name, tier } if source.contains("://") => download(
+                context,
+                &json!({ "url": source, "name": name, "tier": tier, "project": owner(context, &client)? }),
+            ),
             Self::Add { source, name, tier } => {
                 let (file, bytes) = source::pack(Path::new(&source))?;
-                let query =
-                    [("file", Some(file)), ("name", name), ("tier", tier.map(|it| it.to_string()))];
+                let query = [
+                    ("file", Some(file)),
+                    ("name", name),
+                    ("tier", tier.map(|it| it.to_string())),
+                    ("project", owner(context, &client)?),
+                ];
                 import(context, &route(["catalog-uploads"]).query(&query)?, &bytes)
             }
             Self::Sync { url, mirror_url } => {
@@ -108,6 +115,16 @@ impl Command {
             }
         }
     }
+}
+
+/// An admin who only has a project in their environment adds to the namespace.
+fn owner(context: &Context, client: &Client) -> Result<Option<String>> {
+    let named = context.named_project.clone();
+    let is_ambient =
+        variable("CONNECTORY_PROJECT").and_then(|it| value::project(&it).ok()) == named;
+    let is_namespaces =
+        named.is_none() || (is_ambient && client.get::<User>(&route(["me"]))?.admin);
+    Ok(named.filter(|_| !is_namespaces))
 }
 
 pub(super) fn list_actions(context: &Context, route: &Route) -> Result<()> {
@@ -212,6 +229,7 @@ fn describe_update(it: &Updated) -> String {
         ("added", &it.added_actions),
         ("removed", &it.removed_actions),
         ("changed", &it.changed_actions),
+        ("connections that wait", &it.waiting_connections),
     ];
     let groups = groups.into_iter().filter(|(_, actions)| !actions.is_empty());
     let lines = groups.map(|(how, actions)| format!("\n  {how}: {}", joined(actions)));

@@ -3,7 +3,7 @@
 use askama::Template;
 use axum::Router;
 use axum::routing::get;
-use connectory_namespace::{AuditEntry, AuditFilter, Error, Namespace, Result};
+use connectory_namespace::{AuditEntry, AuditFilter, Error, FAILED, Namespace, Result};
 use jiff::{SignedDuration, Timestamp};
 
 use super::chart::{self, Chart};
@@ -13,21 +13,23 @@ use super::visit::Visit;
 use super::words;
 
 const SHOWN_BYTES: usize = 32_000;
-const OUTCOMES: [&str; 14] = [
-    "ok",
-    "approval_required",
-    "approval_denied",
-    "consent_required",
-    "invalid_arguments",
-    "unauthorized",
-    "forbidden",
-    "not_found",
-    "throttled",
-    "timeout",
-    "outcome_unknown",
-    "egress_refused",
-    "upstream_error",
-    "cancelled",
+const OUTCOMES: [(&str, &str); 16] = [
+    ("ok", "Done"),
+    (FAILED, "Failed, for any reason"),
+    ("approval_required", "Needs approval"),
+    ("consent_required", "Needs consent"),
+    ("input_required", "Asked a question"),
+    ("approval_denied", "Denied"),
+    ("invalid_arguments", "Bad arguments"),
+    ("unauthorized", "Credential refused"),
+    ("forbidden", "Not allowed"),
+    ("not_found", "Not found"),
+    ("throttled", "Over a limit"),
+    ("timeout", "Timed out"),
+    ("outcome_unknown", "Outcome unknown"),
+    ("egress_refused", "Address refused"),
+    ("upstream_error", "Service error"),
+    ("cancelled", "Cancelled"),
 ];
 
 #[derive(Template)]
@@ -39,6 +41,8 @@ struct ActivityPage {
     entries: Vec<AuditEntry>,
     /// The id that the next page's entries come before.
     older: Option<i64>,
+    /// The day that was asked for is none, as it is while its year is being typed.
+    is_day_refused: bool,
 }
 
 #[derive(Template)]
@@ -47,6 +51,7 @@ struct EntryPage {
     visit: Visit,
     entry: AuditEntry,
     detail: Option<String>,
+    via: Option<String>,
 }
 
 pub(super) fn router() -> Router<Namespace> {
@@ -57,11 +62,19 @@ pub(super) fn router() -> Router<Namespace> {
 
 async fn show_activity(visit: Visit) -> PageResult<Page<ActivityPage>> {
     let Visit { namespace, person, project, query, .. } = &visit;
-    let since = query.text("day").map(|day| start_of(&day)).transpose()?;
+    let since = query.text("day").and_then(|day| start_of(&day));
+    let is_day_refused = query.has("day") && since.is_none();
+    let (mut target, mut toolbox) = (query.text("target"), None);
+    if let Some(name) = &target
+        && is_toolbox(&visit, name).await?
+    {
+        toolbox = target.take();
+    }
     let filter = AuditFilter {
         kind: query.word("kind")?,
         user: query.text("user"),
-        target: query.text("target"),
+        target,
+        toolbox,
         action: query.text("action"),
         outcome: query.text("outcome"),
         since,
@@ -79,7 +92,7 @@ async fn show_activity(visit: Visit) -> PageResult<Page<ActivityPage>> {
         _ => (1, 1),
     };
     let charts = chart::of(&namespace.activity(person, project, 24 * days).await?, hours_per_bar);
-    Ok(Page(ActivityPage { visit, days, charts, entries, older }))
+    Ok(Page(ActivityPage { visit, days, charts, entries, older, is_day_refused }))
 }
 
 async fn show_entry(visit: Visit) -> PageResult<Page<EntryPage>> {
@@ -94,12 +107,34 @@ async fn show_entry(visit: Visit) -> PageResult<Page<EntryPage>> {
     let entry = visit.namespace.audit(&visit.person, &filter).await?.pop();
     let entry = entry.filter(|entry| entry.id == id).ok_or_else(unknown)?;
     let detail = entry.detail.as_ref().map(|it| words::excerpt(&format!("{it:#}"), SHOWN_BYTES));
-    Ok(Page(EntryPage { visit, entry, detail }))
+    let via = visit.namespace.describe_via(&visit.person, &entry).await?;
+    Ok(Page(EntryPage { visit, entry, detail, via }))
 }
 
-fn start_of(day: &str) -> Result<Timestamp> {
-    let start = format!("{day}T00:00:00Z").parse();
-    start.map_err(|_| Error::in_field("day", "Write a day as YYYY-MM-DD."))
+/// A name that a connection has too stands for the connection.
+async fn is_toolbox(visit: &Visit, name: &str) -> Result<bool> {
+    let Visit { namespace, person, project, .. } = visit;
+    Ok(namespace.toolboxes(person, project).await?.iter().any(|it| it.name == name)
+        && namespace.connections(person, project).await?.iter().all(|it| it.name != name))
+}
+
+fn start_of(day: &str) -> Option<Timestamp> {
+    format!("{day}T00:00:00Z").parse().ok()
+}
+
+fn outcome_title(outcome: &str) -> &str {
+    OUTCOMES.iter().find(|(word, _)| *word == outcome).map_or(outcome, |(_, title)| title)
+}
+
+/// What a call that failed was told.
+fn cause(entry: &AuditEntry) -> Option<&str> {
+    entry.detail.as_ref()?["error"].as_str()
+}
+
+/// The view's filters, for a link that leads away and back.
+fn filters(visit: &Visit) -> String {
+    let link = visit.query.link_for("done");
+    link.trim_end_matches("done=").trim_end_matches(['&', '?']).to_owned()
 }
 
 /// The class of an outcome. Waiting for a person is no failure.

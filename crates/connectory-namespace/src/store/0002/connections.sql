@@ -17,3 +17,6 @@ CREATE TABLE service_failures (
     at BIGINT NOT NULL,
     message TEXT NOT NULL
 );
+
+-- The project whose manager has added the definition, if one did. Its name is then `project:name`.
+ALTER TABLE connectors ADD COLUMN owner TEXT REFERENCES projects ON DELETE CASCADE;

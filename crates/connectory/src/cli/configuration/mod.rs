@@ -98,9 +98,19 @@ fn read(file: &Path) -> Result<Value> {
     let file = &document::portable(file);
     let mut configuration = document::read::<Configuration>(file)?;
     let folder = file.parent().unwrap_or(Path::new(""));
-    let entries = configuration.get_mut("catalog").and_then(Value::as_array_mut);
+    let catalogs =
+        configuration.as_object_mut().into_iter().flatten().flat_map(|(key, part)| {
+            match (key.as_str(), part) {
+                ("catalog", catalog) => vec![catalog],
+                ("projects", Value::Object(all)) => {
+                    all.values_mut().filter_map(|it| it.get_mut("catalog")).collect()
+                }
+                _ => Vec::new(),
+            }
+        });
+    let entries = catalogs.filter_map(Value::as_array_mut);
     let mut packed = 0;
-    for entry in entries.into_iter().flatten().filter(|entry| entry["content"].is_null()) {
+    for entry in entries.flatten().filter(|entry| entry["content"].is_null()) {
         let Some(path) = entry["source"].as_str().filter(|it| !it.contains("://")) else {
             continue;
         };

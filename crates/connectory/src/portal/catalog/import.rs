@@ -8,12 +8,13 @@ use axum::Router;
 use axum::body::Body;
 use axum::extract::multipart::{MultipartError, MultipartRejection};
 use axum::extract::{DefaultBodyLimit, Multipart};
-use axum::response::{Html, IntoResponse, Response};
-use axum::routing::{get, post};
+use axum::response::{Html, IntoResponse, Redirect, Response};
+use axum::routing::get;
 use connectory_namespace::source::{MAX_SOURCE_BYTES, Tier};
 use connectory_namespace::{
     Error, Import, ImportOptions, ImportProgress, ImportReport, Namespace, PUBLIC_CATALOG_URL,
 };
+use connectory_toolkit::abridged;
 use futures_util::StreamExt;
 use http::{HeaderMap, StatusCode};
 use tokio::sync::mpsc;
@@ -23,6 +24,7 @@ use crate::portal::page::{Page, PageResult};
 use crate::portal::params::Params;
 use crate::portal::visit::{Posted, Visit};
 use crate::portal::visitor::{check_same_origin, signed_in};
+use crate::portal::words;
 
 /// Where the page's template takes the progress. No escaped text can look like it.
 const SEAM: &str = "<!--progress-->";
@@ -38,7 +40,7 @@ struct ImportPage {
 
 #[derive(Template)]
 #[template(path = "parts/progress.html")]
-struct Step {
+struct ProgressPanel {
     progress: ImportProgress,
 }
 
@@ -46,7 +48,7 @@ pub(super) fn router() -> Router<Namespace> {
     let largest = DefaultBodyLimit::max(usize::try_from(MAX_SOURCE_BYTES).unwrap_or(usize::MAX));
     Router::new()
         .route("/catalog-import", get(show_form).post(upload).layer(largest))
-        .route("/catalog-import/sync", post(sync))
+        .route("/catalog-import/sync", get(async || Redirect::to("/catalog-import")).post(sync))
 }
 
 async fn show_form(visit: Visit) -> PageResult<Page<ImportPage>> {
@@ -54,6 +56,7 @@ async fn show_form(visit: Visit) -> PageResult<Page<ImportPage>> {
 }
 
 async fn sync(Posted(visit, form): Posted) -> PageResult<Response> {
+    visit.person.require_admin()?;
     ImportPage::new(visit)?.run(Import::Url(PUBLIC_CATALOG_URL.into()), form)
 }
 
@@ -68,7 +71,7 @@ async fn upload(
     let parts = parts.map_err(|refusal| (refusal.status(), refusal.body_text()))?;
     let (form, file) = read_upload(parts).await?;
     // Again, since the sign-in or its role may have gone during the upload.
-    signed_in(&page.visit.namespace, &headers).await?.require_admin()?;
+    options(&form)?.admit(&signed_in(&page.visit.namespace, &headers).await?)?;
     page.visit.person.check_form_token(form.get("form_token"))?;
     match (file, form.text("url").map(Import::Url)) {
         (Some(source), None) | (None, Some(source)) => page.run(source, form),
@@ -94,29 +97,56 @@ async fn read_upload(
     reading.await.map_err(|error: MultipartError| (error.status(), error.body_text()))
 }
 
+fn options(form: &Params) -> Result<ImportOptions, Error> {
+    Ok(ImportOptions {
+        name: form.text("name"),
+        tier: form.word("tier")?,
+        project: form.text("project"),
+    })
+}
+
+/// Such as "3 actions: a, b, c".
+fn listed(actions: &[String]) -> String {
+    format!("{}: {}", words::count(actions.len(), "action"), abridged(&actions.join(", "), 600))
+}
+
+fn update_path(connection: &str) -> String {
+    format!("/projects/{}/update", connection.replacen('/', "/connections/", 1))
+}
+
 impl ImportPage {
     fn new(visit: Visit) -> Result<Self, Error> {
-        visit.person.require_admin()?;
-        let tiers = Tier::ALL.map(|tier| (tier.as_str(), tier.title()));
-        let fields = [
-            Field::text("url", "Or its URL").placeholder("https://example.com/openapi.json"),
+        if !visit.person.is_admin() {
+            visit.require_manager()?;
+        }
+        let mut fields = Fields::default();
+        fields
+            .add(Field::text("url", "Or its URL").placeholder("https://example.com/openapi.json"));
+        fields.add(
             Field::text("name", "Name").help("Taken from the definition's title unless given."),
-            Field::choice("tier", "Tier", [("", "As the source implies")].into_iter().chain(tiers)),
-        ];
-        Ok(Self { visit, fields: fields.into_iter().collect(), report: None })
+        );
+        let own = (visit.project.as_str(), format!("Only the project {}", visit.project));
+        let all = visit.person.is_admin().then(|| ("", "Every project".to_owned()));
+        fields.add(Field::choice("project", "Who may use it", all.into_iter().chain([own])));
+        if visit.person.is_admin() {
+            let tiers = Tier::ALL.map(|tier| (tier.as_str(), tier.title()));
+            let tiers = [("", "As the source implies")].into_iter().chain(tiers);
+            fields.add(Field::choice("tier", "Tier", tiers));
+        }
+        Ok(Self { visit, fields, report: None })
     }
 
     fn run(mut self, source: Import, form: Params) -> PageResult<Response> {
-        let options = ImportOptions { name: form.text("name"), tier: form.word("tier")? };
+        let options = options(&form)?;
         let (sender, mut pieces) = mpsc::unbounded_channel();
         let send = move |piece: String| drop(sender.send(piece));
         send(self.halves().0);
-        send(Step { progress: ImportProgress::default() }.to_string());
+        send(ProgressPanel { progress: ImportProgress::default() }.to_string());
         tokio::spawn(async move {
             let report = |progress: ImportProgress| {
                 let is_last = progress.done == progress.total;
                 if is_last || progress.done.is_multiple_of(progress.total.div_ceil(STEPS)) {
-                    send(Step { progress }.to_string());
+                    send(ProgressPanel { progress }.to_string());
                 }
             };
             let Visit { namespace, person, .. } = &self.visit;

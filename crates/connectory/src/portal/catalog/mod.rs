@@ -40,6 +40,7 @@ struct ConnectorPage {
     connector: ConnectorDetail,
     actions: Paged<ActionSummary>,
     is_permitted: bool,
+    destinations: Vec<String>,
 }
 
 pub(super) fn router() -> Router<Namespace> {
@@ -56,10 +57,11 @@ async fn browse(visit: Visit) -> PageResult<Page<CatalogPage>> {
     let (tier, auth) = (query.word("tier")?, query.word("auth")?);
     let mut found =
         namespace.connectors(person, &CatalogFilter { q: query.text("q"), tier, auth }).await?;
+    found.retain(|it| it.project.as_ref().is_none_or(|own| *own == visit.project));
     let matches = found.len();
     found.retain(|it| query.has("all") || is_usable(it));
     if !query.has("q") {
-        found.sort_by_key(|connector| !is_reserved(&connector.name));
+        found.sort_by_key(|connector| (connector.project.is_none(), !is_reserved(&connector.name)));
     }
     let all = namespace.connectors(person, &CatalogFilter::default()).await?;
     Ok(Page(CatalogPage {
@@ -70,15 +72,19 @@ async fn browse(visit: Visit) -> PageResult<Page<CatalogPage>> {
     }))
 }
 
-async fn show_connector(visit: Visit) -> PageResult<Page<ConnectorPage>> {
+async fn show_connector(mut visit: Visit) -> PageResult<Page<ConnectorPage>> {
     let Visit { namespace, person, name, query, .. } = &visit;
     let connector = namespace.connector(person, name).await?;
     let actions = namespace.connector_actions(person, name).await?;
     let actions = Paged::new(matching(&actions, query).into_iter().cloned().collect(), query);
+    let destinations = namespace.connector_destinations(person, name).await?;
+    if let Some(own) = &connector.summary.project {
+        visit.project.clone_from(own);
+    }
     let project = visit.projects.iter().find(|project| project.name == visit.project);
     let tiers = project.and_then(|project| project.tiers.as_ref());
     let is_permitted = tiers.is_none_or(|tiers| tiers.contains(&connector.summary.tier));
-    Ok(Page(ConnectorPage { visit, connector, actions, is_permitted }))
+    Ok(Page(ConnectorPage { visit, connector, actions, is_permitted, destinations }))
 }
 
 async fn show_icon(

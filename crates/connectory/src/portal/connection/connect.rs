@@ -88,7 +88,8 @@ impl ConnectPage {
         let mut fields = form::fields(&connector, app, &way, &document, keeps_secrets);
         if base.is_none() {
             let help = "Part of the MCP URL, so it cannot be changed later.";
-            let field = Field::text("name", "Connection name").value(free_name(&visit).await?);
+            let field = Field::text("name", "Connection name")
+                .value(free_name(&visit, connector.summary.short_name()).await?);
             fields.add(field.help(help).required(true).group("name"));
         }
         let has_app = app.is_some();
@@ -168,9 +169,9 @@ impl FormPage for ConnectPage {
 }
 
 /// The connector's name, with a number if a connection has it already.
-async fn free_name(visit: &Visit) -> Result<Option<String>> {
+async fn free_name(visit: &Visit, connector: &str) -> Result<Option<String>> {
     let taken = visit.namespace.connections(&visit.person, &visit.project).await?;
-    let numbered = (2..).map(|number| format!("{}-{number}", visit.name));
-    let mut names = std::iter::once(visit.name.clone()).chain(numbered);
+    let numbered = (2..).map(|number| format!("{connector}-{number}"));
+    let mut names = std::iter::once(connector.to_owned()).chain(numbered);
     Ok(names.find(|name| taken.iter().all(|connection| connection.name != *name)))
 }

@@ -75,6 +75,7 @@ async fn an_update_is_reported_and_waits_for_a_manager() {
         "added_actions": ["added"],
         "removed_actions": ["removed"],
         "changed_actions": ["changed"],
+        "waiting_connections": ["default/shop"],
     }]);
     assert_eq!(server.add_definition("shop", newer).await["updated"], expected);
     assert_eq!(server.update_connection("shop", document).await.shown["update_available"], true);
@@ -106,7 +107,7 @@ async fn a_namesake_replaces_a_connector_only_when_asked_to() {
         server.cli(["catalog", "add", &server.file("all.tar.gz", archive())]).await.unwrap();
     assert_eq!(names(&report["added"]), ["meteopro", "parcels-independent"]);
     assert_eq!(server.cli(["catalog", "show", "parcels"]).await.unwrap()["tier"], "custom");
-    assert_refused(add("Other", &["Track"], &[]).await, &["publisher is Acme", "--name"]);
+    assert_refused(add("Other", &["Track"], &[]).await, &["publisher is Acme", "another name"]);
     assert_refused(add("Acme", &["Weigh"], &[]).await, &["none of this one's actions"]);
 
     add("Acme Ltd", &["Track", "Send"], &[]).await.unwrap();

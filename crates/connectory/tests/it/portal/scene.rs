@@ -88,7 +88,7 @@ impl Scene {
             ("/", Member, true),
             ("/catalog?q=things", Member, true),
             ("/catalog/things", Member, true),
-            ("/catalog-import", Admin, false),
+            ("/catalog-import", Manager, false),
             ("~/connect/things", Manager, true),
             ("~/connect/gitea", Manager, false),
             ("~/connections/things", Member, true),

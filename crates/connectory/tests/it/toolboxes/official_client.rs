@@ -1,5 +1,7 @@
 //! Gitea, Azure and a remote MCP server through one URL, from the official Rust client.
 
+use base64::Engine;
+use base64::engine::general_purpose::STANDARD;
 use connectory_testbed::{Answer, Connectory, Gitea, Recorder, ToolResult};
 use rmcp::model::CallToolRequestParams;
 use rmcp::service::RunningService;
@@ -81,8 +83,12 @@ async fn three_kinds_of_connection_are_used_updated_compared_promoted_and_rolled
 
     server.update_toolbox("on-call", toolbox("echo")).await;
     assert_eq!(client.tool_names().await, first);
+    let echo = json!({"name": "extra_echo", "effect": "write", "needs_approval": true});
     let diff = server.cli(["toolbox", "diff", "on-call"]).await.unwrap();
-    assert_eq!(diff, json!({"added": ["extra_echo"], "removed": ["extra_get-sum"], "changed": []}));
+    assert_eq!(
+        diff,
+        json!({"added": ["extra_echo"], "added_tools": [echo], "removed": ["extra_get-sum"], "changed": []})
+    );
 
     server.cli(["toolbox", "promote", "on-call", "2"]).await.unwrap();
     let promoted = Client::connect(&url, &alice.agent_key).await;
@@ -93,4 +99,49 @@ async fn three_kinds_of_connection_are_used_updated_compared_promoted_and_rolled
     server.cli(["toolbox", "promote", "on-call", "1"]).await.unwrap();
     assert_eq!(Client::connect(&url, &alice.agent_key).await.tool_names().await, first);
     assert!(client.call("extra_get-sum", json!({"a": 1, "b": 6})).await.text().contains('7'));
+}
+
+#[tokio::test]
+#[ignore = "needs Gitea"]
+async fn an_issue_and_its_attachment_reach_gitea_once_each_and_only_when_approved() {
+    let (server, gitea) = tokio::join!(start(), Gitea::start());
+    let git = json!({
+        "connector": "gitea",
+        "base_url": gitea.api_url(),
+        "auth": gitea.oauth(&server.callback_url(), &["write:issue", "read:user"]).await,
+        "pin": {"owner": "alice", "repo": gitea.alice.repository},
+        "actions": ["issueCreateIssue", "issueCreateIssueAttachment"],
+    });
+    let url = server.create_connection("git", git).await.url;
+    let alice = server.add_user_with_role("alice", "manager").await;
+    let (client, browser) = (Client::connect(&url, &alice.agent_key).await, alice.browser().await);
+    let issues = format!("/repos/alice/{}/issues", gitea.alice.repository);
+    let at_gitea = async |path: &str| gitea.alice.api.get(&format!("{issues}{path}")).await.json();
+    let create = || client.call("issueCreateIssue", json!({"body": {"title": "Scan"}}));
+    browser.consent_at_gitea(create().await.url(), &gitea.alice).await.success();
+    let tested =
+        browser.submit(browser.open("/projects/default/connections/git").await.press("Test"));
+    assert_eq!(tested.await.texts(".note.good"), ["The service answered userGetCurrent."]);
+
+    let asked = create().await;
+    assert_eq!((asked.error_code(), at_gitea("").await), ("approval_required", json!([])));
+    browser.confirm(asked.url()).await.success();
+    assert_eq!(create().await.json()["number"], 1);
+
+    let bytes = Vec::from_iter((0..=u8::MAX).cycle().take(200_000));
+    let file = json!({"filename": "scan.pdf", "base64": STANDARD.encode(&bytes)});
+    let attach = || {
+        client.call("issueCreateIssueAttachment", json!({"index": 1, "body": {"attachment": file}}))
+    };
+    let asked = attach().await;
+    assert_eq!((asked.error_code(), at_gitea("/1/assets").await), ("approval_required", json!([])));
+    browser.confirm(asked.url()).await.success();
+    assert_eq!(attach().await.json()["name"], "scan.pdf");
+
+    assert_eq!(attach().await.error_code(), "approval_required");
+    let [stored]: [Value; 1] = serde_json::from_value(at_gitea("/1/assets").await).unwrap();
+    let download = reqwest::Client::new().get(stored["browser_download_url"].as_str().unwrap());
+    let download = download.basic_auth(&gitea.alice.name, Some(&gitea.alice.password)).send();
+    assert!(download.await.unwrap().bytes().await.unwrap() == bytes);
+    assert_eq!(at_gitea("").await.as_array().unwrap().len(), 1);
 }
