@@ -3,6 +3,7 @@
 mod bridge;
 mod client_config;
 mod conformance;
+mod converters;
 mod elicitation;
 mod origins;
 mod questions;
