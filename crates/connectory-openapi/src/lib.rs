@@ -3,7 +3,7 @@
 //! Nothing here does I/O. The work goes in stages, each done less often than the next, so that a
 //! call only fills in what was worked out before it:
 //!
-//! 1. [`document`] reads a file, and `definition` indexes its operations ([`Definition::new`]).
+//! 1. `definition` indexes the operations of a `document` ([`Definition::new`]).
 //! 2. `binding` applies a connection's settings, which fixes where credentials may go
 //!    ([`Definition::bind`]).
 //! 3. `plan` folds one action's parameters, credential and policies into a request with holes, and
@@ -26,7 +26,6 @@ mod translate;
 
 pub use binding::Bound;
 pub use call::action::HttpAction;
-pub use definition::about::About;
+pub use definition::location::resolve_servers;
 pub use definition::{Definition, Source};
-pub use document::DocumentError;
 pub use error::{BindError, CompileError, DefinitionError};

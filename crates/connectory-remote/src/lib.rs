@@ -5,7 +5,6 @@
 //! size and time. The price is that agents do not see a change until a manager accepts it.
 
 mod action;
-mod attachment;
 mod authorization;
 mod challenge;
 mod connector;

@@ -7,15 +7,14 @@ use std::time::Duration;
 
 use connectory_mcp::client::{Method, Outgoing, Session, ToolPage, offers_stateless};
 use connectory_toolkit::{
-    Action, AuthKind, Credential, DiscoveredTool, Effect, Exchange, Origin, Request, ToolError,
-    TransportError, Upstream,
+    Action, AuthKind, Credential, CredentialHeader, DiscoveredTool, Effect, Exchange, Origin,
+    Request, ToolError, TransportError, Upstream,
 };
 use http::Uri;
 use quick_cache::sync::Cache;
 use sha2::{Digest, Sha256};
 
 use super::action::RemoteAction;
-use super::attachment::Attachment;
 use super::conversation::{Answered, Conversation, Failure};
 use super::tool::{self, mark_namesakes};
 use super::{RemoteError, http_url, uri_of};
@@ -36,7 +35,7 @@ const ANSWER_TIME: Duration = Duration::from_secs(300);
 pub(crate) struct Server {
     endpoint: Uri,
     origin: Origin,
-    attachment: Attachment,
+    attachment: CredentialHeader,
     /// By the digest of a user and their credential, so that only whoever opened one uses it.
     sessions: Cache<[u8; 32], Session>,
     requests: AtomicU64,
@@ -53,7 +52,7 @@ impl Server {
         Ok(Self {
             endpoint: uri_of(&url)?,
             origin: Origin::of(url.as_str()).ok_or(RemoteError::Endpoint)?,
-            attachment: Attachment::new(kind, api_key_header)?,
+            attachment: credential_header(kind, api_key_header)?,
             sessions: Cache::new(MAX_SESSIONS),
             requests: AtomicU64::new(1),
         })
@@ -150,7 +149,7 @@ impl Server {
             }
             if reopened || !failure.outlived(&session) {
                 let missing_capability = round.and_then(|round| failure.missing_capability(round));
-                let advice = failure.advice(matches!(self.attachment, Attachment::None));
+                let advice = failure.advice(matches!(self.attachment, CredentialHeader::None));
                 let mut error = ToolError { missing_capability, ..failure.into_error(effect) };
                 error.message.extend(advice.map(|advice| format!(" {advice}")));
                 return Err(error);
@@ -232,4 +231,15 @@ async fn within<T>(
         let cause = format!("the MCP server took more than {} s", limit.as_secs());
         Err(Exchange::new(effect).failed(TransportError::Timeout(cause)))
     })
+}
+
+/// The protocol's own headers cannot carry a key.
+fn credential_header(
+    kind: AuthKind,
+    key_header: Option<&str>,
+) -> Result<CredentialHeader, RemoteError> {
+    let typed = key_header.unwrap_or("x-api-key");
+    let name = http::HeaderName::try_from(typed.trim()).ok();
+    CredentialHeader::new(kind, name.filter(|name| !name.as_str().starts_with("mcp-")))
+        .ok_or_else(|| RemoteError::KeyHeader(typed.to_owned()))
 }

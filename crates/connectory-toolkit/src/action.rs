@@ -38,6 +38,12 @@ pub trait Action: Send + Sync {
         false
     }
 
+    /// Whether it asks its service for just the fields of
+    /// [`ActionOptions::select`](crate::ActionOptions::select), so that a reply needs no trimming.
+    fn selects_fields(&self) -> bool {
+        false
+    }
+
     /// The origins that a manager's pins choose for it, beside its connector's.
     fn chosen_origins(&self) -> Vec<Origin> {
         Vec::new()

@@ -5,11 +5,13 @@
 //! connector gets no store and no network of its own, only an [`Upstream`] for the length of a
 //! call. That costs it some freedom, and means that it cannot go round the host's checks.
 
+mod about;
 mod action;
 mod auth;
 mod binding;
 mod connector;
 mod credential;
+mod credential_header;
 mod discovery;
 mod error;
 mod file;
@@ -29,6 +31,7 @@ mod transport;
 mod upstream;
 mod visible;
 
+pub use about::About;
 pub use action::{Action, Arguments, Preview};
 pub use auth::{
     AuthKind, AuthScheme, ClientAuth, Field, GrantAddress, OauthEndpoint, OauthProvider,
@@ -38,6 +41,7 @@ pub use connector::{
     AddressPrompt, BoundConnector, Capabilities, Connector, ConnectorError, Probe, StoredConnector,
 };
 pub use credential::{Credential, CredentialRefresher, CredentialResolver, MASK};
+pub use credential_header::CredentialHeader;
 pub use discovery::{
     DiscoveredProvider, DiscoveredTool, Discovery, Findings, ProviderQuery, RegisteredClient,
 };
@@ -57,5 +61,5 @@ pub use transport::{
     Body, Dialer, Received, Request, TcpConnection, TlsTrust, Transport, TransportError,
     UrlSecrets, body, is_write, receive,
 };
-pub use upstream::{Answer, Exchange, Upstream, asked_wait, failure_code, retry_after};
+pub use upstream::{Answer, Exchange, Upstream, asked_wait, failure_code, refusal, retry_after};
 pub use visible::{abridged, is_hidden, visible};

@@ -20,6 +20,8 @@ const BACKOFF: [Duration; 2] = [Duration::from_millis(100), Duration::from_milli
 const LONGEST_WAIT: Duration = Duration::from_secs(5);
 /// For a rate limit that does not say when it ends.
 const USUAL_WAIT_SECONDS: u64 = 60;
+/// How much of a failure an agent is shown.
+const QUOTED_BYTES: usize = 2_000;
 const FAILURE_BYTES: usize = 64 * 1024;
 
 /// An action's way to its service, for one call.
@@ -222,6 +224,24 @@ pub fn failure_code(
         | (StatusCode::FORBIDDEN | StatusCode::ACCEPTED, Some(_)) => Ok(ErrorCode::Throttled),
         _ => Ok(ErrorCode::of_status(status)),
     }
+}
+
+/// A service's failure as an agent is told of it: `what` happened, what to do, and what it `said`.
+pub fn refusal(code: ErrorCode, what: &str, said: &str, headers: &HeaderMap) -> ToolError {
+    let advice = match code {
+        ErrorCode::Unauthorized => "The credential was refused, and must be supplied again.",
+        ErrorCode::Forbidden => "This account may not do that.",
+        ErrorCode::NotFound => "Check the names and ids in the arguments.",
+        ErrorCode::Throttled | ErrorCode::Timeout => "Wait, then try again.",
+        _ => "Correct what it names, or try again later.",
+    };
+    let opening = format!("{what}. {advice}");
+    let longest = opening.len() + QUOTED_BYTES;
+    let message = match said.trim() {
+        "" => opening,
+        said => format!("{opening} It said: {said}"),
+    };
+    ToolError::new(code, message).cut_at(longest).with_retry_after(asked_wait(headers))
 }
 
 #[cfg(test)]

@@ -7,6 +7,7 @@
 pub(crate) mod about;
 pub(crate) mod effect;
 pub(crate) mod excerpt;
+pub(crate) mod location;
 pub(crate) mod names;
 pub(crate) mod operation;
 pub(crate) mod outline;
@@ -14,7 +15,7 @@ pub(crate) mod outline;
 use std::collections::{HashMap, HashSet};
 use std::sync::OnceLock;
 
-use connectory_toolkit::{ActionSummary, AuthScheme, Binding, Effect, Field, Tool, unknown};
+use connectory_toolkit::{About, ActionSummary, AuthScheme, Binding, Effect, Field, Tool, unknown};
 use http::Method;
 use indexmap::IndexSet;
 use serde::{Deserialize, Serialize};
@@ -27,7 +28,6 @@ use crate::binding::server::{Audience, Server};
 use crate::binding::settings::Settings;
 use crate::call::payload::Payload;
 use crate::call::reply::FailureRule;
-use crate::definition::about::About;
 use crate::definition::operation::{Operation, Role};
 use crate::document::lenient::{Lenient, plain};
 use crate::document::prose::{DESCRIPTION_BYTES, SUMMARY_BYTES, TITLE_BYTES};
@@ -100,7 +100,7 @@ impl Definition {
             Settings::defaults(schemes.first().map_or(&[], |scheme| &scheme.public.settings));
         let base_url = servers.first().and_then(|server| server.url(&defaults, audience).ok());
         Ok(Self {
-            about: About::new(&source, base_url),
+            about: about::of(&source, base_url),
             auth: schemes.iter().map(|scheme| scheme.public.clone()).collect(),
             by_name: (operations.iter().enumerate())
                 .filter(|(_, operation)| operation.identity.role != Role::Origin)

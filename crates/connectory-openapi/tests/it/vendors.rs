@@ -1,10 +1,10 @@
 //! Things that vendors' descriptions really do, each in a small definition.
 
-use connectory_openapi::document;
+use connectory_openapi::{Definition, Source, document};
 use connectory_toolkit::{Action, Effect};
 use serde_json::json;
 
-use crate::bench::{Bench, written};
+use crate::bench::{Bench, openapi_source, written, yaml};
 
 fn header(bench: &Bench, arguments: &str, name: &str) -> String {
     bench.request(arguments).headers()[name].to_str().unwrap().to_owned()
@@ -261,4 +261,20 @@ fn the_listed_schema_says_in_words_what_gemini_has_no_keyword_for() {
     });
     let body = json!({"type": "object", "properties": fields});
     assert_eq!(listed, json!({"type": "object", "properties": {"body": body}}));
+}
+
+#[test]
+fn a_relative_server_follows_the_definitions_address() {
+    let base_url = |server: &str, location: &str| {
+        let mut definition = openapi_source("paths: {}").definition;
+        definition["servers"] = yaml(&format!("[{{url: '{server}'}}]"));
+        connectory_openapi::resolve_servers(&mut definition, &location.parse().unwrap());
+        let source = Source { definition, properties: None, scripted: false };
+        Definition::new(source).unwrap().about().base_url.clone()
+    };
+    let own = "https://user:pw@shop.dev/docs/api.json?key=1";
+    assert_eq!(base_url("/v1", own).as_deref(), Some("https://shop.dev/v1"));
+    assert_eq!(base_url("../v2", own).as_deref(), Some("https://shop.dev/v2"));
+    assert_eq!(base_url("api.other.dev/v1", own).as_deref(), Some("https://api.other.dev/v1"));
+    assert_eq!(base_url("/v1", "https://raw.githubusercontent.com/a/b/api.json"), None);
 }

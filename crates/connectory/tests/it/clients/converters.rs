@@ -25,14 +25,17 @@ async fn googles_and_openais_sdks_convert_every_tool() {
     let mut tools = Vec::new();
     for (index, (file, count)) in DESCRIPTIONS.into_iter().enumerate() {
         let name = format!("vendor{index}");
-        server.add_definition_file(&name, format!("{CRATE}/../../../shared/data/openapi/{file}")).await;
+        server
+            .add_definition_file(&name, format!("{CRATE}/../../../shared/data/openapi/{file}"))
+            .await;
         let document = json!({
             "connector": name,
             "base_url": "https://api.shop.dev",
             "auth": {"kind": "none"},
             "actions": ["*"],
         });
-        let listed = admin.agent(&server.create_connection(&name, document).await.url).tools().await;
+        let listed =
+            admin.agent(&server.create_connection(&name, document).await.url).tools().await;
         assert_eq!(listed.len(), count, "{file}");
         tools.extend(listed);
     }

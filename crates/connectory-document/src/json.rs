@@ -8,7 +8,7 @@ use jsonc_parser::errors::{ParseError, ParseErrorKind};
 use jsonc_parser::{CollectOptions, ParseOptions, ParseStringErrorKind};
 use serde_json::Value;
 
-use crate::document::{Fault, Repeats};
+use crate::{Fault, Repeats};
 
 const MAX_RAW_CONTROLS: usize = 32;
 const CONTROL: ParseErrorKind =

@@ -3,7 +3,7 @@
 use jsonc_parser::tokens::Token;
 use jsonc_parser::{Scanner, ScannerOptions};
 
-use crate::document::{Fault, MAX_VALUES};
+use crate::{Fault, MAX_VALUES};
 
 pub(super) fn check(text: &str) -> Result<(), Fault> {
     if text.len() <= MAX_VALUES || marks(text) <= MAX_VALUES {

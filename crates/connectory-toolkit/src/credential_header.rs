@@ -1,14 +1,12 @@
-//! Where a remote server wants its credential.
+//! A credential in a header, for a service that has no definition to say where it goes.
 
 use base64::prelude::{BASE64_STANDARD, Engine};
-use connectory_toolkit::{AuthKind, Credential, ErrorCode, MASK, ToolError};
 use http::header::{self, AUTHORIZATION};
 use http::{HeaderMap, HeaderName, HeaderValue};
 
-use super::RemoteError;
+use crate::{AuthKind, Credential, ErrorCode, MASK, ToolError};
 
-const DEFAULT_KEY_HEADER: &str = "x-api-key";
-/// Headers that the protocol needs for itself, beside its own `Mcp-*`.
+/// Headers that a request needs for itself.
 const RESERVED: [HeaderName; 6] = [
     header::ACCEPT,
     header::CONNECTION,
@@ -19,30 +17,25 @@ const RESERVED: [HeaderName; 6] = [
 ];
 
 #[derive(Debug)]
-pub(super) enum Attachment {
+pub enum CredentialHeader {
     None,
     Key(HeaderName),
     Bearer,
     Basic,
 }
 
-impl Attachment {
-    pub(super) fn new(kind: AuthKind, key_header: Option<&str>) -> Result<Self, RemoteError> {
-        Ok(match kind {
+impl CredentialHeader {
+    /// `None` for an API key without a header that can carry it.
+    pub fn new(kind: AuthKind, key_header: Option<HeaderName>) -> Option<Self> {
+        Some(match kind {
             AuthKind::None => Self::None,
             AuthKind::Bearer | AuthKind::Oauth2 | AuthKind::ClientCredentials => Self::Bearer,
             AuthKind::Basic => Self::Basic,
-            AuthKind::ApiKey => {
-                let typed = key_header.unwrap_or(DEFAULT_KEY_HEADER);
-                let name = HeaderName::try_from(typed.trim()).ok();
-                name.filter(|name| !RESERVED.contains(name) && !name.as_str().starts_with("mcp-"))
-                    .map(Self::Key)
-                    .ok_or_else(|| RemoteError::KeyHeader(typed.to_owned()))?
-            }
+            AuthKind::ApiKey => Self::Key(key_header.filter(|name| !RESERVED.contains(name))?),
         })
     }
 
-    pub(super) fn attach(
+    pub fn attach(
         &self,
         credential: &Credential,
         headers: &mut HeaderMap,

@@ -7,7 +7,7 @@ use serde_json::{Number, Value};
 use serde_saphyr::budget::BudgetBreach;
 use serde_saphyr::{Budget, DuplicateKeyPolicy, Error, NonFiniteFloatPolicy, Options, Spanned};
 
-use crate::document::{Fault, MAX_BYTES, MAX_DEPTH, MAX_VALUES, Repeats};
+use crate::{Fault, MAX_BYTES, MAX_DEPTH, MAX_VALUES, Repeats};
 
 /// How much aliases may add to a document in all, counted in parser events.
 const MAX_ALIASED: usize = 1_000_000;
