@@ -1,11 +1,11 @@
-//! Finding a secret in a text, in any mix of plain, percent and JSON spellings.
+//! Finding a secret in a text, in any mix of plain, percent, JSON and HTML spellings.
 //!
 //! Encoders differ in which characters they escape, so the spellings are not listed. The search
 //! is for the start that no encoder touches, and the text is decoded from there.
 
 use std::ops::Range;
 
-use memchr::{memchr3_iter, memmem};
+use memchr::{memchr_iter, memchr3_iter, memmem};
 
 /// No escape of one character is longer, even when applied twice.
 pub(super) const LONGEST_ESCAPE: usize = 20;
@@ -40,6 +40,7 @@ impl<'a> Echoes<'a> {
         let start = &secret[..secret.iter().take_while(is_plain).count()];
         if start.is_empty() {
             let candidates = memchr3_iter(secret[0], b'%', b'\\', text);
+            let candidates = candidates.chain(memchr_iter(b'&', text));
             found.extend(candidates.filter_map(|at| self.whole_at(text, at)));
             return;
         }
@@ -79,20 +80,29 @@ impl<'a> Echoes<'a> {
     }
 
     fn read(&self, text: &[u8], percent: &str, backslash: &str) -> Option<Echo> {
-        let mut rest = text;
+        let (mut rest, mut is_in_entity) = (text, false);
         for wanted in self.secret.chars() {
+            // A plain `&` cannot be told from the start of its entity until that has ended.
+            is_in_entity |= wanted == '&'
+                && ["&amp;", "&#38;", "&#x26;"]
+                    .iter()
+                    .any(|entity| rest.len() < entity.len() && entity.as_bytes().starts_with(rest));
             let after = match wanted {
                 '%' => rest.strip_prefix(percent.as_bytes()),
                 '\\' => {
                     rest.strip_prefix(backslash.as_bytes()).or_else(|| after_percent(rest, b"\\"))
                 }
+                // A secret that reads like an entity is looked for as it is.
+                '&' if self.secret.contains("&amp;") || self.secret.contains("&#") => {
+                    rest.strip_prefix(b"&").or_else(|| after(rest, wanted))
+                }
                 _ => after(rest, wanted),
             };
             let Some(after) = after else {
-                let is_in_escape = matches!(rest, [b'%' | b'\\' | 0xc0.., ..])
+                let is_in_escape = matches!(rest, [b'%' | b'\\' | b'&' | 0xc0.., ..])
                     && rest.len() < LONGEST_ESCAPE.min(text.len())
                     && !wanted.is_ascii_alphanumeric();
-                return (rest.is_empty() || is_in_escape).then_some(Echo::Begun);
+                return (rest.is_empty() || is_in_escape || is_in_entity).then_some(Echo::Begun);
             };
             rest = after;
         }
@@ -107,6 +117,7 @@ fn after(text: &[u8], wanted: char) -> Option<&[u8]> {
     match text.first()? {
         b'%' => after_percent(text, bytes),
         b'\\' => after_json_escape(text, wanted),
+        b'&' => after_entity(text, wanted).or_else(|| text.strip_prefix(bytes)),
         b'+' if wanted == ' ' => Some(&text[1..]),
         _ => text.strip_prefix(bytes),
     }
@@ -117,6 +128,24 @@ fn after_percent<'a>(text: &'a [u8], wanted: &[u8]) -> Option<&'a [u8]> {
         let digits = rest.strip_prefix(b"%25").or_else(|| rest.strip_prefix(b"%"))?;
         after_hex(digits, 2, (*byte).into())
     })
+}
+
+fn after_entity(text: &[u8], wanted: char) -> Option<&[u8]> {
+    let end = text.iter().take(LONGEST_ESCAPE).position(|byte| *byte == b';')?;
+    let meant = match str::from_utf8(&text[1..end]).ok()? {
+        "amp" => '&',
+        "apos" => '\'',
+        "gt" => '>',
+        "lt" => '<',
+        "quot" => '"',
+        name => {
+            let number = name.strip_prefix('#')?;
+            let (digits, radix) =
+                number.strip_prefix(['x', 'X']).map_or((number, 10), |hex| (hex, 16));
+            char::from_u32(u32::from_str_radix(digits, radix).ok()?)?
+        }
+    };
+    (meant == wanted).then(|| &text[end + 1..])
 }
 
 fn after_json_escape(text: &[u8], wanted: char) -> Option<&[u8]> {

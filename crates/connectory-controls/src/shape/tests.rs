@@ -217,6 +217,11 @@ fn echoes(secret: &str) -> Vec<String> {
         form.replace('+', "%20").replace("%2F", "/").replace("%C3", "%c3"),
         form_urlencoded::byte_serialize(form.replace('+', "%20").as_bytes()).collect(),
         form,
+        secret
+            .replace('&', "&amp;")
+            .replace('"', "&quot;")
+            .replace('/', "&#x2F;")
+            .replace('+', "&#43;"),
         escaped(&escaped(secret).replace('/', r"\/")),
         ascii.replace('&', r"\u0026").replace('/', r"\/"),
     ]
