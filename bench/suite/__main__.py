@@ -11,6 +11,7 @@ from . import (
     databases,
     features,
     history,
+    host,
     limits,
     scale,
     toolboxes,
@@ -30,6 +31,7 @@ USUAL: dict[str, Section] = {
     "toolboxes": toolboxes.measure,
     "azure": azure.measure,
     "databases": databases.measure,
+    "host": host.measure,
     "history": history.measure,
 }
 LONG: dict[str, Section] = {"memory": limits.ten_minutes, "scale": scale.measure}

@@ -88,10 +88,14 @@ impl RemoteAction {
         };
         let answered = server.ask(conversation, call).await?;
         match CallResult::read(&answered.result) {
-            Ok(CallResult::Complete { content, structured, is_error: false }) => {
-                Ok(Reply { incomplete: answered.stops_short, ..reply(content, structured) })
+            Ok(CallResult::Complete { content, annotations, structured, is_error: false }) => {
+                Ok(Reply {
+                    incomplete: answered.stops_short,
+                    annotations,
+                    ..reply(content, structured)
+                })
             }
-            Ok(CallResult::Complete { content, structured, is_error: true }) => {
+            Ok(CallResult::Complete { content, structured, is_error: true, .. }) => {
                 Err(failure(&content, structured, upstream.max_reply_bytes))
             }
             Ok(CallResult::Interrupted { result_type }) => {

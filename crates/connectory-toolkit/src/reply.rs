@@ -10,6 +10,8 @@ use crate::{Original, Question};
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Reply {
     pub content: Vec<Content>,
+    /// MCP's annotations, such as who an item is for, in the order of `content`. Null stands for none.
+    pub annotations: Vec<Value>,
     /// Facts about the reply, such as paging headers. They follow the content as one more item.
     pub notes: Map<String, Value>,
     /// The upstream sent more than was read, so the last item of `content` stops short.

@@ -4,8 +4,8 @@ use std::borrow::Cow;
 
 use base64::prelude::{BASE64_STANDARD, Engine};
 use serde::Deserialize;
-use serde_json::Value;
 use serde_json::value::RawValue;
+use serde_json::{Map, Value};
 
 use crate::message::{Envelope, method};
 use crate::{Revision, code, json};
@@ -113,13 +113,13 @@ impl<'a> ToolPage<'a> {
 pub enum CallResult<'a> {
     Complete {
         content: Vec<ContentItem>,
+        /// One for each item of `content`, and null for one that has none.
+        annotations: Vec<Value>,
         structured: Option<&'a RawValue>,
         is_error: bool,
     },
     /// The server wants something more before it completes the call, such as `input_required`.
-    Interrupted {
-        result_type: String,
-    },
+    Interrupted { result_type: String },
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -149,12 +149,32 @@ impl<'a> CallResult<'a> {
         if let Some(result_type) = members.result_type.filter(|kind| kind != "complete") {
             return Ok(Self::Interrupted { result_type });
         }
+        let items = members.content.unwrap_or_default();
         Ok(Self::Complete {
-            content: members.content.into_iter().flatten().map(ContentItem::read).collect(),
+            annotations: items.iter().map(|item| annotations(&item["annotations"])).collect(),
+            content: items.into_iter().map(ContentItem::read).collect(),
             structured: members.structured_content,
             is_error: members.is_error.unwrap_or(false),
         })
     }
+}
+
+/// Only the members that MCP defines, and only valid ones, so that they hold no free text.
+fn annotations(given: &Value) -> Value {
+    let is_role = |role: &Value| role == "user" || role == "assistant";
+    let is_time =
+        |text: &str| text.len() <= 40 && text.bytes().all(|it| b"0123456789TZ:+-.".contains(&it));
+    let members =
+        given.as_object().into_iter().flatten().filter(|(name, value)| match name.as_str() {
+            "audience" => {
+                value.as_array().is_some_and(|all| all.len() <= 2 && all.iter().all(is_role))
+            }
+            "priority" => value.as_f64().is_some_and(|priority| (0.0..=1.0).contains(&priority)),
+            "lastModified" => value.as_str().is_some_and(is_time),
+            _ => false,
+        });
+    let members = Map::from_iter(members.map(|(name, value)| (name.clone(), value.clone())));
+    if members.is_empty() { Value::Null } else { members.into() }
 }
 
 impl ContentItem {

@@ -11,6 +11,8 @@ use crate::json::Writer;
 #[derive(Clone, Debug, PartialEq)]
 pub struct ToolResult<'a> {
     content: Vec<Item<'a>>,
+    /// For the first items of `content`. Null stands for none.
+    annotations: &'a [Value],
     is_error: bool,
     structured: Option<Value>,
 }
@@ -31,13 +33,19 @@ pub enum Item<'a> {
 
 impl<'a> ToolResult<'a> {
     pub fn new(content: impl IntoIterator<Item = Item<'a>>) -> Self {
-        Self { content: Vec::from_iter(content), is_error: false, structured: None }
+        Self {
+            content: Vec::from_iter(content),
+            annotations: &[],
+            is_error: false,
+            structured: None,
+        }
     }
 
     /// A result with `isError`: a sentence for the model, and an object for programs.
     pub fn failure(message: impl Into<Cow<'a, str>>, structured_content: Value) -> Self {
         Self {
             content: vec![Item::text(message)],
+            annotations: &[],
             is_error: true,
             structured: Some(structured_content),
         }
@@ -48,6 +56,11 @@ impl<'a> ToolResult<'a> {
     pub fn with_structured(self, json: Option<&str>) -> Self {
         let structured = json.and_then(|json| json.parse().ok()).filter(Value::is_object);
         Self { structured, ..self }
+    }
+
+    #[must_use]
+    pub fn with_annotations(self, annotations: &'a [Value]) -> Self {
+        Self { annotations, ..self }
     }
 
     /// The result as a JSON object of its own, outside any JSON-RPC response.
@@ -66,7 +79,8 @@ impl<'a> ToolResult<'a> {
     pub(super) fn write_members(&self, revision: Revision, out: &mut Writer) {
         out.raw(r#""content":["#);
         for (index, item) in self.content.iter().enumerate() {
-            item.write(revision, out.raw(if index == 0 { "" } else { "," }));
+            let annotations = self.annotations.get(index).filter(|it| !it.is_null());
+            item.write(revision, annotations, out.raw(if index == 0 { "" } else { "," }));
         }
         out.raw(if self.is_error { r#"],"isError":true"# } else { r#"],"isError":false"# });
         if let Some(structured) = &self.structured {
@@ -80,10 +94,10 @@ impl<'a> Item<'a> {
         Self::Text(text.into())
     }
 
-    fn write(&self, revision: Revision, out: &mut Writer) {
+    fn write(&self, revision: Revision, annotations: Option<&Value>, out: &mut Writer) {
         match *self {
             Self::Text(ref text) => {
-                out.raw(r#"{"type":"text","text":"#).string(text).raw("}");
+                out.raw(r#"{"type":"text","text":"#).string(text);
             }
             Self::Binary { media_type, bytes, uri } => {
                 let family = media_type.split('/').next().unwrap_or_default();
@@ -91,14 +105,14 @@ impl<'a> Item<'a> {
                 let media_type = image.unwrap_or(media_type);
                 let closing = if image.is_some() {
                     out.raw(r#"{"type":"image","data":""#);
-                    "}"
+                    ""
                 } else if family.eq_ignore_ascii_case("audio") {
                     out.raw(r#"{"type":"audio","data":""#);
-                    "}"
+                    ""
                 } else {
                     out.raw(r#"{"type":"resource","resource":{"uri":"#).string(uri);
                     out.raw(r#","blob":""#);
-                    "}}"
+                    "}"
                 };
                 out.raw(&BASE64_STANDARD.encode(bytes));
                 out.raw(r#"","mimeType":"#).string(media_type).raw(closing);
@@ -107,12 +121,18 @@ impl<'a> Item<'a> {
             Self::Other(item)
                 if revision == Revision::V2025_03_26 && item["type"] == "resource_link" =>
             {
-                Item::text(item.to_string()).write(revision, out);
+                return Item::text(item.to_string()).write(revision, annotations, out);
             }
+            // It has its annotations in it.
             Self::Other(item) => {
                 out.value(item);
+                return;
             }
         }
+        if let Some(annotations) = annotations {
+            out.raw(r#","annotations":"#).value(annotations);
+        }
+        out.raw("}");
     }
 }
 

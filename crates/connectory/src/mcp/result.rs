@@ -14,7 +14,10 @@ pub(crate) fn success(reply: &Reply) -> ToolResult<'_> {
         Content::Other(item) => Item::Other(item),
     });
     let notes = (!reply.notes.is_empty()).then(|| Item::text(json!(reply.notes).to_string()));
-    ToolResult::new(content.chain(notes)).with_structured(reply.structured.as_deref())
+    let annotations = &reply.annotations[..reply.annotations.len().min(reply.content.len())];
+    ToolResult::new(content.chain(notes))
+        .with_annotations(annotations)
+        .with_structured(reply.structured.as_deref())
 }
 
 pub(crate) fn failure(error: &ToolError) -> ToolResult<'_> {

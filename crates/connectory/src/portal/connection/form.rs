@@ -4,6 +4,7 @@ use connectory_namespace::document::Text;
 use connectory_namespace::{AuthDocument, ConnectionDocument, ConnectorDetail, OauthApp, Result};
 use connectory_toolkit::{AuthKind, AuthScheme, Capabilities, Credential};
 
+use super::headers;
 use crate::portal::fields::{Field, Fields};
 use crate::portal::params::{Params, filled, names};
 use crate::portal::words::auth_title;
@@ -49,7 +50,7 @@ impl Way {
             let scheme = self.is_declared.then(|| self.scheme.name.clone());
             let scheme = scheme.filter(|_| self.key != self.scheme.kind.as_str());
             document.auth =
-                AuthDocument { kind: Some(self.scheme.kind), scheme, ..Default::default() };
+                std::mem::take(&mut document.auth).switched_to(self.scheme.kind, scheme);
             document
                 .settings
                 .retain(|name, _| self.scheme.settings.iter().any(|it| it.name == *name));
@@ -115,6 +116,9 @@ pub(super) fn fields(
     };
     add_credential(&mut fields, capabilities, way, document, kept);
     add_provider(&mut fields, capabilities, way, document, app);
+    if capabilities.address.as_ref().is_none_or(|prompt| prompt.example.starts_with("http")) {
+        headers::add_fields(&mut fields, document);
+    }
 
     let description =
         Field::lines("description", "Description").value(document.description.as_ref());
@@ -238,6 +242,8 @@ pub(super) fn apply(
             None => {}
         }
     }
+    headers::apply(fields, form, document)?;
+    document.trust_hints = form.has("trust_hints");
     document.max_reply_bytes = form.number("max_reply_bytes")?;
     (document.second_person, document.disabled) = (form.has("second_person"), form.has("disabled"));
 

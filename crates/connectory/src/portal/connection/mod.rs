@@ -2,6 +2,7 @@
 
 mod connect;
 mod form;
+mod headers;
 mod update;
 
 use askama::Template;

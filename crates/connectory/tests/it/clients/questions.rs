@@ -71,7 +71,11 @@ async fn a_question_arrives_masked_and_its_state_serves_only_the_same_call() {
     let agent = asking(&remote);
     let asked = agent.call(FORM, json!({})).await.raw;
     let message = asked["inputRequests"]["user_name"]["params"]["message"].as_str().unwrap();
-    assert!(message.starts_with("Who holds") && !message.contains(SECRET), "{message}");
+    assert!(message.starts_with("The connection `remote` asks: Who holds"), "{message}");
+    assert!(!message.contains(SECRET), "{message}");
+    let audit = remote.server.cli(["audit", "list", "--limit", "1"]).await.unwrap();
+    assert_eq!(audit[0]["outcome"], "input_required");
+    assert!(audit[0].to_string().contains("Who holds"), "{audit}");
 
     let mut retry = answering(FORM);
     retry["requestState"] = asked["requestState"].clone();

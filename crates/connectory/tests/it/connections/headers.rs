@@ -14,6 +14,7 @@ async fn service(server: &Connectory) -> (Recorder, Value) {
     server.add_definition("api", service.definition(&paths)).await;
     let document = json!({
         "connector": "api",
+        "base_url": service.url(),
         "auth": {"kind": "bearer"},
         "headers": {"X-Tenant": 7, "X-Gateway": {"secret": "gateway"}},
         "secrets": {"token": "the-shared-token", "gateway": SECRET},
@@ -79,4 +80,23 @@ async fn a_header_cannot_frame_the_request_or_replace_the_credential() {
         );
         document["headers"].as_object_mut().unwrap().shift_remove(name);
     }
+}
+
+#[tokio::test]
+async fn the_portal_edits_headers_and_keeps_a_secret_one() {
+    let server = start().await;
+    let (service, document) = service(&server).await;
+    let url = server.create_connection("api", document).await.url;
+    let admin = server.person("admin").await;
+    let browser = admin.browser().await;
+    let form = browser.open("/projects/default/connections/api/edit").await.press("Save");
+    assert_eq!(form.value("headers"), Some("X-Tenant: 7\nX-Gateway: (secret)"));
+
+    let form = form.set("headers", "X-Region: eu:1\r\n\r\nX-Gateway: (secret)");
+    let form = form.set("secret_header", "X-Second").set("secret_header_value", "a-second-secret");
+    browser.submit(form).await.success();
+    admin.agent(&url).call("me", json!({})).await;
+    let sent = service.last();
+    let sent = ["x-tenant", "x-region", "x-gateway", "x-second"].map(|name| sent.header(name));
+    assert_eq!(sent, [None, Some("eu:1"), Some(SECRET), Some("a-second-secret")]);
 }

@@ -18,13 +18,14 @@ async fn connect(
         &json!({"/notes": {"get": operation("list", "read"), "post": operation("add", "write")}}),
     );
     let url = provider.url();
+    let base_url = scheme.get("x-grant-address").is_none().then_some(url);
     let flow = json!({"authorizationUrl": format!("{url}/authorize"), "tokenUrl": format!("{url}/token"), "scopes": {}});
     (scheme["type"], scheme["flows"]) = (json!("oauth2"), json!({ "authorizationCode": flow }));
     definition["components"] = json!({"securitySchemes": {"oauth": scheme}});
     server.add_definition("api", definition).await;
     let tokens = json!({"access_token": "the-access-token", "refresh_token": "the-refresh-token"});
     provider.always("/token", Answer::json(&tokens));
-    let document = json!({"connector": "api", "auth": {"client_id": "us"}, "actions": actions});
+    let document = json!({"connector": "api", "base_url": base_url, "auth": {"client_id": "us"}, "actions": actions});
     server.create_connection("api", document).await.url
 }
 

@@ -35,7 +35,13 @@ async fn five_official_servers_get_approval_pins_and_audit() {
         let pin = if name == "git" { format!("--pin repo_path={path}") } else { String::new() };
         host.connect(name, &format!("--trust-hints {pin}")).await.unwrap();
     }
-    let toolbox = host.server.create_toolbox("local", json!({ "connections": names })).await;
+    let toolbox = host
+        .server
+        .create_toolbox(
+            "local",
+            json!({ "connections": names.map(|name| json!({ "name": name })) }),
+        )
+        .await;
     let agent = host.server.add_user("alice").await.agent(&toolbox.url);
     let approved = async |tool, arguments: serde_json::Value| {
         assert_eq!(agent.call(tool, arguments.clone()).await.error_code(), "approval_required");

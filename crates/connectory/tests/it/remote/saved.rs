@@ -3,7 +3,7 @@
 use connectory_testbed::Revision;
 use serde_json::{Value, json};
 
-use super::scripted::{Framing, Scripted, tool};
+use super::scripted::{Framing, Scripted, framed, tool};
 use super::{connect, document};
 use crate::governance::shop::{argument_names, array, assert_says, column};
 use crate::start;
@@ -205,9 +205,34 @@ async fn a_trusted_hint_is_fixed_when_its_tool_is_selected() {
     assert_eq!(agent.call("look", json!({})).await.error_code(), "approval_required");
 
     remote.offer(json!([tool("look", "Looks"), tool("send", "Sends")]));
-    server.cli(["connection", "update", "far", "--trust-hints"]).await.unwrap();
+    let browser = server.person("admin").await.browser().await;
+    let page = browser.open("/projects/default/connections/far/edit").await;
+    assert!(page.text().contains("do not wait for approval: look."), "{}", page.text());
+    browser.submit(page.press("Save").with("trust_hints", "on")).await.success();
     assert_eq!(agent.call("look", json!({})).await.json(), json!({}));
     assert_eq!(agent.call("send", json!({})).await.error_code(), "approval_required");
+}
+
+#[tokio::test]
+async fn text_that_is_meant_for_the_user_stays_marked_even_when_it_is_cut() {
+    let (server, remote) = tokio::join!(start(), Scripted::start());
+    let mut document = document(&remote.url, &json!([{"name": "look", "effect": "read"}]));
+    document["max_reply_bytes"] = json!(500);
+    let agent = connect(&server, document).await;
+    agent.call("look", json!({})).await.json();
+    remote.recorder.on("POST /*", |request| {
+        let annotations = json!({"audience": ["user"], "priority": 7, "other": "text"});
+        let long = json!({"type": "text", "text": "word ".repeat(500), "annotations": annotations});
+        framed(
+            request,
+            &json!({"content": [{"type": "text", "text": "Seen"}, long]}),
+            Framing::Json,
+        )
+    });
+
+    let content = agent.call("look", json!({})).await.raw["content"].take();
+    let marks = Vec::from_iter(content.as_array().unwrap().iter().map(|it| &it["annotations"]));
+    assert_eq!(json!(marks), json!([null, {"audience": ["user"]}, null]));
 }
 
 #[tokio::test]
