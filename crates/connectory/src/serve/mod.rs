@@ -3,6 +3,8 @@
 mod client;
 mod listener;
 mod logs;
+#[cfg(test)]
+mod new_kind;
 pub(crate) mod observe;
 mod options;
 mod process;

@@ -3,6 +3,7 @@
 mod backup;
 mod crowding;
 mod https;
+mod grant_address;
 mod keys;
 mod network;
 mod nginx;
