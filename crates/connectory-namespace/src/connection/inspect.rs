@@ -2,12 +2,14 @@
 
 use std::sync::Arc;
 
-use connectory_toolkit::ActionSummary;
+use connectory_controls::shape::mask_error;
+use connectory_toolkit::{ActionSummary, Effect, ErrorCode, ToolError, Upstream};
 
 use super::discovery::{needs_grant, summaries};
+use super::outbound::Amendments;
 use super::row::Row;
 use super::{ConnectionDocument, ConnectorVersion, Inputs, Snapshot};
-use crate::{Namespace, Person, Result, Role, Server, catalog};
+use crate::{Error, Namespace, Person, Result, Role, Server, catalog};
 
 impl Namespace {
     /// Every action that the connection could select.
@@ -47,6 +49,63 @@ impl Namespace {
         Ok(Arc::new(Server::of_connection(
             inputs.for_preview().draft(self, person).await?.snapshot,
         )))
+    }
+
+    /// Has the service check the statements of a connection or its preview, with the manager's own
+    /// grant or the shared one, and runs none. Gives what else the manager should know.
+    ///
+    /// A statement that the service refuses is [`Error::Invalid`], and a service that cannot be
+    /// asked is [`Error::Upstream`].
+    pub async fn check_actions(&self, person: &Person, server: &Server) -> Result<Vec<String>> {
+        let mut remarks = Vec::new();
+        for snapshot in server.connections() {
+            person.require(Role::Manager, &snapshot.identity.project)?;
+            remarks.extend(self.check_actions_of(person, snapshot).await?);
+        }
+        Ok(remarks)
+    }
+
+    pub(super) async fn check_actions_of(
+        &self,
+        person: &Person,
+        snapshot: &Arc<Snapshot>,
+    ) -> Result<Vec<String>> {
+        let mut remarks = Vec::new();
+        if snapshot.connector.capabilities.statement_language.is_none() {
+            return Ok(remarks);
+        }
+        if let Some(reason) = &snapshot.stopped {
+            return Err(Error::Upstream(reason.clone()));
+        }
+        let access =
+            self.access(person, snapshot).await.map_err(|it| Error::Upstream(it.message))?;
+        let transport = self.egress.to(&snapshot.origins);
+        let amending = Amendments { headers: &snapshot.headers, address: None }.over(&transport);
+        for (name, selected) in &snapshot.tools {
+            let upstream = Upstream {
+                transport: amending.transport(),
+                resolver: &access,
+                refresher: Some(&access),
+                effect: selected.tool.effect,
+                max_reply_bytes: snapshot.max_reply_bytes,
+                max_read_bytes: snapshot.max_reply_bytes,
+            };
+            let failed = |error| {
+                let ToolError { code, message, .. } = access.with_masks(|it| mask_error(error, it));
+                match code {
+                    ErrorCode::InvalidArguments | ErrorCode::Forbidden => Error::in_field(
+                        format!("actions.{name}"),
+                        format!("In `{name}`: {message}"),
+                    ),
+                    _ => Error::Upstream(message),
+                }
+            };
+            selected.action.check(&upstream).await.map_err(failed)?;
+            if selected.action.may_exceed_a_read() && selected.tool.effect == Effect::Read {
+                remarks.extend(selected.action.exceeds_a_read(&upstream).await.map_err(failed)?);
+            }
+        }
+        Ok(remarks)
     }
 }
 

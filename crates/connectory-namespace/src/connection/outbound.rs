@@ -1,8 +1,10 @@
 //! What is added to each request after its action has built it: the connection's fixed headers, and
 //! the address that came with the caller's grant. No kind of connector needs to know of either.
 
+use std::sync::Arc;
+
 use async_trait::async_trait;
-use connectory_toolkit::{Body, Origin, Preview, Request, Transport, TransportError};
+use connectory_toolkit::{Body, Dialer, Origin, Preview, Request, Transport, TransportError};
 use http::{HeaderMap, Response, Uri};
 
 use super::headers::FixedHeaders;
@@ -67,6 +69,10 @@ impl Transport for Amending<'_> {
         amended
             .map_err(|error| TransportError::Refused(format!("The URL is not valid: {error}.")))?;
         self.inner.send(request).await
+    }
+
+    fn dialer(&self) -> Result<Arc<dyn Dialer>, TransportError> {
+        self.inner.dialer()
     }
 }
 

@@ -51,7 +51,13 @@ impl Namespace {
         person.require(Role::Manager, project)?;
         let row = Row::load(&mut *self.store.reader().await?, project, name).await?;
         let snapshot = self.snapshot(project, name).await?;
-        let finding = self.probe(person, &row, &snapshot).await?;
+        let mut finding = self.probe(person, &row, &snapshot).await?;
+        if let Finding::Works(message) = &finding {
+            finding = match self.check_actions_of(person, &snapshot).await {
+                Ok(remarks) => Finding::Works([vec![message.clone()], remarks].concat().join(" ")),
+                Err(error) => Finding::of(error.into()),
+            };
+        }
         if let Finding::Works(_) | Finding::Fails(_) = finding {
             let error = if let Finding::Fails(error) = &finding { Some(error) } else { None };
             self.note_test(ServiceFailure::id(&snapshot, person), error).await?;

@@ -149,8 +149,8 @@ impl Action for RunStatement {
     }
 
     async fn check(&self, upstream: &Upstream<'_>) -> Result<(), ToolError> {
-        let client = self.database.client(upstream).await?;
         let Source::Manager { statement, .. } = &self.source else { return Ok(()) };
+        let client = self.database.client(upstream).await?;
         let parameters = vec![&Value::Null; statement.bound.len()];
         let statement = self.database.statement(&statement.sql, &parameters, self.access(upstream));
         client.check(statement).await.map_err(|failure| self.explain(failure))

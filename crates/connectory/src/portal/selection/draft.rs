@@ -122,7 +122,12 @@ impl Draft {
     }
 
     pub(super) fn has_rules(&self, name: &str) -> bool {
-        self.entry(name).is_some_and(|entry| *entry != ActionEntry::named(name))
+        self.entry(name).is_some_and(|entry| *entry != without_rules(entry))
+    }
+
+    /// The actions that a manager wrote.
+    pub(super) fn statements(&self) -> impl Iterator<Item = &ActionEntry> {
+        self.actions.values().filter(|entry| entry.statements().next().is_some())
     }
 
     pub(super) fn pin(&self, path: &str) -> Option<&Value> {
@@ -232,4 +237,12 @@ fn merged(
         }
     }
     both
+}
+
+/// Only what makes the action: its name, and for a statement all that its editor sets.
+pub(super) fn without_rules(entry: &ActionEntry) -> ActionEntry {
+    let named = ActionEntry::named(&entry.name);
+    let Some((language, text)) = entry.statements().next() else { return named };
+    let ActionEntry { description, effect, parameters, .. } = entry.clone();
+    ActionEntry { description, effect, parameters, ..named }.with_statement(language, text)
 }

@@ -4,6 +4,7 @@
 mod draft;
 mod review;
 mod rules;
+mod statement;
 
 use askama::Template;
 use axum::Router;
@@ -33,6 +34,7 @@ struct SelectPage {
     view: Params,
     actions: Paged<ActionSummary>,
     offered: usize,
+    takes_statements: bool,
     problem: Option<Problem>,
 }
 
@@ -62,6 +64,13 @@ async fn go_on(Posted(visit, form): Posted) -> PageResult<Response> {
     }
     match form.get("do") {
         "keep_rules" => rules::keep(visit, draft, &form).await,
+        "write_statement" => statement::show(visit, draft, &form).await,
+        "check_statement" | "keep_statement" => statement::check(visit, draft, &form).await,
+        "remove_statement" => {
+            draft.retain(|name| !form.is("statement_for", name));
+            list(visit, draft, view_of(&form), "").await
+        }
+        "" if form.has("statement_for") => statement::show(visit, draft, &form).await,
         "review" => review::show(visit, draft).await,
         "save" => review::save(visit, draft, &form).await,
         "leave_review" => review::leave(visit, draft, &form).await,
@@ -89,7 +98,9 @@ async fn list(visit: Visit, mut draft: Draft, view: Params, bulk: &str) -> PageR
 
     let mut found = matching(&offered, &view);
     if bulk == "clear" {
-        draft.retain(|_| false);
+        // A statement is work that no tick brings back.
+        let written = Vec::from_iter(draft.statements().map(|entry| entry.name.clone()));
+        draft.retain(|name| written.iter().any(|it| it == name));
     }
     found.retain(|action| !view.has("only") || draft.has(&action.name));
     for action in found.iter().filter(|action| action.runnable) {
@@ -103,7 +114,9 @@ async fn list(visit: Visit, mut draft: Draft, view: Params, bulk: &str) -> PageR
     }
     let actions = Paged::new(found.into_iter().cloned().collect(), &view);
     let offered = offered.len();
-    Ok(Page(SelectPage { visit, draft, view, actions, offered, problem }).into_response())
+    let takes_statements = summary.capabilities.statement_language.is_some();
+    Ok(Page(SelectPage { visit, draft, view, actions, offered, takes_statements, problem })
+        .into_response())
 }
 
 /// The tools that a remote server no longer offers. They need rows, or nobody could untick them.

@@ -25,6 +25,8 @@ struct ReviewPage {
     tools: Vec<ToolView>,
     destinations: Vec<String>,
     problem: Option<Problem>,
+    /// What the service has to say of the actions. None of it stops a save.
+    remarks: Vec<String>,
     conflict: Option<Conflict>,
     fields: Fields,
 }
@@ -73,7 +75,13 @@ impl ReviewPage {
     async fn load(visit: Visit, mut draft: Draft) -> Result<Self> {
         let document = draft.document();
         let connector = visit.namespace.connector(&visit.person, &document.connector).await?;
-        let (mut tools, destinations, problem) = match draft.preview(&visit).await {
+        let preview = draft.preview(&visit).await;
+        let mut remarks = Vec::new();
+        if let Ok(server) = &preview {
+            let checked = visit.namespace.check_actions(&visit.person, server).await;
+            remarks = checked.unwrap_or_else(|error| vec![error.to_string()]);
+        }
+        let (mut tools, destinations, problem) = match preview {
             Ok(server) => (server.tools(), server.destinations(), None),
             Err(error) => (Vec::new(), Vec::new(), Some(Problem::of(error)?)),
         };
@@ -88,7 +96,17 @@ impl ReviewPage {
                 .help("One a line. The value is fixed, and agents never see the argument."),
         ];
         let fields = fields.into_iter().collect();
-        Ok(Self { visit, draft, connector, tools, destinations, problem, conflict: None, fields })
+        Ok(Self {
+            visit,
+            draft,
+            connector,
+            tools,
+            destinations,
+            problem,
+            remarks,
+            conflict: None,
+            fields,
+        })
     }
 
     /// Such as "4 reads, 1 write".

@@ -111,3 +111,20 @@ async fn a_configuration_with_statements_applies_and_exports() {
     let exported = server.command(["export"]).run().await.success();
     assert!(exported.contains(":customer") && !exported.contains(Shop::PASSWORD), "{exported}");
 }
+
+#[tokio::test]
+#[ignore = "needs PostgreSQL"]
+async fn a_test_checks_each_statement_and_tells_of_a_privileged_account() {
+    let (server, shop) = (start().await, shop(Engine::Postgres).await);
+    shop.make_privileged().await;
+    server.create_connection("shop", document(&shop)).await;
+    let told = server.cli(["connection", "test", "shop"]).await.unwrap()["message"].to_string();
+    assert!(told.contains("is a superuser") && told.contains("create role"), "{told}");
+
+    shop.sql("alter table orders rename total to amount").await;
+    let failed = server.command(["connection", "test", "shop"]).run().await.stderr;
+    assert!(
+        failed.contains("`orders_of`") && failed.contains("\"total\" does not exist"),
+        "{failed}"
+    );
+}

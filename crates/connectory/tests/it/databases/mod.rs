@@ -2,6 +2,7 @@
 
 mod calls;
 mod connecting;
+mod portal;
 
 use connectory_testbed::{Engine, Shop};
 use serde_json::{Value, json};
