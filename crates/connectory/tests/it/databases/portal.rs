@@ -11,13 +11,11 @@ async fn four_steps_lead_from_a_url_to_a_statement_that_the_database_has_checked
     shop.make_privileged().await;
     let admin = server.person("admin").await;
     let browser = admin.browser().await;
-    let page = browser.open("/catalog/postgres").await.success();
-    let page = browser.open(&page.link("Connect")).await.success();
+    let page = browser.open("/projects/default/connect/postgres").await.success();
     let form = page.press("Connect").set("name", "shop").set("base_url", &shop.url());
     let form = form.set("secrets.username", &shop.name).set("secrets.password", Shop::PASSWORD);
     let checked = browser.submit(form).await.success();
-    println!("{}", checked.text());
-    let page = browser.open("/projects/default/connections/shop/actions").await.success();
+    let page = browser.open(&checked.link("Select actions")).await.success();
 
     let editor = browser.submit(page.press("Write a statement").with("selected", "query")).await;
     let form = editor.press("Check it").set("name", "orders_of").set("does", "read");
