@@ -9,8 +9,9 @@ use connectory_toolkit::prose;
 
 const MAX_ACTIONS: usize = 1_000;
 const MAX_TARGET_BYTES: usize = 1_000;
-/// Each `..` or nested filter multiplies the work by the size of the document.
-const MAX_DESCENTS: usize = 2;
+const MAX_MATCHES: usize = 100_000;
+/// Each list of selectors can multiply the nodes that the next step starts from.
+const MAX_COMMAS: usize = 6;
 const MAX_BRACKET_DEPTH: usize = 8;
 
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
@@ -74,7 +75,16 @@ impl Overlay {
     pub fn apply(&self, document: &mut Value) -> Result<Vec<String>, OverlayError> {
         let (mut missed, mut added) = (Vec::new(), 0);
         for Action { written, target, update } in &self.actions {
+            if target.query(document).len() > MAX_MATCHES {
+                return Err(OverlayError(format!(
+                    "a target matches more than {MAX_MATCHES} values"
+                )));
+            }
             let places = places(target, document);
+            let room = MAX_DEPTH.saturating_sub(places.iter().map(Vec::len).max().unwrap_or(0) + 1);
+            if update.as_ref().is_some_and(|update| !nests_within(update, room)) {
+                return Err(OverlayError(format!("it nests past the limit of {MAX_DEPTH} levels")));
+            }
             missed.extend(places.is_empty().then(|| prose::printable(written)));
             added += places.len() * update.as_ref().map_or(0, count);
             if added > MAX_VALUES / 4 {
@@ -92,9 +102,6 @@ impl Overlay {
                     }
                 }
             }
-            if update.is_some() && !nests_within(document, MAX_DEPTH) {
-                return Err(OverlayError(format!("it nests past the limit of {MAX_DEPTH} levels")));
-            }
         }
         Ok(missed)
     }
@@ -109,13 +116,16 @@ impl Action {
             );
             Some(*depth)
         });
+        // A second descent, or a filter that starts again at the root, squares the work.
         if written.len() > MAX_TARGET_BYTES
-            || written.matches("..").count() > MAX_DESCENTS
+            || written.matches("..").count() > 1
+            || written.matches("$.").chain(written.matches("$[")).count() > 1
+            || written.matches(',').count() > MAX_COMMAS
             || depths.any(|depth| depth > MAX_BRACKET_DEPTH)
         {
             return Err(format!(
-                "`target` is past the limit of {MAX_TARGET_BYTES} bytes, {MAX_DESCENTS} of `..` or \
-                 {MAX_BRACKET_DEPTH} levels of brackets"
+                "`target` is past the limit of {MAX_TARGET_BYTES} bytes, one `$`, one `..`, \
+                 {MAX_COMMAS} commas or {MAX_BRACKET_DEPTH} levels of brackets"
             ));
         }
         let target = JsonPath::parse(written).map_err(|cause| {
@@ -220,7 +230,7 @@ mod tests {
         for (action, problem) in [
             (json!({"target": "$.paths./a", "remove": true}), "`$.paths./a` is not a JSONPath"),
             (json!({"target": "$", "updates": {}}), "in `actions[0]`, give either `update`"),
-            (json!({"target": "$..*..*..*", "remove": true}), "past the limit"),
+            (json!({"target": "$..*..*", "remove": true}), "past the limit"),
             (json!({"target": "$", "remove": true}), "removes the whole document"),
         ] {
             let error = applied(json!({}), &json!([action])).unwrap_err().to_string();

@@ -76,7 +76,9 @@ impl Service {
         }
         match (self.source.operations.get(action), self.fields.get(action).zip(schema)) {
             (Some(fixed), _) => Operation::fixed(schema, fixed),
-            (_, Some(((kind, field), schema))) => Operation::of_field(schema, *kind, field, &[]),
+            (_, Some(((kind, field), schema))) => {
+                Operation::of_field(schema, *kind, field, &options.select)
+            }
             _ => Err(GraphqlError::new(unknown("action", action, self.names()))),
         }
     }

@@ -72,7 +72,8 @@ impl GovernedAction {
         if schema != declared {
             tool.input_schema = schema.into();
         }
-        let selection = (!entry.select.is_empty()).then(|| Selection::new(&entry.select));
+        let selection = (!entry.select.is_empty() && !action.selects_fields())
+            .then(|| Selection::new(&entry.select));
         Ok(Self {
             operation: entry.name.clone(),
             action,

@@ -112,6 +112,7 @@ impl<'a> Bound<'a> {
         Ok(HttpAction {
             destinations: self.destinations(operation, &plan, options)?,
             hints: self.hints(operation, &plan),
+            reply_headers: responses::headers(operation.declared(&definition.source().definition)),
             failure: definition.failure_rule(operation),
             throttling: Throttling::of(&definition.source().definition),
             reply_rules: match options.select.is_empty() {

@@ -4,8 +4,8 @@ use std::collections::BTreeSet;
 
 use async_trait::async_trait;
 use connectory_toolkit::{
-    Action, Answer, Arguments, Credential, Effect, ErrorCode, Exchange, Hints, Origin, Preview,
-    Reply, Request, Tool, ToolError, Upstream, receive,
+    Action, Answer, Arguments, Credential, ErrorCode, Exchange, Hints, Origin, Preview, Reply,
+    Request, Tool, ToolError, Upstream, receive,
 };
 use http::HeaderMap;
 use serde_json::Value;
@@ -22,6 +22,8 @@ pub struct HttpAction {
     pub(crate) hints: Hints,
     pub(crate) recipe: Recipe,
     pub(crate) destinations: Destinations,
+    /// The headers that the definition declares for a reply, in lower case.
+    pub(crate) reply_headers: Vec<String>,
     pub(crate) failure: Option<FailureRule>,
     pub(crate) throttling: Throttling,
     pub(crate) reply_rules: Option<ReplyRules>,
@@ -90,26 +92,10 @@ impl HttpAction {
             None => upstream.receive(&head.headers, body).await,
         };
         let (received, original) = received.map_err(|error| exchange.failed(error))?;
-        Ok((Reply { original, ..reply::success(&head, received) }, head.headers))
-    }
-
-    /// After a credential was refused under a successful status. Only a 401 proves that a write
-    /// did not run, so only a read is sent again.
-    async fn run_refreshed(
-        &self,
-        arguments: &Arguments,
-        upstream: &Upstream<'_>,
-        refusal: ToolError,
-    ) -> Result<Reply, ToolError> {
-        let Some(refresher) = upstream.refresher else { return Err(refusal) };
-        let fresh = refresher.refresh(&upstream.resolver.resolve().await?).await?.ok_or(refusal)?;
-        if upstream.effect != Effect::Read {
-            return Err(ToolError::upstream(
-                "The service refused the credential, which has now been renewed. The call was not \
-                 sent again, so ask for it once more.",
-            ));
-        }
-        self.run(arguments, &Upstream { resolver: &fresh, refresher: None, ..*upstream }).await
+        Ok((
+            Reply { original, ..reply::success(&head, received, &self.reply_headers) },
+            head.headers,
+        ))
     }
 }
 
@@ -151,7 +137,9 @@ impl Action for HttpAction {
                 Ok(reply)
             }
             Some(refusal) if refusal.code == ErrorCode::Unauthorized => {
-                Box::pin(self.run_refreshed(arguments, upstream, refusal)).await
+                let fresh = upstream.renew(refusal).await?;
+                self.run(arguments, &Upstream { resolver: &fresh, refresher: None, ..*upstream })
+                    .await
             }
             Some(failure) => Err(failure),
         }

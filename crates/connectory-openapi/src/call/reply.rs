@@ -2,7 +2,7 @@
 
 use bytes::Bytes;
 use connectory_toolkit::{
-    Content, Effect, ErrorCode, Received, Reply, ToolError, asked_wait, failure_code,
+    Content, Effect, ErrorCode, Received, Reply, ToolError, failure_code, refusal,
 };
 use encoding_rs::{Encoding, UTF_8};
 use http::header::{CONTENT_TYPE, LOCATION};
@@ -75,7 +75,7 @@ impl FailureRule {
         let code = listed.map_or(ErrorCode::UpstreamError, |(_, code)| *code);
         let what = message
             .map_or("a failure".to_owned(), |m| format!("the failure `{}`", prose::line(&m, 200)));
-        Some(error(code, &format!("The service reported {what}"), text, headers))
+        Some(refusal(code, &format!("The service reported {what}"), text, headers))
     }
 }
 
@@ -98,14 +98,19 @@ pub(crate) fn check_arrival(head: &Parts, effect: Effect) -> Result<(), ToolErro
     }
 }
 
-pub(crate) fn success(head: &Parts, received: Received) -> Reply {
+pub(crate) fn success(head: &Parts, received: Received, declared: &[String]) -> Reply {
     let incomplete = !received.complete;
     let content = if received.bytes.is_empty() {
         Content::Text(format!("HTTP {}, with no content.", head.status))
     } else {
         content(&head.headers, received)
     };
-    Reply { content: vec![content], notes: notes(&head.headers), incomplete, ..Reply::default() }
+    Reply {
+        content: vec![content],
+        notes: notes(&head.headers, declared),
+        incomplete,
+        ..Reply::default()
+    }
 }
 
 pub(crate) fn failure(response: Response<Bytes>, effect: Effect) -> ToolError {
@@ -120,33 +125,18 @@ pub(crate) fn failure(response: Response<Bytes>, effect: Effect) -> ToolError {
         Content::Binary { bytes, .. } => String::from_utf8(bytes.into()).unwrap_or_default(),
         Content::Other(_) => String::new(),
     };
-    error(code, &format!("The service answered {status}"), &text, &head.headers)
+    refusal(code, &format!("The service answered {status}"), &text, &head.headers)
 }
 
 /// A failure that the definition knows for a rate limit, whatever its status.
 pub(crate) fn throttled(response: &Response<Bytes>) -> ToolError {
     let what = format!("The service answered {}, for a rate limit", response.status());
-    error(
+    refusal(
         ErrorCode::Throttled,
         &what,
         &String::from_utf8_lossy(response.body()),
         response.headers(),
     )
-}
-
-fn error(code: ErrorCode, what: &str, body: &str, headers: &HeaderMap) -> ToolError {
-    let advice = match code {
-        ErrorCode::Unauthorized => "The credential was refused, and must be supplied again.",
-        ErrorCode::Forbidden => "This account may not do that.",
-        ErrorCode::NotFound => "Check the names and ids in the arguments.",
-        ErrorCode::Throttled | ErrorCode::Timeout => "Wait, then try again.",
-        _ => "Correct what it names, or try again later.",
-    };
-    let message = match body.trim() {
-        "" => format!("{what}. {advice}"),
-        said => format!("{what}. {advice} It said: {said}"),
-    };
-    ToolError::new(code, message).with_retry_after(asked_wait(headers)).cut_at(LONGEST_ERROR)
 }
 
 fn content(headers: &HeaderMap, Received { bytes, complete }: Received) -> Content {
@@ -208,8 +198,10 @@ fn decoded(
         .to_owned())
 }
 
-fn notes(headers: &HeaderMap) -> Map<String, Value> {
-    let is_noted = |name: &str| NOTED_HEADERS.contains(&name) || is_about_paging(name);
+fn notes(headers: &HeaderMap, declared: &[String]) -> Map<String, Value> {
+    let is_noted = |name: &str| {
+        NOTED_HEADERS.contains(&name) || names::is_among(declared, name) || is_about_paging(name)
+    };
     let noted = headers.keys().filter(|name| is_noted(name.as_str())).map(|name| {
         let values: Vec<_> =
             headers.get_all(name).iter().map(|v| String::from_utf8_lossy(v.as_bytes())).collect();

@@ -47,6 +47,10 @@ impl Transport for Canned {
 impl Canned {
     async fn run(&self, effect: Effect) -> Result<Reply, ToolError> {
         let rule = "x-failure-when: {pointer: /ok, equals: false, message: /error, codes: {invalid_auth: unauthorized}}";
+        self.run_on(&Bench::operation(rule), effect).await
+    }
+
+    async fn run_on(&self, bench: &Bench, effect: Effect) -> Result<Reply, ToolError> {
         let upstream = Upstream {
             transport: self,
             resolver: &Arc::new(Credential::default()),
@@ -55,7 +59,7 @@ impl Canned {
             max_reply_bytes: READ_LIMIT,
             max_read_bytes: READ_LIMIT,
         };
-        Bench::operation(rule).compile("op").unwrap().run(&Arguments::new(), &upstream).await
+        bench.compile("op").unwrap().run(&Arguments::new(), &upstream).await
     }
 
     async fn content(&self) -> Content {
@@ -212,4 +216,24 @@ async fn a_rate_limit_under_403_and_a_download_that_is_not_ready_are_throttled()
     assert_eq!(outcome(403, &[("retry-after", "60")]).await, (ErrorCode::Throttled, Some(60)));
     assert_eq!(outcome(403, &[("x-ratelimit-remaining", "9")]).await, (ErrorCode::Forbidden, None));
     assert_eq!(outcome(202, &[("retry-after", "60")]).await, (ErrorCode::Throttled, Some(60)));
+}
+
+#[tokio::test]
+async fn declared_headers_follow_the_content() {
+    let headers = vec![
+        ("etag", "v7"),
+        ("x-job", "j1"),
+        ("x-restli-id", "urn:1"),
+        ("set-cookie", "a=b"),
+        ("x-other", "x"),
+    ];
+    let reply = Canned { headers, ..canned(200, "", "") };
+    let bench = Bench::openapi(
+        "paths: {/x: {put: {parameters: [{name: If-Match, in: header}]},
+           get: {operationId: op, responses: {200: {headers: {X-Job: {}, Set-Cookie: {}}}}}}}",
+    );
+    for bench in [Bench::new(bench.definition.excerpt(&["op"])), bench] {
+        let notes = reply.run_on(&bench, Effect::Read).await.unwrap().notes;
+        assert_eq!(json!(notes), json!({"etag": "v7", "x-job": "j1", "x-restli-id": "urn:1"}));
+    }
 }
