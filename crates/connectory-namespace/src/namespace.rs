@@ -10,6 +10,7 @@ use tokio::time::timeout;
 use tokio_util::sync::CancellationToken;
 use tokio_util::task::TaskTracker;
 
+use crate::approval::ApprovalWriter;
 use crate::audit::AuditLog;
 use crate::budget::{self, Budget, Capacity};
 use crate::catalog::{Catalog, ConnectorKinds};
@@ -24,7 +25,7 @@ use crate::store::{Database, Store, backup};
 use crate::telemetry::{Collector, Exporter, RequestScope};
 use crate::vault::Vault;
 use crate::vault::token::HashedToken;
-use crate::{Caller, Error, Result, Server, ServerName, approval, audit, grant, identity};
+use crate::{Caller, Error, Result, Server, ServerName, audit, grant, identity};
 use connectory_egress::{Egress, EgressConfig, EgressError};
 
 const SWEEP_EVERY: Duration = Duration::from_secs(60);
@@ -115,6 +116,7 @@ pub struct Parts {
     pub(crate) egress: Egress,
     pub(crate) feed: Feed,
     pub(crate) audit: AuditLog,
+    pub(crate) approvals: ApprovalWriter,
     pub(crate) budget: Budget,
     pub(crate) exporter: Option<Exporter>,
     pub(crate) callers: Cache<HashedToken, Caller>,
@@ -160,6 +162,7 @@ impl Namespace {
             vault: Vault::open(&store, &config.master_key_file).await?,
             exporter: config.collector.clone().map(|it| Exporter::start(it, egress.clone())),
             audit: AuditLog::start(store.clone()),
+            approvals: ApprovalWriter::start(store.clone()),
             budget: Budget::new(config.capacity),
             callers: Cache::new(200_000),
             connections: Cache::new(20_000),
@@ -187,6 +190,7 @@ impl Namespace {
         let following = namespace.clone().follow_changes();
         tokio::spawn(namespace.closed.clone().run_until_cancelled_owned(following));
         namespace.in_background(namespace.clone().listen_for_changes());
+        namespace.in_background(namespace.clone().deliver_events());
         namespace.in_background(namespace.clone().keep_tidy());
         Ok(namespace)
     }
@@ -266,8 +270,8 @@ impl Namespace {
         changes::sweep(&self.store).await?;
         identity::sweep(&self.store).await?;
         consent::sweep(&self.store).await?;
+        self.sweep_approvals().await?;
         if let Some(retention) = self.config.audit_retention {
-            approval::sweep(&self.store, retention).await?;
             audit::sweep(&self.store, retention).await?;
         }
         Ok(())

@@ -62,6 +62,9 @@ pub struct ToolError {
     /// Where a person consents or approves.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub url: Option<String>,
+    /// The approval that the call waits for, or that was denied.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub approval_id: Option<Box<str>>,
     /// Seconds to wait before trying again.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub retry_after: Option<u64>,
@@ -79,6 +82,7 @@ impl ToolError {
             code,
             message: message.into(),
             url: None,
+            approval_id: None,
             retry_after: None,
             missing_capability: None,
             longest_message: None,
@@ -112,6 +116,11 @@ impl ToolError {
     #[must_use]
     pub fn with_url(self, url: impl Into<String>) -> Self {
         Self { url: Some(url.into()), ..self }
+    }
+
+    #[must_use]
+    pub fn with_approval(self, id: &str) -> Self {
+        Self { approval_id: Some(id.into()), ..self }
     }
 
     #[must_use]

@@ -10,6 +10,7 @@ mod body;
 mod cli;
 mod data_dir;
 mod demo;
+mod download;
 mod foundry;
 mod host;
 mod mcp;

@@ -14,6 +14,7 @@ mod pattern;
 mod tests;
 
 use std::cell::OnceCell;
+use std::fmt;
 use std::sync::Arc;
 
 use connectory_toolkit::{Arguments, Effect, unknown};
@@ -183,5 +184,21 @@ impl ActionRules {
             self.guards.push(guard);
             self.guards.len() - 1
         })
+    }
+}
+
+/// For a person, since it may quote a pinned value.
+impl fmt::Display for Verdict<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let RuleDocument { reason, limit, .. } = &self.rule.document;
+        write!(f, "The rule `{}` ", self.rule.name)?;
+        self.failure.iter().try_for_each(|cause| write!(f, "failed ({cause}), and so "))?;
+        match (self.ruling, limit) {
+            (Ruling::Allow, Some(limit)) => write!(f, "allows this call, up to {limit}."),
+            (Ruling::Allow, None) => f.write_str("allows this call."),
+            (Ruling::Ask, _) => f.write_str("asks about this call."),
+            (Ruling::Deny, _) => f.write_str("denies this call."),
+        }?;
+        reason.iter().try_for_each(|reason| write!(f, " {reason}"))
     }
 }

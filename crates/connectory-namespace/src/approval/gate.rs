@@ -1,23 +1,37 @@
 //! The gate that a call must pass. Nothing that the agent sends bears on it but the call itself.
+//!
+//! Each turn reads what has become of the call so far and takes one step, which changes nothing if
+//! a parallel repeat got there first. Then it looks again.
 
-use connectory_toolkit::{Arguments, ErrorCode, ToolError, Upstream};
+use connectory_controls::arguments::canonical;
+use connectory_controls::rules::{CallLimit, Rule, Verdict};
+use connectory_controls::shape::mask_error;
+use connectory_toolkit::{Arguments, ErrorCode, Preview, ToolError, Upstream};
 use serde_json::Value;
 
-use super::{ApprovalState, AskedCall, Attempt, ShownRequest};
-use crate::audit::{Record, recorded_in_time};
+use super::attempt::{CallHistory, PastApproval};
+use super::content::Content;
+use super::request::{Asking, NewApproval, too_many};
+use super::standing::Cover;
+use super::variation::Sample;
+use super::webhook::{Event, Subject};
+use super::{ApprovalState, AskedCall, ShownRequest};
+use crate::audit::{OK, Record};
 use crate::connection::{GovernedAction, Snapshot};
 use crate::grant::Access;
-use crate::store::clock;
-use crate::store::{Db, from_word, to_json};
+use crate::store::{clock, from_word, to_json};
 use crate::vault::token;
 use crate::{Caller, Namespace, Result};
-use connectory_controls::arguments;
-use connectory_controls::shape::mask_error;
 
-/// Per user. More than people can read would only bury the ones that matter.
-const MOST_PENDING: i64 = 1000;
-/// Per user. A list of approvals holds each request whole, and one agent must not make it unusable.
-const MOST_PENDING_MIB: i64 = 128;
+/// Why a call has come to the gate.
+#[derive(Clone, Copy)]
+pub(crate) enum Gate<'a> {
+    /// `require_approval` says so, or the connector does.
+    Required,
+    AskedBy(&'a Verdict<'a>),
+    /// A rule allows it until its user has reached the limit.
+    Limited(&'a Rule, CallLimit),
+}
 
 pub(crate) struct GatedCall<'a> {
     pub(crate) caller: &'a Caller,
@@ -30,132 +44,176 @@ pub(crate) struct GatedCall<'a> {
 }
 
 /// What an approval is bound to.
-struct Binding {
-    /// The user, the tool and the exact arguments.
-    fingerprint: String,
+#[derive(Clone)]
+pub(super) struct CallIdentity {
+    /// The user, the action and the exact arguments.
+    pub(super) fingerprint: String,
     /// The connection's configuration, and the grant.
-    terms: String,
+    pub(super) terms: String,
+    /// The user, the action and the terms, if a standing approval may cover the call.
+    pub(super) scope: Option<String>,
 }
 
-/// An approval of this very call that has not run out.
-#[derive(sqlx::FromRow)]
-struct Open {
-    id: String,
-    state: String,
-    decided_by: Option<String>,
-    reason: Option<String>,
-}
+/// An approval that has been used, and waits to hear how its call ends.
+pub(crate) struct SpentApproval(Subject);
 
 impl Namespace {
-    /// Uses up the call's approval, and records the call in the same commit. Otherwise says what
-    /// the call is waiting for.
+    /// Uses up the call's approval or its share of a limit, and records the call in the same
+    /// commit. Otherwise says what the call is waiting for.
     pub(crate) async fn pass_gate(
         &self,
         call: &GatedCall<'_>,
+        gate: Gate<'_>,
         record: &mut Record,
-    ) -> Result<(), ToolError> {
-        let request = ShownRequest::of(&*call.selected.action, call.pinned)?;
-        let binding = Binding::of(call);
-        self.feed.check_reachable()?;
+    ) -> Result<Option<SpentApproval>, ToolError> {
+        let identity = CallIdentity::of(call, gate);
         loop {
-            let open = binding.open(&mut *self.store.reader().await?).await?;
-            let Some(open) = open else {
-                self.ask(call, &binding, &request).await?;
-                continue;
+            let history = CallHistory::load(&self.store, &identity.fingerprint).await?;
+            let Some(open) = history.open(&identity.terms, identity.scope.is_some()) else {
+                let preview = call.selected.action.preview(call.pinned)?;
+                if let Gate::Limited(rule, limit) = gate
+                    && self.count_against_limit(call, rule, limit, record).await?
+                {
+                    return Ok(None);
+                }
+                match self.ask(call, gate, &identity, &history, preview).await? {
+                    Some(id) => return Err(self.approval_required(&id, &history)),
+                    None => continue,
+                }
             };
             match from_word(&open.state)? {
-                ApprovalState::Approved if self.spend(call.caller, &open.id, record).await? => {
-                    return Ok(());
+                ApprovalState::Approved if self.spend(open, record).await? => {
+                    return Ok(Some(SpentApproval(self.subject_of(call, &open.id))));
                 }
-                // A parallel repeat of the call got there first.
                 ApprovalState::Approved => {}
                 ApprovalState::Denied => return Err(denied(open)),
-                _ => return Err(self.approval_required(&binding, &open.id).await?),
+                _ => return Err(self.approval_required(&open.id, &history)),
             }
         }
     }
 
-    async fn spend(&self, caller: &Caller, id: &str, record: &mut Record) -> Result<bool> {
-        let mut edit = recorded_in_time(self.edit(caller)).await?;
-        let used = sqlx::query(
-            "UPDATE approvals SET state = 'used', used_at = $2
-             WHERE id = $1 AND state = 'approved' AND expires_at > $2",
-        );
-        if used.bind(id).bind(clock::now()).execute(edit.db()).await?.rows_affected() == 0 {
-            return Ok(false);
-        }
-        recorded_in_time(edit.record(record.about_to_send(id).under_approval(id)?)).await?;
-        // A commit that is given up on may still happen, and its record must then say "not sent".
-        record.call_id = Some(id.to_owned());
-        recorded_in_time(edit.commit()).await?;
-        Ok(true)
+    /// If this fails, the sweep later takes the outcome from the audit.
+    pub(crate) async fn complete_approval(
+        &self,
+        spent: SpentApproval,
+        failure: Option<&ToolError>,
+    ) {
+        let outcome = failure.map_or(OK, |error| error.code.as_str());
+        let noted = self.note_outcome(spent.0, outcome.to_owned()).await;
+        noted.unwrap_or_else(|error| error.log());
     }
 
+    pub(super) async fn note_outcome(&self, subject: Subject, outcome: String) -> Result<()> {
+        let noting = self.approvals.commit(|batch| {
+            Box::pin(async move {
+                let note = "UPDATE approvals SET outcome = $2 WHERE id = $1 AND outcome IS NULL";
+                let note = sqlx::query(note).bind(&subject.id).bind(&outcome);
+                if note.execute(batch.db()).await?.rows_affected() == 1 {
+                    batch.announce(Event::call_completed(&subject, &outcome)).await?;
+                }
+                Ok(())
+            })
+        });
+        noting.await
+    }
+
+    async fn spend(&self, approval: &PastApproval, record: &mut Record) -> Result<bool> {
+        let (id, standing) = (approval.id.clone(), approval.standing_id.clone());
+        let call_id = token::new_id();
+        let mut intent = record.about_to_send(&call_id);
+        intent.note("approval", &id);
+        standing.iter().for_each(|standing| intent.note("standing_approval", standing));
+        let spending = self.approvals.commit(|batch| {
+            Box::pin(async move {
+                let spend = sqlx::query(
+                    "UPDATE approvals SET state = 'used', used_at = $2, call_id = $3
+                     WHERE id = $1 AND state || '' = 'approved' AND expires_at > $2",
+                );
+                let spend = spend.bind(id).bind(clock::now()).bind(intent.call_id.as_deref());
+                let is_spent = spend.execute(batch.db()).await?.rows_affected() == 1;
+                if is_spent {
+                    batch.record(intent);
+                }
+                Ok(is_spent)
+            })
+        });
+        recorded_as(call_id, spending.await, record)
+    }
+
+    /// The id of the approval that now waits for a person, if it is this turn's.
     async fn ask(
         &self,
         call: &GatedCall<'_>,
-        binding: &Binding,
-        request: &ShownRequest,
-    ) -> Result<(), ToolError> {
-        let mut asked = call.describe(request.clone()).await;
-        // An earlier attempt's outcome may still be on its way to the store.
-        self.audit.flush().await?;
-        let mut edit = self.edit(call.caller).await?;
-        if binding.open(edit.db()).await?.is_some() {
-            return Ok(());
-        }
-        if !has_room(edit.db(), call.caller).await? {
-            let message = format!(
-                "You have reached the limit of {MOST_PENDING} calls, or {MOST_PENDING_MIB} MiB, \
-                 that wait for approval. Have some decided first."
-            );
-            return Err(ToolError::new(ErrorCode::Throttled, message));
-        }
-        match Attempt::last(edit.db(), &binding.fingerprint).await? {
+        gate: Gate<'_>,
+        identity: &CallIdentity,
+        history: &CallHistory,
+        preview: Preview,
+    ) -> Result<Option<String>, ToolError> {
+        let cover = self.cover_for(call, identity, &preview).await?;
+        let Content { arguments, request, chunks } = Content::new(call.sent, preview);
+        let mut asked = call.describe(arguments, request, gate).await;
+        asked.truncated = !chunks.is_empty();
+        match history.last_attempt() {
             Some(earlier) if earlier.ran() => asked.already_ran_at = Some(earlier.at),
             failure => asked.consequences.extend(failure.map(|it| it.to_string())),
         }
         let id = token::new_id();
-        let identity = &call.snapshot.identity;
-        sqlx::query(
-            "INSERT INTO approvals (id, project, connection_id, user_name, fingerprint, terms,
-                                    state, created_at, expires_at, call)
-             VALUES ($1, $2, $3, $4, $5, $6, 'pending', $7, $8, $9)",
-        )
-        .bind(&id)
-        .bind(&*identity.project)
-        .bind(&identity.id)
-        .bind(call.caller.user())
-        .bind(&binding.fingerprint)
-        .bind(&binding.terms)
-        .bind(clock::now())
-        .bind(clock::after(self.config.approval_lifetime))
-        .bind(to_json(&asked))
-        .execute(edit.db())
-        .await
-        .map_err(crate::Error::from)?;
-        edit.commit().await?;
-        self.announce(&identity.project, &id, call.caller.user(), &asked);
-        Ok(())
+        let new = NewApproval {
+            subject: self.subject_of(call, &id),
+            connection_id: call.snapshot.identity.id.clone(),
+            identity: identity.clone(),
+            after_serial: history.newest_serial(),
+            expires_at: clock::after(self.config.approval_lifetime),
+            call: to_json(&asked),
+            chunks,
+            cover,
+        };
+        match self.approvals.commit(|batch| Box::pin(new.insert(batch))).await? {
+            Asking::Waits => Ok(Some(id)),
+            Asking::Covered | Asking::Overtaken => Ok(None),
+            Asking::TooMany => Err(too_many()),
+        }
     }
 
-    async fn approval_required(&self, binding: &Binding, id: &str) -> Result<ToolError> {
-        let url = self.approval_url(id);
-        let mut message = format!(
-            "This call needs a person's approval, and has not been sent. Ask the user to open \
-             {url} and, once it is approved, repeat exactly the same call."
-        );
-        self.audit.flush().await?;
-        let mut db = self.store.reader().await?;
-        if let Some(earlier) = Attempt::last(&mut db, &binding.fingerprint).await? {
-            message = format!("{earlier} {message}");
+    async fn cover_for(
+        &self,
+        call: &GatedCall<'_>,
+        identity: &CallIdentity,
+        preview: &Preview,
+    ) -> Result<Vec<Cover>> {
+        let Some(scope) = &identity.scope else { return Ok(Vec::new()) };
+        let statement = match preview {
+            Preview::Statement { text, .. } => Some(text.as_str()),
+            _ => None,
+        };
+        self.covers(scope, Sample::new(call.sent, statement), call.snapshot).await
+    }
+
+    fn subject_of(&self, call: &GatedCall<'_>, id: &str) -> Subject {
+        Subject {
+            id: id.to_owned(),
+            url: self.approval_url(id),
+            project: call.snapshot.identity.project.to_string(),
+            connection: call.snapshot.identity.name.to_string(),
+            user: call.caller.user().to_owned(),
+            tool: call.selected.tool.name.clone(),
+            effect: call.selected.tool.effect,
         }
-        Ok(ToolError::new(ErrorCode::ApprovalRequired, message).with_url(url))
+    }
+
+    fn approval_required(&self, id: &str, history: &CallHistory) -> ToolError {
+        let url = self.approval_url(id);
+        let earlier = history.last_attempt().map(|it| format!("{it} ")).unwrap_or_default();
+        let message = format!(
+            "{earlier}This call needs a person's approval, and has not been sent. Ask the user to \
+             open {url} and, once it is approved, repeat exactly the same call."
+        );
+        ToolError::new(ErrorCode::ApprovalRequired, message).with_url(url).with_approval(id)
     }
 }
 
 impl GatedCall<'_> {
-    async fn describe(&self, request: ShownRequest) -> AskedCall {
+    async fn describe(&self, arguments: Value, request: ShownRequest, gate: Gate<'_>) -> AskedCall {
         let Self { snapshot, selected, .. } = self;
         let consequences = selected.action.consequences(self.pinned, self.upstream).await;
         let masked = |sentence| {
@@ -168,9 +226,10 @@ impl GatedCall<'_> {
             tool: selected.tool.name.clone(),
             title: selected.tool.title.clone(),
             effect: selected.tool.effect,
-            arguments: self.sent.clone(),
+            arguments,
             request,
-            consequences: consequences.into_iter().map(masked).collect(),
+            truncated: false,
+            consequences: consequences.into_iter().map(masked).chain(gate.explain()).collect(),
             already_ran_at: None,
             uses_own_grant: snapshot.trust.per_user,
             needs_second_person: snapshot.second_person,
@@ -178,40 +237,49 @@ impl GatedCall<'_> {
     }
 }
 
-impl Binding {
-    fn of(call: &GatedCall<'_>) -> Self {
-        let identity = &call.snapshot.identity;
-        let arguments = arguments::canonical(call.sent);
-        let parts = [call.caller.user(), &identity.id, &call.selected.operation, &arguments];
-        let terms = format!("{}/{}", identity.revision, call.access.granted_at());
-        Self { fingerprint: token::digest(&parts), terms }
-    }
-
-    async fn open(&self, db: &mut Db) -> Result<Option<Open>> {
-        let open = sqlx::query_as(
-            "SELECT id, state, decided_by, reason FROM approvals
-             WHERE fingerprint = $1 AND terms = $2 AND state <> 'used' AND expires_at > $3
-             ORDER BY serial DESC LIMIT 1",
-        );
-        let open = open.bind(&self.fingerprint).bind(&self.terms).bind(clock::now());
-        Ok(open.fetch_optional(db).await?)
+impl Gate<'_> {
+    fn explain(self) -> Option<String> {
+        match self {
+            Self::Required => None,
+            Self::AskedBy(verdict) => Some(verdict.to_string()),
+            Self::Limited(rule, limit) => {
+                Some(format!("The rule `{}` has reached its limit of {limit}.", rule.name))
+            }
+        }
     }
 }
 
-async fn has_room(db: &mut Db, caller: &Caller) -> Result<bool> {
-    // The `||` keeps the planner off the index of the user's whole history.
-    let pending = sqlx::query_as(
-        "SELECT COUNT(*), CAST(COALESCE(SUM(octet_length(call)), 0) AS BIGINT) FROM approvals
-         WHERE state = 'pending' AND expires_at > $1 AND user_name || '' = $2",
-    );
-    let (count, bytes): (i64, i64) =
-        pending.bind(clock::now()).bind(caller.user()).fetch_one(db).await?;
-    Ok(count < MOST_PENDING && bytes < MOST_PENDING_MIB << 20)
+impl CallIdentity {
+    fn of(call: &GatedCall<'_>, gate: Gate<'_>) -> Self {
+        let (connection, user) = (&call.snapshot.identity, call.caller.user());
+        let of_action =
+            |last: &str| token::digest(&[user, &connection.id, &call.selected.operation, last]);
+        let terms = format!("{}/{}", connection.revision, call.access.granted_at());
+        let is_coverable =
+            matches!(gate, Gate::Required) && !call.selected.action.always_needs_approval();
+        Self {
+            fingerprint: of_action(&canonical(call.sent)),
+            scope: is_coverable.then(|| of_action(&terms)),
+            terms,
+        }
+    }
 }
 
-fn denied(open: Open) -> ToolError {
-    let reason = open.reason.map(|reason| format!(" Their reason: {reason}")).unwrap_or_default();
-    let by = open.decided_by.unwrap_or_default();
+/// Has `record` complete the one that a step wrote ahead of the call, unless the step declined. A
+/// commit that failed may yet have happened, and its record must then say that nothing was sent.
+pub(super) fn recorded_as(
+    call_id: String,
+    passed: Result<bool>,
+    record: &mut Record,
+) -> Result<bool> {
+    record.call_id = (!matches!(passed, Ok(false))).then_some(call_id);
+    passed
+}
+
+fn denied(approval: &PastApproval) -> ToolError {
+    let reason =
+        approval.reason.as_ref().map(|it| format!(" Their reason: {it}")).unwrap_or_default();
+    let by = approval.decided_by.as_deref().unwrap_or_default();
     let message = format!("{by} denied this call, so it was not sent. Do not repeat it.{reason}");
-    ToolError::new(ErrorCode::ApprovalDenied, message)
+    ToolError::new(ErrorCode::ApprovalDenied, message).with_approval(&approval.id)
 }

@@ -14,8 +14,8 @@ use tokio::time::timeout;
 use super::Record;
 use super::refusals::Refusals;
 use super::writer::Writer;
-use crate::store::Store;
 use crate::store::failure::Failure;
+use crate::store::{Db, Store};
 use crate::{Error, Result};
 
 /// Calls in progress and records not yet written. When it is full, calls are refused: no call goes
@@ -110,6 +110,11 @@ impl AuditLog {
         Self(shared)
     }
 
+    /// Takes early the lock that writing a record takes, which lasts until `db` commits.
+    pub(crate) async fn lock(db: &mut Db) -> Result<(), sqlx::Error> {
+        sqlx::query("UPDATE audit_head SET last_id = last_id").execute(db).await.map(drop)
+    }
+
     pub(crate) fn reserve(&self) -> Result<Slot> {
         let (held, slot) = (self.0.held.fetch_add(1, Relaxed), Slot(self.0.clone()));
         if held < CAPACITY { Ok(slot) } else { Err(self.last_failure().into()) }
@@ -163,7 +168,7 @@ impl AuditLog {
     }
 }
 
-/// For a write whose record is committed by an edit of its own, and not through the log.
+/// For a write whose record is committed with its approval, and not through the log.
 pub(crate) async fn recorded_in_time<T>(recording: impl Future<Output = Result<T>>) -> Result<T> {
     timeout(COMMIT_WITHIN, recording).await.unwrap_or_else(|_| Err(Error::from(Failure::Busy)))
 }

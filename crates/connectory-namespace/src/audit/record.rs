@@ -5,12 +5,11 @@ use std::time::Duration;
 
 use connectory_toolkit::ErrorCode;
 use serde::{Deserialize, Serialize};
-use serde_json::{Map, Value};
 use utoipa::ToSchema;
 
 use super::insert_all;
 use crate::store::clock;
-use crate::store::{Db, from_json, to_json};
+use crate::store::{Db, to_json};
 use crate::{Caller, Result};
 
 /// The outcome of anything that did not fail. A call that did has its error's code.
@@ -89,12 +88,11 @@ impl Record {
         Self { outcome, call_id: Some(call_id.to_owned()), ..self.clone() }
     }
 
-    /// Names the approval in the detail, as the record of its decision does.
-    pub(crate) fn under_approval(self, id: &str) -> Result<Self> {
-        let mut detail: Map<String, Value> =
-            self.detail.as_ref().map_or(Ok(Map::new()), from_json)?;
-        detail.insert("approval".to_owned(), id.into());
-        Ok(self.with_detail(&detail))
+    /// Adds a field that the detail does not have yet. `name` needs no escaping.
+    pub(crate) fn note(&mut self, name: &'static str, value: &impl Serialize) {
+        let fields = self.detail.as_deref().and_then(|detail| detail.strip_suffix('}'));
+        let (start, comma) = fields.map_or(("{", ""), |fields| (fields, ","));
+        self.detail = Some([start, comma, "\"", name, "\":", &to_json(value), "}"].concat());
     }
 
     pub(crate) async fn insert(&self, db: &mut Db) -> Result<(), sqlx::Error> {

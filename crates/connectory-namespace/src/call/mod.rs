@@ -25,7 +25,7 @@ use tokio::sync::mpsc::Sender;
 
 use self::route::Route;
 use self::trail::Trail;
-use crate::approval::GatedCall;
+use crate::approval::{Gate, GatedCall, SpentApproval};
 use crate::budget::{JSON_WEIGHT, MeteredTransport, Reservation};
 use crate::connection::{CallSlot, Snapshot};
 use crate::grant::Access;
@@ -167,10 +167,11 @@ impl Namespace {
                 Err(error) => return Err(for_the_agent(error, &access).await),
             }
         }
+        let mut spent = None;
         if let Some(sent) = unpinned.as_ref().filter(|_| is_gated || served.is_recorded_first()) {
             let (pinned, access, upstream) = (&arguments, &access, &upstream);
             let call = GatedCall { caller, snapshot, selected, sent, pinned, access, upstream };
-            Box::pin(self.clear_to_send(&call, is_gated, trail)).await?;
+            spent = Box::pin(self.clear_to_send(&call, is_gated, trail)).await?;
         }
 
         trail.has_left = true;
@@ -183,7 +184,7 @@ impl Namespace {
             (None, None) => selected.action.run(&arguments, &upstream),
             _ => selected.action.run_interactively(&arguments, &upstream, sink, round),
         };
-        match running.await {
+        let outcome = match running.await {
             Ok(reply) => {
                 let (selection, limit) = (selected.selection.as_ref(), snapshot.max_reply_bytes);
                 Ok(access.with_masks(|masks| shape(reply, selection, limit, masks)))
@@ -195,7 +196,11 @@ impl Namespace {
                     .unwrap_or(error);
                 Err(for_the_agent(error, &access).await)
             }
+        };
+        if let Some(spent) = spent {
+            Box::pin(self.complete_approval(spent, outcome.as_ref().err())).await;
         }
+        outcome
     }
 
     /// Returns only once the call's record is durable.
@@ -204,16 +209,17 @@ impl Namespace {
         call: &GatedCall<'_>,
         is_gated: bool,
         trail: &mut Trail,
-    ) -> Result<(), ToolError> {
+    ) -> Result<Option<SpentApproval>, ToolError> {
         let record = trail.with_arguments(call.sent, call.selected.action.statement(call.pinned));
         if is_gated {
-            return self.pass_gate(call, record).await;
+            return self.pass_gate(call, Gate::Required, record).await;
         }
         self.feed.check_reachable()?;
         let call_id = token::new_id();
         let intended = record.about_to_send(&call_id);
         record.call_id = Some(call_id);
-        Ok(self.audit.write_durably(intended).await?)
+        self.audit.write_durably(intended).await?;
+        Ok(None)
     }
 
     /// The request that a call would send. Not for agents, since it shows the pins.

@@ -10,7 +10,7 @@ use connectory_toolkit::{ErrorCode, Question, ToolError};
 use serde::{Deserialize, Serialize};
 use tokio::sync::Semaphore;
 
-use crate::approval::Attempt;
+use crate::approval::{ApprovalProgress, CallAttempt};
 use crate::store::clock;
 use crate::vault::token;
 use crate::{Caller, Namespace, Result, ServerName};
@@ -88,11 +88,13 @@ impl Wait {
 
     /// The inverse of [`Self::of`].
     pub fn into_error(self) -> ToolError {
-        let code = match self.need {
-            Need::Consent => ErrorCode::ConsentRequired,
-            Need::Approval => ErrorCode::ApprovalRequired,
+        let error = match self.need {
+            Need::Consent => ToolError::new(ErrorCode::ConsentRequired, &self.message),
+            Need::Approval => {
+                ToolError::new(ErrorCode::ApprovalRequired, &self.message).with_approval(self.id())
+            }
         };
-        ToolError::new(code, self.message).with_url(self.url)
+        error.with_url(self.url)
     }
 
     /// Both kinds of link end in the id of their row.
@@ -182,21 +184,10 @@ impl Namespace {
     }
 
     async fn approval_standing(&self, wait: &Wait) -> Result<Standing> {
-        let row: Option<(String, i64, Option<i64>)> =
-            sqlx::query_as("SELECT state, expires_at, used_at FROM approvals WHERE id = $1")
-                .bind(wait.id())
-                .fetch_optional(self.store.readers())
-                .await?;
-        Ok(match row {
-            Some((_, _, Some(used_at))) => {
-                self.audit.flush().await?;
-                let mut db = self.store.reader().await?;
-                Standing::Spent(spent(&Attempt::under(&mut db, wait.id(), used_at).await?))
-            }
-            Some((state, expires_at, _)) if state == "pending" && expires_at > clock::now() => {
-                Standing::Waiting
-            }
-            _ => Standing::Over,
+        Ok(match self.approval_progress(wait.id()).await? {
+            ApprovalProgress::Pending => Standing::Waiting,
+            ApprovalProgress::Over => Standing::Over,
+            ApprovalProgress::Used(attempt) => Standing::Spent(spent(&attempt)),
         })
     }
 }
@@ -206,7 +197,7 @@ pub fn new_session_name() -> String {
     token::new_id()
 }
 
-fn spent(attempt: &Attempt) -> ToolError {
+fn spent(attempt: &CallAttempt) -> ToolError {
     let message = format!(
         "{attempt} It was not sent again. Check its result with a read. Calling anew takes a new \
          approval."

@@ -27,7 +27,7 @@ use crate::store::clock;
 use crate::store::edit::Edit;
 use crate::vault::Table;
 use crate::vault::token;
-use crate::{Caller, Error, Namespace, Person, Result, Role};
+use crate::{Caller, Error, Namespace, Person, Result, Role, approval};
 use connectory_controls::shape::Mask;
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -211,7 +211,10 @@ impl Edit<'_> {
         .bind(sealed)
         .execute(self.db())
         .await?;
-        self.grant_changed(snapshot, id, "grant.create").await
+        self.grant_changed(snapshot, id, "grant.create").await?;
+        let (place, author) =
+            ((&*snapshot.identity.project, &*snapshot.identity.name), self.author);
+        approval::announce_consent(self.db(), place, author.user(), id.user.is_none()).await
     }
 
     pub(crate) async fn holds_grant(&mut self, id: &GrantId, typed: &Secrets) -> Result<bool> {
@@ -240,7 +243,7 @@ impl Edit<'_> {
         .bind(user)
         .execute(self.db())
         .await?;
-        Ok(())
+        approval::void_for_member(self.db(), project, user).await
     }
 
     /// With a `version`, a grant that has been replaced since is left alone.
@@ -267,6 +270,7 @@ impl Edit<'_> {
         action: &str,
     ) -> Result<()> {
         self.changed(Change::Grant(id.clone()));
+        approval::void_for_grant(self.db(), &snapshot.identity.id, id.user()).await?;
         let (project, name) = (&*snapshot.identity.project, &*snapshot.identity.name);
         let record = Record::new(self.author, Kind::Consent, project, action, name);
         let detail = serde_json::json!({ "user": id.user(), "shared": id.user.is_none() });

@@ -1,5 +1,6 @@
 //! The namespace, through its public interface.
 
+mod approvals;
 mod builtin;
 mod builtin_vendors;
 mod grants;

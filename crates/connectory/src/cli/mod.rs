@@ -18,6 +18,7 @@ mod tool;
 mod toolbox;
 mod user;
 mod value;
+mod webhook;
 
 use std::io::{ErrorKind, Write};
 use std::path::PathBuf;

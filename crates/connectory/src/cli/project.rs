@@ -3,12 +3,12 @@
 use anyhow::Result;
 use clap::{Args, Subcommand};
 use connectory_namespace::source::Tier;
-use connectory_namespace::{Member, Project, ProjectDocument, Role, Webhook};
+use connectory_namespace::{Member, Project, ProjectDocument, Role};
 use serde_json::json;
 
 use super::client::route;
 use super::output::{details, joined, or_blank};
-use super::{Context, value};
+use super::{Context, value, webhook};
 
 #[derive(Subcommand)]
 #[command(after_help = "Examples:
@@ -33,7 +33,7 @@ pub(super) enum Command {
     Member(MemberCommand),
     /// Announce the approvals of the project that -p names
     #[command(subcommand)]
-    Webhook(WebhookCommand),
+    Webhook(webhook::Command),
 }
 
 #[derive(Args)]
@@ -57,16 +57,6 @@ pub(super) enum MemberCommand {
     List,
     /// Take a user out, with their grants in the project
     Remove { user: String },
-}
-
-#[derive(Subcommand)]
-pub(super) enum WebhookCommand {
-    /// Post each new approval to a URL, and show the signing secret this once
-    Set { url: String },
-    /// Show which host is told
-    Show,
-    /// Stop announcing
-    Remove,
 }
 
 impl Command {
@@ -131,26 +121,4 @@ fn returns_by_rule(role: Option<Role>) -> String {
     or_blank(role.map(|role| {
         format!(" A rule of company sign-in makes them {role} again when they next sign in.")
     }))
-}
-
-impl WebhookCommand {
-    fn run(self, context: &Context) -> Result<()> {
-        let (client, out) = (context.client()?, context.out);
-        let route = route(["projects", context.project(), "webhook"]);
-        let describe = |webhook: &Option<Webhook>| match webhook {
-            Some(Webhook { origin, signing_secret }) => details([
-                ("Posts to", origin.clone()),
-                ("Signing secret", or_blank(signing_secret.as_ref())),
-            ]),
-            None => "None.".to_owned(),
-        };
-        match self {
-            Self::Set { url } => out.show(&client.put(&route, &json!({ "url": url }))?, describe),
-            Self::Show => out.show(&client.get(&route)?, describe),
-            Self::Remove => {
-                client.delete(&route)?;
-                out.done("Removed the webhook.")
-            }
-        }
-    }
 }

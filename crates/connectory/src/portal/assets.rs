@@ -9,9 +9,10 @@ use axum::routing::get;
 use connectory_namespace::Namespace;
 use http::header::{CACHE_CONTROL, CONTENT_TYPE};
 
-const FILES: [(&str, &str, &str); 4] = [
+const FILES: [(&str, &str, &str); 5] = [
     ("base.css", "text/css; charset=utf-8", include_str!("../../static/base.css")),
     ("portal.css", "text/css; charset=utf-8", include_str!("../../static/portal.css")),
+    ("approvals.css", "text/css; charset=utf-8", include_str!("../../static/approvals.css")),
     ("portal.js", "text/javascript; charset=utf-8", include_str!("../../static/portal.js")),
     ("mark.svg", "image/svg+xml", include_str!("../../static/mark.svg")),
 ];

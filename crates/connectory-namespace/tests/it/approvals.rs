@@ -1,0 +1,212 @@
+//! The logic of approvals, rules and standing approvals, with the toy connector.
+
+use std::time::Duration;
+
+use connectory_namespace::{
+    ApprovalFilter, ApprovalState, DEFAULT_PROJECT, Decision, PresentRole, Result, Role,
+    ServerName, StandingTerms,
+};
+use connectory_toolkit::{ErrorCode, ToolError};
+use futures_util::future::join_all;
+use serde_json::{Value, json};
+
+use crate::harness::{Harness, User};
+
+const HOUR: Duration = Duration::from_secs(3600);
+
+/// A toy connection that `alice` calls, and whose calls `ann` decides.
+struct Desk {
+    namespace: Harness,
+    notes: ServerName,
+    alice: User,
+    ann: User,
+}
+
+impl Desk {
+    async fn open(changes: Value) -> Self {
+        let namespace = Harness::open().await;
+        let notes = namespace.connect("notes", document(&changes)).await;
+        let alice = namespace.user("alice", Role::Member).await;
+        let ann = namespace.user("ann", Role::Approver).await;
+        Self { namespace, notes, alice, ann }
+    }
+
+    async fn add_as(&self, user: &User, shelf: &str, text: &str) -> Result<Value, ToolError> {
+        self.namespace
+            .call(user, &self.notes, "add_note", json!({"shelf": shelf, "text": text}))
+            .await
+    }
+
+    /// `ok`, or the error's code.
+    async fn add(&self, shelf: &str, text: &str) -> &'static str {
+        self.add_as(&self.alice, shelf, text).await.map_or_else(|it| it.code.as_str(), |_| "ok")
+    }
+
+    async fn ask(&self, shelf: &str, text: &str) -> String {
+        let refusal = self.add_as(&self.alice, shelf, text).await.unwrap_err();
+        assert_eq!(refusal.code, ErrorCode::ApprovalRequired);
+        refusal.approval_id.unwrap().into()
+    }
+
+    async fn decide(&self, id: &str, decision: Decision) {
+        self.namespace.decide(&self.ann.person, id, decision, None).await.unwrap();
+    }
+
+    async fn stand(&self, id: &str, calls: u32, vary: &str) -> Result<()> {
+        let terms = StandingTerms { duration: HOUR, calls, vary: [vary.to_owned()].into() };
+        self.namespace.approve_standing(&self.ann.person, id, &terms, None).await.map(drop)
+    }
+
+    async fn state(&self, id: &str) -> ApprovalState {
+        self.namespace.approval(&self.ann.person, id).await.unwrap().state
+    }
+
+    async fn sent_of(&self, calls: usize) -> usize {
+        let texts = Vec::from_iter((0..calls).map(|number| format!("parallel {number}")));
+        let outcomes = join_all(texts.iter().map(|text| self.add("a", text))).await;
+        outcomes.into_iter().filter(|outcome| *outcome == "ok").count()
+    }
+}
+
+fn document(changes: &Value) -> Value {
+    let mut document = json!({"connector": "toy", "auth": {"kind": "none"}, "actions": ["*"]});
+    document.as_object_mut().unwrap().extend(changes.as_object().unwrap().clone());
+    document
+}
+
+#[tokio::test]
+async fn a_batch_decides_those_named_and_says_which_it_could_not() {
+    let desk = Desk::open(json!({})).await;
+    let [one, two, denied] =
+        [desk.ask("a", "1").await, desk.ask("a", "2").await, desk.ask("a", "3").await];
+    let later = desk.ask("a", "4").await;
+    desk.decide(&denied, Decision::Deny).await;
+    let ids = [one.clone(), denied.clone(), two, one, "none".into()];
+    let approve = async |user: &User| {
+        desk.namespace.decide_all(&user.person, &ids, Decision::Approve, None).await.unwrap()
+    };
+    assert!(approve(&desk.alice).await.decided.is_empty());
+
+    let outcome = approve(&desk.ann).await;
+
+    assert_eq!(Vec::from_iter(outcome.refused.iter().map(|it| &*it.id)), [&*denied, "none"]);
+    assert_eq!(outcome.decided.len(), 2);
+    assert_eq!([desk.add("a", "1").await, desk.add("a", "2").await], ["ok"; 2]);
+    assert_eq!(desk.state(&later).await, ApprovalState::Pending);
+}
+
+#[tokio::test]
+async fn a_list_goes_on_from_its_last_approval() {
+    let desk = Desk::open(json!({})).await;
+    let ids = [desk.ask("a", "1").await, desk.ask("a", "2").await];
+    for history in [false, true] {
+        let filter = ApprovalFilter { history, before: Some(ids[1].clone()), project: None };
+        let page = desk.namespace.approvals(&desk.ann.person, &filter).await.unwrap();
+        assert_eq!(Vec::from_iter(page.iter().map(|it| &it.id)), [&ids[0]]);
+    }
+}
+
+#[tokio::test]
+async fn a_standing_approval_covers_so_many_like_calls_and_no_others() {
+    let desk = Desk::open(json!({})).await;
+    let bob = desk.namespace.user("bob", Role::Member).await;
+    let [first, waiting] = [desk.ask("a", "first").await, desk.ask("a", "waiting").await];
+    let [elsewhere, denied] = [desk.ask("b", "waiting").await, desk.ask("a", "denied").await];
+    desk.decide(&denied, Decision::Deny).await;
+
+    desk.stand(&first, 21, "text").await.unwrap();
+
+    assert_eq!(desk.state(&waiting).await, ApprovalState::Approved);
+    assert_eq!(desk.state(&elsewhere).await, ApprovalState::Pending);
+    assert_eq!(desk.add("a", "denied").await, "approval_denied");
+    assert_eq!(desk.add("c", "new").await, "approval_required");
+    assert!(desk.add_as(&bob, "a", "new").await.is_err());
+    assert_eq!(desk.sent_of(60).await, 20);
+    assert_eq!([desk.add("a", "first").await, desk.add("a", "waiting").await], ["ok"; 2]);
+    assert_eq!(desk.add("a", "waiting").await, "approval_required");
+}
+
+#[tokio::test]
+async fn a_standing_approval_ends_with_whatever_it_rested_on() {
+    for ending in ["user", "denial", "role", "configuration"] {
+        let desk = Desk::open(json!({})).await;
+        let Desk { namespace, alice, .. } = &desk;
+        let (first, waiting) = (desk.ask("a", "first").await, desk.ask("a", "waiting").await);
+        desk.stand(&first, 10, "text").await.unwrap();
+        assert_eq!(desk.add("a", "covered").await, "ok");
+        assert_eq!(namespace.standing_approvals(&alice.person, None).await.unwrap()[0].used, 2);
+
+        match ending {
+            "user" => namespace.end_standing_approval(&alice.person, &first).await.unwrap(),
+            "denial" => desk.decide(&first, Decision::Deny).await,
+            "role" => {
+                namespace
+                    .set_member(
+                        &namespace.admin,
+                        (DEFAULT_PROJECT, "ann"),
+                        Role::Member,
+                        PresentRole::Any,
+                    )
+                    .await
+                    .unwrap();
+            }
+            _ => drop(namespace.connect("notes", document(&json!({"description": "New"}))).await),
+        }
+
+        assert_eq!(desk.add("a", "later").await, "approval_required", "{ending}");
+        if matches!(ending, "user" | "denial") {
+            assert_eq!(desk.ask("a", "waiting").await, waiting);
+        }
+    }
+}
+
+#[tokio::test]
+async fn a_standing_approval_takes_an_approver_and_terms_within_the_limits() {
+    let desk = Desk::open(json!({})).await;
+    let (id, bob) = (desk.ask("a", "1").await, desk.namespace.user("bob", Role::Member).await);
+    let refusal = async |user: &User, duration| {
+        let terms = StandingTerms { duration, calls: 1, vary: <_>::default() };
+        desk.namespace
+            .approve_standing(&user.person, &id, &terms, None)
+            .await
+            .unwrap_err()
+            .to_string()
+    };
+    assert!(refusal(&desk.alice, HOUR).await.contains("takes the role approver"));
+    assert!(refusal(&desk.ann, 25 * HOUR).await.contains("at most a day"));
+    assert!(desk.stand(&id, 0, "text").await.unwrap_err().to_string().starts_with("calls:"));
+    assert!(desk.stand(&id, 1, "txet").await.unwrap_err().to_string().contains("mean `text`"));
+
+    desk.stand(&id, 1, "text").await.unwrap();
+
+    assert!(desk.namespace.standing_approvals(&bob.person, None).await.unwrap().is_empty());
+    assert!(desk.namespace.end_standing_approval(&bob.person, &id).await.is_err());
+}
+
+#[tokio::test]
+async fn an_approval_expires_with_its_grant() {
+    let secrets = json!({"api_key": "0123456789"});
+    let desk = Desk::open(json!({"auth": {"kind": "api_key"}, "secrets": secrets})).await;
+    let (given, waiting) = (desk.ask("a", "1").await, desk.ask("a", "2").await);
+    desk.stand(&given, 1, "shelf").await.unwrap();
+    let Harness { admin, .. } = &desk.namespace;
+
+    desk.namespace.revoke_grant(admin, (DEFAULT_PROJECT, "notes"), None).await.unwrap();
+
+    assert_eq!([desk.state(&given).await, desk.state(&waiting).await], [ApprovalState::Expired; 2]);
+    assert!(desk.namespace.standing_approvals(admin, None).await.unwrap().is_empty());
+}
+
+#[tokio::test]
+async fn a_wait_ends_with_the_decision_or_else_with_its_time() {
+    let desk = Desk::open(json!({})).await;
+    let id = desk.ask("a", "1").await;
+    let wait = |time| desk.namespace.approval_when_decided(&desk.alice.person, &id, time);
+    assert_eq!(wait(Duration::from_millis(1)).await.unwrap().state, ApprovalState::Pending);
+    assert!(wait(HOUR).await.is_err());
+
+    let (waited, ()) =
+        tokio::join!(wait(Duration::from_secs(60)), desk.decide(&id, Decision::Deny));
+
+    assert_eq!(waited.unwrap().state, ApprovalState::Denied);
+}
