@@ -5,8 +5,13 @@ info:
   description: Find, read, upload, organize and share the files and folders in a Box account.
   x-publisher: Connectory
   x-brand-color: "#0061d5"
+  x-category: Files and documents
+  x-register:
+    url: https://app.box.com/developers/console
+    steps: Create an app with user authentication (OAuth 2.0).
 servers: [{url: "https://api.box.com/2.0"}]
 security: [{oauth: []}, {token: []}]
+x-probe: GetUser
 
 paths:
   /users/me:

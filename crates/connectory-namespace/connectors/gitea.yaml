@@ -5,9 +5,13 @@ info:
   description: Work with repositories, files, issues and pull requests on your own Gitea server.
   x-publisher: Connectory
   x-brand-color: "#609926"
+  x-category: Code and projects
+  x-register:
+    steps: On your server, open Settings, Applications, and create a confidential OAuth2 application.
 # Gitea is self-hosted, so the connection or the OAuth app supplies the host.
 servers: [{url: /api/v1}]
 security: [{oauth: []}, {token: []}, {password: []}]
+x-probe: userGetCurrent
 
 paths:
   /user:
@@ -114,8 +118,9 @@ paths:
     get:
       operationId: repoGetContents
       summary: Get a file's details, or list a folder
-      description: Gives a file's sha, which updating it needs, and its content in Base64.
+      description: Gives a file's sha, which updating it needs, and its content.
       tags: [files]
+      x-reply: "*, content:base64, encoding:omit"
       parameters:
         - {name: filepath, in: path, required: true, x-multi-segment: true, description: "A path in the repository, such as docs/index.md. The top folder unless given.", schema: {type: string, default: ""}}
         - *ref
@@ -124,15 +129,16 @@ paths:
       operationId: repoCreateFile
       summary: Commit a new file
       tags: [files]
+      x-send: {$merge: [$rest, {content: $text | base64}, {content: $file | base64}]}
       requestBody:
         required: true
         content:
           application/json:
             schema:
               type: object
-              required: [content]
               properties: &commit
-                content: {type: string, description: "The whole file, in Base64."}
+                text: {type: string, description: The whole file.}
+                file: {type: string, format: binary, description: "In place of `text`, a file of any kind."}
                 message: {type: string, description: The commit message.}
                 branch: {type: string, description: The default branch unless given.}
                 new_branch: {type: string, description: "Commit to a new branch of this name, started from `branch`."}
@@ -141,13 +147,14 @@ paths:
       operationId: repoUpdateFile
       summary: Commit a change to a file
       tags: [files]
+      x-send: {$merge: [$rest, {content: $text | base64}, {content: $file | base64}]}
       requestBody:
         required: true
         content:
           application/json:
             schema:
               type: object
-              required: [content, sha]
+              required: [sha]
               properties:
                 <<: *commit
                 sha: {type: string, description: The sha of the file as it is now.}

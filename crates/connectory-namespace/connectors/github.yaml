@@ -5,8 +5,14 @@ info:
   description: Work with GitHub repositories, files, issues, pull requests and workflow runs.
   x-publisher: Connectory
   x-brand-color: "#24292f"
+  x-category: Code and projects
+  x-register:
+    url: https://github.com/settings/applications/new
+    steps: Register an OAuth app, with the redirect URI as its authorization callback URL.
 servers: [{url: "https://api.github.com"}]
 security: [{oauth: []}, {token: []}]
+x-probe: GetUser
+x-throttled-when: [API rate limit exceeded, secondary rate limit]
 
 paths:
   /user:
@@ -22,6 +28,9 @@ paths:
       summary: List my repositories
       description: Includes those of the user's organizations, and those that they collaborate on.
       tags: [repositories]
+      x-reply: >-
+        id, name, full_name, owner.login, description, private, fork, archived, language, default_branch,
+        stargazers_count, open_issues_count, pushed_at, html_url
       parameters:
         - {name: visibility, in: query, schema: {type: string, enum: [all, public, private]}}
         - {name: sort, in: query, schema: {type: string, enum: [created, updated, pushed, full_name]}}
@@ -35,6 +44,9 @@ paths:
       operationId: SearchRepositories
       summary: Search repositories
       tags: [repositories]
+      x-reply: >-
+        total_count, incomplete_results, items(id, name, full_name, owner.login, description, private, fork, archived,
+        language, default_branch, stargazers_count, open_issues_count, pushed_at, html_url)
       parameters:
         - {name: q, in: query, required: true, description: "Words and qualifiers, such as `parser language:rust org:acme`.", schema: {type: string}}
         - {name: sort, in: query, description: Best match unless given., schema: {type: string, enum: [stars, forks, updated]}}
@@ -48,6 +60,9 @@ paths:
       operationId: SearchIssues
       summary: Search issues or pull requests
       tags: [issues]
+      x-reply: >-
+        total_count, incomplete_results, items(id, number, title, state, body, user.login, labels.name, assignees.login,
+        milestone.title, comments, created_at, updated_at, closed_at, html_url, pull_request.html_url)
       parameters:
         - {name: q, in: query, required: true, description: "Words and qualifiers, with `is:issue` or `is:pr`: `crash is:issue is:open repo:acme/app`.", schema: {type: string}}
         - {name: sort, in: query, description: Best match unless given., schema: {type: string, enum: [comments, reactions, created, updated]}}
@@ -62,6 +77,7 @@ paths:
       summary: Search code
       description: Searches default branches only.
       tags: [files]
+      x-reply: total_count, incomplete_results, items(name, path, sha, html_url, repository.full_name)
       parameters:
         - {name: q, in: query, required: true, description: "Words and qualifiers, such as `retry_after repo:acme/app extension:rs`.", schema: {type: string}}
         - *per-page
@@ -111,6 +127,7 @@ paths:
       operationId: ListCommits
       summary: List commits
       tags: [repositories]
+      x-reply: sha, commit(message, author), author.login, html_url
       parameters:
         - {name: sha, in: query, description: The branch or commit to list back from., schema: {type: string}}
         - {name: path, in: query, description: Only commits that touch this file or folder., schema: {type: string}}
@@ -128,8 +145,9 @@ paths:
     get:
       operationId: GetContent
       summary: Read a file, or list a folder
-      description: Gives a file's content in Base64, and its sha, which updating it needs.
+      description: Gives a file's content, and its sha, which updating it needs.
       tags: [files]
+      x-reply: type, name, path, sha, size, html_url, target, content:base64
       parameters:
         - {name: path, in: path, required: true, x-multi-segment: true, description: "A path in the repository, such as docs/index.md. The top folder unless given.", schema: {type: string, default: ""}}
         - {name: ref, in: query, description: "A branch, tag or commit. The default branch unless given.", schema: {type: string}}
@@ -138,16 +156,18 @@ paths:
       operationId: CommitFile
       summary: Create or update a file
       tags: [files]
+      x-send: {$merge: [$rest, {content: $text | base64}, {content: $file | base64}]}
       requestBody:
         required: true
         content:
           application/json:
             schema:
               type: object
-              required: [message, content]
+              required: [message]
               properties:
                 message: {type: string, description: The commit message.}
-                content: {type: string, description: "The whole file, in Base64."}
+                text: {type: string, description: The whole file.}
+                file: {type: string, format: binary, description: "In place of `text`, a file of any kind."}
                 sha: {type: string, description: The sha of the file as it is now. Needed if it exists.}
                 branch: {type: string, description: The default branch unless given.}
       responses: {"200": {$ref: "#/components/responses/FileChange"}}
@@ -159,6 +179,9 @@ paths:
       summary: List a repository's issues
       description: Pull requests are listed too, and have a `pull_request` field.
       tags: [issues]
+      x-reply: >-
+        id, number, title, state, body, user.login, labels.name, assignees.login, milestone.title, comments, created_at,
+        updated_at, closed_at, html_url, pull_request.html_url
       parameters:
         - &state {name: state, in: query, description: Open unless given., schema: {type: string, enum: [open, closed, all]}}
         - {name: labels, in: query, description: "Label names, separated by commas.", schema: {type: string}}
@@ -223,6 +246,7 @@ paths:
       operationId: ListComments
       summary: List the comments on an issue or pull request
       tags: [issues]
+      x-reply: id, body, user.login, created_at, updated_at, html_url
       parameters: [*since, *per-page, *page]
       responses: {"200": {$ref: "#/components/responses/Comments"}}
     post:
@@ -246,6 +270,9 @@ paths:
       operationId: ListPullRequests
       summary: List pull requests
       tags: [pull requests]
+      x-reply: >-
+        id, number, title, state, body, user.login, labels.name, assignees.login, milestone.title, created_at,
+        updated_at, closed_at, html_url, draft, merged_at, head(ref, sha), base.ref, requested_reviewers.login
       parameters:
         - *state
         - {name: head, in: query, description: "Only those from this branch, as owner:branch.", schema: {type: string}}
@@ -296,6 +323,13 @@ paths:
 
   /repos/{owner}/{repo}/pulls/{pull_number}/reviews:
     parameters: [*owner, *repo, *pull-number]
+    get:
+      operationId: ListReviews
+      summary: List a pull request's reviews
+      tags: [pull requests]
+      parameters: [*per-page, *page]
+      x-reply: id, state, body, user.login, submitted_at, commit_id
+      responses: {"200": {description: Success.}}
     post:
       operationId: ReviewPullRequest
       summary: Review a pull request
@@ -347,6 +381,9 @@ paths:
       summary: List workflow runs
       description: The runs of GitHub Actions, newest first, with whether each passed.
       tags: [workflows]
+      x-reply: >-
+        total_count, workflow_runs(id, name, display_title, event, status, conclusion, head_branch, head_sha,
+        run_attempt, created_at, html_url)
       parameters:
         - {name: branch, in: query, schema: {type: string}}
         - {name: head_sha, in: query, description: Only runs for this commit., schema: {type: string}}
@@ -363,6 +400,111 @@ paths:
       tags: [repositories]
       parameters: [*per-page, *page]
       responses: {"200": {$ref: "#/components/responses/Releases"}}
+
+  /repos/{owner}/{repo}/pulls/{pull_number}/comments:
+    get:
+      operationId: ListReviewComments
+      summary: Read the comments on a pull request's lines
+      tags: [pull requests]
+      parameters:
+        - *owner
+        - *repo
+        - &review-comments-pull-number {name: pull_number, in: path, required: true, schema: {type: integer}}
+        - *per-page
+        - *page
+      x-reply: &review-comments-reply id, in_reply_to_id, path, line, body, user.login, created_at, html_url
+      responses: {"200": {description: Success.}}
+
+  /repos/{owner}/{repo}/pulls/{pull_number}/comments/{comment_id}/replies:
+    post:
+      operationId: ReplyToReviewComment
+      summary: Reply to a comment on a line
+      tags: [pull requests]
+      parameters:
+        - *owner
+        - *repo
+        - *review-comments-pull-number
+        - {name: comment_id, in: path, required: true, description: The id of a thread's first comment., schema: {type: integer}}
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              type: object
+              required: [body]
+              additionalProperties: false
+              properties: {body: {type: string, description: Markdown.}}
+      x-reply: *review-comments-reply
+      responses: {"200": {description: Success.}}
+
+  /repos/{owner}/{repo}/pulls/{pull_number}/requested_reviewers:
+    post:
+      operationId: RequestReviewers
+      summary: Ask people to review a pull request
+      tags: [pull requests]
+      parameters:
+        - *owner
+        - *repo
+        - *review-comments-pull-number
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              type: object
+              additionalProperties: false
+              properties:
+                reviewers: {type: array, items: {type: string}, description: User names.}
+                team_reviewers: {type: array, items: {type: string}, description: Team slugs.}
+      x-reply: number, requested_reviewers.login, requested_teams.slug
+      responses: {"200": {description: Success.}}
+
+  /repos/{owner}/{repo}/actions/runs/{run_id}/jobs:
+    get:
+      operationId: ListJobs
+      summary: List a workflow run's jobs, and which step failed
+      tags: [workflows]
+      parameters:
+        - *owner
+        - *repo
+        - &run-id {name: run_id, in: path, required: true, description: From ListWorkflowRuns., schema: {type: integer}}
+        - *per-page
+        - *page
+      x-reply: total_count, jobs(id, name, status, conclusion, started_at, completed_at, html_url, steps(name, conclusion))
+      responses: {"200": {description: Success.}}
+
+  /repos/{owner}/{repo}/actions/jobs/{job_id}/logs:
+    get:
+      operationId: GetJobLog
+      summary: Read a job's log
+      tags: [workflows]
+      parameters:
+        - *owner
+        - *repo
+        - {name: job_id, in: path, required: true, description: From ListJobs., schema: {type: integer}}
+      responses: {"200": {description: Success.}}
+
+  /repos/{owner}/{repo}/actions/runs/{run_id}/rerun-failed-jobs:
+    post:
+      operationId: RerunFailedJobs
+      summary: Run the failed jobs of a workflow run again
+      tags: [workflows]
+      parameters:
+        - *owner
+        - *repo
+        - *run-id
+      responses: {"200": {description: Success.}}
+
+  /repos/{owner}/{repo}/actions/runs/{run_id}/rerun:
+    post:
+      operationId: RerunWorkflow
+      summary: Run all of a workflow run again
+      tags: [workflows]
+      parameters:
+        - *owner
+        - *repo
+        - *run-id
+      responses: {"200": {description: Success.}}
 
 components:
   securitySchemes:

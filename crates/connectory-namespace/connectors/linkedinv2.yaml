@@ -5,8 +5,13 @@ info:
   description: Share posts and articles on LinkedIn as the signed-in member.
   x-publisher: Connectory
   x-brand-color: "#0a66c2"
+  x-category: Customers and sales
+  x-register:
+    url: https://www.linkedin.com/developers/apps
+    steps: Create an app with the products Share on LinkedIn and Sign In with LinkedIn using OpenID Connect.
 servers: [{url: "https://api.linkedin.com/v2"}]
 security: [{oauth: []}, {token: []}]
+x-probe: GetProfile
 
 paths:
   /userinfo:
@@ -60,7 +65,6 @@ components:
   securitySchemes:
     oauth:
       type: oauth2
-      x-pkce: false
       x-default-scopes: [openid, profile, w_member_social]
       flows:
         authorizationCode:

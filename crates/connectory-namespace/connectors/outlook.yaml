@@ -5,8 +5,16 @@ info:
   description: Read and send email, and manage the calendar and contacts of a Microsoft 365 or Outlook.com account.
   x-publisher: Connectory
   x-brand-color: "#0078d4"
-servers: [{url: "https://graph.microsoft.com/v1.0"}]
+  x-category: Mail and calendar
+  x-register:
+    url: https://entra.microsoft.com/#view/Microsoft_AAD_RegisteredApps/ApplicationsListBlade
+    steps: Add a registration with a redirect URI of the platform Web, a client secret, and the scopes as delegated permissions of Microsoft Graph.
+servers:
+  - url: https://graph.microsoft.com/v1.0
+    variables:
+      tenant: {x-oauth: true, default: common, description: Your Microsoft Entra tenant's id. A single-tenant app needs it.}
 security: [{oauth: []}, {token: []}]
+x-probe: GetProfile
 
 paths:
   /me:
@@ -14,6 +22,7 @@ paths:
       operationId: GetProfile
       summary: Get the signed-in user
       tags: [users]
+      security: [{oauth: [User.Read]}, {token: []}]
       responses: {"200": {$ref: "#/components/responses/User"}}
 
   /me/mailFolders:
@@ -21,9 +30,11 @@ paths:
       operationId: ListMailFolders
       summary: List the top mail folders, with their unread counts
       tags: [mail]
+      security: &may-mail-read [{oauth: [Mail.Read]}, {token: []}]
+      x-reply: value(*, @odata.etag:omit)
       parameters:
         - &top {name: $top, x-name: top, in: query, description: How many to return; 10 unless given., schema: {type: integer, minimum: 1, maximum: 1000}}
-        - &skip {name: $skip, x-name: skip, in: query, description: How many to skip., schema: {type: integer, minimum: 0}}
+        - &skip {name: $skip, x-name: skip, in: query, x-from-link: /@odata.nextLink, description: How many to skip., schema: {type: integer, minimum: 0}}
       responses: {"200": {$ref: "#/components/responses/Folders"}}
 
   /me/mailFolders/{folderPath}/childFolders:
@@ -38,6 +49,8 @@ paths:
       operationId: ListSubfolders
       summary: List the folders inside a mail folder
       tags: [mail]
+      security: *may-mail-read
+      x-reply: value(*, @odata.etag:omit)
       parameters: [*top, *skip]
       responses: {"200": {$ref: "#/components/responses/Folders"}}
 
@@ -49,11 +62,16 @@ paths:
       summary: Get the emails in a folder
       description: Newest first, each with the start of its text.
       tags: [mail]
+      security: *may-mail-read
+      x-reply: value(*, @odata.etag:omit)
+      x-query: {$orderby: receivedDateTime desc}
       parameters:
         - *top
+        - *skip
         - name: $filter
           x-name: fetchOnlyUnread
-          x-value-map: {"true": isRead eq false, "false": null}
+          # Graph sorts a filtered list only by a property that the filter starts with.
+          x-value-map: {"true": "receivedDateTime ge 1900-01-01T00:00:00Z and isRead eq false", "false": null}
           in: query
           description: Leave out the emails that have been read.
           schema: {type: boolean}
@@ -73,6 +91,8 @@ paths:
       operationId: SearchEmails
       summary: Search emails in all folders
       tags: [mail]
+      security: *may-mail-read
+      x-reply: value(*, @odata.etag:omit)
       parameters:
         - name: $search
           x-name: search
@@ -81,15 +101,32 @@ paths:
           description: 'Words and fields, all inside double quotes: `"invoice from:contoso.com"`.'
           schema: {type: string}
         - *top
+        - *skip
+        - {name: $skiptoken, x-name: skiptoken, in: query, x-from-link: /@odata.nextLink, description: From the previous page's `next_page`., schema: {type: string}}
         - *email-fields
       responses: {"200": {$ref: "#/components/responses/Emails"}}
     post:
       operationId: CreateDraft
       summary: Save an email as a draft
       tags: [mail]
+      security: &may-mail-readwrite [{oauth: [Mail.ReadWrite]}, {token: []}]
       requestBody:
         required: true
-        content: {application/json: {schema: {$ref: "#/components/schemas/NewEmail"}}}
+        content:
+          application/json:
+            schema:
+              allOf:
+                - $ref: "#/components/schemas/NewEmail"
+                - properties:
+                    attachments: &files {type: array, description: Files of under 3 MB in all., items: {type: string, format: binary}}
+      x-send:
+        $merge: $rest
+        attachments: &attached
+          $each: $attachments
+          "@odata.type": "#microsoft.graph.fileAttachment"
+          name: $filename
+          contentType: $content_type
+          contentBytes: $ | base64
       responses: {"201": {$ref: "#/components/responses/Email"}}
 
   /me/sendMail:
@@ -97,6 +134,7 @@ paths:
       operationId: SendEmail
       summary: Send an email
       tags: [mail]
+      security: &may-mail-send [{oauth: [Mail.Send]}, {token: []}]
       requestBody:
         required: true
         content:
@@ -106,7 +144,9 @@ paths:
               required: [message]
               properties:
                 message: {$ref: "#/components/schemas/NewEmail"}
+                attachments: *files
                 saveToSentItems: {type: boolean, description: True unless given.}
+      x-send: {$merge: $rest, message: {$merge: $message, attachments: *attached}}
       responses: &accepted {"202": {description: The email is on its way.}}
 
   /me/messages/{messageId}:
@@ -116,6 +156,7 @@ paths:
       operationId: GetEmail
       summary: Read a whole email
       tags: [mail]
+      security: *may-mail-read
       parameters:
         - &as-text {name: Prefer, in: header, required: true, x-ms-visibility: internal, schema: {type: string, default: 'outlook.body-content-type="text"'}}
       responses: {"200": {$ref: "#/components/responses/Email"}}
@@ -123,6 +164,7 @@ paths:
       operationId: UpdateEmail
       summary: Mark an email as read or unread, flag it or categorize it
       tags: [mail]
+      security: *may-mail-readwrite
       requestBody:
         required: true
         content:
@@ -142,6 +184,7 @@ paths:
       operationId: DeleteEmail
       summary: Delete an email
       tags: [mail]
+      security: *may-mail-readwrite
       responses: {"204": {description: The email is deleted.}}
 
   /me/messages/{messageId}/send:
@@ -150,6 +193,7 @@ paths:
       operationId: SendDraft
       summary: Send a saved draft
       tags: [mail]
+      security: *may-mail-send
       responses: *accepted
 
   /me/messages/{messageId}/reply:
@@ -158,6 +202,7 @@ paths:
       operationId: ReplyToEmail
       summary: Reply to an email's sender
       tags: [mail]
+      security: *may-mail-send
       requestBody: &reply
         required: true
         content:
@@ -175,6 +220,7 @@ paths:
       operationId: ReplyToAll
       summary: Reply to an email's sender and all its recipients
       tags: [mail]
+      security: *may-mail-send
       requestBody: *reply
       responses: *accepted
 
@@ -184,6 +230,7 @@ paths:
       operationId: ForwardEmail
       summary: Forward an email
       tags: [mail]
+      security: *may-mail-send
       requestBody:
         required: true
         content:
@@ -203,6 +250,7 @@ paths:
       summary: Move an email to another folder
       description: The email gets a new id.
       tags: [mail]
+      security: *may-mail-readwrite
       requestBody:
         required: true
         content:
@@ -219,9 +267,21 @@ paths:
       operationId: ListAttachments
       summary: List an email's attachments
       tags: [mail]
+      security: *may-mail-read
       parameters:
         - {name: $select, in: query, required: true, x-ms-visibility: internal, schema: {type: string, default: "id,name,contentType,size,isInline"}}
       responses: {"200": {$ref: "#/components/responses/Attachments"}}
+    post:
+      operationId: AttachFile
+      summary: Attach a file of under 3 MB to a draft
+      tags: [mail]
+      security: *may-mail-readwrite
+      requestBody:
+        required: true
+        content: {application/json: {schema: {type: object, required: [filename, file], properties: {filename: {type: string}, file: {type: string, format: binary}}}}}
+      x-send: {"@odata.type": "#microsoft.graph.fileAttachment", name: $filename, contentBytes: $file | base64}
+      x-reply: id, name, contentType, size
+      responses: {"201": {description: The attachment.}}
 
   /me/messages/{messageId}/attachments/{attachmentId}/$value:
     parameters:
@@ -231,6 +291,7 @@ paths:
       operationId: GetAttachment
       summary: Download an attachment
       tags: [mail]
+      security: *may-mail-read
       responses:
         "200":
           description: The attachment's bytes.
@@ -242,6 +303,8 @@ paths:
       summary: List the calendar's events between two times
       description: Earliest first, with each occurrence of a recurring event. Times come back in UTC.
       tags: [calendar]
+      security: &may-calendars-read [{oauth: [Calendars.Read]}, {token: []}]
+      x-reply: value(*, @odata.etag:omit)
       parameters:
         - {name: startDateTime, in: query, required: true, schema: {type: string, format: date-time}}
         - {name: endDateTime, in: query, required: true, schema: {type: string, format: date-time}}
@@ -263,6 +326,7 @@ paths:
       summary: Create a calendar event or meeting
       description: Its attendees are sent invitations.
       tags: [calendar]
+      security: &may-calendars-readwrite [{oauth: [Calendars.ReadWrite]}, {token: []}]
       requestBody:
         required: true
         content:
@@ -295,6 +359,7 @@ paths:
       operationId: GetEvent
       summary: Get a calendar event
       tags: [calendar]
+      security: *may-calendars-read
       parameters: [*as-text]
       responses: {"200": {$ref: "#/components/responses/Event"}}
     patch:
@@ -302,6 +367,7 @@ paths:
       summary: Change or reschedule a calendar event
       description: Changes only the fields that are given. Attendees replace the present ones.
       tags: [calendar]
+      security: *may-calendars-readwrite
       requestBody:
         required: true
         content: {application/json: {schema: {type: object, properties: *event}}}
@@ -311,6 +377,7 @@ paths:
       summary: Delete a calendar event
       description: If the user organized it, its attendees are sent a cancellation.
       tags: [calendar]
+      security: *may-calendars-readwrite
       responses: {"204": {description: The event is deleted.}}
 
   /me/contacts:
@@ -318,6 +385,8 @@ paths:
       operationId: ListContacts
       summary: List contacts
       tags: [contacts]
+      security: [{oauth: [Contacts.Read]}, {token: []}]
+      x-reply: value(*, @odata.etag:omit)
       parameters: [*top, *skip]
       responses: {"200": {$ref: "#/components/responses/Contacts"}}
 
@@ -326,10 +395,11 @@ components:
     oauth:
       type: oauth2
       x-default-scopes: [offline_access, User.Read, Mail.ReadWrite, Mail.Send, Calendars.ReadWrite, Contacts.Read]
+      x-always-scopes: [offline_access]
       flows:
         authorizationCode:
-          authorizationUrl: https://login.microsoftonline.com/common/oauth2/v2.0/authorize
-          tokenUrl: https://login.microsoftonline.com/common/oauth2/v2.0/token
+          authorizationUrl: https://login.microsoftonline.com/{tenant}/oauth2/v2.0/authorize
+          tokenUrl: https://login.microsoftonline.com/{tenant}/oauth2/v2.0/token
           scopes:
             offline_access: Stay connected after the first hour.
             User.Read: See who the user is.
@@ -404,17 +474,6 @@ components:
         ccRecipients: *recipients
         bccRecipients: *recipients
         importance: {type: string, enum: [low, normal, high]}
-        attachments:
-          type: array
-          description: Files of under 3 MB in all.
-          items:
-            type: object
-            required: ["@odata.type", name, contentBytes]
-            properties:
-              "@odata.type": {type: string, x-ms-visibility: internal, default: "#microsoft.graph.fileAttachment"}
-              name: {type: string}
-              contentType: {type: string}
-              contentBytes: {type: string, description: "The file, in Base64."}
     User:
       type: object
       properties:

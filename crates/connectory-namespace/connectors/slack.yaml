@@ -5,8 +5,13 @@ info:
   description: Send, read and search messages, and find the channels and people of a Slack workspace.
   x-publisher: Connectory
   x-brand-color: "#4a154b"
+  x-category: Chat
+  x-register:
+    url: https://api.slack.com/apps
+    steps: Create an app. Under OAuth & Permissions, add the redirect URI, and the scopes as user token scopes.
 servers: [{url: "https://slack.com/api"}]
 security: [{oauth: []}, {token: []}]
+x-probe: GetIdentity
 # Slack reports a failure with status 200.
 x-failure-when:
   pointer: /ok
@@ -27,6 +32,7 @@ x-failure-when:
     not_in_channel: forbidden
     restricted_action: forbidden
     channel_not_found: not_found
+    file_not_found: not_found
     message_not_found: not_found
     thread_not_found: not_found
     user_not_found: not_found
@@ -40,6 +46,7 @@ paths:
       operationId: GetIdentity
       summary: Get the signed-in user and workspace
       tags: [users]
+      security: &may-users-read [{oauth: [users:read]}, {token: []}]
       responses: {"200": {$ref: "#/components/responses/Identity"}}
 
   /chat.postMessage:
@@ -48,6 +55,7 @@ paths:
       summary: Send a message
       description: Posts to a channel, to a person or in a thread.
       tags: [messages]
+      security: &may-chat-write [{oauth: [chat:write]}, {token: []}]
       requestBody:
         required: true
         content:
@@ -69,6 +77,7 @@ paths:
       operationId: ScheduleMessage
       summary: Schedule a message for later
       tags: [messages]
+      security: *may-chat-write
       requestBody:
         required: true
         content:
@@ -88,6 +97,7 @@ paths:
       operationId: UpdateMessage
       summary: Edit a message
       tags: [messages]
+      security: *may-chat-write
       requestBody:
         required: true
         content:
@@ -107,6 +117,7 @@ paths:
       operationId: DeleteMessage
       summary: Delete a message
       tags: [messages]
+      security: *may-chat-write
       x-effect: destructive
       requestBody:
         required: true
@@ -123,6 +134,7 @@ paths:
       operationId: GetPermalink
       summary: Get a link to a message
       tags: [messages]
+      security: &may-channels-read [{oauth: [channels:read, groups:read]}, {token: []}]
       parameters:
         - &channel {name: channel, in: query, required: true, schema: *channel-id}
         - {name: message_ts, in: query, required: true, schema: *ts}
@@ -133,6 +145,7 @@ paths:
       operationId: AddReaction
       summary: React to a message with an emoji
       tags: [messages]
+      security: [{oauth: [reactions:write]}, {token: []}]
       requestBody:
         required: true
         content:
@@ -152,6 +165,7 @@ paths:
       summary: Search messages
       description: Works for a user's token, not for a bot's.
       tags: [messages]
+      security: [{oauth: [search:read]}, {token: []}]
       parameters:
         - {name: query, in: query, required: true, description: "Words and modifiers, such as `outage in:#ops after:2025-01-31`.", schema: {type: string}}
         - {name: sort, in: query, schema: {type: string, enum: [score, timestamp]}}
@@ -164,6 +178,7 @@ paths:
       operationId: ListChannels
       summary: List channels
       tags: [channels]
+      security: *may-channels-read
       parameters:
         - name: types
           in: query
@@ -180,6 +195,7 @@ paths:
       operationId: GetChannel
       summary: Get a channel
       tags: [channels]
+      security: *may-channels-read
       parameters: [*channel]
       responses: {"200": {$ref: "#/components/responses/OneChannel"}}
 
@@ -189,6 +205,7 @@ paths:
       summary: Read a channel's messages
       description: Newest first, without the replies in threads.
       tags: [messages]
+      security: &may-channels-history [{oauth: [channels:history, groups:history]}, {token: []}]
       parameters:
         - *channel
         - {name: oldest, in: query, description: Only after this `ts` or Unix time., schema: {type: string}}
@@ -202,6 +219,7 @@ paths:
       operationId: ListReplies
       summary: Read a thread
       tags: [messages]
+      security: *may-channels-history
       parameters:
         - *channel
         - {name: ts, in: query, required: true, description: The `ts` of the thread's first message., schema: {type: string}}
@@ -214,6 +232,7 @@ paths:
       operationId: ListChannelMembers
       summary: List the user ids of a channel's members
       tags: [channels]
+      security: *may-channels-read
       parameters: [*channel, *limit, *cursor]
       responses: {"200": {$ref: "#/components/responses/Members"}}
 
@@ -222,6 +241,7 @@ paths:
       operationId: CreateChannel
       summary: Create a channel
       tags: [channels]
+      security: &may-channels-write [{oauth: [channels:write]}, {token: []}]
       requestBody:
         required: true
         content:
@@ -239,6 +259,7 @@ paths:
       operationId: JoinChannel
       summary: Join a public channel
       tags: [channels]
+      security: *may-channels-write
       requestBody:
         required: true
         content:
@@ -254,6 +275,7 @@ paths:
       operationId: InviteToChannel
       summary: Invite people to a channel
       tags: [channels]
+      security: *may-channels-write
       requestBody:
         required: true
         content:
@@ -271,6 +293,7 @@ paths:
       operationId: SetChannelTopic
       summary: Set a channel's topic
       tags: [channels]
+      security: *may-channels-write
       requestBody:
         required: true
         content:
@@ -288,6 +311,7 @@ paths:
       operationId: ListUsers
       summary: List the people in the workspace
       tags: [users]
+      security: *may-users-read
       parameters: [*limit, *cursor]
       responses: {"200": {$ref: "#/components/responses/Users"}}
 
@@ -296,6 +320,7 @@ paths:
       operationId: GetUser
       summary: Get a person's profile
       tags: [users]
+      security: *may-users-read
       parameters:
         - {name: user, in: query, required: true, description: A user's id., schema: {type: string}}
       responses: {"200": {$ref: "#/components/responses/OneUser"}}
@@ -305,9 +330,139 @@ paths:
       operationId: FindUserByEmail
       summary: Find a person by email address
       tags: [users]
+      security: [{oauth: [users:read.email, users:read]}, {token: []}]
       parameters:
         - {name: email, in: query, required: true, schema: {type: string}}
       responses: {"200": {$ref: "#/components/responses/OneUser"}}
+
+  /files.list:
+    get:
+      operationId: ListFiles
+      summary: List files, newest first
+      tags: [files]
+      security: &may-files-read [{oauth: [files:read]}, {token: []}]
+      parameters:
+        - {name: channel, in: query, description: A channel's id., schema: {type: string}}
+        - {name: user, in: query, description: A user's id., schema: {type: string}}
+        - {name: count, in: query, description: Results per page; 20 unless given., schema: {type: integer, minimum: 1, maximum: 100}}
+        - &page {name: page, in: query, description: "Page number, from 1.", schema: {type: integer, minimum: 1}}
+      x-query: {count: 20}
+      x-reply: paging, files(id, name, title, mimetype, size, user, created, channels, permalink, url_private_download)
+      responses: {"200": {description: Success.}}
+
+  /search.files:
+    get:
+      operationId: SearchFiles
+      summary: Search files
+      description: Works for a user's token, not for a bot's.
+      tags: [files]
+      security: [{oauth: [search:read]}, {token: []}]
+      parameters:
+        - {name: query, in: query, required: true, schema: {type: string}}
+        - {name: count, in: query, description: Results per page., schema: {type: integer, minimum: 1, maximum: 100}}
+        - *page
+      x-reply: files(paging, matches(id, name, title, mimetype, size, user, created, channels, permalink, url_private_download))
+      responses: {"200": {description: Success.}}
+
+  /files.info:
+    get:
+      operationId: GetFile
+      summary: Get a file's details
+      tags: [files]
+      security: *may-files-read
+      parameters:
+        - {name: file, in: query, required: true, description: The file's id., schema: {type: string}}
+      x-reply: file(id, name, title, mimetype, size, user, created, channels, permalink, url_private_download)
+      responses: {"200": {description: Success.}}
+
+  /files-pri/{path}:
+    get:
+      operationId: DownloadFile
+      summary: Download a file
+      tags: [files]
+      security: *may-files-read
+      parameters:
+        - {name: path, in: path, required: true, x-multi-segment: true, description: What follows `/files-pri/` in the file's `url_private_download`., schema: {type: string}}
+      servers: [{url: https://files.slack.com}]
+      x-failure-when: {}
+      responses: {"200": {description: Success.}}
+
+  /files.getUploadURLExternal:
+    post:
+      operationId: StartUpload
+      summary: Start to upload a file
+      description: "The first of three steps: UploadFileContent and FinishUpload follow."
+      tags: [files]
+      security: &may-files-write [{oauth: [files:write]}, {token: []}]
+      requestBody:
+        required: true
+        content:
+          application/x-www-form-urlencoded:
+            schema:
+              type: object
+              required: [filename, length]
+              additionalProperties: false
+              properties: {filename: {type: string}, length: {type: integer, minimum: 1, description: The file's size in bytes.}}
+      responses: {"200": {description: Success.}}
+
+  /upload/v1/{ticket}:
+    post:
+      operationId: UploadFileContent
+      summary: Send the content of a file that StartUpload began
+      tags: [files]
+      security: *may-files-write
+      parameters:
+        - {name: ticket, in: path, required: true, description: What follows `/upload/v1/` in the `upload_url` from StartUpload., schema: {type: string}}
+      requestBody: {required: true, content: {application/octet-stream: {schema: {type: string, format: binary}}}}
+      servers: [{url: https://files.slack.com}]
+      responses: {"200": {description: Success.}}
+
+  /files.completeUploadExternal:
+    post:
+      operationId: FinishUpload
+      summary: Finish an upload, and share the file in a channel
+      tags: [files]
+      security: *may-files-write
+      requestBody:
+        required: true
+        content:
+          application/x-www-form-urlencoded:
+            schema:
+              type: object
+              required: [files]
+              additionalProperties: false
+              properties:
+                files:
+                  type: array
+                  items:
+                    type: object
+                    required: [id]
+                    additionalProperties: false
+                    properties: {id: {type: string, description: The `file_id` from StartUpload.}, title: {type: string}}
+                channel_id: {type: string, description: "Without one, the file stays private."}
+                thread_ts: {type: string, description: The `ts` of the message to reply to.}
+                initial_comment: {type: string, description: A message to go with it.}
+            encoding: {files: {contentType: application/json}}
+      x-reply: files(id, name, title, mimetype, size, user, created, channels, permalink, url_private_download)
+      responses: {"200": {description: Success.}}
+
+  /files.delete:
+    post:
+      operationId: DeleteFile
+      summary: Delete a file
+      tags: [files]
+      x-effect: destructive
+      security: *may-files-write
+      requestBody:
+        required: true
+        content:
+          application/x-www-form-urlencoded:
+            schema:
+              type: object
+              required: [file]
+              additionalProperties: false
+              properties: {file: {type: string, description: The file's id.}}
+      responses: {"200": {description: Success.}}
 
 components:
   securitySchemes:
@@ -316,7 +471,7 @@ components:
       x-scope-separator: ","
       x-default-scopes:
         [chat:write, reactions:write, search:read, users:read, users:read.email,
-         channels:read, channels:history, channels:write, groups:read, groups:history]
+         channels:read, channels:history, channels:write, groups:read, groups:history, files:read, files:write]
       flows:
         # These endpoints give each person a token of their own. Those under /oauth/v2 install a
         # bot, whose one token the whole workspace shares.
@@ -327,6 +482,8 @@ components:
             chat:write: Send, edit and delete the user's messages.
             reactions:write: React to messages.
             search:read: Search messages.
+            files:read: List and download files.
+            files:write: Upload and delete files.
             users:read: See people's profiles.
             users:read.email: See people's email addresses.
             channels:read: List public channels.

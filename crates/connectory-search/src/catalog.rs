@@ -16,6 +16,8 @@ pub struct ConnectorText<'a> {
     pub title: &'a str,
     pub publisher: &'a str,
     pub description: &'a str,
+    /// It comes before the others, unless one of them matches far better.
+    pub is_preferred: bool,
 }
 
 pub struct CatalogIndex {
@@ -27,6 +29,7 @@ pub struct CatalogIndex {
 struct Spelling {
     name: Box<str>,
     title: Box<str>,
+    is_preferred: bool,
 }
 
 struct Word {
@@ -61,8 +64,11 @@ impl CatalogIndex {
         let mut uses = HashMap::<String, Vec<(u32, Field)>>::new();
         let mut spellings = Vec::new();
         for (position, connector) in (0..).zip(connectors) {
-            let spelling =
-                Spelling { name: squeezed(connector.name), title: squeezed(connector.title) };
+            let spelling = Spelling {
+                name: squeezed(connector.name),
+                title: squeezed(connector.title),
+                is_preferred: connector.is_preferred,
+            };
             // Best field first, since only a word's first use by a connector is kept.
             for (text, field) in [
                 (connector.name, Field::Name),
@@ -114,10 +120,12 @@ impl CatalogIndex {
                 matched[position] == most || self.connectors[position].is_exactly(&whole)
             })
             .collect();
+        let best = found.iter().map(|&position| scores[position]).max().unwrap_or_default();
         found.sort_by_cached_key(|&position| {
-            let Spelling { name, title } = &self.connectors[position];
-            let exact = (*name == whole, *title == whole);
-            (Reverse((exact, scores[position], title.starts_with(&*whole))), title.len())
+            let Spelling { name, title, is_preferred } = &self.connectors[position];
+            let leads = *is_preferred && 2 * scores[position] > best;
+            let rank = (*name == whole, leads, *title == whole);
+            (Reverse((rank, scores[position], title.starts_with(&*whole))), title.len())
         });
         found
     }

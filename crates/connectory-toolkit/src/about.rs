@@ -14,6 +14,10 @@ pub struct About {
     pub brand_color: Option<String>,
     /// `None` if it is missing, a placeholder, or the manager's to set.
     pub base_url: Option<String>,
+    pub category: Option<String>,
+    /// Where and how to register an OAuth client. The page is HTTPS.
+    pub register_url: Option<String>,
+    pub register_steps: Option<String>,
 }
 
 impl About {

@@ -8,7 +8,7 @@ use flate2::Compression;
 use flate2::read::GzDecoder;
 use flate2::write::GzEncoder;
 
-use super::{ConnectorSummary, inputs};
+use super::{AppRegistration, ConnectorSummary, built_in, inputs};
 use crate::catalog::source::{self, Tier};
 use crate::namespace::off_thread;
 use crate::store::changes::Change;
@@ -24,10 +24,10 @@ pub(super) struct Entry {
     pub(super) summary: ConnectorSummary,
     pub(super) digest: String,
     pub(super) source: Vec<u8>,
-    auth: String,
-    actions: String,
-    lookups: String,
-    outline: String,
+    pub(super) auth: String,
+    pub(super) actions: String,
+    pub(super) lookups: String,
+    pub(super) outline: String,
     pub(super) icon: Option<Vec<u8>>,
 }
 
@@ -60,6 +60,8 @@ impl Entry {
         let mut entry = Self::new(&label, &found.definition);
         entry.summary.base_url = about.base_url;
         entry.summary.brand_color = about.brand_color;
+        entry.summary.registration =
+            about.register_steps.map(|steps| AppRegistration { url: about.register_url, steps });
         entry.summary.has_icon = found.icon.is_some();
         Self { icon: found.icon, ..entry }
     }
@@ -82,6 +84,8 @@ impl Entry {
             base_url: None,
             brand_color: None,
             has_icon: false,
+            category: None,
+            registration: None,
             capabilities: connector.capabilities(),
         };
         Self {
@@ -158,6 +162,9 @@ impl Namespace {
 }
 
 pub(super) async fn stored_source(db: &mut Db, digest: &str) -> Result<Vec<u8>> {
+    if let Some(entry) = built_in::with_digest(digest) {
+        return Ok(entry.source.clone());
+    }
     let source = sqlx::query_scalar("SELECT source FROM definitions WHERE digest = $1");
     Ok(source.bind(digest).fetch_one(db).await?)
 }

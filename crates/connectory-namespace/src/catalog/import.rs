@@ -9,9 +9,7 @@ use serde::{Deserialize, Serialize};
 use utoipa::{IntoParams, ToSchema};
 
 use super::entry::{self, Entry, Provenance};
-use super::{
-    ConnectorKinds, ConnectorSummary, drop_unused_definitions, native_names, own, summaries,
-};
+use super::{ConnectorKinds, ConnectorSummary, added, drop_unused_definitions, native_names, own};
 use crate::audit::{Kind, Record};
 use crate::catalog::source::{self, Found, Tier};
 use crate::namespace::off_thread;
@@ -156,8 +154,8 @@ impl Namespace {
     }
 
     async fn tiers_by_name(&self) -> Result<HashMap<String, Tier>> {
-        let summaries = summaries(&mut *self.store.reader().await?).await?;
-        Ok(summaries.into_iter().map(|it| (it.name, it.tier)).collect())
+        let added = added(&mut *self.store.reader().await?).await?;
+        Ok(added.into_iter().map(|it| (it.summary.name, it.summary.tier)).collect())
     }
 }
 

@@ -91,6 +91,14 @@ impl Namespace {
                 outlines.insert(name, ConnectorOutline { schemes, actions });
             }
         }
+        for name in names {
+            if !outlines.contains_key(*name)
+                && let Some(entry) = super::built_in::named(name).await?
+            {
+                let (schemes, actions) = (from_json(&entry.auth)?, from_json(&entry.outline)?);
+                outlines.insert((*name).to_owned(), ConnectorOutline { schemes, actions });
+            }
+        }
         Ok(outlines)
     }
 

@@ -14,6 +14,7 @@ mod kinds;
 mod own;
 pub mod source;
 
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use connectory_search::{CatalogIndex, ConnectorText};
@@ -21,6 +22,7 @@ use connectory_toolkit::{ActionSummary, AuthKind, AuthScheme, Capabilities, unkn
 use serde::{Deserialize, Serialize};
 use utoipa::{IntoParams, ToSchema};
 
+pub(crate) use self::built_in::namesake;
 pub use self::download::PUBLIC_CATALOG_URL;
 pub use self::entry::Label;
 pub(crate) use self::import::Prepared;
@@ -57,8 +59,19 @@ pub struct ConnectorSummary {
     pub base_url: Option<String>,
     pub brand_color: Option<String>,
     pub has_icon: bool,
+    /// The kind of work that it is for. Exactly the built-in connectors have one.
+    pub category: Option<String>,
+    pub registration: Option<AppRegistration>,
     #[serde(default)]
     pub capabilities: Capabilities,
+}
+
+/// Where a manager registers the OAuth client that a service wants.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
+pub struct AppRegistration {
+    /// An HTTPS page. Absent where each customer has their own.
+    pub url: Option<String>,
+    pub steps: String,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
@@ -123,11 +136,15 @@ impl Namespace {
     pub async fn connector(&self, person: &Person, name: &str) -> Result<ConnectorDetail> {
         let mut db = self.store.reader().await?;
         let Listed { summary, digest } = own::visible(&mut db, person, name).await?;
-        let (schemes, lookups): (String, String) =
-            sqlx::query_as("SELECT auth, lookups FROM definitions WHERE digest = $1")
-                .bind(digest)
-                .fetch_one(&mut *db)
-                .await?;
+        let (schemes, lookups): (String, String) = match built_in::with_digest(&digest) {
+            Some(entry) => (entry.auth.clone(), entry.lookups.clone()),
+            None => {
+                sqlx::query_as("SELECT auth, lookups FROM definitions WHERE digest = $1")
+                    .bind(digest)
+                    .fetch_one(&mut *db)
+                    .await?
+            }
+        };
         let data_notice = summary.tier.data_notice().to_owned();
         let (schemes, lookups) = (from_json(schemes)?, from_json(lookups)?);
         Ok(ConnectorDetail { summary, data_notice, schemes, lookups })
@@ -170,9 +187,6 @@ impl Namespace {
         if removed.bind(name).execute(edit.db()).await?.rows_affected() == 0 {
             return Err(Error::Conflict(format!("`{name}` is built in, and cannot be removed.")));
         }
-        if source::is_reserved(name) {
-            edit.install_built_in_connectors().await?;
-        }
         drop_unused_definitions(edit.db()).await?;
         edit.changed(Change::Catalog);
         edit.audit(project.as_deref().unwrap_or_default(), "connector.remove", name).await?;
@@ -180,7 +194,8 @@ impl Namespace {
     }
 
     async fn load_catalog(&self) -> Result<Arc<Catalog>> {
-        let summaries = summaries(&mut *self.store.reader().await?).await?;
+        let mut summaries = summaries(&mut *self.store.reader().await?).await?;
+        summaries.extend(built_in::beside(&summaries).await?);
         let mut connectors = Vec::from_iter(summaries.into_iter().map(Arc::new));
         connectors.sort_by(|a, b| a.name.cmp(&b.name));
         let index = CatalogIndex::new(connectors.iter().map(|connector| ConnectorText {
@@ -188,6 +203,7 @@ impl Namespace {
             title: &connector.title,
             publisher: &connector.publisher,
             description: &connector.description,
+            is_preferred: connector.category.is_some(),
         }));
         Ok(Arc::new(Catalog { connectors, index }))
     }
@@ -205,19 +221,28 @@ pub(crate) async fn listed(db: &mut Db, name: &str) -> Result<Listed> {
             .fetch_optional(&mut *db)
             .await?;
     let Some((summary, digest)) = row else {
-        return Err(unknown_connector(db, name).await?);
+        return match built_in::named(name).await? {
+            Some(entry) => {
+                Ok(Listed { summary: entry.summary.clone(), digest: entry.digest.clone() })
+            }
+            None => Err(unknown_connector(db, name).await?),
+        };
     };
     Ok(Listed { summary: from_json(summary)?, digest })
 }
 
 /// Suggests only the namespace's, which everyone may see.
 pub(crate) async fn unknown_connector(db: &mut Db, name: &str) -> Result<Error> {
-    let known = sqlx::query_scalar("SELECT name FROM connectors WHERE owner IS NULL ORDER BY name");
-    let known: Vec<String> = known.fetch_all(db).await?;
+    let known = sqlx::query_scalar("SELECT name FROM connectors WHERE owner IS NULL");
+    let mut known = BTreeSet::<String>::from_iter(known.fetch_all(db).await?);
+    known.extend(source::built_in().iter().map(|connector| connector.name.to_owned()));
     Ok(Error::NotFound(unknown("connector", name, known)))
 }
 
 pub(crate) async fn actions(db: &mut Db, digest: &str) -> Result<Vec<ActionSummary>> {
+    if let Some(entry) = built_in::with_digest(digest) {
+        return from_json(&entry.actions);
+    }
     let actions =
         sqlx::query_scalar::<_, String>("SELECT actions FROM definitions WHERE digest = $1");
     from_json(actions.bind(digest).fetch_one(db).await?)

@@ -4,6 +4,7 @@
 //! another's OAuth app or connections, and a consent page shows whose it is.
 
 use super::entry::Entry;
+use super::source::is_reserved;
 use super::source::{MAX_SOURCE_BYTES, Tier};
 use super::{ConnectorSummary, ImportOptions, Listed, Prepared, listed, unknown_connector};
 use crate::identity::{check_project, permitted_tiers};
@@ -95,7 +96,7 @@ pub(super) async fn check_addition(db: &mut Db, new: &ConnectorSummary) -> Resul
         )));
     }
     let name = new.short_name();
-    if exists(db, name).await? {
+    if is_reserved(name) || exists(db, name).await? {
         let message = format!("The catalog already has a connector `{name}`. Choose another name.");
         return Err(Error::in_field("name", message));
     }
@@ -132,6 +133,8 @@ pub(super) async fn visible(db: &mut Db, person: &Person, name: &str) -> Result<
         project.is_none_or(|project| person.has(Role::Member, &project)).then_some(full)
     });
     match Vec::from_iter(seen).as_slice() {
+        // A built-in connector has no row until it is used.
+        [] if is_reserved(name) => listed(db, name).await,
         [] => Err(unknown_connector(db, name).await?),
         [only] => listed(db, only).await,
         several if several.iter().any(|full| full == name) => listed(db, name).await,

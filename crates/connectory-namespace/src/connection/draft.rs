@@ -53,6 +53,8 @@ pub(crate) struct Inputs {
     /// Stands in for what the service would list.
     discovered_tools: Option<Vec<DiscoveredTool>>,
     purpose: Purpose,
+    /// Another connector that the document may mean, from before a built-in one took the name.
+    namesake: Option<String>,
     needs_new_client: bool,
 }
 
@@ -97,7 +99,9 @@ impl Inputs {
         let kept = kept.filter(|_| version == ConnectorVersion::Kept);
         let digest = kept.map_or(&dependencies.listed.digest, |row| &row.digest).clone();
         let connector = namespace.definition(db, &digest).await?;
+        let wanted = Vec::from_iter(document.actions.iter().map(|entry| entry.name.as_str()));
         Ok(Self {
+            namesake: catalog::namesake(db, &document.connector, &wanted).await?,
             project: project.to_owned(),
             name: name.to_owned(),
             offered: offered(db, &digest, &document).await?,
@@ -153,6 +157,20 @@ impl Inputs {
 
     /// `author`'s grant is the one that asks a service for its tools.
     pub(crate) async fn draft(self, namespace: &Namespace, author: &Caller) -> Result<Draft> {
+        let (connector, namesake) = (self.document.connector.clone(), self.namesake.clone());
+        match (self.checked(namespace, author).await, namesake) {
+            (Err(Error::Invalid { field, message }), Some(other)) => {
+                let message = format!(
+                    "{message} `{connector}` is a built-in connector. If you meant the imported \
+                     one, which has these actions, write `connector: {other}`."
+                );
+                Err(Error::Invalid { field, message })
+            }
+            (outcome, _) => outcome,
+        }
+    }
+
+    async fn checked(self, namespace: &Namespace, author: &Caller) -> Result<Draft> {
         let Self { project, name, mut document, version, previous, dependencies, digest, .. } =
             self;
         let (mut connector, mut offered) = (self.connector.clone(), self.offered);

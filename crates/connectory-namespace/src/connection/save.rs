@@ -34,6 +34,7 @@ impl Edit<'_> {
         if let Some(trust_id) = draft.outdated_trust() {
             self.drop_trust(trust_id).await?;
         }
+        self.store_built_in(&row.connector).await?;
         row.write(self.db()).await?;
         if draft.is_readdressed()? {
             let readdressed =

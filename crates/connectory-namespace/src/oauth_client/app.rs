@@ -186,6 +186,7 @@ impl Edit<'_> {
         if stored.as_ref() == Some(&app) {
             return Ok((app.details, false));
         }
+        self.store_built_in(connector).await?;
         let sealed = namespace.vault.seal(Table::OauthApps, connector, &app.client).await?;
         sqlx::query(
             "INSERT INTO oauth_apps (id, app, sealed) VALUES ($1, $2, $3)

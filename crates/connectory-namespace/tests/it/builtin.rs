@@ -3,11 +3,11 @@
 use std::sync::Arc;
 
 use async_trait::async_trait;
-use connectory_namespace::source::{Tier, built_in};
+use connectory_namespace::source::built_in;
 use connectory_openapi::{Definition, HttpAction};
 use connectory_toolkit::{
-    Action, ActionOptions, AuthKind, Body, Credential, Effect, ErrorCode, Reply, Request,
-    ToolError, Transport, TransportError, Upstream,
+    Action, ActionOptions, AuthKind, AuthScheme, Binding, Body, Credential, Effect, ErrorCode,
+    Reply, Request, ToolError, Transport, TransportError, Upstream,
 };
 use serde_json::{Value, json};
 
@@ -18,13 +18,21 @@ pub(crate) fn definition(name: &str) -> Definition {
     connector.read().unwrap().definition
 }
 
-fn base_url(connector: &str) -> Option<&'static str> {
-    (connector == "gitea").then_some(GITEA)
+/// With a value for each setting that has no default.
+fn binding(connector: &str, scheme: &AuthScheme) -> Binding {
+    let value = |name| if name == "url" { "https://acme.dev" } else { "acme" }.to_owned();
+    let needed = scheme.settings.iter().filter(|field| field.default.is_none());
+    let settings = needed.map(|field| (field.name.clone(), value(field.name.as_str()))).collect();
+    Binding { settings, ..crate::binding(scheme, (connector == "gitea").then_some(GITEA)) }
+}
+
+fn definitions() -> impl Iterator<Item = (&'static str, Definition)> {
+    built_in().iter().map(|connector| (connector.name, definition(connector.name)))
 }
 
 fn action(connector: &str, name: &str) -> HttpAction {
     let definition = definition(connector);
-    let bound = definition.bind(&crate::binding(&definition.auth()[0], base_url(connector)));
+    let bound = definition.bind(&binding(connector, &definition.auth()[0]));
     bound.unwrap().compile(name, &ActionOptions::default()).unwrap()
 }
 
@@ -50,76 +58,116 @@ fn sample(schema: &Value) -> Value {
     if let Some(variant) = schema["anyOf"].get(0) {
         return sample(variant);
     }
-    match schema["type"].as_str().unwrap() {
+    match schema["type"].as_str().or(schema["type"][0].as_str()).unwrap_or("string") {
         "object" if schema["properties"].get("base64").is_some() => {
             json!({"filename": "notes.txt", "text": "Notes"})
         }
         "object" => (schema["properties"].as_object().into_iter().flatten())
+            // A commit takes `text` or `file`.
+            .filter(|(name, _)| *name != "file" || schema["properties"].get("text").is_none())
             .map(|(name, schema)| (name.clone(), sample(schema)))
             .collect(),
         "array" => json!([sample(&schema["items"])]),
-        "integer" => json!(1),
+        "integer" | "number" => json!(2),
         "boolean" => json!(true),
         _ if schema["format"] == "date-time" => json!("2025-01-31T09:30:00Z"),
-        _ => json!("text"),
+        _ if schema["format"] == "uuid" => json!("00000000-0000-0000-0000-000000000001"),
+        _ => match schema["pattern"].as_str() {
+            Some(pattern) if pattern.contains("graph") => {
+                json!("https://graph.microsoft.com/v1.0/users/1")
+            }
+            Some(_) => json!("text"),
+            None => json!("text@example.com"),
+        },
     }
 }
 
 #[test]
 fn every_action_builds_a_request_that_carries_the_token() {
-    for connector in built_in() {
-        let (name, connector) = (connector.name, connector.read().unwrap());
-        assert_eq!(connector.tier, Tier::FirstPartyExternal);
-        let definition = connector.definition;
-        assert_eq!(definition.about().publisher, "Connectory");
-        let actions = definition.actions();
-        assert!((10..=25).contains(&actions.len()) || name == "linkedinv2", "{name}");
-        let kinds: Vec<_> = definition.auth().iter().map(|scheme| scheme.kind).collect();
-        assert_eq!(kinds[..2], [AuthKind::Oauth2, AuthKind::Bearer], "{name}");
+    for (name, definition) in definitions() {
+        let (about, actions) = (definition.about(), definition.actions());
+        assert!(about.publisher == "Connectory" && about.category.is_some(), "{name}");
+        assert!((12..=35).contains(&actions.len()) || name == "linkedinv2", "{name}");
+        let scheme = AuthScheme::plain(AuthKind::Bearer);
+        let bound =
+            definition.bind(&Binding { scheme, ..binding(name, &definition.auth()[0]) }).unwrap();
+        for summary in &actions {
+            let action = bound.compile(&summary.name, &ActionOptions::default()).unwrap();
+            assert_eq!(action.tool().name, summary.name);
+            let schema = &action.tool().input_schema.parse();
+            jsonschema::validate(schema, &sample(schema)).unwrap();
+            let request = request(&action, &sample(schema));
+            assert_eq!(request.headers()["authorization"], "Bearer t0ken");
+            assert!(bound.origins().iter().any(|origin| origin.holds(request.uri())));
+            assert!(!request.uri().to_string().contains(['{', '#']), "{}", request.uri());
+        }
+    }
+}
 
-        for scheme in &definition.auth()[..2] {
-            let bound = definition.bind(&crate::binding(scheme, base_url(name))).unwrap();
-            for summary in &actions {
-                let action = bound.compile(&summary.name, &ActionOptions::default()).unwrap();
-                assert_eq!(action.tool().name, summary.name);
-                let schema = &action.tool().input_schema.parse();
-                jsonschema::validate(schema, &sample(schema)).unwrap();
-                let request = request(&action, &sample(schema));
-                assert_eq!(request.headers()["authorization"], "Bearer t0ken");
-                assert!(bound.origins().iter().any(|origin| origin.holds(request.uri())));
-                assert!(!request.uri().to_string().contains(['{', '#']), "{}", request.uri());
+#[test]
+fn an_effect_follows_from_what_the_name_says() {
+    const READS: [&str; 9] =
+        ["Check", "Count", "Describe", "Download", "Export", "Find", "Get", "List", "Search"];
+    const DESTROYS: [&str; 7] =
+        ["CancelSubscription", "Clear", "CreateRefund", "Delete", "ReplacePage", "Trash", "Void"];
+    for (name, definition) in definitions() {
+        for action in definition.actions() {
+            let says = |verbs: &[&str]| verbs.iter().any(|verb| action.name.starts_with(verb));
+            let effect = match action.name.as_str() {
+                "FindAndReplace" => Effect::Write,
+                _ if action.method == "GET" || says(&READS) || says(&["Query"]) => Effect::Read,
+                other if says(&DESTROYS) || other.contains("Delete") => Effect::Destructive,
+                _ => Effect::Write,
+            };
+            assert_eq!(action.effect, effect, "{name} {}", action.name);
+        }
+    }
+}
+
+#[test]
+fn each_probe_is_a_read_that_needs_no_arguments() {
+    for (name, definition) in definitions() {
+        let probe = definition.source().definition["x-probe"].as_str().unwrap();
+        let action = action(name, probe);
+        assert_eq!(action.tool().effect, Effect::Read, "{name}");
+        assert!(action.tool().input_schema.parse().get("required").is_none(), "{name}");
+    }
+}
+
+#[test]
+fn each_oauth_scheme_has_endpoints_and_says_where_to_register() {
+    for (name, definition) in definitions() {
+        for scheme in definition.auth().iter().filter(|scheme| scheme.kind.is_oauth()) {
+            let provider =
+                definition.bind(&binding(name, scheme)).unwrap().oauth().unwrap().clone();
+            let authorize =
+                (scheme.kind == AuthKind::Oauth2).then(|| provider.authorize.url.unwrap());
+            let urls = Vec::from_iter(authorize.into_iter().chain([provider.token.url.unwrap()]));
+            assert!(urls.iter().all(|url| url.starts_with("https://")), "{urls:?}");
+            assert!(!urls.iter().chain(&provider.scopes).any(|it| it.contains('{')), "{name}");
+            assert!(definition.about().register_steps.is_some(), "{name}");
+            if name == "gitea" {
+                let at = |endpoint| format!("https://git.example.com/login/oauth/{endpoint}");
+                assert_eq!(urls, [at("authorize"), at("access_token")]);
             }
         }
     }
 }
 
 #[test]
-fn only_a_get_reads_and_only_a_deletion_is_destructive() {
-    for connector in built_in() {
-        for action in definition(connector.name).actions() {
-            let effect = match action.method.as_str() {
-                "GET" => Effect::Read,
-                _ if action.name.contains("Delete") => Effect::Destructive,
-                _ => Effect::Write,
-            };
-            assert_eq!(action.effect, effect, "{} {}", connector.name, action.name);
-        }
-    }
+fn a_tenant_is_part_of_microsofts_endpoints() {
+    let definition = definition("teams");
+    let mut binding = binding("teams", &definition.auth()[0]);
+    binding.settings.insert("tenant".into(), "acme.onmicrosoft.com".into());
+    let token = definition.bind(&binding).unwrap().oauth().unwrap().token.url.clone().unwrap();
+    assert_eq!(token, "https://login.microsoftonline.com/acme.onmicrosoft.com/oauth2/v2.0/token");
 }
 
 #[test]
-fn each_has_oauth_endpoints_and_scopes() {
-    for connector in built_in() {
-        let definition = definition(connector.name);
-        let binding = crate::binding(&definition.auth()[0], base_url(connector.name));
-        let provider = definition.bind(&binding).unwrap().oauth().unwrap().clone();
-        let urls = [provider.authorize.url.unwrap(), provider.token.url.unwrap()];
-        assert!(urls.iter().all(|url| url.starts_with("https://")), "{urls:?}");
-        assert!(!provider.scopes.is_empty(), "{}", connector.name);
-        if connector.name == "gitea" {
-            let at = |endpoint| format!("https://git.example.com/login/oauth/{endpoint}");
-            assert_eq!(urls, [at("authorize"), at("access_token")]);
-        }
+fn the_manual_counts_each_ones_actions() {
+    let page = include_str!("../../../../docs/built-in-connectors.md");
+    for (name, definition) in definitions() {
+        assert!(page.contains(&format!("| `{name}` | {} |", definition.actions().len())), "{name}");
     }
 }
 
@@ -171,10 +219,11 @@ fn box_gets_metadata_by_id_and_uploads_attributes_first() {
 #[test]
 fn outlook_turns_the_unread_flag_into_a_filter() {
     let emails = action("outlook", "GetEmailsV2");
-    assert_eq!(argument_names(&emails), ["folderPath", "top", "fetchOnlyUnread"]);
+    assert_eq!(argument_names(&emails), ["folderPath", "top", "skip", "fetchOnlyUnread"]);
     assert_eq!(emails.tool().input_schema.parse()["required"], json!(["folderPath"]));
 
-    for (unread, filter) in [(true, Some("isRead eq false")), (false, None)] {
+    let only_unread = "receivedDateTime ge 1900-01-01T00:00:00Z and isRead eq false";
+    for (unread, filter) in [(true, Some(only_unread)), (false, None)] {
         let arguments = json!({"folderPath": "Inbox", "top": 5, "fetchOnlyUnread": unread});
         let request = request(&emails, &arguments);
         assert_eq!(request.uri().path(), "/v1.0/me/mailFolders/Inbox/messages");
@@ -187,7 +236,7 @@ fn outlook_turns_the_unread_flag_into_a_filter() {
 
 #[test]
 fn outlook_marks_each_attachment_as_a_file() {
-    let attachment = json!({"name": "a.txt", "contentBytes": "YQ=="});
+    let attachment = json!({"filename": "a.txt", "text": "a"});
     let draft = json!({"subject": "Hello", "toRecipients": [], "attachments": [attachment]});
     let request = request(&action("outlook", "CreateDraft"), &json!({"body": draft}));
     let sent: Value = serde_json::from_slice(request.body()).unwrap();

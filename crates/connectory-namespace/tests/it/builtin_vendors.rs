@@ -61,6 +61,10 @@ impl Comparison {
         self.expect(server(ours) == server(theirs), at, "another server");
         self.parameters(at, ours, theirs);
 
+        // Its schema is not what is sent. `scripts/check-services` checks what is.
+        if ours[1].value.get("x-send").is_some() {
+            return;
+        }
         let (ours, theirs) = (ours[1].get("requestBody"), theirs[1].get("requestBody"));
         self.expect(theirs.value["required"] != true || ours.value["required"] == true, at, "body");
         for (media_type, ours) in ours.members("content") {
@@ -131,7 +135,10 @@ fn compare(connector: &str, typed: bool) {
 
     let mut comparison = Comparison { typed, faults: Vec::new() };
     let mut compared = 0;
-    for (path, item) in ours {
+    // Slack's document is older than its present way of uploading, and has no search of files.
+    let is_newer =
+        |path: &str| connector == "slack" && (path.contains("files") || path.contains("upload"));
+    for (path, item) in ours.into_iter().filter(|(path, _)| !is_newer(path)) {
         for method in METHODS.into_iter().filter(|method| item.value.get(method).is_some()) {
             let at = format!("{method} {path}");
             let (_, their_item) = (theirs.iter())
@@ -143,7 +150,7 @@ fn compare(connector: &str, typed: bool) {
         }
     }
     assert!(comparison.faults.is_empty(), "{:#?}", comparison.faults);
-    assert_eq!(compared, definition.actions().len());
+    assert_eq!(compared, definition.actions().iter().filter(|it| !is_newer(&it.path)).count());
 }
 
 #[test]

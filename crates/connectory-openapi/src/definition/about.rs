@@ -12,6 +12,7 @@ pub(crate) fn of(source: &Source, base_url: Option<String>) -> About {
         .or_else(|| info.text("x-publisher"))
         .or_else(|| info.field("contact").text("name"));
     let color = properties.text("iconBrandColor").or_else(|| info.text("x-brand-color"));
+    let register = info.field("x-register");
     About {
         title: prose::line(&info.present("title").map(plain).unwrap_or_default(), TITLE_BYTES),
         description: prose::description(
@@ -21,6 +22,12 @@ pub(crate) fn of(source: &Source, base_url: Option<String>) -> About {
         publisher: prose::line(publisher.unwrap_or_default(), TITLE_BYTES),
         stack_owner: properties.text("stackOwner").map(|owner| prose::line(owner, TITLE_BYTES)),
         brand_color: color.and_then(About::color),
+        category: info.text("x-category").map(|name| prose::line(name, TITLE_BYTES)),
+        register_url: register
+            .text("url")
+            .filter(|url| url.starts_with("https://"))
+            .map(prose::printable),
+        register_steps: register.text("steps").map(|it| prose::description(it, DESCRIPTION_BYTES)),
         base_url: base_url.map(|url| prose::printable(url.trim_end_matches('/'))),
     }
 }

@@ -15,6 +15,7 @@ const CONNECTORS: [[&str; 4]; 8] = [
 
 fn found(text: &str) -> Vec<&'static str> {
     let connectors = CONNECTORS.map(|[name, title, publisher, description]| ConnectorText {
+        is_preferred: false,
         name,
         title,
         publisher,

@@ -56,6 +56,7 @@ proptest! {
     #[test]
     fn a_connector_is_first_for_its_own_name(others in vec(text(), 0..6), name in "x[a-z0-9-]{8}") {
         let connectors = others.iter().chain([&name]).map(|text| ConnectorText {
+ is_preferred: false,
             name: text,
             title: &name,
             publisher: text,

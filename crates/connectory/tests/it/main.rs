@@ -14,6 +14,7 @@ mod operations;
 mod portal;
 mod remote;
 mod server;
+mod services;
 mod sign_in;
 mod story;
 mod toolboxes;

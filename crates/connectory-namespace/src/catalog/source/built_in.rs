@@ -13,17 +13,15 @@ pub struct BuiltIn {
 }
 
 pub fn built_in() -> &'static [BuiltIn] {
-    &[
-        BuiltIn { name: "box", text: include_str!("../../../connectors/box.yaml") },
-        BuiltIn { name: "gitea", text: include_str!("../../../connectors/gitea.yaml") },
-        BuiltIn { name: "github", text: include_str!("../../../connectors/github.yaml") },
-        BuiltIn { name: "linkedinv2", text: include_str!("../../../connectors/linkedinv2.yaml") },
-        BuiltIn { name: "outlook", text: include_str!("../../../connectors/outlook.yaml") },
-        BuiltIn { name: "slack", text: include_str!("../../../connectors/slack.yaml") },
-    ]
+    include!(concat!(env!("OUT_DIR"), "/built_in.rs"))
 }
 
 impl BuiltIn {
+    /// Reaches it even in a catalog where an added connector holds its name.
+    pub fn second_name(&self) -> String {
+        format!("{}-built-in", self.name)
+    }
+
     pub fn read(&self) -> Result<ParsedDefinition, SourceError> {
         let place = format!("{}.yaml", self.name);
         let definition = define(&place, plain(document::read(&place, self.text.as_bytes())?))?;

@@ -5,7 +5,7 @@ use std::collections::{HashMap, HashSet};
 use deunicode::deunicode;
 use serde_json::Value;
 
-use super::{Found, SourceError, Tier, built_in, tree};
+use super::{BuiltIn, Found, SourceError, Tier, built_in, tree};
 use crate::catalog::native_names;
 
 const LONGEST: usize = 64;
@@ -17,8 +17,9 @@ pub fn is_reserved(name: &str) -> bool {
     reserved().any(|reserved| reserved == name)
 }
 
-fn reserved() -> impl Iterator<Item = &'static str> {
-    native_names().chain(built_in().iter().map(|connector| connector.name))
+fn reserved() -> impl Iterator<Item = String> {
+    let both = |connector: &BuiltIn| [connector.name.to_owned(), connector.second_name()];
+    native_names().map(str::to_owned).chain(built_in().iter().flat_map(both))
 }
 
 /// Refuses a name that a person chose, unless it is fit for URLs and command lines.
@@ -60,7 +61,8 @@ fn with_suffix(name: &str, suffix: &str) -> String {
 /// tier, unless it is `custom`: that may be the same connector, brought without its tier's folder.
 pub(super) fn settle(found: &mut [Found], catalog: &HashMap<String, Tier>) {
     found.sort_by(|a, b| (a.tier, &a.place).cmp(&(b.tier, &b.place)));
-    let mut taken: HashSet<String> = reserved().map(str::to_owned).collect();
+    // A connector that was added before a built-in one took its name keeps the name.
+    let mut taken: HashSet<_> = reserved().filter(|name| !catalog.contains_key(name)).collect();
     let mut claim = |name: &str, tier: Tier| {
         let is_anothers = catalog.get(name).is_some_and(|holder| holder.unrefined() != tier);
         (tier == Tier::Custom || !is_anothers) && taken.insert(name.to_owned())

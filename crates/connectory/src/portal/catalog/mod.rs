@@ -9,7 +9,7 @@ use axum::Router;
 use axum::extract::{Path, State};
 use axum::response::{IntoResponse, Response};
 use axum::routing::{get, post};
-use connectory_namespace::source::{Tier, is_reserved};
+use connectory_namespace::source::Tier;
 use connectory_namespace::{CatalogFilter, ConnectorDetail, ConnectorSummary, Namespace};
 use connectory_toolkit::ActionSummary;
 use connectory_toolkit::AuthKind;
@@ -31,6 +31,23 @@ struct CatalogPage {
     /// Matches that are left out because none of their actions can run.
     hidden: usize,
     has_only_built_ins: bool,
+    /// Search results are in the order of their fit instead.
+    is_grouped: bool,
+}
+
+impl CatalogPage {
+    /// The page's cards, under their headings.
+    fn groups(&self) -> impl Iterator<Item = (&str, &[Arc<ConnectorSummary>])> {
+        let groups =
+            self.connectors.items.chunk_by(|a, b| !self.is_grouped || heading(a) == heading(b));
+        groups.map(|cards| (heading(&cards[0]), cards))
+    }
+}
+
+fn heading(connector: &ConnectorSummary) -> &str {
+    let otherwise =
+        if connector.project.is_some() { "This project's own" } else { "More connectors" };
+    connector.category.as_deref().unwrap_or(otherwise)
 }
 
 #[derive(Template)]
@@ -60,14 +77,18 @@ async fn browse(visit: Visit) -> PageResult<Page<CatalogPage>> {
     found.retain(|it| it.project.as_ref().is_none_or(|own| *own == visit.project));
     let matches = found.len();
     found.retain(|it| query.has("all") || is_usable(it));
-    if !query.has("q") {
-        found.sort_by_key(|connector| (connector.project.is_none(), !is_reserved(&connector.name)));
+    let is_grouped = query.get("q").trim().is_empty();
+    if is_grouped {
+        found.sort_by_cached_key(|it| {
+            (it.project.is_none(), it.category.is_none(), it.category.clone())
+        });
     }
     let all = namespace.connectors(person, &CatalogFilter::default()).await?;
     Ok(Page(CatalogPage {
         hidden: matches - found.len(),
         connectors: Paged::by("page", CARDS, found, query),
-        has_only_built_ins: all.iter().all(|connector| is_reserved(&connector.name)),
+        has_only_built_ins: all.iter().all(|connector| connector.category.is_some()),
+        is_grouped,
         visit,
     }))
 }

@@ -153,6 +153,12 @@ impl ConnectPage {
         self.visit.connection_path(if self.document.actions.is_empty() { "/check" } else { "" })
     }
 
+    /// All that any selection of actions would ask for.
+    fn scopes_to_allow(&self) -> Option<String> {
+        let scopes = &self.way.scheme.oauth.as_ref()?.scopes;
+        (!scopes.is_empty()).then(|| scopes.join(" "))
+    }
+
     fn has_other_ways(&self) -> bool {
         self.ways.iter().any(|way| !way.is_declared)
     }
@@ -160,6 +166,11 @@ impl ConnectPage {
     fn is_new(&self) -> bool {
         self.base.is_none()
     }
+}
+
+/// A link shows where it leads, since anyone may have written the definition.
+fn host(url: &str) -> String {
+    url::Url::parse(url).ok().and_then(|url| url.host_str().map(str::to_owned)).unwrap_or_default()
 }
 
 impl FormPage for ConnectPage {

@@ -4,7 +4,7 @@ use base64::prelude::{BASE64_STANDARD, Engine as _};
 use connectory_testbed::{Answer, Gitea, Recorder};
 use serde_json::{Value, json};
 
-use super::{definition, names};
+use super::{archive_of, definition, names};
 use crate::connections::assert_refused;
 use crate::start;
 
@@ -12,25 +12,102 @@ use crate::start;
 async fn they_are_there_offline_and_come_back_when_a_replacement_is_removed() {
     let server = start().await;
     let fresh = server.cli(["catalog", "list"]).await.unwrap();
-    let expected = [
-        "azure",
-        "box",
-        "gitea",
-        "github",
-        "linkedinv2",
-        "mcp",
-        "mysql",
-        "outlook",
-        "postgres",
-        "slack",
-    ];
-    assert_eq!(names(&fresh), expected);
+    assert!(["azure", "gmail", "mcp", "slack"].iter().all(|name| names(&fresh).contains(name)));
     assert_refused(server.cli(["catalog", "remove", "slack"]).await, &["built in"]);
 
     server.add_definition("slack", definition("Ours", &["post"])).await;
     assert_eq!(names(&server.cli(["catalog", "actions", "slack"]).await.unwrap()), ["post"]);
     server.cli(["catalog", "remove", "slack"]).await.unwrap();
     assert_eq!(server.cli(["catalog", "list"]).await.unwrap(), fresh);
+}
+
+/// The public catalog, with a connector that has a built-in one's name.
+fn public_jira(operations: &[&str]) -> Vec<u8> {
+    let path = "certified-connectors/JIRA/apiDefinition.swagger.json";
+    archive_of([(path, definition("Jira", operations).to_string())])
+}
+
+#[tokio::test]
+async fn on_a_fresh_store_it_has_the_name_and_a_document_for_the_other_is_told_so() {
+    let server = start().await;
+    let archive = server.file("public.tar.gz", public_jira(&["ListIssues_V2"]));
+    server.cli(["catalog", "add", &archive]).await.unwrap();
+    let found = server.cli(["catalog", "search", "jira"]).await.unwrap();
+    assert_eq!(names(&found), ["jira", "jira-certified"]);
+
+    let document = json!({"connector": "jira", "actions": ["ListIssues_V2"]});
+    let refusal = server.save(["connection", "create", "old"], document).await.err().unwrap();
+    assert!(refusal.contains("`connector: jira-certified`"), "{refusal}");
+}
+
+#[tokio::test]
+async fn a_connector_that_had_the_name_first_keeps_it_and_is_updated() {
+    let server = start().await;
+    let archive = server.file("public.tar.gz", public_jira(&["ListIssues_V2"]));
+    server.cli(["catalog", "add", &archive, "--name", "jira"]).await.unwrap();
+    let newer = server.file("newer.tar.gz", public_jira(&["ListIssues_V2", "Watch"]));
+    assert_eq!(names(&server.cli(["catalog", "add", &newer]).await.unwrap()["updated"]), ["jira"]);
+    let found = server.cli(["catalog", "search", "jira"]).await.unwrap();
+    assert_eq!(names(&found), ["jira", "jira-built-in"]);
+
+    let document = json!({
+        "connector": "jira-built-in",
+        "settings": {"site": "acme"},
+        "auth": {"kind": "basic", "per_user": true},
+        "actions": ["SearchIssues"],
+    });
+    let issues = server.create_connection("issues", document).await;
+    assert_eq!(
+        server.add_user("alice").await.agent(&issues.url).tool_names().await,
+        ["SearchIssues"]
+    );
+}
+
+#[tokio::test]
+async fn they_lead_search_and_the_portal_which_says_where_to_register() {
+    let server = start().await;
+    server.add_definition("abc", definition("Calendar", &["list"])).await;
+    let found = server.cli(["catalog", "search", "calendar"]).await.unwrap();
+    assert_eq!(names(&found)[..2], ["google-calendar", "abc"]);
+
+    let browser = server.person("admin").await.browser().await;
+    let headings = browser.open("/catalog").await.texts("h2.category");
+    assert_eq!([&headings[0], &headings[headings.len() - 1]], ["Chat", "More connectors"]);
+    let page = browser.open("/projects/default/connect/gitlab").await;
+    assert_eq!(
+        page.attributes("#registration a", "href"),
+        ["https://gitlab.com/-/user_settings/applications"]
+    );
+    assert_eq!(page.texts("#scopes-to-allow code"), ["read_api api"]);
+}
+
+#[tokio::test]
+async fn an_approver_reads_an_email_that_is_sent_encoded() {
+    let (server, gmail) = (start().await, Recorder::start().await);
+    let document = json!({
+        "connector": "gmail",
+        "base_url": gmail.url(),
+        "auth": {"kind": "bearer"},
+        "secrets": {"token": "the-token"},
+        "actions": ["SendEmail"],
+    });
+    let agent =
+        server.add_user("alice").await.agent(&server.create_connection("mail", document).await.url);
+    let email =
+        json!({"body": {"to": ["ana@example.com"], "subject": "Lease", "text": "It ends in May."}});
+    assert_eq!(agent.call("SendEmail", email).await.error_code(), "approval_required");
+    let shown = server.approvals().await[0].to_string();
+    assert!(shown.contains("ana@example.com") && shown.contains("It ends in May."), "{shown}");
+}
+
+#[tokio::test]
+async fn the_guides_example_is_a_connector_whose_actions_run() {
+    let page = include_str!("../../../../../docs/adding-a-service.md");
+    let example = page.split("```yaml").nth(1).unwrap().split("```").next().unwrap();
+    let server = start().await;
+    let report =
+        server.cli(["catalog", "add", &server.file("helpdesk.yaml", example)]).await.unwrap();
+    assert_eq!(report["added"][0]["runnable_count"], 2);
 }
 
 #[tokio::test]

@@ -23,11 +23,12 @@ async fn the_gallery_pages_searches_and_filters() {
     };
 
     let page = json!({"freeTextSearch": "*", "skip": 1, "pageSize": 2});
-    assert_eq!(names(page).await, json!([10, ["box", "gitea"]]));
-    assert_eq!(names(json!({"skip": 99})).await, json!([10, []]));
+    let all = server.cli(["catalog", "list"]).await.unwrap().as_array().unwrap().len();
+    assert_eq!(names(page).await, json!([all, ["box", "confluence"]]));
+    assert_eq!(names(json!({"skip": 99})).await, json!([all, []]));
     assert_eq!(names(json!({"freeTextSearch": "outlook"})).await[1][0], "outlook");
     let by_part = filter("annotations/name", "contains", "GIT");
-    assert_eq!(names(by_part).await, json!([2, ["gitea", "github"]]));
+    assert_eq!(names(by_part).await, json!([3, ["gitea", "github", "gitlab"]]));
     assert_eq!(names(filter("entityContainerId", "eq", "another")).await, json!([0, []]));
 
     for (search, cause) in [
