@@ -33,11 +33,11 @@ async fn on_a_fresh_store_it_has_the_name_and_a_document_for_the_other_is_told_s
     let archive = server.file("public.tar.gz", public_jira(&["ListIssues_V2"]));
     server.cli(["catalog", "add", &archive]).await.unwrap();
     let found = server.cli(["catalog", "search", "jira"]).await.unwrap();
-    assert_eq!(names(&found), ["jira", "jira-certified"]);
+    assert_eq!(names(&found), ["jira", "jira-verified"]);
 
     let document = json!({"connector": "jira", "actions": ["ListIssues_V2"]});
     let refusal = server.save(["connection", "create", "old"], document).await.err().unwrap();
-    assert!(refusal.contains("`connector: jira-certified`"), "{refusal}");
+    assert!(refusal.contains("`connector: jira-verified`"), "{refusal}");
 }
 
 #[tokio::test]

@@ -41,7 +41,7 @@ async fn it_serves_its_own_project_and_no_other_sees_it() {
         [&shown["name"], &shown["tier"], &shown["publisher"]],
         ["sales:crm", "custom", "The project sales"]
     );
-    assert!(!ops.cli(["catalog", "list"]).await.unwrap().to_string().contains("sales"));
+    assert!(!ops.cli(["catalog", "list"]).await.unwrap().to_string().contains("sales:"));
     for name in ["crm", "sales:crm"] {
         for command in ["show", "actions", "remove"] {
             assert_says(

@@ -93,7 +93,7 @@ async fn run(connector: &str, job: &str) {
         let short = |scope: &str| scope.replace("https://www.googleapis.com/auth/", "");
         assert_eq!(BTreeSet::from_iter(scopes.map(short)), expected);
     } else {
-        let form = browser.open(asked.url()).await.form().set("secrets.token", "alices-token");
+        let form = browser.open(asked.url()).await.form().set("token", "alices-token");
         browser.submit(form).await.success();
     }
     for step in &job.steps {
