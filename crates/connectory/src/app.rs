@@ -31,7 +31,7 @@ impl App {
             .route("/healthz", get(|| async { "ok\n" }))
             .route("/readyz", get(readiness))
             .route("/metrics", get(prometheus::scrape))
-            .merge(api::router())
+            .merge(api::router(&namespace))
             .merge(authorize::router(&namespace))
             .merge(foundry::router())
             .merge(portal::router(&namespace))

@@ -18,10 +18,12 @@ mod revision;
 mod sso;
 mod toolboxes;
 mod tools;
+mod unknown;
 mod users;
 
 use std::sync::LazyLock;
 
+use axum::middleware::from_fn_with_state;
 use axum::routing::get;
 use axum::{Json, Router};
 use connectory_namespace::Namespace;
@@ -104,8 +106,15 @@ fn routes() -> Routes {
         .merge(users::routes())
 }
 
-pub(crate) fn router() -> Router<Namespace> {
+static DESCRIPTION: LazyLock<utoipa::openapi::OpenApi> = LazyLock::new(|| {
+    let mut description = routes().into_openapi();
+    KeysAndFailures.modify(&mut description);
+    description
+});
+
+pub(crate) fn router(namespace: &Namespace) -> Router<Namespace> {
     let api = Router::from(routes())
+        .route_layer(from_fn_with_state(namespace.clone(), unknown::refuse_unknown_input))
         .route("/openapi.json", get(describe))
         .fallback(no_such_route)
         .method_not_allowed_fallback(no_such_method)
@@ -114,11 +123,6 @@ pub(crate) fn router() -> Router<Namespace> {
 }
 
 async fn describe(_: AnyKey) -> Json<&'static utoipa::openapi::OpenApi> {
-    static DESCRIPTION: LazyLock<utoipa::openapi::OpenApi> = LazyLock::new(|| {
-        let mut description = routes().into_openapi();
-        KeysAndFailures.modify(&mut description);
-        description
-    });
     Json(&DESCRIPTION)
 }
 

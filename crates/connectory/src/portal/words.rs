@@ -55,8 +55,8 @@ pub(super) fn relative(second: i64) -> String {
     let span = match ahead.abs() {
         ..60 if ahead <= 0 => return "just now".into(),
         seconds @ ..3600 => count((seconds / 60).max(1), "minute"),
-        seconds @ ..172_800 => count(seconds / 3600, "hour"),
-        seconds => count(seconds / 86_400, "day"),
+        seconds @ ..172_800 => count((seconds + 1800) / 3600, "hour"),
+        seconds => count((seconds + 43_200) / 86_400, "day"),
     };
     if ahead > 0 { format!("in {span}") } else { format!("{span} ago") }
 }

@@ -6,7 +6,7 @@ use connectory_testbed::{Answer, Browser, Connectory, Form, Gate, Recorder, Repl
 use serde_json::{Value, json};
 
 use super::scene::Scene;
-use super::{PROJECT, admin_browser};
+use super::{PROJECT, admin_browser, document};
 use crate::start;
 
 /// What a person types, in whichever form has the field.
@@ -126,6 +126,58 @@ async fn every_form_acts_once_and_its_repeats_show_the_first_result() {
         Save a new version, Save the app, Sign in another browser, Sign out, Sign-in link";
     let missing = Vec::from_iter(expected.split(", ").filter(|label| !accepted.contains(*label)));
     assert_eq!(missing, [""; 0], "accepted: {accepted:?}");
+}
+
+#[tokio::test]
+async fn no_form_of_a_stale_page_undoes_what_another_manager_has_tightened() {
+    let (Scene { server, admin, .. }, ways) = &scene().await;
+    server.add_user_with_role("olga", "manager").await;
+    let mut stale = Vec::new();
+    for way in ways {
+        stale.extend(buttons(admin, way).await);
+    }
+
+    let mut tightened = document(server, "things").await;
+    tightened["disabled"] = true.into();
+    tightened["second_person"] = true.into();
+    tightened["pin"] = json!({"sort": super::scene::MARKUP});
+    server.update_connection("things", tightened).await;
+    server
+        .update_toolbox(
+            "box",
+            json!({"connections": [{"name": "own", "require_approval": "always"}]}),
+        )
+        .await;
+    server.cli(["project", "update", "other", "--tier", "verified"]).await.unwrap();
+    server.cli(["project", "member", "remove", "olga"]).await.unwrap();
+    server.cli(["oauth-app", "set", "box", "--client-id", "second"]).await.unwrap();
+    let safeguards = async || {
+        let things = document(server, "things").await;
+        let apps = server.cli(["oauth-app", "list"]).await.unwrap();
+        json!([
+            [&things["disabled"], &things["second_person"], &things["pin"]],
+            server.cli(["toolbox", "show", "box"]).await.unwrap()["versions"]
+                .as_array()
+                .unwrap()
+                .len(),
+            server.cli(["project", "show", "other"]).await.unwrap()["tiers"],
+            server.cli(["user", "show", "olga"]).await.unwrap()["roles"],
+            apps[0]["client_id"],
+        ])
+    };
+    let expected = safeguards().await;
+
+    // Adding someone by name says what is wanted, whatever the page showed.
+    stale.retain(|(label, _)| label != "Add member" && !ENDINGS.contains(&label.as_str()));
+    assert!(stale.len() > 40, "only {} buttons were found", stale.len());
+    for (label, form) in stale {
+        let (target, reply) = (form.action.to_string(), admin.submit(form).await);
+        assert!(!reply.status.is_server_error(), "{label} at {target}: {reply}");
+        if !reply.status.is_client_error() {
+            assert_eq!(safeguards().await, expected, "{label} at {target}");
+        }
+    }
+    assert_eq!(safeguards().await, expected);
 }
 
 #[tokio::test]

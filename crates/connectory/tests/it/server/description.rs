@@ -47,3 +47,25 @@ async fn a_completion_script_is_plain_or_one_json_document() {
     assert!(script.starts_with("_connectory()"), "{script}");
     assert_eq!(server.command(["completions", "bash"]).run().await.success(), script);
 }
+
+#[tokio::test]
+async fn no_route_ignores_a_parameter_or_a_body_that_it_does_not_know() {
+    let server = crate::start().await;
+    let description = server.rest().get("/api/v1/openapi.json").await.json();
+    let mut tried = 0;
+    for (path, operations) in description["paths"].as_object().unwrap() {
+        let path = format!("/api/v1{}", path.replace(['{', '}'], ""));
+        for (method, operation) in operations.as_object().unwrap() {
+            let request = |target: &str| server.rest().request(&method.to_uppercase(), target);
+            let reply = request(&format!("{path}?surprise=1")).await;
+            assert!(reply.status == 400 && reply.body.contains("surprise"), "{method} {reply}");
+            if operation.get("requestBody").is_none() {
+                let reply = request(&path).body("application/json", r#"{"user": "x"}"#).await;
+                assert!(reply.status == 400 && reply.body.contains("no body"), "{method} {reply}");
+            }
+            tried += 1;
+        }
+    }
+    assert!(tried > 60, "only {tried} operations were found");
+    assert_eq!(server.anonymous().get("/api/v1/me?surprise=1").await.status, 401);
+}
