@@ -150,11 +150,8 @@ fn dead_link() -> Error {
 }
 
 pub(crate) async fn sweep(store: &Store) -> Result<()> {
-    for expired in [
-        "DELETE FROM sign_in_links WHERE expires_at < $1",
-        "DELETE FROM sign_ins WHERE expires_at < $1",
-    ] {
-        sqlx::query(expired).bind(clock::now()).execute(store.writers()).await?;
+    for table in ["sign_in_links", "sign_ins"] {
+        store.sweep(table, "expires_at < $1", clock::now()).await?;
     }
     form::sweep(store).await?;
     oauth_server::sweep(store).await

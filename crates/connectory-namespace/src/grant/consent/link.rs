@@ -166,11 +166,11 @@ pub(super) fn someone_elses(person: &Person) -> Error {
 }
 
 pub(crate) async fn sweep(store: &Store) -> Result<()> {
-    for (expired, since) in [
-        ("DELETE FROM consent_attempts WHERE expires_at < $1", Duration::ZERO),
-        ("DELETE FROM consent_links WHERE expires_at < $1", REMEMBERED_FOR),
+    for (table, expired, since) in [
+        ("consent_attempts", "expires_at < $1", Duration::ZERO),
+        ("consent_links", "expires_at < $1", REMEMBERED_FOR),
     ] {
-        sqlx::query(expired).bind(clock::before(since)).execute(store.writers()).await?;
+        store.sweep(table, expired, clock::before(since)).await?;
     }
     Ok(())
 }

@@ -34,23 +34,25 @@ const DAY: u64 = 24 * 3600;
 
 pub(crate) async fn sweep(store: &Store) -> Result<()> {
     let days_ago = |days| clock::before(Duration::from_secs(days * DAY));
-    for (stale, moment) in [
-        ("DELETE FROM access_tokens WHERE expires_at < $1", clock::now()),
-        ("DELETE FROM token_families WHERE expires_at < $1", clock::now()),
+    for (table, stale, moment) in [
+        ("access_tokens", "expires_at < $1", clock::now()),
+        ("token_families", "expires_at < $1", clock::now()),
         (
-            "DELETE FROM authorizations WHERE created_at < $1 AND NOT EXISTS
+            "authorizations",
+            "created_at < $1 AND NOT EXISTS
                (SELECT 1 FROM token_families WHERE authorization_id = authorizations.id)",
             days_ago(90),
         ),
-        ("DELETE FROM oauth_clients WHERE standing = 'unused' AND created_at < $1", days_ago(1)),
+        ("oauth_clients", "standing = 'unused' AND created_at < $1", days_ago(1)),
         (
-            "DELETE FROM oauth_clients WHERE standing IN ('used', 'document') AND created_at < $1
+            "oauth_clients",
+            "standing IN ('used', 'document') AND created_at < $1
                AND NOT EXISTS
                (SELECT 1 FROM authorizations WHERE client_id = oauth_clients.id)",
             days_ago(365),
         ),
     ] {
-        sqlx::query(stale).bind(moment).execute(store.writers()).await?;
+        store.sweep(table, stale, moment).await?;
     }
     Ok(())
 }
