@@ -5,7 +5,9 @@
 //! reads in a crash for calls that never wait for the disk.
 
 mod activity;
+mod batch;
 mod health;
+mod index;
 mod log;
 mod names;
 mod query;

@@ -1,6 +1,7 @@
 //! Between the names that people know and those that the audit holds.
 
 use super::AuditFilter;
+use super::query::page;
 use crate::store::Db;
 use crate::{AuditEntry, Namespace, Person, Result, Role, ServerName};
 
@@ -67,6 +68,7 @@ fn may_name(connection: &str, tool: &str) -> bool {
 }
 
 async fn is_recorded(db: &mut Db, project: &str, action: &str) -> Result<bool> {
-    let any = sqlx::query("SELECT id FROM audit WHERE action = $1 AND project || '' = $2 LIMIT 1");
-    Ok(any.bind(action).bind(project).fetch_optional(db).await?.is_some())
+    let (project, action) = (Some(project.to_owned()), Some(action.to_owned()));
+    let filter = AuditFilter { project, action, ..AuditFilter::default() };
+    Ok(!page(db, &filter, 0..i64::MAX, 1).await?.is_empty())
 }

@@ -1,25 +1,22 @@
-//! Records as the store holds them.
+//! A record as a row of its own: a change, a write, or a call that had little company.
 //!
-//! Indexing a row costs about as much as the rest of a read call. So records that are written
-//! together and differ only in their time share one row, which lists each one's number, time and
-//! duration. Nothing is lost, and reading gives them back one by one.
+//! Format 1 folded records that differed only in their time into one row. None is written so any
+//! more, and reading gives them back one by one.
 
 use std::borrow::Borrow;
-use std::fmt::Write;
 use std::sync::{Arc, LazyLock};
 
-use indexmap::IndexMap;
-use serde::{Deserialize, Serialize};
+use serde::Deserialize;
 use sqlx::AssertSqlSafe;
 
 use super::{AuditEntry, Kind, Record};
 use crate::Result;
 use crate::store::clock;
-use crate::store::{Db, from_json, from_word, to_json};
+use crate::store::{Db, from_json, from_word};
 
 /// The records of one row are numbered within this distance of each other.
 pub(super) const LONGEST_FOLD: usize = 4096;
-const COLUMNS: usize = 14;
+const COLUMNS: usize = 13;
 
 /// Two sizes, so that each is prepared once. SQLite binds a parameter in time that grows with
 /// their number, so longer statements are slower.
@@ -52,11 +49,8 @@ pub(super) struct Moment {
 }
 
 /// An earlier record: how far its number and its time are behind the row's, and its duration.
-#[derive(Serialize, Deserialize)]
+#[derive(Deserialize)]
 struct Folded(i64, i64, i64);
-
-/// A row to be: one of its records, and the moments of all, oldest first.
-type Fold<'a> = (&'a Record, Vec<Moment>);
 
 impl Row {
     pub(super) fn moments(&self) -> Result<Vec<Moment>> {
@@ -68,15 +62,10 @@ impl Row {
 
     /// The one that a call came through, or that was changed.
     pub(super) fn toolbox(&self) -> Option<String> {
-        #[derive(Deserialize)]
-        struct Detail {
-            toolbox: String,
-        }
         if self.kind != Kind::Call.as_str() {
             return self.action.starts_with("toolbox.").then(|| self.target.clone());
         }
-        let detail = self.detail.as_ref().and_then(|it| from_json::<Detail>(it).ok());
-        detail.map(|it| it.toolbox)
+        self.detail.as_deref().and_then(toolbox_in).map(str::to_owned)
     }
 
     pub(super) fn entry(&self, moment: Moment) -> Result<AuditEntry> {
@@ -96,22 +85,31 @@ impl Row {
     }
 }
 
+/// The toolbox that a call's detail names.
+pub(super) fn toolbox_in(detail: &str) -> Option<&str> {
+    #[derive(Deserialize)]
+    struct Detail<'a> {
+        toolbox: &'a str,
+    }
+    serde_json::from_str::<Detail<'_>>(detail).ok().map(|detail| detail.toolbox)
+}
+
 /// `db` must be in a transaction. The lock on the head that it then holds makes records appear in
 /// the order of their numbers, so that paging misses none.
 pub(crate) async fn insert_all(
     db: &mut Db,
     records: &[impl Borrow<Record> + Sync],
 ) -> Result<(), sqlx::Error> {
-    for records in records.chunks(LONGEST_FOLD) {
-        let records = &Vec::from_iter(records.iter().map(Borrow::borrow));
-        let (first_id, written_at) = advance_head(db, records).await?;
-        let folds = fold(records, first_id);
-        let mut folds = folds.as_slice();
-        for (rows, sql) in &*INSERTS {
-            while let Some((chunk, rest)) = folds.split_at_checked(*rows) {
-                insert(db, sql.clone(), chunk, written_at).await?;
-                folds = rest;
-            }
+    if records.is_empty() {
+        return Ok(());
+    }
+    let records = Vec::from_iter(records.iter().map(Borrow::borrow));
+    let (mut id, written_at) = advance_head(db, &records).await?;
+    let mut records = records.as_slice();
+    for (rows, sql) in &*INSERTS {
+        while let Some((chunk, rest)) = records.split_at_checked(*rows) {
+            insert(db, sql.clone(), chunk, id, written_at).await?;
+            (records, id) = (rest, id + chunk.len() as i64);
         }
     }
     Ok(())
@@ -129,7 +127,10 @@ pub(super) async fn settle(db: &mut Db, record: &Record) -> Result<bool, sqlx::E
 }
 
 /// The first record's number, and a time of writing that never goes back, whatever the clocks do.
-async fn advance_head(db: &mut Db, records: &[&Record]) -> Result<(i64, i64), sqlx::Error> {
+pub(super) async fn advance_head(
+    db: &mut Db,
+    records: &[&Record],
+) -> Result<(i64, i64), sqlx::Error> {
     let times = records.iter().map(|record| record.at);
     let (earliest, now) = (times.clone().min(), times.fold(clock::now(), i64::max));
     sqlx::query_as(
@@ -147,35 +148,20 @@ async fn advance_head(db: &mut Db, records: &[&Record]) -> Result<(i64, i64), sq
     .await
 }
 
-fn fold<'a>(records: &[&'a Record], first_id: i64) -> Vec<Fold<'a>> {
-    let mut folds = IndexMap::new();
-    for (id, &record) in (first_id..).zip(records) {
-        let Record { project, kind, user, via, target, action, outcome, call_id, detail, .. } =
-            record;
-        let alike = (project, kind, user, via, target, action, outcome, call_id, detail);
-        let (_, moments) = folds.entry(alike).or_insert((record, Vec::new()));
-        moments.push(Moment { id, at: record.at, micros: record.micros() });
-    }
-    folds.into_values().collect()
-}
-
 async fn insert(
     db: &mut Db,
     sql: Arc<str>,
-    folds: &[Fold<'_>],
+    records: &[&Record],
+    first_id: i64,
     written_at: i64,
 ) -> Result<(), sqlx::Error> {
     let mut query = sqlx::query(AssertSqlSafe(sql));
-    for (record, moments) in folds {
-        let (newest, earlier) = moments.split_last().expect("a fold has a record");
-        let behind = |it: &Moment| Folded(newest.id - it.id, newest.at - it.at, it.micros);
-        let folded =
-            (!earlier.is_empty()).then(|| to_json(&Vec::from_iter(earlier.iter().map(behind))));
+    for (id, record) in (first_id..).zip(records) {
         query = query
-            .bind(newest.id)
+            .bind(id)
             .bind(written_at)
-            .bind(newest.at)
-            .bind(newest.micros)
+            .bind(record.at)
+            .bind(record.micros())
             .bind(&*record.project)
             .bind(record.kind.as_str())
             .bind(&*record.user)
@@ -184,23 +170,21 @@ async fn insert(
             .bind(&*record.action)
             .bind(record.outcome)
             .bind(record.call_id.as_deref())
-            .bind(record.detail.as_deref())
-            .bind(folded);
+            .bind(record.detail.as_deref());
     }
     query.execute(db).await.map(drop)
 }
 
 fn insert_statement(rows: usize) -> String {
-    let mut sql = "INSERT INTO audit (id, written_at, at, micros, project, kind, user_name, via,
-                   target, action, outcome, call_id, detail, folded) VALUES ("
-        .to_owned();
-    for number in 1..=rows * COLUMNS {
-        let after = match number % COLUMNS {
-            0 if number == rows * COLUMNS => ")",
-            0 => "),(",
-            _ => ",",
-        };
-        let _ = write!(sql, "${number}{after}");
-    }
-    sql
+    format!(
+        "INSERT INTO audit (id, written_at, at, micros, project, kind, user_name, via, target,
+                            action, outcome, call_id, detail) VALUES {}",
+        placeholders(rows, COLUMNS)
+    )
+}
+
+/// `($1,$2),($3,$4)` and so on.
+pub(super) fn placeholders(rows: usize, columns: usize) -> String {
+    let numbers = Vec::from_iter((1..=rows * columns).map(|number| format!("${number}")));
+    Vec::from_iter(numbers.chunks(columns).map(|row| format!("({})", row.join(",")))).join(",")
 }

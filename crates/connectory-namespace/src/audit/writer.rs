@@ -5,16 +5,17 @@ use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
 use std::time::Duration;
 
+use tokio::sync::Notify;
 use tokio::sync::mpsc::UnboundedReceiver;
 use tokio::time::{Instant, sleep, timeout, timeout_at};
 
+use super::batch::{self, SMALLEST_BATCH};
 use super::log::{Answer, Entry, Health, Shared};
-use super::row::{self, LONGEST_FOLD};
-use super::{Record, activity, insert_all};
+use super::{Kind, Record, activity, index, insert_all, row};
 use crate::store::Store;
 use crate::store::failure::Failure;
 
-const LARGEST_BATCH: usize = LONGEST_FOLD;
+const LARGEST_COMMIT: usize = 8192;
 const GATHER_FOR: Duration = Duration::from_millis(200);
 const COUNT_REFUSALS_FOR: Duration = Duration::from_secs(10);
 const RETRY_AFTER: Duration = Duration::from_millis(250);
@@ -32,9 +33,10 @@ pub(super) struct Writer {
     flushes: Vec<(usize, Answer)>,
     probes: Vec<Answer>,
     refusals_due: Option<Instant>,
-    /// Halved until a record that the database rejects is alone in its batch.
-    batch_size: usize,
+    /// Halved until a record that the database rejects is alone in its commit.
+    commit_size: usize,
     is_failing: bool,
+    batch_written: Arc<Notify>,
 }
 
 impl Writer {
@@ -52,16 +54,18 @@ impl Writer {
             flushes: Vec::new(),
             probes: Vec::new(),
             refusals_due: None,
-            batch_size: LARGEST_BATCH,
+            commit_size: LARGEST_COMMIT,
             is_failing: false,
+            batch_written: Arc::default(),
         }
     }
 
     pub(super) async fn run(mut self) {
+        tokio::spawn(index::keep_up(self.store.clone(), self.batch_written.clone()));
         loop {
             self.gather().await;
-            let intended = self.intended.len().min(self.batch_size);
-            let finished = self.finished.len().min(self.batch_size - intended);
+            let intended = self.intended.len().min(self.commit_size);
+            let finished = self.finished.len().min(self.commit_size - intended);
             if intended + finished == 0 && self.probes.is_empty() && !self.is_failing {
                 self.committed(0, 0);
                 continue;
@@ -87,7 +91,7 @@ impl Writer {
     /// Returns when there is reason to write.
     async fn gather(&mut self) {
         if self.finished.is_empty() && !self.is_awaited() && !self.is_failing {
-            self.finished.shrink_to(LARGEST_BATCH);
+            self.finished.shrink_to(LARGEST_COMMIT);
             let next = match self.refusals_due {
                 Some(due) => timeout_at(due, self.entries.recv()).await.ok().flatten(),
                 None => self.entries.recv().await,
@@ -95,7 +99,7 @@ impl Writer {
             next.into_iter().for_each(|entry| self.add(entry));
         }
         self.take_queued();
-        let is_ready = !self.is_failing && self.finished.len() >= self.batch_size;
+        let is_ready = !self.is_failing && self.finished.len() >= self.commit_size;
         if !self.is_awaited() && !is_ready {
             let patience = if self.is_failing { RETRY_AFTER } else { GATHER_FOR };
             let _ = timeout(patience, self.shared.hurry.notified()).await;
@@ -133,25 +137,35 @@ impl Writer {
 
     async fn write(&self, intended: usize, finished: usize) -> Result<(), sqlx::Error> {
         let mut tx = self.store.begin_audit().await?;
-        let mut new = Vec::with_capacity(intended + finished);
+        let (mut calls, mut rows) = (Vec::with_capacity(finished), Vec::new());
         for record in self.finished.range(..finished) {
-            if record.call_id.is_none() || !row::settle(&mut tx, record).await? {
-                new.push(record);
+            match record.call_id {
+                None if record.kind == Kind::Call => calls.push(record),
+                Some(_) if row::settle(&mut tx, record).await? => {}
+                _ => rows.push(record),
             }
         }
-        new.extend(self.intended[..intended].iter().map(|(record, _)| record));
-        insert_all(&mut tx, &new).await?;
+        let has_batch = calls.len() >= SMALLEST_BATCH;
+        if has_batch {
+            batch::insert(&mut tx, &std::mem::take(&mut calls)).await?;
+        }
+        rows.extend(self.intended[..intended].iter().map(|(record, _)| record));
+        insert_all(&mut tx, &[calls, rows].concat()).await?;
         activity::count(&mut tx, self.finished.range(..finished)).await?;
         if intended + finished == 0 {
             sqlx::query("UPDATE audit_head SET probes = probes + 1").execute(&mut *tx).await?;
         }
-        tx.commit().await
+        tx.commit().await?;
+        if has_batch {
+            self.batch_written.notify_one();
+        }
+        Ok(())
     }
 
     fn committed(&mut self, intended: usize, finished: usize) {
         self.finished.drain(..finished);
         self.shared.held.fetch_sub(finished, Relaxed);
-        self.batch_size = LARGEST_BATCH.min(self.batch_size * 2);
+        self.commit_size = LARGEST_COMMIT.min(self.commit_size * 2);
         let flushed = self.flushes.extract_if(.., |(ahead, _)| {
             *ahead = ahead.saturating_sub(finished);
             *ahead == 0
@@ -165,7 +179,7 @@ impl Writer {
     /// No record may keep the others out, so one that the database will not take gives way.
     fn isolate(&mut self, intended: usize, finished: usize, cause: &sqlx::Error) {
         if intended + finished > 1 {
-            self.batch_size = (intended + finished) / 2;
+            self.commit_size = (intended + finished) / 2;
             return;
         }
         metrics::counter!("connectory_audit_failures_total").increment(1);

@@ -117,3 +117,27 @@ async fn records_go_when_their_retention_is_up_and_open_approvals_stay() {
     eventually(async || shop.audit(&[]).await.is_empty()).await;
     assert_eq!(shop.order("tea").await.url(), asked.url());
 }
+
+#[tokio::test]
+#[ignore = "needs PostgreSQL"]
+async fn calls_that_share_a_row_are_found_one_by_one_through_its_index() {
+    let shop = Shop::open_at(crate::launch().postgres(), json!({})).await;
+    let (bob, database) = (shop.server.add_user("bob").await, shop.server.database().unwrap());
+    let agents = [&shop.agent, &bob.agent(&shop.url)];
+    let list = |n: usize| agents[n % 2].call("listOrders", json!({"store": "main"}));
+    let mut calls = 0;
+    // Each round is numbered in a segment of its own, which completes the one before.
+    connectory_testbed::eventually(async || {
+        futures_util::future::join_all((0..40).map(list)).await;
+        calls += 40;
+        shop.audit(&[]).await;
+        database.sql("UPDATE audit_head SET last_id = last_id + 20000").await;
+        database.sql("SELECT count(*) FROM audit_index").await != "0"
+    })
+    .await;
+
+    let bobs = ["--user", "bob", "--tool", "listOrders", "-p", "default", "--limit", "10000"];
+    assert_eq!(column(&shop.audit(&bobs).await, "user"), vec!["bob"; calls / 2]);
+    assert_eq!(shop.audit(&["--kind", "call", "--limit", "10000"]).await.len(), calls);
+    assert!(shop.audit(&["--outcome", "failed"]).await.is_empty());
+}

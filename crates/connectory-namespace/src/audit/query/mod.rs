@@ -1,5 +1,6 @@
 //! Reading the audit, newest first, and forgetting it when its time is up.
 
+use std::cmp::Reverse;
 use std::collections::BTreeMap;
 use std::fmt::Write;
 use std::ops::Range;
@@ -14,7 +15,7 @@ use utoipa::{IntoParams, ToSchema};
 
 use super::activity::WAITING;
 use super::row::{LONGEST_FOLD, Moment, Row};
-use super::{Kind, OK};
+use super::{Kind, OK, index};
 use crate::identity::check_project;
 use crate::store::clock;
 use crate::store::{Db, Store};
@@ -95,7 +96,24 @@ impl Namespace {
     }
 }
 
-async fn page(
+/// The newest `limit` records within `ids` that match, whether they are in rows or in batches.
+pub(super) async fn page(
+    db: &mut Db,
+    filter: &AuditFilter,
+    mut ids: Range<i64>,
+    limit: usize,
+) -> Result<Vec<AuditEntry>> {
+    let mut entries = page_of_rows(db, filter, ids.clone(), limit).await?;
+    if let Some(oldest) = entries.get(limit - 1) {
+        ids.start = oldest.id;
+    }
+    entries.extend(index::page(db, filter, ids, limit).await?);
+    entries.sort_by_key(|entry| Reverse(entry.id));
+    entries.truncate(limit);
+    Ok(entries)
+}
+
+async fn page_of_rows(
     db: &mut Db,
     filter: &AuditFilter,
     ids: Range<i64>,
@@ -197,10 +215,13 @@ async fn last_deletion(db: &mut Db, project: Option<&str>) -> Result<i64> {
 }
 
 async fn last_written_before(db: &mut Db, at: i64) -> Result<i64> {
-    let id = sqlx::query_scalar(
-        "SELECT id FROM audit WHERE written_at < $1 ORDER BY written_at DESC, id DESC LIMIT 1",
+    let ids = sqlx::query_as(
+        "SELECT
+         (SELECT id FROM audit WHERE written_at < $1 ORDER BY written_at DESC, id DESC LIMIT 1),
+         (SELECT id FROM audit_batches WHERE written_at < $1 ORDER BY written_at DESC, id DESC LIMIT 1)",
     );
-    Ok(id.bind(at).fetch_optional(db).await?.unwrap_or(0))
+    let (row, batch): (Option<i64>, Option<i64>) = ids.bind(at).fetch_one(db).await?;
+    Ok(row.max(batch).unwrap_or(0))
 }
 
 impl AuditFilter {
@@ -209,7 +230,7 @@ impl AuditFilter {
         self.toolbox.as_ref().is_none_or(|wanted| row.toolbox().as_ref() == Some(wanted))
     }
 
-    fn covers(&self, at: i64) -> bool {
+    pub(super) fn covers(&self, at: i64) -> bool {
         let at = clock::timestamp(at);
         self.since.is_none_or(|since| at >= since) && self.until.is_none_or(|until| at < until)
     }
@@ -223,81 +244,10 @@ pub(crate) async fn outcome_of(db: &mut Db, call_id: &str) -> Result<Option<Stri
 
 pub(crate) async fn sweep(store: &Store, retention: Duration) -> Result<()> {
     store.sweep("audit", "written_at < $1", clock::before(retention)).await?;
+    store.sweep("audit_batches", "written_at < $1", clock::before(retention)).await?;
+    index::sweep(store).await?;
     super::activity::sweep(store, retention).await
 }
 
 #[cfg(test)]
-mod tests {
-    use proptest::prelude::*;
-    use proptest::test_runner::{Config, RngSeed, TestRunner};
-
-    use super::*;
-    use crate::Database;
-    use crate::audit::{Record, insert_all};
-
-    /// A record's user, whether it failed, and when it began.
-    type Call = (u8, bool, i64);
-
-    async fn check(store: &Store, batches: &[Vec<Call>], filter: &AuditFilter, limit: usize) {
-        let mut tx = store.begin().await.unwrap();
-        let mut expected = Vec::new();
-        for batch in batches {
-            let records = Vec::from_iter(batch.iter().map(|&(user, failed, at)| Record {
-                at,
-                user: user.to_string().into(),
-                outcome: if failed { "timeout" } else { OK },
-                ..Record::new(&Person::host(), Kind::Call, "project", "tool", "connection")
-            }));
-            insert_all(&mut tx, &records).await.unwrap();
-            expected.extend(records);
-        }
-        let matches = |(_, record): &(i64, Record)| {
-            filter.user.as_deref().is_none_or(|user| user == &*record.user)
-                && filter.outcome.as_deref().is_none_or(|outcome| outcome == record.outcome)
-                && filter.covers(record.at)
-        };
-        let numbered = Vec::from_iter((1..).zip(expected).filter(matches));
-        let expected = Vec::from_iter(numbered.iter().rev().map(|(id, it)| (*id, it.at)));
-
-        let (mut filter, mut paged) = (filter.clone(), Vec::new());
-        loop {
-            let ids = ids(&mut tx, &filter).await.unwrap();
-            let entries = page(&mut tx, &filter, ids, limit).await.unwrap();
-            let Some(last) = entries.last() else { break };
-            filter.before = Some(last.id);
-            paged.extend(entries.iter().map(|entry| (entry.id, entry.at.as_millisecond())));
-        }
-        assert_eq!(paged, expected);
-    }
-
-    #[test]
-    fn paging_gives_back_every_matching_record_in_order() {
-        let (runtime, directory) =
-            (tokio::runtime::Runtime::new().unwrap(), tempfile::tempdir().unwrap());
-        let database = Database::Sqlite(directory.path().join("audit.db"));
-        let store = runtime.block_on(Store::open(&database)).unwrap();
-        let call = (prop_oneof![0..3u8, any::<u8>()], any::<bool>(), 0..1000i64);
-        let batches = proptest::collection::vec(proptest::collection::vec(call, 0..300), 1..4);
-        let time = || proptest::option::of((0..1000i64).prop_map(clock::timestamp));
-        let filter =
-            (proptest::option::of("[01]"), proptest::option::of("ok|timeout"), time(), time())
-                .prop_map(|(user, outcome, since, until)| AuditFilter {
-                    user,
-                    outcome,
-                    since,
-                    until,
-                    ..Default::default()
-                });
-        let config = Config {
-            cases: 40,
-            rng_seed: RngSeed::Fixed(1),
-            failure_persistence: None,
-            ..Config::default()
-        };
-        let run = |(batches, filter, limit): (Vec<_>, _, _)| {
-            runtime.block_on(check(&store, &batches, &filter, limit));
-            Ok(())
-        };
-        TestRunner::new(config).run(&(batches, filter, 20..200usize), run).unwrap();
-    }
-}
+mod tests;
