@@ -41,5 +41,5 @@ async fn carry(mut client: TcpStream, behind: SocketAddr, mut failover: watch::R
         _ = copy_bidirectional(&mut client, &mut database) => return,
         _ = failover.changed() => drop(database),
     }
-    std::future::pending().await
+    std::future::pending::<()>().await;
 }
