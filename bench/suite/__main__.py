@@ -5,6 +5,7 @@ import sys
 from collections.abc import Callable
 
 from . import (
+    approvals,
     azure,
     calls,
     catalog,
@@ -26,6 +27,7 @@ USUAL: dict[str, Section] = {
     "latency": calls.latency,
     "features": features.reads,
     "writes": features.writes,
+    "approvals": approvals.measure,
     "waiting": limits.waiting,
     "catalog": catalog.measure,
     "toolboxes": toolboxes.measure,

@@ -38,11 +38,16 @@ UNPRIVILEGED = (
 )
 
 
-def measure(rig: Rig) -> None:
+def home_for_servers(rig: Rig) -> Path:
     home = Path(rig.enter_context(tempfile.TemporaryDirectory()))
     if UNPRIVILEGED:
         shutil.chown(home, "nobody")
-    _compare(rig, "postgres", "PostgreSQL", "$1", _postgres(rig, home))
+    return home
+
+
+def measure(rig: Rig) -> None:
+    home = home_for_servers(rig)
+    _compare(rig, "postgres", "PostgreSQL", "$1", start_postgres(rig, home))
     _compare(rig, "mysql", "MariaDB", "?", _mariadb(rig, home))
 
 
@@ -117,7 +122,7 @@ def _toolbox(rig: Rig, kind: str, port: int, sql: str) -> Process:
     return rig.keep(Process(command.split(), own_port, [SERVER_CORE]))
 
 
-def _postgres(rig: Rig, home: Path) -> int:
+def start_postgres(rig: Rig, home: Path) -> int:
     programs = max(Path("/usr/lib/postgresql").glob("*/bin"))
     data, port = home / "postgres", free_port()
     _run(f"{programs}/initdb -D {data} -U postgres -A trust -E UTF8 --no-sync")

@@ -71,9 +71,10 @@ def measure(rig: Rig) -> None:
     server.sql(f"""
         {_numbers(MILLION)}
         INSERT INTO approvals (id, project, connection_id, user_name, fingerprint, terms, state,
-                               created_at, expires_at, call)
+                               created_at, expires_at, outcome, call)
         SELECT n, project, connection_id, user_name, n, terms, IIF(n > 50, 'used', state),
-               created_at, expires_at, call FROM numbers, approvals WHERE serial = 1""")
+               created_at, expires_at, IIF(n > 50, 'ok', NULL), call
+        FROM numbers, approvals WHERE serial = 1""")
 
     yesterday = time.strftime("%FT%TZ", time.gmtime(time.time() - 86400))
     for query in (

@@ -36,9 +36,14 @@ class Rig(ExitStack):
         return process
 
     def start(
-        self, name: str = "data", cores: Iterable[int] = (SERVER_CORE,)
+        self,
+        name: str = "data",
+        cores: Iterable[int] = (SERVER_CORE,),
+        database_url: str = "",
     ) -> Server:
-        return self.keep(Server(self.directory / name, self.upstream.authority, cores))
+        return self.keep(
+            Server(self.directory / name, self.upstream.authority, cores, database_url)
+        )
 
     def document(self, **changes: Json) -> Json:
         """A connection of all 100 tools, with a shared bearer token."""

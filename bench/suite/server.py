@@ -30,10 +30,18 @@ def tool_call(tool: str, arguments: Json) -> Json:
 
 
 class Server(Process):
-    def __init__(self, data_dir: Path, authority: Path, cores: Iterable[int]) -> None:
+    def __init__(
+        self,
+        data_dir: Path,
+        authority: Path,
+        cores: Iterable[int],
+        database_url: str = "",
+    ) -> None:
         port = free_port()
         command = f"{BINARY} serve --listen 127.0.0.1:{port} --data-dir {data_dir}"
         command += f" --allow-network 127.0.0.0/8 --calls-per-second 10000000 --ca-file {authority}"
+        if database_url:
+            command += f" --database-url {database_url}"
         super().__init__(command.split(), port, cores)
         self.data_dir = data_dir
         self._http = http.client.HTTPConnection("127.0.0.1", port)

@@ -15,11 +15,15 @@ const TOKEN = "input[name=form_token]";
 async function swap(reply, only) {
   const fresh = new DOMParser().parseFromString(await reply.text(), "text/html");
   if (!reply.ok || !fresh.querySelector("[data-region]")) throw new Error("not the same page");
+  const focused = document.activeElement;
   for (const region of document.querySelectorAll(only ? `#${only}` : "[data-region]")) {
     const twin = fresh.getElementById(region.id);
     // What has been ticked does not show in the markup.
     const isSame = twin?.innerHTML === region.innerHTML && !region.querySelector("input");
     if (twin && !isSame) region.replaceChildren(...twin.childNodes);
+  }
+  if (focused?.id && !focused.isConnected) {
+    document.getElementById(focused.id)?.focus({ preventScroll: true });
   }
   // With its old token, a form that is sent as it was before would count as a repeat.
   const token = fresh.querySelector(TOKEN)?.getAttribute("value");
@@ -102,13 +106,36 @@ function enliven(form) {
   }
 }
 
+/** @param {"updating" | "signed-out" | "unreachable"} state */
+function showState(state) {
+  for (const id of ["updating", "signed-out", "unreachable"]) {
+    document.getElementById(id)?.toggleAttribute("hidden", id !== state);
+  }
+}
+
+/** Goes on after a failure, since the server may return, or the person sign in from another tab. */
 async function refresh() {
   try {
-    await swap(await fetch(location.href));
+    const reply = await fetch(location.href);
+    if (reply.status !== 401) await swap(reply);
+    showState(reply.ok ? "updating" : "signed-out");
   } catch {
-    // The server may be restarting, and the next round will find it.
+    showState("unreachable");
   }
   setTimeout(refresh, REFRESH_MS);
+}
+
+/**
+ * Keeps a box that ticks all of its form's boxes of one name in step with them.
+ * @param {HTMLInputElement} all
+ */
+function tickTogether(all) {
+  const boxes = [...(all.form?.querySelectorAll("input") ?? [])].filter((it) => it.name === all.dataset.ticks);
+  all.form?.addEventListener("change", ({ target }) => {
+    if (target === all) for (const box of boxes) box.checked = all.checked;
+    all.checked = boxes.every((box) => box.checked);
+    all.indeterminate = !all.checked && boxes.some((box) => box.checked);
+  });
 }
 
 /** @param {HTMLElement} button */
@@ -138,7 +165,11 @@ for (const form of document.forms) if (form.hasAttribute("data-live")) enliven(f
 // that Back does not ask to send that form again.
 const step = document.querySelector("[data-step] input[name=draft]");
 if (step) history.replaceState({ draft: step.getAttribute("value") }, "", location.pathname);
-if (document.querySelector("[data-refresh]")) setTimeout(refresh, REFRESH_MS);
+if (document.querySelector("[data-refresh]")) {
+  showState("updating");
+  setTimeout(refresh, REFRESH_MS);
+}
+for (const box of document.querySelectorAll("input")) if (box.dataset.ticks) tickTogether(box);
 
 document.addEventListener("click", (event) => {
   const { target } = event;

@@ -1,9 +1,10 @@
-//! Settings: a project's members for its managers, and projects, users and OAuth apps for admins.
+//! Settings: a project's members and webhook for its managers, and projects, users and OAuth apps for admins.
 
 mod members;
 mod oauth_apps;
 mod projects;
 mod users;
+mod webhook;
 
 use axum::Router;
 use axum::routing::get;
@@ -17,6 +18,7 @@ const ROLES: [(&str, &str); 3] =
 pub(super) fn router() -> Router<Namespace> {
     Router::new()
         .route("/projects/{project}/members", get(members::show).post(members::change))
+        .route("/projects/{project}/webhook", get(webhook::show).post(webhook::change))
         .route("/settings/projects", get(projects::show).post(projects::change))
         .route("/settings/users", get(users::show).post(users::change))
         .route("/settings/oauth-apps", get(oauth_apps::show).post(oauth_apps::change))

@@ -2,8 +2,8 @@
 
 mod backup;
 mod crowding;
-mod https;
 mod grant_address;
+mod https;
 mod keys;
 mod network;
 mod nginx;

@@ -4,6 +4,7 @@ use connectory_testbed::{Gitea, Invocation, installed};
 use serde_json::{Value, json};
 
 use super::scene::Scene;
+use crate::governance::shop::Shop;
 use crate::start;
 
 async fn run(script: &str, given: &Value) {
@@ -41,5 +42,22 @@ async fn no_page_has_a_serious_fault_of_accessibility_or_layout() {
     paths.extend(["/consent/given".to_owned(), admin.sign_in_link().await]);
     for pages in paths.chunks(10) {
         run("survey.mjs", &json!({"link": admin.sign_in_link().await, "pages": pages})).await;
+    }
+}
+
+#[tokio::test]
+#[ignore = "needs Chromium and Node packages"]
+async fn an_approver_sees_every_difference_of_fifty_calls_and_clears_them_at_once() {
+    let shop = Shop::open(json!({})).await;
+    let items = Vec::from_iter((0..50).map(|number| format!("Tea no. {number}")));
+    for item in &items {
+        shop.order(item).await;
+    }
+    let ann = shop.server.add_user_with_role("ann", "approver").await;
+
+    run("triage.mjs", &json!({"link": ann.sign_in_link().await, "items": items})).await;
+
+    for item in &items {
+        shop.order(item).await.json();
     }
 }

@@ -108,6 +108,7 @@ impl Scene {
             ("~/activity", Manager, true),
             (&entry, Manager, true),
             ("~/members", Manager, true),
+            ("~/webhook", Manager, false),
             ("/settings/projects", Admin, false),
             ("/settings/users", Admin, true),
             ("/settings/oauth-apps", Admin, false),
