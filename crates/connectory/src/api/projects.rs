@@ -11,6 +11,7 @@ use serde::Deserialize;
 use utoipa::ToSchema;
 use utoipa_axum::routes;
 
+use super::revision::{IfMatch, Tagged};
 use super::{ApiKey, ApiResult, Document, Named, Routes};
 
 #[derive(Deserialize, ToSchema)]
@@ -60,13 +61,15 @@ async fn show_project(
     State(namespace): State<Namespace>,
     ApiKey(person): ApiKey,
     Path(project): Path<String>,
-) -> ApiResult<Json<Project>> {
-    Ok(Json(namespace.project(&person, &project).await?))
+) -> ApiResult<Tagged<Project>> {
+    let project = namespace.project(&person, &project).await?;
+    Ok(Tagged(project.revision(), project))
 }
 
 /// Sets the tiers that a project may use.
 #[utoipa::path(
     put, path = "/projects/{project}",
+    params(IfMatch),
     request_body = ProjectDocument,
     responses((status = 200, body = Project)),
 )]
@@ -74,9 +77,11 @@ async fn update_project(
     State(namespace): State<Namespace>,
     ApiKey(person): ApiKey,
     Path(project): Path<String>,
+    IfMatch(seen): IfMatch,
     Document(document): Document<ProjectDocument>,
-) -> ApiResult<Json<Project>> {
-    Ok(Json(namespace.save_project(&person, &project, &document, Saving::Update).await?))
+) -> ApiResult<Tagged<Project>> {
+    let saved = namespace.save_project(&person, &project, &document, Saving::update(seen)).await?;
+    Ok(Tagged(saved.revision(), saved))
 }
 
 /// Deletes an empty project.

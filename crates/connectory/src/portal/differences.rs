@@ -70,6 +70,7 @@ pub(super) fn sides(difference: &Difference) -> (String, String) {
     const CONTEXT: usize = 2;
     let text = |value: &Value| match value {
         Value::Null => "Not set".to_owned(),
+        Value::String(text) if text.is_empty() => "None".to_owned(),
         Value::String(text) => text.clone(),
         Value::Bool(is_needed) => if *is_needed { "needed" } else { "not needed" }.to_owned(),
         other => format!("{other:#}"),

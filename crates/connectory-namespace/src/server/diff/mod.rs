@@ -17,6 +17,7 @@ use super::Served;
 use crate::connection::Snapshot;
 use crate::{Server, ServerKind};
 
+const MANY_TOOLS: usize = 20;
 const ADDRESS: &str = "address";
 const AUTHENTICATION: &str = "authentication";
 
@@ -78,17 +79,24 @@ impl ToolDiff {
         diff
     }
 
-    /// Takes a difference out of the `kept` tools if every one of them has it.
+    /// Takes a difference out of the `kept` tools if all of them have it, or most of a long list.
     fn take_common(&mut self, what: &str, kept: usize) -> Option<Difference> {
-        let common = self.changed.first()?.changes.iter().find(|it| it.what == what)?.clone();
-        if self.changed.iter().filter(|tool| tool.changes.contains(&common)).count() < kept {
+        let sides =
+            self.changed.iter().filter_map(|tool| tool.changes.iter().find(|it| it.what == what));
+        let mut sides = Vec::from_iter(sides);
+        // Whatever most of them have stands in the middle once they are sorted.
+        sides.sort_by_key(|it| (it.before.as_str(), it.after.as_str()));
+        let common = (*sides.get(sides.len() / 2)?).clone();
+        let count = sides.iter().filter(|it| ***it == common).count();
+        if count < kept && count <= MANY_TOOLS.max(kept / 2) {
             return None;
         }
         self.changed.retain_mut(|tool| {
             tool.changes.retain(|change| *change != common);
             !tool.changes.is_empty()
         });
-        Some(common)
+        let what = if count < kept { format!("{what} of {count} tools") } else { what.to_owned() };
+        Some(Difference { what, ..common })
     }
 
     pub fn is_empty(&self) -> bool {

@@ -173,6 +173,13 @@ impl State {
         })
     }
 
+    /// A stored error is the test's message without its link, which is a button here.
+    fn test_message(&self) -> &str {
+        let stored = self.detail.connection.error.as_deref();
+        let test = self.test.as_ref();
+        test.map_or("", |it| stored.filter(|_| it.tested && !it.ok).unwrap_or(&it.message))
+    }
+
     /// Each as `name = value`, with the action that it is for unless it is for all.
     fn pins(&self) -> Vec<(Option<&str>, String)> {
         let Some(document) = &self.detail.document else { return Vec::new() };

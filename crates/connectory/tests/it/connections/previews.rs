@@ -144,3 +144,29 @@ async fn an_update_that_changes_the_kind_of_credential_can_be_accepted() {
     assert_says(&connection.text(), &["no shared credential yet", "id = \"7\""]);
     assert_eq!(notes.shown().await["auth"], "bearer");
 }
+
+#[tokio::test]
+async fn a_move_of_most_tools_is_said_once() {
+    let notes = Notes::connect().await;
+    let with_many = |base: &'static str| {
+        move |it: &mut Value| {
+            for number in 0..30 {
+                it["paths"][format!("/{number}")] =
+                    json!({"get": {"operationId": format!("get{number}")}});
+            }
+            it["paths"]["/notes"]["servers"] = json!([{"url": ELSEWHERE}]);
+            it["servers"][0]["url"] = format!("{HERE}{base}").into();
+        }
+    };
+    notes.import(with_many("/v1")).await;
+    let all = ["connection", "update", "notes", "--accept-update", "--action", "*"];
+    notes.server.cli(all).await.unwrap();
+
+    notes.import(with_many("/v2")).await;
+
+    let moved = json!({"what": "address of 31 tools", "before": format!("{HERE}/v1"), "after": format!("{HERE}/v2")});
+    assert_eq!(
+        notes.diff().await["changed"],
+        json!([{"name": "The connection itself", "changes": [moved]}])
+    );
+}

@@ -118,3 +118,23 @@ async fn moving_to_another_host_asks_for_the_secret_in_place_of_dropping_it() {
     ann.submit(form.set("base_url", &format!("{}/", shop.upstream.url()))).await.success();
     shop.list().await.json();
 }
+
+#[tokio::test]
+async fn a_project_and_an_oauth_app_have_revisions_too() {
+    let server = crate::start().await;
+    let rest = server.rest();
+    let tiers = |tier| json!({"tiers": [tier]});
+    let client = |id| json!({"client_id": id});
+    for (path, [first, second]) in [
+        ("/api/v1/projects/default", ["verified", "custom"].map(tiers)),
+        ("/api/v1/oauth-apps/github", ["one", "two"].map(client)),
+    ] {
+        rest.put(path).json(&first).await.success();
+        let shown = rest.get(path).await;
+        let put = |document| {
+            rest.put(path).json(document).header("if-match", shown.header("etag").unwrap())
+        };
+        put(&second).await.success();
+        assert_eq!(put(&first).await.status, 412, "{path}");
+    }
+}
