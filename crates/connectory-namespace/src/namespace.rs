@@ -15,6 +15,7 @@ use crate::audit::AuditLog;
 use crate::budget::{self, Budget, Capacity};
 use crate::catalog::{Catalog, ConnectorKinds};
 use crate::connection::Runtimes;
+use crate::file;
 use crate::grant::consent;
 use crate::grant::{Grant, GrantId};
 use crate::server::Namesakes;
@@ -45,6 +46,8 @@ pub struct Config {
     /// Per key and replica. Zero sets no limit.
     pub calls_per_second: u64,
     pub capacity: Capacity,
+    /// In bytes, for all kept replies and uploads. One user may fill a quarter of it.
+    pub file_quota: u64,
     /// How long a person has to decide, and then the agent to repeat its call.
     pub approval_lifetime: Duration,
     /// `None` keeps the audit for ever.
@@ -62,6 +65,7 @@ impl Config {
             public_url: public_url.to_owned(),
             egress: EgressConfig::default(),
             calls_per_second: 0,
+            file_quota: file::USUAL_FILE_QUOTA,
             capacity: Capacity::default(),
             approval_lifetime: Duration::from_secs(3600),
             audit_retention: None,
@@ -270,6 +274,7 @@ impl Namespace {
         changes::sweep(&self.store).await?;
         identity::sweep(&self.store).await?;
         consent::sweep(&self.store).await?;
+        file::sweep(&self.store).await?;
         self.sweep_approvals().await?;
         if let Some(retention) = self.config.audit_retention {
             audit::sweep(&self.store, retention).await?;

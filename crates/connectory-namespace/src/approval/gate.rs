@@ -18,6 +18,7 @@ use super::webhook::{Event, Subject};
 use super::{ApprovalState, AskedCall, ShownRequest};
 use crate::audit::{OK, Record};
 use crate::connection::{GovernedAction, Snapshot};
+use crate::file::Attachments;
 use crate::grant::Access;
 use crate::store::{clock, from_word, to_json};
 use crate::vault::token;
@@ -41,6 +42,7 @@ pub(crate) struct GatedCall<'a> {
     pub(crate) pinned: &'a Arguments,
     pub(crate) access: &'a Access<'a>,
     pub(crate) upstream: &'a Upstream<'a>,
+    pub(crate) files: &'a Attachments,
 }
 
 /// What an approval is bound to.
@@ -149,6 +151,7 @@ impl Namespace {
         history: &CallHistory,
         preview: Preview,
     ) -> Result<Option<String>, ToolError> {
+        call.files.keep_alive(self).await?;
         let cover = self.cover_for(call, identity, &preview).await?;
         let Content { arguments, request, chunks } = Content::new(call.sent, preview);
         let mut asked = call.describe(arguments, request, gate).await;
@@ -229,7 +232,13 @@ impl GatedCall<'_> {
             arguments,
             request,
             truncated: false,
-            consequences: consequences.into_iter().map(masked).chain(gate.explain()).collect(),
+            consequences: self
+                .files
+                .sentences()
+                .chain(consequences)
+                .map(masked)
+                .chain(gate.explain())
+                .collect(),
             already_ran_at: None,
             uses_own_grant: snapshot.trust.per_user,
             needs_second_person: snapshot.second_person,

@@ -10,6 +10,7 @@
 //! comes last before sending, so that whatever was sent is in it.
 
 mod progress;
+mod reply;
 mod route;
 mod trail;
 pub mod waiting;
@@ -28,17 +29,13 @@ use self::trail::Trail;
 use crate::approval::{Gate, GatedCall, SpentApproval};
 use crate::budget::{JSON_WEIGHT, MeteredTransport, Reservation};
 use crate::connection::{CallSlot, Snapshot};
+use crate::file::{Attachments, FileTransport, Keeper};
 use crate::grant::Access;
 use crate::server::Served;
 use crate::vault::token;
 use crate::{Caller, Error, Namespace, Person, Result, Server, ShownRequest};
 use connectory_controls::arguments;
-use connectory_controls::shape::{mask_error, shape};
-
-/// A reply that will be cut is still read this far, to cut it well and to say how large it was.
-const LEAST_READ_BYTES: usize = 1 << 20;
-/// `select` can make a small result of a large reply.
-const SELECT_READ_BYTES: usize = 32 << 20;
+use connectory_controls::shape::mask_error;
 
 #[derive(Debug)]
 pub enum CallError {
@@ -95,19 +92,26 @@ impl Namespace {
         let (position, arguments) = match route {
             Route::Call { position, arguments } => (position, arguments),
             Route::Answer(reply) => return Ok(trail.finish(Ok(reply))?),
+            Route::ReadReply(arguments) => {
+                trail.with_handle(&arguments);
+                let outcome = Box::pin(self.read_reply(caller, server, arguments)).await;
+                return Ok(trail.finish(outcome)?);
+            }
         };
         let served = &server.tools[position];
         trail.aim(served);
         if !served.is_recorded_first() {
-            let outcome = self.pipeline(caller, served, arguments, &interaction, &mut trail).await;
+            let outcome =
+                self.pipeline(caller, server, served, arguments, &interaction, &mut trail).await;
             return Ok(trail.finish(outcome)?);
         }
         // An agent that hangs up must not leave a write half done, or its outcome unrecorded.
         let (namespace, caller, server) = (self.clone(), caller.clone(), server.clone());
         let write = Box::pin(async move {
             let (served, _room) = (&server.tools[position], room);
-            let outcome =
-                namespace.pipeline(&caller, served, arguments, &interaction, &mut trail).await;
+            let outcome = namespace
+                .pipeline(&caller, &server, served, arguments, &interaction, &mut trail)
+                .await;
             trail.finish(outcome)
         });
         Ok(self.detached(write).await?)
@@ -130,29 +134,35 @@ impl Namespace {
     async fn pipeline(
         &self,
         caller: &Caller,
+        server: &Server,
         served: &Served,
-        sent: Value,
+        mut sent: Value,
         interaction: &Interaction,
         trail: &mut Trail,
     ) -> Result<Reply, ToolError> {
         let Served { snapshot, selected, .. } = served;
         let _slot = snapshot.admit(self.budget.calls_for_a_connection())?;
 
-        served.check(&sent)?;
+        served.check(&mut sent)?;
         let unpinned =
             (served.is_recorded_first() || served.may_turn_gated()).then(|| sent.clone());
-        let arguments = selected.pinned(sent);
+        let mut arguments = selected.pinned(sent);
+        let files = Attachments::find(self, caller, served, &mut arguments).await?;
         trail.with_statement(selected.action.statement(&arguments));
 
         let check = || selected.action.preview(&arguments).map(drop);
         let access = self.access_for(caller, snapshot, check).await?.gated(served.needs_approval);
-        let least_read =
-            if selected.selection.is_some() { SELECT_READ_BYTES } else { LEAST_READ_BYTES };
-        let max_read_bytes = least_read.max(2 * snapshot.max_reply_bytes);
+        let max_read_bytes = served.max_read_bytes();
         let egress = self.egress.to(&snapshot.origins);
         let transport = MeteredTransport::new(egress, self.share(caller), max_read_bytes);
+        let keeps_replies = served.keeps_originals();
         let upstream = Upstream {
-            transport: &transport,
+            transport: &FileTransport {
+                inner: &transport,
+                store: &self.store,
+                files: &files,
+                keeps_replies,
+            },
             resolver: &access,
             refresher: Some(&access),
             effect: selected.tool.effect,
@@ -170,10 +180,22 @@ impl Namespace {
         let mut spent = None;
         if let Some(sent) = unpinned.as_ref().filter(|_| is_gated || served.is_recorded_first()) {
             let (pinned, access, upstream) = (&arguments, &access, &upstream);
-            let call = GatedCall { caller, snapshot, selected, sent, pinned, access, upstream };
+            let call = GatedCall {
+                caller,
+                snapshot,
+                selected,
+                sent,
+                pinned,
+                access,
+                upstream,
+                files: &files,
+            };
             spent = Box::pin(self.clear_to_send(&call, is_gated, trail)).await?;
         }
 
+        if !files.is_empty() {
+            Box::pin(files.load(&self.store, &mut arguments)).await?;
+        }
         trail.has_left = true;
         let lent = &access;
         let progress = interaction.progress.as_ref();
@@ -186,8 +208,9 @@ impl Namespace {
         };
         let outcome = match running.await {
             Ok(reply) => {
-                let (selection, limit) = (selected.selection.as_ref(), snapshot.max_reply_bytes);
-                Ok(access.with_masks(|masks| shape(reply, selection, limit, masks)))
+                let (server, access) = (&server.name, &access);
+                Ok(reply::shape(reply, Keeper { namespace: self, caller, server, served, access })
+                    .await)
             }
             Err(error) => {
                 let error = transport
@@ -223,7 +246,7 @@ impl Namespace {
     }
 
     /// The request that a call would send. Not for agents, since it shows the pins.
-    pub fn dry_run(
+    pub async fn dry_run(
         &self,
         person: &Person,
         server: &Server,
@@ -232,15 +255,19 @@ impl Namespace {
     ) -> Result<ShownRequest> {
         person.require_server(&server.name)?;
         let invalid = |error: ToolError| Error::invalid(error.message);
-        let (position, arguments) = match server.route(name, arguments::parse(arguments)) {
+        let (position, mut arguments) = match server.route(name, arguments::parse(arguments)) {
             Ok(Route::Call { position, arguments }) => (position, arguments),
-            Ok(Route::Answer(_)) => return Err(Error::invalid("This tool sends no request.")),
+            Ok(Route::Answer(_) | Route::ReadReply(_)) => {
+                return Err(Error::invalid("This tool sends no request."));
+            }
             Err(CallError::UnknownTool(message)) => return Err(Error::NotFound(message)),
             Err(CallError::Failed(error)) => return Err(invalid(error)),
         };
         let served @ Served { selected, .. } = &server.tools[position];
-        served.check(&arguments).map_err(invalid)?;
-        ShownRequest::of(&*selected.action, &selected.pinned(arguments)).map_err(invalid)
+        served.check(&mut arguments).map_err(invalid)?;
+        let mut arguments = selected.pinned(arguments);
+        Attachments::find(self, person, served, &mut arguments).await.map_err(invalid)?;
+        ShownRequest::of(&*selected.action, &arguments).map_err(invalid)
     }
 }
 
@@ -254,7 +281,8 @@ impl Server {
 }
 
 impl Served {
-    fn check(&self, arguments: &Value) -> Result<(), ToolError> {
+    /// Leaves `arguments` as the agent meant them, for pins, rules and approval to see.
+    fn check(&self, arguments: &mut Value) -> Result<(), ToolError> {
         let Some(fixed) = &self.fixed_schema else { return self.selected.check(arguments) };
         self.selected.check_rules(arguments)?;
         fixed.check(&self.tool.input_schema, arguments)?;

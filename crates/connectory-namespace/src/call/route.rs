@@ -5,6 +5,7 @@ use serde_json::{Value, json};
 
 use super::CallError;
 use crate::Server;
+use crate::file::READ_REPLY;
 use crate::server::search::{CALL, SEARCH, ToolSearch};
 
 /// What a server makes of a call.
@@ -15,6 +16,7 @@ pub(super) enum Route {
         arguments: Value,
     },
     Answer(Reply),
+    ReadReply(Value),
 }
 
 impl Server {
@@ -25,15 +27,19 @@ impl Server {
         arguments: Result<Value, ToolError>,
     ) -> Result<Route, CallError> {
         match (&self.search, name) {
-            (Some(search), SEARCH) => Ok(Route::Answer(search.answer(self, &arguments?)?)),
+            (Some(search), SEARCH) => Ok(Route::Answer(search.answer(self, &mut arguments?)?)),
             (Some(_), CALL) => {
                 let mut outer = arguments?;
-                ToolSearch::check_call(&outer)?;
+                ToolSearch::check_call(&mut outer)?;
+                let inner = outer.get_mut("arguments").map_or_else(|| json!({}), Value::take);
                 let name = outer["name"].as_str().unwrap_or_default();
+                if name == READ_REPLY && self.reads_replies() {
+                    return Ok(Route::ReadReply(inner));
+                }
                 let position = self.find(name).map_err(ToolError::invalid_arguments)?;
-                let inner = outer.get_mut("arguments").map(Value::take);
-                Ok(Route::Call { position, arguments: inner.unwrap_or_else(|| json!({})) })
+                Ok(Route::Call { position, arguments: inner })
             }
+            (_, READ_REPLY) if self.reads_replies() => Ok(Route::ReadReply(arguments?)),
             (Some(_), _) if !self.tools.contains_key(name) => {
                 Err(CallError::UnknownTool(self.unknown_tool(name, &[SEARCH, CALL])))
             }

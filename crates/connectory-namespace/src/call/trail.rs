@@ -16,7 +16,7 @@ use crate::server::Served;
 use crate::store::to_json;
 use crate::telemetry::{RequestScope, Span, meters};
 use crate::{Caller, Namespace, Server, ServerKind};
-use connectory_toolkit::visible;
+use connectory_toolkit::{abridged, visible};
 
 const LONGEST_NAME: usize = 128;
 const LONGEST_ARGUMENTS: usize = 8 * 1024;
@@ -107,6 +107,12 @@ impl Trail {
         let record = self.record();
         record.detail = Some(detail.to_string());
         record
+    }
+
+    /// Which file was read, and not what was asked of it.
+    pub(super) fn with_handle(&mut self, arguments: &Value) {
+        let handle = abridged(arguments["handle"].as_str().unwrap_or_default(), LONGEST_NAME);
+        self.record().detail = Some(json!({ "handle": handle }).to_string());
     }
 
     pub(super) fn finish(

@@ -50,6 +50,9 @@ pub struct ConnectionDocument {
     /// 65,536 unless given.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub max_reply_bytes: Option<usize>,
+    /// Keeps the whole of a reply that is cut, or is not text, for `read_reply` and other tools.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub keep_replies: bool,
     /// Per replica. 10,000 unless given.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub max_concurrent_calls: Option<usize>,

@@ -16,6 +16,7 @@ use super::headers::FixedHeaders;
 use super::runtime::Runtime;
 use super::{ConnectionDocument, GovernedAction, Trust, auth, trust_of};
 use crate::catalog::ConnectorSummary;
+use crate::file::READ_REPLY;
 use crate::oauth_client::{App, Client, Provider};
 use crate::{Error, Result};
 use connectory_controls::pins::has_path;
@@ -51,6 +52,7 @@ pub(crate) struct Snapshot {
     pub(crate) stopped: Option<String>,
     pub(crate) second_person: bool,
     pub(crate) max_reply_bytes: usize,
+    pub(crate) keeps_replies: bool,
     pub(crate) max_concurrent_calls: usize,
     pub(crate) runtime: Arc<Runtime>,
 }
@@ -124,6 +126,11 @@ impl Compiled {
             tools.insert(entry.name.clone(), Arc::new(selected));
         }
         check_tool_names(&tools)?;
+        if document.keep_replies && tools.values().any(|it| it.tool.name == READ_REPLY) {
+            let message =
+                format!("This adds `{READ_REPLY}`, so give the action of that name a `tool_name`.");
+            return Err(Error::in_field("keep_replies", message));
+        }
         check_pins_are_used(document, &tools)?;
 
         let findings = connector.discovery().map(Discovery::findings);
@@ -197,6 +204,7 @@ impl Compiled {
             stopped,
             second_person: document.second_person,
             max_reply_bytes: document.max_reply_bytes.unwrap_or(USUAL_REPLY_BYTES),
+            keeps_replies: document.keep_replies,
             max_concurrent_calls: document.max_concurrent_calls.unwrap_or(USUAL_CONCURRENT_CALLS),
             runtime: self.runtime,
         })

@@ -80,7 +80,7 @@ impl GrantId {
         self.user.as_deref()
     }
 
-    fn stored(&self) -> String {
+    pub(crate) fn stored(&self) -> String {
         format!("{}/{}", self.trust, self.user().unwrap_or_default())
     }
 }

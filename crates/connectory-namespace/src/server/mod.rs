@@ -17,6 +17,7 @@ use utoipa::ToSchema;
 pub(crate) use self::name::Namesakes;
 pub use self::name::{ServerKind, ServerName};
 use crate::connection::{GovernedAction, Snapshot};
+use crate::file::{READ_REPLY, read_reply_tool};
 use crate::server::search::ToolSearch;
 use crate::{Caller, Error, Namespace, Result};
 use connectory_controls::arguments::LazyValidator;
@@ -109,10 +110,38 @@ impl Server {
 
     /// What `tools/list` answers, serialised once.
     pub fn listing(&self) -> &ToolList {
-        self.listing.get_or_init(|| match self.search {
-            Some(_) => list(ToolSearch::tools(self).iter().map(|tool| (tool, tool.effect))),
-            None => list(self.tools.values().map(|it| (&*it.tool, it.selected.tool.effect))),
+        self.listing.get_or_init(|| {
+            let own = self.reads_replies().then(|| (read_reply_tool(), Effect::Read));
+            match self.search {
+                Some(_) => {
+                    list(ToolSearch::tools(self).iter().map(|it| (it, it.effect)).chain(own))
+                }
+                None => list(
+                    self.tools.values().map(|it| (&*it.tool, it.selected.tool.effect)).chain(own),
+                ),
+            }
         })
+    }
+
+    /// Whether it has the tool `read_reply`.
+    pub(crate) fn reads_replies(&self) -> bool {
+        self.connections.iter().any(|it| it.keeps_replies) && !self.tools.contains_key(READ_REPLY)
+    }
+
+    /// As [`Self::tools`], with the one that Connectory answers itself.
+    pub fn callable_tools(&self) -> Vec<ToolView> {
+        let own = self.reads_replies().then(read_reply_tool).map(|tool| ToolView {
+            name: tool.name.clone(),
+            title: tool.title.clone(),
+            description: tool.description.clone(),
+            input_schema: tool.input_schema.clone(),
+            effect: tool.effect,
+            needs_approval: false,
+            connection: String::new(),
+            action: tool.name.clone(),
+            request: String::new(),
+        });
+        self.tools.values().map(Served::view).chain(own).collect()
     }
 
     /// Every tool that can be called, including those that only search would find.
@@ -140,6 +169,7 @@ impl Server {
     /// `others` are names that it answers to beside its tools'.
     pub(crate) fn unknown_tool(&self, name: &str, others: &[&str]) -> String {
         let known = self.tools.keys().map(String::as_str).chain(others.iter().copied());
+        let known = known.chain(self.reads_replies().then_some(READ_REPLY));
         self.gaps.iter().fold(unknown("tool", name, known), |said, gap| format!("{said} {gap}"))
     }
 }

@@ -95,11 +95,17 @@ impl ToolSearch {
     }
 
     /// Checks the arguments of `call_tool` itself, and not those that it passes on.
-    pub(crate) fn check_call(arguments: &Value) -> Result<(), ToolError> {
+    pub(crate) fn check_call(arguments: &mut Value) -> Result<(), ToolError> {
+        CALL_SCHEMA.validator.interpret(arguments)?;
         CALL_SCHEMA.validator.check(arguments)
     }
 
-    pub(crate) fn answer(&self, server: &Server, arguments: &Value) -> Result<Reply, ToolError> {
+    pub(crate) fn answer(
+        &self,
+        server: &Server,
+        arguments: &mut Value,
+    ) -> Result<Reply, ToolError> {
+        SEARCH_SCHEMA.validator.interpret(arguments)?;
         SEARCH_SCHEMA.validator.check(arguments)?;
         let query = arguments["query"].as_str().unwrap_or_default();
         let limit = arguments["limit"].as_f64().map_or(USUAL_RESULTS, |limit| limit as usize);

@@ -109,7 +109,8 @@ fn show_files(body: &Body<'_>, form: &mut Value) {
         }
     }
     if is_open {
-        let hint = "Give a field that is a file as {filename, content_type?, text | base64}.";
+        let hint = "Give a field that is a file as {filename, content_type?, text | base64}, or as \
+                    {handle: \"cty_file_…\"}.";
         form["description"] = prose::joined(&description(form), hint).into();
     }
 }

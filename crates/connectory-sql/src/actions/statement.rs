@@ -168,7 +168,10 @@ impl Action for RunStatement {
             Source::Manager { .. } => Author::Manager,
         };
         let client = self.database.client(upstream).await?;
-        let rows = client.run(statement, author, upstream.max_reply_bytes).await;
+        // Rows that will be kept are worth reading past what the agent is shown.
+        let is_kept = upstream.transport.keeps_replies();
+        let room = if is_kept { upstream.max_read_bytes } else { upstream.max_reply_bytes };
+        let rows = client.run(statement, author, room).await;
         Ok(rows.map_err(|failure| self.explain(failure))?.into_reply())
     }
 }

@@ -356,17 +356,22 @@ pub fn portable_schema(root: &Value) -> Value {
 pub fn file(description: &str, required: &[&str]) -> Value {
     let mut schema = json!({
         "type": "object",
-        "description": prose::joined(description, "A file: give its `text` or its `base64`."),
+        "description": prose::joined(description, "A file: give its `text`, its `base64` or its `handle`."),
         "properties": {
             "filename": {"type": "string"},
             "content_type": {"type": "string"},
             "text": {"type": "string"},
             "base64": {"type": "string"},
+            "handle": {
+                "type": "string",
+                "pattern": format!("^{}", crate::HANDLE_PREFIX),
+                "description": "Of a kept reply or an upload (cty_file_…), which has its own name and type.",
+            },
         },
         "additionalProperties": false,
     });
     if !required.is_empty() {
-        schema["required"] = json!(required);
+        schema["dependentRequired"] = json!({"text": required, "base64": required});
     }
     schema
 }

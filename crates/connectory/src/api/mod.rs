@@ -8,6 +8,7 @@ mod configuration;
 mod connections;
 mod error;
 mod extract;
+mod files;
 mod import;
 mod keys;
 mod maintenance;
@@ -37,6 +38,7 @@ use utoipa_axum::router::OpenApiRouter;
 use self::error::Failure;
 pub(crate) use self::error::{ApiError, ApiResult};
 pub(crate) use self::extract::{AnyKey, ApiKey, Document, Query};
+pub(crate) use self::files::attachment;
 pub(crate) use self::import::{ImportEvent, NDJSON};
 
 pub(crate) const PREFIX: &str = "/api/v1";
@@ -97,6 +99,7 @@ fn routes() -> Routes {
         .merge(audit::routes())
         .merge(catalog::routes())
         .merge(connections::routes())
+        .merge(files::routes())
         .merge(import::routes())
         .merge(keys::routes())
         .merge(oauth_apps::routes())

@@ -32,7 +32,7 @@ async fn list_tools(
     AnyKey(caller): AnyKey,
     Path((project, server)): Path<(String, String)>,
 ) -> ApiResult<Json<Vec<ToolView>>> {
-    Ok(Json(find(&namespace, &caller, &project, &server).await?.tools()))
+    Ok(Json(find(&namespace, &caller, &project, &server).await?.callable_tools()))
 }
 
 /// Calls a tool with the body as its arguments. The reply is MCP's result, also for a failure.
@@ -77,7 +77,7 @@ async fn dry_run_tool(
 ) -> ApiResult<Json<ShownRequest>> {
     let body = read_keyed_body(&namespace, &headers, body, LARGEST_BODY).await?;
     let server = find(&namespace, &person, &project, &server).await?;
-    Ok(Json(namespace.dry_run(&person, &server, &tool, arguments(&body)?)?))
+    Ok(Json(namespace.dry_run(&person, &server, &tool, arguments(&body)?).await?))
 }
 
 async fn find(

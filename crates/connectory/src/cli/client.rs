@@ -183,6 +183,21 @@ impl Client {
         Ok(self.send(Method::POST, route, accept, body)?.into_body().into_reader())
     }
 
+    pub(super) fn download(&self, route: &Route) -> Result<impl Read + use<>> {
+        Ok(self.send(Method::GET, route, "*/*", &[])?.into_body().into_reader())
+    }
+
+    pub(super) fn upload<T: DeserializeOwned>(
+        &self,
+        route: &Route,
+        media_type: &str,
+        file: &std::fs::File,
+    ) -> Result<T> {
+        let headers = HeaderMap::from_iter([(header::CONTENT_TYPE, media_type.try_into()?)]);
+        let response = self.succeeded(self.run(Method::POST, &route.path, headers, file)?)?;
+        Ok(serde_json::from_reader(response.into_body().into_reader())?)
+    }
+
     fn exchange<T: DeserializeOwned>(
         &self,
         method: Method,
@@ -215,7 +230,10 @@ impl Client {
         if let Some(seen) = route.seen {
             headers.insert(header::IF_MATCH, format!("\"{seen}\"").try_into()?);
         }
-        let mut response = self.run(method, &route.path, headers, body)?;
+        self.succeeded(self.run(method, &route.path, headers, body)?)
+    }
+
+    fn succeeded(&self, mut response: Response<Body>) -> Result<Response<Body>> {
         if response.status().is_success() {
             return Ok(response);
         }
@@ -239,7 +257,7 @@ impl Client {
         method: Method,
         path: &str,
         headers: HeaderMap,
-        body: &[u8],
+        body: impl ureq::AsSendBody,
     ) -> Result<Response<Body>> {
         let url = &self.url;
         let mut request = http::Request::builder()

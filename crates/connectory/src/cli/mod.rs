@@ -9,6 +9,7 @@ mod client;
 pub(crate) mod configuration;
 mod connection;
 mod document;
+mod file;
 mod key;
 mod maintenance;
 mod oauth_app;
@@ -99,6 +100,9 @@ enum Command {
     /// List and call tools
     #[command(subcommand)]
     Tool(tool::Command),
+    /// Upload files for tools to send, and download kept replies
+    #[command(subcommand)]
+    File(file::Command),
     /// See and decide the calls that wait for a person
     #[command(subcommand)]
     Approval(approval::Command),
@@ -176,6 +180,7 @@ impl Command {
             Self::Connection(command) => command.run(context),
             Self::Toolbox(command) => command.run(context),
             Self::Tool(command) => command.run(context),
+            Self::File(command) => command.run(context),
             Self::Approval(command) => command.run(context),
             Self::Audit(command) => command.run(context),
             Self::User(command) => command.run(context),

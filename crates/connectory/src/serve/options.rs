@@ -7,7 +7,9 @@ use std::time::Duration;
 use anyhow::{Context, Result, bail};
 use clap::{Args, Parser};
 use connectory_namespace::telemetry::Collector;
-use connectory_namespace::{Bypass, Capacity, Config, Database, EgressConfig, Proxy};
+use connectory_namespace::{
+    Bypass, Capacity, Config, Database, EgressConfig, Proxy, USUAL_FILE_QUOTA,
+};
 use http::{HeaderName, HeaderValue};
 use ipnet::IpNet;
 use url::Url;
@@ -42,6 +44,9 @@ pub(crate) struct Options {
     /// The memory for requests and replies in flight, of which one key may take two thirds
     #[arg(long, env = "CONNECTORY_IN_FLIGHT_MIB", value_name = "N", default_value_t = LEAST_MIB, value_parser = clap::value_parser!(u32).range(i64::from(LEAST_MIB)..=1 << 20))]
     in_flight_mib: u32,
+    /// The room for kept replies and uploads, of which one user may fill a quarter
+    #[arg(long, env = "CONNECTORY_FILE_QUOTA", value_name = "MIB", default_value_t = (USUAL_FILE_QUOTA >> 20) as u32)]
+    file_quota: u32,
     /// A configuration file to apply before the server answers
     #[arg(long, env = "CONNECTORY_APPLY", value_name = "FILE")]
     pub(super) apply: Option<PathBuf>,
@@ -140,6 +145,7 @@ impl Options {
                 extra_roots_pem: self.ca_file.as_ref().map(read).transpose()?.unwrap_or_default(),
                 own_addresses: vec![address],
             },
+            file_quota: u64::from(self.file_quota) << 20,
             calls_per_second: self.calls_per_second,
             capacity: Capacity {
                 bytes: (self.in_flight_mib as usize).saturating_mul(1 << 20),

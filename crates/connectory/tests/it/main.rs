@@ -6,6 +6,7 @@ mod clients;
 mod configuration;
 mod connections;
 mod databases;
+mod files;
 mod foundry;
 mod governance;
 #[cfg(target_os = "linux")]

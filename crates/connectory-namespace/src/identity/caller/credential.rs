@@ -38,7 +38,7 @@ impl CallerCredential {
     }
 
     /// The only server that takes it, if it is so limited.
-    pub(super) fn only_server(&self) -> Option<&ServerName> {
+    pub(crate) fn only_server(&self) -> Option<&ServerName> {
         match self {
             Self::AgentKey { server, .. } => server.as_ref(),
             Self::AccessToken { server, .. } => Some(server),

@@ -1,16 +1,15 @@
 //! `connectory backup`.
 
-use std::io;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use anyhow::{Context as _, Result, ensure};
 use clap::Args;
 use jiff::Timestamp;
 use serde::Serialize;
-use tempfile::NamedTempFile;
 
 use crate::cli::Context;
 use crate::cli::client::route;
+use crate::cli::file::save;
 
 const KEEP_THE_KEY: &str = "The master key is not in this file, and must be kept too: without it, \
                             no grant or secret in the backup opens. Keep the two apart.";
@@ -48,13 +47,4 @@ impl Backup {
             format!("Saved {} ({bytes} bytes).\n{KEEP_THE_KEY}", saved.file)
         })
     }
-}
-
-/// The file appears whole or not at all, readable by its owner alone.
-fn save(mut copy: impl io::Read, path: &Path) -> io::Result<u64> {
-    let mut file = NamedTempFile::new_in(path.parent().unwrap_or(path))?;
-    let bytes = io::copy(&mut copy, &mut file)?;
-    file.as_file().sync_all()?;
-    file.persist_noclobber(path)?;
-    Ok(bytes)
 }

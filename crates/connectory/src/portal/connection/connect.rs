@@ -73,8 +73,8 @@ impl ConnectPage {
     async fn load(visit: Visit, base: Option<(ConnectionDocument, Revision)>) -> Result<Self> {
         let Visit { namespace, person, name, query, .. } = &visit;
         visit.require_manager()?;
-        let mut document =
-            base.as_ref().map_or_else(|| ConnectionDocument::of(name), |(saved, _)| saved.clone());
+        let new = || ConnectionDocument { keep_replies: true, ..ConnectionDocument::of(name) };
+        let mut document = base.as_ref().map_or_else(new, |(saved, _)| saved.clone());
         let connector = namespace.connector(person, &document.connector).await?;
         let apps = namespace.oauth_apps(person).await?;
         let app = apps.iter().find(|app| app.connector == document.connector);

@@ -126,6 +126,8 @@ pub(super) fn fields(
     for field in [
         description.help("Told to agents when they connect."),
         limit.placeholder("65536").help("In bytes. A longer reply is cut, and says so."),
+        Field::check("keep_replies", "Keep large replies and files", document.keep_replies)
+            .help("For an hour, so that agents can read the rest and pass files between tools."),
         Field::check("second_person", "Require a second person", document.second_person)
             .help("Nobody may approve their own agent's calls."),
         Field::check("disabled", "Disable this connection", document.disabled)
@@ -245,6 +247,7 @@ pub(super) fn apply(
     headers::apply(fields, form, document)?;
     document.trust_hints = form.has("trust_hints");
     document.max_reply_bytes = form.number("max_reply_bytes")?;
+    document.keep_replies = form.has("keep_replies");
     (document.second_person, document.disabled) = (form.has("second_person"), form.has("disabled"));
 
     // The page hides a shared grant's fields once each user is to bring their own.

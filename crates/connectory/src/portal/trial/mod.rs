@@ -85,7 +85,7 @@ impl TrialPage {
         let (Visit { namespace, person, .. }, tool) = (&self.visit, &self.tool);
         let sent = form::arguments(&tool.input_schema.parse(), form)?.to_string();
         if form.is("do", "preview") {
-            let request = namespace.dry_run(person, &self.server, &tool.name, Some(&sent))?;
+            let request = namespace.dry_run(person, &self.server, &tool.name, Some(&sent)).await?;
             return Ok(Outcome::Request(words::excerpt(&request.to_string(), SHOWN_BYTES)));
         }
         match namespace.call_tool(person, &self.server, &tool.name, Some(&sent)).await {

@@ -1,0 +1,131 @@
+//! Uploading and downloading files, which stream in both directions. An `agent` key may do both.
+
+use axum::Json;
+use axum::body::Body;
+use axum::extract::{Path, State};
+use axum::response::{IntoResponse, Response};
+use connectory_namespace::{Error, FileSummary, Namespace};
+use http::{HeaderMap, StatusCode, header};
+use http_body_util::BodyExt;
+use hyper::body::Body as _;
+use percent_encoding::{NON_ALPHANUMERIC, utf8_percent_encode};
+use serde::Deserialize;
+use tokio::time::timeout;
+use utoipa::IntoParams;
+use utoipa_axum::routes;
+
+use super::{AnyKey, ApiResult, Query, Routes};
+use crate::body::{STALL_TIMEOUT, discard};
+
+/// What curl says of any body, unless it is told otherwise.
+const FORM: &str = "application/x-www-form-urlencoded";
+
+pub(super) fn routes() -> Routes {
+    Routes::new()
+        .routes(routes!(upload_file, list_files))
+        .routes(routes!(download_file, delete_file))
+}
+
+#[derive(Deserialize, IntoParams)]
+#[serde(deny_unknown_fields)]
+#[into_params(parameter_in = Query)]
+struct Upload {
+    /// The name that the file is sent under, unless a call gives another.
+    #[serde(alias = "filename")]
+    name: Option<String>,
+}
+
+/// Keeps the body as a file for an hour, under its `Content-Type`. A tool takes the `handle`.
+#[utoipa::path(
+    post, path = "/projects/{project}/files", params(Upload),
+    request_body(content_type = "application/octet-stream"),
+    responses((status = 201, body = FileSummary)),
+)]
+async fn upload_file(
+    State(namespace): State<Namespace>,
+    AnyKey(caller): AnyKey,
+    Path(project): Path<String>,
+    Query(upload): Query<Upload>,
+    headers: HeaderMap,
+    mut body: Body,
+) -> ApiResult<(StatusCode, Json<FileSummary>)> {
+    let media_type = headers.get(header::CONTENT_TYPE).and_then(|it| it.to_str().ok());
+    let media_type = media_type.filter(|it| *it != FORM);
+    let storing = async {
+        if media_type.is_some_and(|it| it.to_ascii_lowercase().starts_with("multipart/form-data")) {
+            return Err(Error::invalid(
+                "Send the file itself as the body and not a form, as with `curl --data-binary \
+                 @FILE`, and its name as `?name=`.",
+            ));
+        }
+        let (described, size) = ((upload.name.as_deref(), media_type), body.size_hint().lower());
+        let mut writer = namespace.start_upload(&caller, &project, described, size)?;
+        loop {
+            match timeout(STALL_TIMEOUT, body.frame()).await {
+                Ok(Some(Ok(frame))) => writer.write(&frame.into_data().unwrap_or_default()).await?,
+                Ok(None) => return namespace.finish_upload(&caller, writer).await,
+                Ok(Some(Err(_))) | Err(_) => {
+                    return Err(Error::invalid("The file did not arrive whole."));
+                }
+            }
+        }
+    };
+    let stored = storing.await.inspect_err(|_| discard(body))?;
+    Ok((StatusCode::CREATED, Json(stored)))
+}
+
+/// Lists your kept replies and uploads, newest first.
+#[utoipa::path(
+    get, path = "/projects/{project}/files",
+    responses((status = 200, body = Vec<FileSummary>)),
+)]
+async fn list_files(
+    State(namespace): State<Namespace>,
+    AnyKey(caller): AnyKey,
+    Path(project): Path<String>,
+) -> ApiResult<Json<Vec<FileSummary>>> {
+    Ok(Json(namespace.files(&caller, Some(&project)).await?))
+}
+
+/// Gives a kept reply or an upload of yours, as an attachment.
+#[utoipa::path(
+    get, path = "/projects/{project}/files/{handle}",
+    responses((status = 200, content_type = "application/octet-stream")),
+)]
+async fn download_file(
+    State(namespace): State<Namespace>,
+    AnyKey(caller): AnyKey,
+    Path((project, handle)): Path<(String, String)>,
+) -> ApiResult<Response> {
+    Ok(attachment(namespace.download_file(&caller, &project, &handle).await?))
+}
+
+/// Ends a file of yours before its hour is up.
+#[utoipa::path(delete, path = "/projects/{project}/files/{handle}", responses((status = 204)))]
+async fn delete_file(
+    State(namespace): State<Namespace>,
+    AnyKey(caller): AnyKey,
+    Path((project, handle)): Path<(String, String)>,
+) -> ApiResult<StatusCode> {
+    namespace.delete_file(&caller, &project, &handle).await?;
+    Ok(StatusCode::NO_CONTENT)
+}
+
+/// A browser saves it and never runs it, whatever its type.
+pub(crate) fn attachment((file, bytes): (FileSummary, connectory_toolkit::Body)) -> Response {
+    let is_plain = |c: char| c.is_ascii_alphanumeric() || " .-_()".contains(c);
+    let plain = file.name.replace(|c| !is_plain(c), "_");
+    let encoded = utf8_percent_encode(&file.name, NON_ALPHANUMERIC);
+    let headers = [
+        (
+            header::CONTENT_DISPOSITION,
+            format!("attachment; filename=\"{plain}\"; filename*=UTF-8''{encoded}"),
+        ),
+        (header::CONTENT_TYPE, file.media_type),
+        (header::CONTENT_LENGTH, file.size.to_string()),
+        (header::X_CONTENT_TYPE_OPTIONS, "nosniff".to_owned()),
+        (header::CONTENT_SECURITY_POLICY, "sandbox; default-src 'none'".to_owned()),
+        (http::HeaderName::from_static("cross-origin-resource-policy"), "same-origin".to_owned()),
+    ];
+    (headers, Body::new(bytes)).into_response()
+}
