@@ -11,6 +11,7 @@ from . import (
     catalog,
     databases,
     features,
+    files,
     history,
     host,
     limits,
@@ -34,6 +35,7 @@ USUAL: dict[str, Section] = {
     "azure": azure.measure,
     "databases": databases.measure,
     "host": host.measure,
+    "files": files.measure,
     "history": history.measure,
 }
 LONG: dict[str, Section] = {"memory": limits.ten_minutes, "scale": scale.measure}

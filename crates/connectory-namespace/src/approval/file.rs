@@ -97,10 +97,13 @@ pub(super) fn find_all(arguments: &Value) -> impl Iterator<Item = FoundFile<'_>>
     found.take(MOST_FILES)
 }
 
-/// The form in which tools take a file: `{filename, content_type, text | base64}`.
+/// The form in which tools take a file: `{filename, content_type, text | base64}`, or `{handle}`.
 pub(super) fn is_file_object(value: &Value) -> bool {
     let has = |key| value.get(key).is_some_and(Value::is_string);
-    has("base64") || (has("text") && has("filename"))
+    let handle = value.get("handle").and_then(Value::as_str);
+    handle.is_some_and(|it| it.starts_with(connectory_toolkit::HANDLE_PREFIX))
+        || has("base64")
+        || (has("text") && has("filename"))
 }
 
 pub(super) fn is_bare_file(text: &str) -> bool {
