@@ -18,6 +18,7 @@ use crate::connection::Runtimes;
 use crate::file;
 use crate::grant::consent;
 use crate::grant::{Grant, GrantId};
+use crate::identity::KeyUses;
 use crate::server::Namesakes;
 use crate::store::cache::Cache;
 use crate::store::changes;
@@ -135,6 +136,7 @@ pub struct Parts {
     pub(crate) kinds: ConnectorKinds,
     pub(crate) runtimes: Runtimes,
     pub(crate) origins: Cache<(), Arc<[Origin]>>,
+    pub(crate) key_uses: KeyUses,
     /// Work that must finish even if whoever asked for it goes away.
     pub(crate) tasks: TaskTracker,
     /// Cancelled when the server is told to stop, while requests are still being answered.
@@ -158,9 +160,16 @@ impl Namespace {
 
     /// For a program that brings kinds of connector of its own.
     pub async fn open_with(config: Config, kinds: ConnectorKinds) -> Result<Self, StartError> {
+        let namespace = Self::attach(config, kinds).await?;
+        namespace.start().await?;
+        Ok(namespace)
+    }
+
+    /// Opens the store, and does nothing that could disturb a server that is running on it.
+    pub(crate) async fn attach(config: Config, kinds: ConnectorKinds) -> Result<Self, StartError> {
         let egress = Egress::new(config.egress.clone())?;
         let store = Store::open(&config.database).await?;
-        let namespace = Self(Arc::new(Parts {
+        Ok(Self(Arc::new(Parts {
             // The feed first, so that it reports whatever changes after the vault has been read.
             feed: Feed::open(&store).await?,
             vault: Vault::open(&store, &config.master_key_file).await?,
@@ -176,6 +185,7 @@ impl Namespace {
             catalog: Cache::new(8),
             definitions: Cache::new(8),
             origins: Cache::new(8),
+            key_uses: KeyUses::default(),
             kinds,
             runtimes: Runtimes::default(),
             tasks: TaskTracker::new(),
@@ -185,18 +195,21 @@ impl Namespace {
             config,
             store,
             egress,
-        }));
-        backup::remove_unfinished_copy(&namespace.config.database);
-        grant::release_leases(&namespace.store).await?;
-        namespace.create_defaults().await?;
-        namespace.install_built_in_connectors().await?;
+        })))
+    }
+
+    async fn start(&self) -> Result<()> {
+        backup::remove_unfinished_copy(&self.config.database);
+        grant::release_leases(&self.store).await?;
+        self.create_defaults().await?;
+        self.install_built_in_connectors().await?;
         // It outlasts the other tasks, which at shutdown may be waiting for the database to return.
-        let following = namespace.clone().follow_changes();
-        tokio::spawn(namespace.closed.clone().run_until_cancelled_owned(following));
-        namespace.in_background(namespace.clone().listen_for_changes());
-        namespace.in_background(namespace.clone().deliver_events());
-        namespace.in_background(namespace.clone().keep_tidy());
-        Ok(namespace)
+        let following = self.clone().follow_changes();
+        tokio::spawn(self.closed.clone().run_until_cancelled_owned(following));
+        self.in_background(self.clone().listen_for_changes());
+        self.in_background(self.clone().deliver_events());
+        self.in_background(self.clone().keep_tidy());
+        Ok(())
     }
 
     /// Tells requests that are only waiting to answer now, since the server is about to stop.
@@ -224,6 +237,7 @@ impl Namespace {
             while self.audit.flush_all().await.is_err() {
                 tokio::time::sleep(FLUSH_AGAIN_AFTER).await;
             }
+            self.key_uses.write(&self.store).await.unwrap_or_else(|error| error.log());
         };
         if timeout(FLUSH_WITHIN, flushing).await.is_err() {
             tracing::error!("the last audit records could not be written before the stop");
@@ -273,6 +287,7 @@ impl Namespace {
         self.store.close_unused_connections().await;
         changes::sweep(&self.store).await?;
         identity::sweep(&self.store).await?;
+        self.key_uses.write(&self.store).await?;
         consent::sweep(&self.store).await?;
         file::sweep(&self.store).await?;
         self.sweep_approvals().await?;

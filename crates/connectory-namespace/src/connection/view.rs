@@ -52,6 +52,9 @@ pub struct ConnectionDetail {
     pub connection: Connection,
     /// Present while whoever asked has no grant and may supply one.
     pub consent_url: Option<String>,
+    /// For managers: whose account its shared grant is, if someone consented to that.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub consented_by: Option<String>,
     /// To register with the OAuth provider.
     pub redirect_uri: Option<String>,
     /// Its tools are learnt from its service, and so can change with no change to the catalog.
@@ -151,6 +154,7 @@ impl Namespace {
         if may_consent && self.find_grant(&id).await?.is_none() {
             consent_url = Some(self.link_to_consent(&snapshot, person.user(), "").await?.url);
         }
+        let giver = id.giver(&mut *self.store.reader().await?).await?;
         let provider =
             snapshot.provider.as_ref().filter(|_| snapshot.trust.kind == AuthKind::Oauth2);
         let redirect_uri = provider.map(|provider| provider.redirect_uri.clone());
@@ -158,6 +162,7 @@ impl Namespace {
             revision: revision(&row.id, row.revision),
             connection: self.view(person, row)?,
             consent_url,
+            consented_by: giver.filter(|_| person.has(Role::Manager, project)),
             redirect_uri,
             discovers: snapshot.connector.capabilities.discovers,
             destinations: snapshot.destinations(),

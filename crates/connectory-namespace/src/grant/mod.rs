@@ -2,6 +2,7 @@
 
 mod access;
 pub(crate) mod consent;
+mod held;
 mod refresh;
 mod revocation;
 mod secrets;
@@ -10,12 +11,12 @@ use std::sync::Arc;
 
 pub use self::consent::{Callback, ConsentRequest, ConsentStep, Consented};
 use connectory_toolkit::Credential;
-use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 use tokio::sync::Mutex;
-use utoipa::ToSchema;
 
 pub(crate) use self::access::Access;
+pub use self::held::GrantSummary;
+pub(crate) use self::held::SharedGrant;
 pub(crate) use self::refresh::release_leases;
 use self::secrets::Expiry;
 pub(crate) use self::secrets::{Secrets, typed_secrets};
@@ -50,15 +51,6 @@ pub(crate) struct Grant {
     is_renewable: bool,
     /// Held while this version is being renewed, and then tells those who waited how it went.
     renewal: Mutex<Option<refresh::Renewal>>,
-}
-
-/// That a grant exists, and nothing of what it holds.
-#[derive(Debug, Serialize, Deserialize, ToSchema)]
-pub struct GrantSummary {
-    pub project: String,
-    pub connection: String,
-    pub connector: String,
-    pub created_at: Timestamp,
 }
 
 #[derive(sqlx::FromRow)]
@@ -117,24 +109,6 @@ impl Row {
 }
 
 impl Namespace {
-    /// `person`'s own grants.
-    pub async fn grants(&self, person: &Person) -> Result<Vec<GrantSummary>> {
-        let rows: Vec<(String, String, String, i64)> = sqlx::query_as(
-            "SELECT project, name, connector, created_at FROM grants JOIN connections USING (trust_id)
-             WHERE user_name = $1 ORDER BY project, name",
-        )
-        .bind(person.user())
-        .fetch_all(self.store.readers())
-        .await?;
-        let summary = |(project, connection, connector, created_at)| GrantSummary {
-            project,
-            connection,
-            connector,
-            created_at: clock::timestamp(created_at),
-        };
-        Ok(rows.into_iter().map(summary).collect())
-    }
-
     /// Drops `user`'s grant, or else `person`'s own, or the shared one of a connection that has one.
     pub async fn revoke_grant(
         &self,
@@ -142,7 +116,12 @@ impl Namespace {
         (project, name): (&str, &str),
         user: Option<&str>,
     ) -> Result<()> {
-        person.require(Role::Member, project)?;
+        // Whatever their role has become, people may take back what acts as them.
+        let own = self.grants(person, None).await?;
+        let holds_one = own.iter().any(|it| it.project == project && it.connection == name);
+        if !holds_one {
+            person.require(Role::Member, project)?;
+        }
         let snapshot = self.snapshot(project, name).await?;
         let mut id = GrantId::new(&snapshot, Some(person));
         if let Some(user) = user {
@@ -151,7 +130,7 @@ impl Namespace {
             }
             id.user = Some(user.into());
         }
-        if id.user() != Some(person.user()) {
+        if !id.user().map_or(holds_one, |user| user == person.user()) {
             person.require(Role::Manager, project)?;
         }
         let revocable = self.revocable(snapshot.clone(), id.clone()).await?;
@@ -201,7 +180,7 @@ impl Edit<'_> {
             "INSERT INTO grants (id, trust_id, user_name, version, created_at, leased_until, sealed)
              VALUES ($1, $2, $3, $4, $5, 0, $6)
              ON CONFLICT (id) DO UPDATE SET version = $4, created_at = $5, leased_until = 0,
-               sealed = $6",
+               sealed = $6, given_by = NULL",
         )
         .bind(id.stored())
         .bind(&*id.trust)

@@ -17,6 +17,7 @@ use crate::vault::token::{self, HashedToken, PlainToken};
 use crate::{Caller, Error, Namespace, Person, Result};
 
 const LONGEST_LABEL: usize = 200;
+const ENDING_LENGTH: usize = 4;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
 #[serde(rename_all = "snake_case")]
@@ -79,6 +80,12 @@ pub struct Key {
     pub server: Option<String>,
     pub created_at: Timestamp,
     pub expires_at: Option<Timestamp>,
+    /// The key's last characters. A key from before they were kept has none.
+    #[serde(default)]
+    pub ending: Option<String>,
+    /// To within ten minutes.
+    #[serde(default)]
+    pub used_at: Option<Timestamp>,
 }
 
 /// The only time that a key's secret is shown.
@@ -98,6 +105,8 @@ struct Row {
     server: Option<String>,
     created_at: i64,
     expires_at: Option<i64>,
+    ending: Option<String>,
+    used_at: Option<i64>,
 }
 
 impl Key {
@@ -116,6 +125,8 @@ impl Row {
             server: self.server,
             created_at: clock::timestamp(self.created_at),
             expires_at: self.expires_at.map(clock::timestamp),
+            ending: self.ending,
+            used_at: self.used_at.map(clock::timestamp),
         })
     }
 }
@@ -132,8 +143,12 @@ impl Namespace {
                 self.load_key(hash).await
             }
         };
-        self.identify(hash, load, |credential| !matches!(credential, CallerCredential::SignIn(_)))
-            .await
+        let is_bearer = |it: &CallerCredential| !matches!(it, CallerCredential::SignIn(_));
+        let caller = self.identify(hash, load, is_bearer).await?;
+        if !matches!(caller.credential(), CallerCredential::AccessToken { .. }) {
+            self.key_uses.note(&caller);
+        }
+        Ok(caller)
     }
 
     /// Keys and sign-ins share one cache, so `fits` keeps either from passing for the other.
@@ -192,8 +207,9 @@ impl Namespace {
             edit.check_still_exists(server).await?;
         }
         let row: Row = sqlx::query_as(
-            "INSERT INTO keys (id, hash, user_name, kind, label, server, created_at, expires_at)
-             VALUES ($1, $2, $3, $4, $5, $6, $7, $8) RETURNING *",
+            "INSERT INTO keys
+               (id, hash, user_name, kind, label, server, created_at, expires_at, ending)
+             VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9) RETURNING *",
         )
         .bind(token::new_id())
         .bind(secret.hashed().stored())
@@ -203,6 +219,7 @@ impl Namespace {
         .bind(server.map(|server| server.path()))
         .bind(clock::now())
         .bind(new.expires_in.map(|seconds| clock::after(Duration::from_secs(seconds))))
+        .bind(&secret.expose()[secret.expose().len() - ENDING_LENGTH..])
         .fetch_one(edit.db())
         .await?;
         let details = row.into_key()?;
@@ -221,7 +238,10 @@ impl Namespace {
             }
             None => sqlx::query_as("SELECT * FROM keys ORDER BY created_at"),
         };
-        query.fetch_all(self.store.readers()).await?.into_iter().map(Row::into_key).collect()
+        let rows: Vec<Row> = query.fetch_all(self.store.readers()).await?;
+        let current =
+            |row: Row| Row { used_at: row.used_at.max(self.key_uses.latest(&row.id)), ..row };
+        rows.into_iter().map(current).map(Row::into_key).collect()
     }
 
     pub async fn revoke_key(&self, person: &Person, id: &str) -> Result<()> {

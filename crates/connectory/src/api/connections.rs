@@ -218,13 +218,18 @@ async fn revoke_grant(
     Ok(StatusCode::NO_CONTENT)
 }
 
-/// Lists your own grants.
-#[utoipa::path(get, path = "/grants", responses((status = 200, body = Vec<GrantSummary>)))]
+/// Lists your own grants, or another user's in the projects that you manage.
+#[utoipa::path(
+    get, path = "/grants",
+    params(Whose),
+    responses((status = 200, body = Vec<GrantSummary>)),
+)]
 async fn list_grants(
     State(namespace): State<Namespace>,
     ApiKey(person): ApiKey,
+    Query(whose): Query<Whose>,
 ) -> ApiResult<Json<Vec<GrantSummary>>> {
-    Ok(Json(namespace.grants(&person).await?))
+    Ok(Json(namespace.grants(&person, whose.user.as_deref()).await?))
 }
 
 fn tagged(detail: ConnectionDetail) -> Tagged<ConnectionDetail> {

@@ -63,15 +63,16 @@ impl Command {
             }
             Self::List { user } => {
                 let keys: Vec<Key> = client.get(&route(["keys"]).query(&[("user", user)])?)?;
-                out.list(&keys, ["ID", "USER", "KIND", "EXPIRES", "SERVER", "LABEL"], |key| {
-                    let (expires, server) =
-                        (or_blank(key.expires_at.map(time)), or_blank(key.server.as_ref()));
+                let heads = ["ID", "USER", "KIND", "ENDS IN", "USED", "EXPIRES", "SERVER", "LABEL"];
+                out.list(&keys, heads, |key| {
                     [
                         key.id.clone(),
                         key.user.clone(),
                         key.kind.as_str().into(),
-                        expires,
-                        server,
+                        or_blank(key.ending.as_ref()),
+                        or_blank(key.used_at.map(time)),
+                        or_blank(key.expires_at.map(time)),
+                        or_blank(key.server.as_ref()),
                         key.label.clone(),
                     ]
                 })

@@ -8,6 +8,7 @@ use serde_json::json;
 
 use super::client::route;
 use super::output::{details, joined, or_blank};
+use super::user::stopped;
 use super::{Context, value, webhook};
 
 #[derive(Subcommand)]
@@ -111,7 +112,8 @@ impl MemberCommand {
                 let member = member(&user)?;
                 client.delete(&route(["projects", project, "members", &user]))?;
                 let by_rule = returns_by_rule(member.as_ref().and_then(|it| it.role_by_rule));
-                out.done(&format!("{user} is no longer in {project}.{by_rule}"))
+                let stopped = or_blank(member.map(|it| stopped(&it.shared_grants)));
+                out.done(&format!("{user} is no longer in {project}.{stopped}{by_rule}"))
             }
         }
     }

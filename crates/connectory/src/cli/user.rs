@@ -63,11 +63,21 @@ impl Command {
                 describe,
             ),
             Self::Remove { name } => {
+                let user: User = client.get(&route(["users", &name]))?;
                 client.delete(&route(["users", &name]))?;
-                out.done(&format!("Removed {name}."))
+                out.done(&format!("Removed {name}.{}", stopped(&user.shared_grants)))
             }
         }
     }
+}
+
+/// Of the connections whose shared grant has ended with the person who gave it.
+pub(super) fn stopped(connections: &[String]) -> String {
+    if connections.is_empty() {
+        return String::new();
+    }
+    let connections = joined(connections);
+    format!(" These acted with their account, and need a manager's consent: {connections}.")
 }
 
 fn roles(user: &User) -> String {

@@ -44,7 +44,7 @@ async fn change(Posted(visit, form): Posted) -> PageResult<Response> {
         "revoke_client" => namespace.revoke_authorized_client(person, id).await?,
         "revoke_grant" => {
             let place = id.split_once('/').unwrap_or_default();
-            namespace.revoke_grant(person, place, Some(person.user())).await?;
+            namespace.revoke_grant(person, place, None).await?;
         }
         "link" => {
             let link = namespace.create_sign_in_link(person, person.user()).await?;
@@ -73,7 +73,7 @@ async fn create_key(visit: &Visit, form: &Params) -> Result<String> {
 impl AccountPage {
     async fn load(visit: Visit) -> Result<Self> {
         let Visit { namespace, person, query, .. } = &visit;
-        let grants = Paged::by("grants", ROWS, namespace.grants(person).await?, query);
+        let grants = Paged::by("grants", ROWS, namespace.grants(person, None).await?, query);
         let mut keys = namespace.keys(person, Some(person.user())).await?;
         keys.reverse();
         let keys = Paged::by("keys", ROWS, keys, query);

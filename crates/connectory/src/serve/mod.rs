@@ -9,6 +9,7 @@ pub(crate) mod observe;
 mod options;
 mod process;
 pub(crate) mod prometheus;
+mod recover;
 
 use std::fs::File;
 
@@ -19,6 +20,7 @@ use tokio::sync::Notify;
 
 pub(crate) use self::options::{Options, address};
 pub(crate) use self::process::{block_on, stop_signal};
+pub(crate) use self::recover::Recovery;
 use crate::app::App;
 use crate::data_dir::{DataDir, claim_database};
 
@@ -113,7 +115,7 @@ fn listen(address: std::net::SocketAddr) -> std::io::Result<TcpListener> {
     socket.listen(BACKLOG)
 }
 
-/// Leaves an api key for the CLI. Deleting it and restarting is how a locked-out admin gets back in.
+/// Leaves an api key for the CLI. A replica that has none gets its own.
 async fn welcome_admin(namespace: &Namespace, data_dir: &DataDir) -> Result<Option<String>> {
     if data_dir.admin_key().is_some() {
         return Ok(None);

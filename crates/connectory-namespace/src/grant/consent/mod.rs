@@ -135,7 +135,9 @@ impl Namespace {
     ) -> Result<Consented> {
         let snapshot: &Snapshot = &link.snapshot;
         let mut edit = self.edit(person).await?;
-        edit.put_grant(snapshot, &GrantId::new(snapshot, Some(person)), secrets).await?;
+        let id = GrantId::new(snapshot, Some(person));
+        edit.put_grant(snapshot, &id, secrets).await?;
+        edit.note_giver(&id).await?;
         link.use_up(edit.db()).await?;
         edit.commit().await?;
         self.finish_selection(person, snapshot).await?;

@@ -10,6 +10,7 @@ mod principal;
 mod role;
 
 use std::ops::Deref;
+use std::sync::atomic::AtomicI64;
 use std::sync::{Arc, OnceLock};
 use std::time::Instant;
 
@@ -32,6 +33,7 @@ struct Authenticated {
     via: Arc<str>,
     expires_at: Option<i64>,
     rate: Rate,
+    noted_at: AtomicI64,
     share: OnceLock<Share>,
 }
 
@@ -63,6 +65,7 @@ impl Caller {
             via,
             expires_at,
             rate,
+            noted_at: AtomicI64::new(0),
             share: OnceLock::new(),
         }))
     }
@@ -115,6 +118,11 @@ impl Caller {
     /// Found in the budget at first use.
     pub(crate) fn share(&self) -> &OnceLock<Share> {
         &self.0.share
+    }
+
+    /// When its use was last noted.
+    pub(super) fn noted_at(&self) -> &AtomicI64 {
+        &self.0.noted_at
     }
 
     pub(crate) fn admit(&self, calls_per_second: u64, now: Instant) -> bool {

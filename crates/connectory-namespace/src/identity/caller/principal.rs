@@ -60,6 +60,10 @@ impl Principal {
         self.role(project) >= Some(role)
     }
 
+    pub(crate) fn manages_any_project(&self) -> bool {
+        self.admin || self.roles.values().any(|role| *role >= Role::Manager)
+    }
+
     /// Whether the user still holds every role that they held as `earlier`.
     pub fn has_roles_of(&self, earlier: &Self) -> bool {
         (self.is_admin() || !earlier.is_admin())

@@ -6,6 +6,7 @@ use utoipa::ToSchema;
 use super::project::check_project;
 use super::user::{user_exists, user_in_any_case};
 use crate::audit::{Kind, Record};
+use crate::grant::SharedGrant;
 use crate::identity::oidc_client::roles_by_rule;
 use crate::store::changes::Change;
 use crate::store::edit::Edit;
@@ -19,6 +20,9 @@ pub struct Member {
     /// What company sign-in's rules give. The user gets it back at their next sign-in.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub role_by_rule: Option<Role>,
+    /// The connections whose shared grant is this user's, and ends if they leave.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub shared_grants: Vec<String>,
 }
 
 /// What whoever sets a role takes the user's present one to be.
@@ -41,8 +45,16 @@ impl Namespace {
         .fetch_all(&mut *db)
         .await?;
         let mut by_rule = roles_by_rule(&mut db, project).await?;
+        let shared = SharedGrant::all(&mut db).await?;
         let member = |(user, role): (String, String)| {
-            Ok(Member { role: from_word(&role)?, role_by_rule: by_rule.remove(&user), user })
+            let given = shared.iter().filter(|it| it.project == project && it.given_by == user);
+            let shared_grants = given.map(|grant| grant.connection.clone()).collect();
+            Ok(Member {
+                role: from_word(&role)?,
+                role_by_rule: by_rule.remove(&user),
+                shared_grants,
+                user,
+            })
         };
         rows.into_iter().map(member).collect()
     }
@@ -67,9 +79,12 @@ impl Namespace {
     /// The user's grants, clients and keys for the project's servers go with the membership.
     pub async fn remove_member(&self, person: &Person, project: &str, user: &str) -> Result<()> {
         person.require(Role::Manager, project)?;
+        let grants = self.revocable_grants_of(user).await?;
         let mut edit = self.edit(person).await?;
         edit.remove_member(project, user).await?;
-        edit.commit().await
+        edit.commit().await?;
+        self.revoke_at_providers(person, grants).await;
+        Ok(())
     }
 }
 
@@ -122,6 +137,7 @@ impl Edit<'_> {
             return Err(Error::NotFound(format!("`{user}` is not a member of `{project}`.")));
         }
         self.drop_grants_in_project(project, user).await?;
+        self.end_shared_grants_left_by(user).await?;
         // An admin stays in every project.
         if !Principal::load(self.db(), user).await?.is_admin() {
             self.end_access_in_project(project, user).await?;

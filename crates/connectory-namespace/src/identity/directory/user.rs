@@ -8,6 +8,7 @@ use utoipa::ToSchema;
 
 use super::project::{DEFAULT_PROJECT, check_project, default_project};
 use crate::document::names;
+use crate::grant::SharedGrant;
 use crate::store::changes::Change;
 use crate::store::clock;
 use crate::store::edit::Edit;
@@ -22,6 +23,9 @@ pub struct User {
     pub admin: bool,
     /// The user's role in each of their projects.
     pub roles: BTreeMap<String, Role>,
+    /// The connections, as `project/name`, whose shared grant is this user's and ends with them.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub shared_grants: Vec<String>,
 }
 
 #[derive(Debug, Serialize, Deserialize, ToSchema)]
@@ -86,14 +90,18 @@ impl Namespace {
     /// Ends the user's sign-ins, keys, tokens, grants and open approvals with them.
     pub async fn remove_user(&self, person: &Person, name: &str) -> Result<()> {
         person.require_admin()?;
+        let grants = self.revocable_grants_of(name).await?;
         let mut edit = self.edit(person).await?;
         check_user(edit.db(), name).await?;
         sqlx::query("DELETE FROM users WHERE name = $1").bind(name).execute(edit.db()).await?;
         check_an_admin_remains(edit.db()).await?;
+        edit.end_shared_grants_left_by(name).await?;
         approval::void_for_user(edit.db(), name).await?;
         edit.changed(Change::User(name.to_owned()));
         edit.audit("", "user.remove", name).await?;
-        edit.commit().await
+        edit.commit().await?;
+        self.revoke_at_providers(person, grants).await;
+        Ok(())
     }
 
     pub async fn user(&self, person: &Person, name: &str) -> Result<User> {
@@ -104,7 +112,8 @@ impl Namespace {
             "SELECT name, admin, project, role FROM users LEFT JOIN members ON user_name = name
              WHERE name = $1",
         );
-        let found = with_roles(rows.bind(name).fetch_all(&mut *db).await?)?.pop();
+        let rows = rows.bind(name).fetch_all(&mut *db).await?;
+        let found = assemble(rows, SharedGrant::all(&mut db).await?)?.pop();
         found.ok_or_else(|| Error::NotFound(format!("The user `{name}` has just been removed.")))
     }
 
@@ -113,7 +122,8 @@ impl Namespace {
         let rows = sqlx::query_as(
             "SELECT name, admin, project, role FROM users LEFT JOIN members ON user_name = name",
         );
-        with_roles(rows.fetch_all(self.store.readers()).await?)
+        let mut db = self.store.reader().await?;
+        assemble(rows.fetch_all(&mut *db).await?, SharedGrant::all(&mut db).await?)
     }
 }
 
@@ -184,14 +194,27 @@ pub(crate) async fn check_an_admin_remains(db: &mut Db) -> Result<()> {
     admin.fetch_optional(db).await?.map(drop).ok_or_else(last)
 }
 
-fn with_roles(rows: Vec<(String, i64, Option<String>, Option<String>)>) -> Result<Vec<User>> {
+fn assemble(
+    rows: Vec<(String, i64, Option<String>, Option<String>)>,
+    shared: Vec<SharedGrant>,
+) -> Result<Vec<User>> {
     let mut users = BTreeMap::new();
     for (name, admin, project, role) in rows {
-        let blank = || User { name: name.clone(), admin: admin != 0, roles: BTreeMap::new() };
+        let blank = || User {
+            name: name.clone(),
+            admin: admin != 0,
+            roles: BTreeMap::new(),
+            shared_grants: Vec::new(),
+        };
         let user = users.entry(name.clone()).or_insert_with(blank);
         if let Some((project, role)) = project.zip(role) {
             user.roles.insert(project, from_word(&role)?);
         }
+    }
+    for SharedGrant { given_by, project, connection, .. } in shared {
+        users
+            .entry(given_by)
+            .and_modify(|it| it.shared_grants.push(format!("{project}/{connection}")));
     }
     Ok(users.into_values().collect())
 }

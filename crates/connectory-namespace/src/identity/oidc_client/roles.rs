@@ -34,6 +34,7 @@ impl Edit<'_> {
     pub(crate) async fn give_admin(&mut self, user: &str, admin: bool) -> Result<()> {
         self.set_admin(user, admin).await?;
         check_an_admin_remains(self.db()).await?;
+        self.end_shared_grants_left_by(user).await?;
         self.forget_raise(NAMESPACE, user).await
     }
 
@@ -82,6 +83,9 @@ impl Edit<'_> {
                 (_, Some(role)) => self.set_member(project, user, role).await?,
                 (_, None) => self.remove_member(project, user).await?,
             }
+        }
+        if held.is_admin() {
+            self.end_shared_grants_left_by(user).await?;
         }
         Ok(raises)
     }

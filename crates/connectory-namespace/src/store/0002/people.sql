@@ -17,3 +17,11 @@ ALTER TABLE token_families ADD COLUMN grace_until BIGINT NOT NULL DEFAULT 0;
 ALTER TABLE sso_identities ADD COLUMN rule_roles TEXT;
 -- Set for a user whom an admin added while company sign-in was on.
 ALTER TABLE users ADD COLUMN expected_by_sso BIGINT NOT NULL DEFAULT 0;
+
+-- `ending` is the last characters of the key, by which its owner can tell it from their others.
+ALTER TABLE keys ADD COLUMN ending TEXT;
+ALTER TABLE keys ADD COLUMN used_at BIGINT;
+
+-- Who consented to a shared grant. Null for one from a document, or from before this was kept.
+ALTER TABLE grants ADD COLUMN given_by TEXT;
+CREATE INDEX grants_by_giver ON grants (given_by) WHERE given_by IS NOT NULL;

@@ -180,6 +180,7 @@ fn describe(detail: &ConnectionDetail) -> String {
         ("Status", format!("{:?}", connection.status)),
         ("Error", or_blank(connection.error.as_ref())),
         ("Auth", format!("{}, {whose}", connection.auth)),
+        ("Consented by", or_blank(detail.consented_by.as_ref())),
         ("URL", connection.url.clone()),
         ("Tools", joined(&connection.tools)),
         ("Data goes to", joined(&detail.destinations)),

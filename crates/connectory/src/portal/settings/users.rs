@@ -72,6 +72,14 @@ fn roles(user: &User) -> String {
     connectory_toolkit::abridged(&Vec::from_iter(roles).join(", "), 200)
 }
 
+/// The shared grants that end when an admin no longer belongs to every project.
+fn shared_outside_own_projects(user: &User) -> Vec<&str> {
+    let is_outside = |place: &&str| {
+        place.split_once('/').is_some_and(|(project, _)| !user.roles.contains_key(project))
+    };
+    user.shared_grants.iter().map(String::as_str).filter(is_outside).collect()
+}
+
 impl UsersPage {
     async fn load(visit: Visit) -> Result<Self> {
         let mut users = visit.namespace.users(&visit.person).await?;

@@ -79,6 +79,22 @@ async fn a_grant_ends_here_even_if_its_provider_fails_to_revoke_it() {
 }
 
 #[tokio::test]
+async fn removing_a_member_or_a_user_revokes_their_grant_at_its_provider() {
+    let (server, provider) = tokio::join!(start(), Recorder::start());
+    let scheme = json!({"x-revocation-url": format!("{}/revoke", provider.url())});
+    connect(&server, &provider, scheme, &["list"]).await;
+    provider.always("/revoke", Answer::empty(200));
+    for name in ["alice", "bob"] {
+        consent(&server, &server.add_user(name).await).await.success();
+    }
+
+    server.cli(["project", "member", "remove", "alice"]).await.unwrap();
+    server.cli(["user", "remove", "bob"]).await.unwrap();
+
+    assert_eq!(provider.requests("/revoke").len(), 2);
+}
+
+#[tokio::test]
 async fn a_provider_cannot_send_a_grant_outside_the_pattern_that_was_shown() {
     let (server, provider) = tokio::join!(start(), Recorder::start());
     let address = json!({"hosts": ["*.my.example.com"], "url": "{instance}/v1"});

@@ -1,5 +1,6 @@
 //! Members, users, projects and OAuth apps, as those who manage them meet them.
 
+use connectory_testbed::SAMPLE_CLIENT_ID;
 use serde_json::json;
 
 use super::{PROJECT, admin_browser};
@@ -116,7 +117,63 @@ async fn a_key_says_when_it_ends_and_is_named_before_it_is_revoked() {
 
     let page = alice.submit(form.set("expires_in", "2592000")).await.text();
 
-    for said in ["expired just now", "Revoke the key “Laptop”?"] {
+    for said in ["ends in 30 days", "expired just now", "Revoke the key “Laptop”?"] {
         assert!(page.contains(said), "{said} is not in {page}");
     }
+}
+
+#[tokio::test]
+async fn a_shared_grant_is_shown_as_its_givers_and_ends_when_they_leave() {
+    let server = start().await;
+    let (sample, admin) = (server.add_sample().await, admin_browser(&server).await);
+    let auth = json!({"kind": "oauth2", "per_user": false, "client_id": SAMPLE_CLIENT_ID,
+                      "client_secret": sample.client_secret()});
+    let shared =
+        json!({"connector": "notes", "base_url": sample.url(), "auth": auth, "actions": ["*"]});
+    let agent =
+        server.add_user("zoe").await.agent(&server.create_connection("team", shared).await.url);
+    for (page, named) in
+        [("/projects/default/members", "team"), ("/settings/users", "default/team")]
+    {
+        let mia = server.add_user_with_role("mia", "manager").await;
+        mia.consent_at_sample(
+            mia.agent("/projects/default/connections/team/mcp")
+                .call("whoAmI", json!({}))
+                .await
+                .url(),
+        )
+        .await;
+        assert!(agent.call("whoAmI", json!({})).await.text().contains("mia"));
+
+        assert!(mia.browser().await.open("/account").await.text().contains("agents act as you"));
+        assert_eq!(
+            server.cli(["connection", "show", "team"]).await.unwrap()["consented_by"],
+            "mia"
+        );
+        assert_eq!(server.rest().get("/api/v1/grants?user=mia").await.json()[0]["shared"], true);
+        let confirmation = admin.open(&format!("{page}?q=mia")).await;
+        assert!(confirmation.texts(".dialog .note").concat().contains(&format!("again: {named}.")));
+        admin.submit(confirmation.press("Remove")).await.success();
+
+        assert_eq!(agent.call("whoAmI", json!({})).await.error_code(), "consent_required");
+    }
+}
+
+#[tokio::test]
+async fn someone_who_is_no_longer_an_admin_revokes_their_grant_in_any_project() {
+    let server = start().await;
+    server.cli(["project", "create", "ops"]).await.unwrap();
+    let sample = server.add_sample().await;
+    let notes = server.in_project("ops").connect_sample_by_oauth("notes", &sample).await;
+    let abe = server.add_user_with_role("abe", "admin").await;
+    abe.consent_at_sample(abe.agent(&notes.url).call("whoAmI", json!({})).await.url()).await;
+    server.cli(["user", "demote", "abe"]).await.unwrap();
+    assert_eq!(abe.account().await.rest().get("/api/v1/grants?user=admin").await.status, 403);
+    let browser = abe.browser().await;
+
+    let forms = browser.open("/account").await.forms();
+    let revoke = forms.into_iter().find(|form| form.value("id") == Some("ops/notes"));
+    browser.submit(revoke.unwrap()).await.success();
+
+    assert_eq!(server.rest().get("/api/v1/grants?user=abe").await.json(), json!([]));
 }

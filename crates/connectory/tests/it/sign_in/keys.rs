@@ -41,3 +41,21 @@ async fn a_sign_in_link_works_once_and_signing_out_ends_it() {
     assert_eq!(browser.open("/").await.status, 401);
     scene.browser.open("/").await.success();
 }
+
+#[tokio::test]
+async fn a_key_is_listed_by_its_ending_and_its_last_use_outlasts_a_restart() {
+    let mut scene = super::Scene::start().await;
+    let listed = async |server: &connectory_testbed::Account| {
+        server.cli(["key", "list", "--user", "alice"]).await.unwrap()[0].take()
+    };
+    let unused = listed(&scene.server).await;
+    assert!(scene.alice.agent_key.ends_with(unused["ending"].as_str().unwrap()));
+    assert!(unused["used_at"].is_null());
+
+    scene.alice.agent(&scene.one).tools().await;
+    let used = listed(&scene.server).await;
+    scene.server.restart().await;
+
+    assert!(used["used_at"].is_string());
+    assert_eq!(listed(&scene.server).await, used);
+}

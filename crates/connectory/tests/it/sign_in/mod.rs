@@ -6,6 +6,7 @@ mod expiry;
 mod keys;
 mod provider;
 mod real_providers;
+mod recovery;
 mod registration;
 mod sdks;
 mod sso;
