@@ -10,7 +10,7 @@ use serde_json::{Value, json};
 
 const FILES: &str = "/api/v1/projects/default/files";
 
-fn notes(result: &ToolResult) -> Value {
+pub(crate) fn notes(result: &ToolResult) -> Value {
     result.remarks().unwrap_or_else(|| panic!("no notes: {}", result.text())).parse().unwrap()
 }
 
@@ -41,7 +41,7 @@ async fn download(account: &Account, handle: &str) -> Vec<u8> {
 }
 
 /// The items that a cut reply shows, and then all that its notes lead to.
-async fn read_on(agent: &Agent, shown: &Value, cut: &ToolResult) -> Vec<Value> {
+pub(crate) async fn read_on(agent: &Agent, shown: &Value, cut: &ToolResult) -> Vec<Value> {
     let mut items = shown.as_array().unwrap().clone();
     let mut arguments = notes(cut)["read_on"].take();
     while arguments.get("offset").is_some_and(Value::is_u64) {

@@ -19,7 +19,10 @@ async fn drive(changes: Value) -> Drive {
     let file = json!({"type": "string", "format": "binary"});
     let fields = json!({"note": {"type": "string"}, "files": {"type": "array", "items": file}});
     let taking = |id: &str, media_type: &str, schema: Value| json!({"operationId": id, "requestBody": {"content": {media_type: {"schema": schema}}}});
+    let mut mail = taking("mail", "application/json", json!({"type": "object", "properties": fields}));
+    mail["x-send"] = json!({"parts": {"$each": "$files", "name": "$filename", "data": "$ | base64"}});
     let paths = json!({
+        "/mail": {"post": mail},
         "/raw": {"get": {"operationId": "fetch"}, "put": taking("put", "application/octet-stream", file)},
         "/form": {"post": taking("attach", "multipart/form-data", json!({"type": "object", "properties": fields}))},
     });
@@ -66,7 +69,7 @@ async fn a_reply_goes_to_another_tool_byte_for_byte_once_a_person_has_seen_what_
 
 #[tokio::test]
 async fn uploads_are_parts_of_a_form_under_their_own_names_unless_others_are_given() {
-    let Drive { upstream, alice, agent, .. } = drive(json!({})).await;
+    let Drive { server: _server, upstream, alice, agent } = drive(json!({})).await;
     let path = alice.file("notes.txt", "from the command line");
     let second =
         alice.cli(["file", "upload", &path, "--type", "text/plain"]).await.unwrap()["handle"]
@@ -96,9 +99,21 @@ async fn uploads_are_parts_of_a_form_under_their_own_names_unless_others_are_giv
 }
 
 #[tokio::test]
+async fn a_tool_that_encodes_its_files_is_given_their_bytes_up_to_a_limit() {
+    let Drive { server: _server, upstream, alice, agent } = drive(json!({})).await;
+    let file = json!({"handle": upload(&alice, "a.pdf", noise(5000)).await});
+    agent.call("mail", json!({"body": {"files": [file, file]}})).await.json();
+    let part = json!({"name": "a.pdf", "data": BASE64_STANDARD.encode(noise(5000))});
+    assert_eq!(upstream.last().json(), json!({"parts": [part, part]}));
+
+    let large = json!({"handle": upload(&alice, "b.pdf", vec![0; 13 << 20]).await});
+    assert_says(agent.call("mail", json!({"body": {"files": [large]}})).await.text(), &["12 MiB"]);
+}
+
+#[tokio::test]
 async fn a_bad_file_is_refused_by_name_and_nothing_is_sent() {
     let attach = json!({"name": "attach", "deny": {"body.files.filename": ["run.exe"]}});
-    let Drive { upstream, alice, agent, .. } = drive(json!({"actions": [attach]})).await;
+    let Drive { server: _server, upstream, alice, agent } = drive(json!({"actions": [attach]})).await;
     let denied = upload(&alice, "run.exe", "MZ").await;
     for (file, fault) in [
         (json!({"handle": denied}), "denies"),

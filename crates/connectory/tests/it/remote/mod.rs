@@ -1,6 +1,7 @@
 //! Remote MCP servers as connections.
 
 mod authorization;
+mod large;
 mod misbehaving;
 pub(crate) mod official;
 mod saved;
