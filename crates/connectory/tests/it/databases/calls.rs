@@ -172,7 +172,8 @@ async fn rows_that_do_not_fit_are_kept_and_read_on() {
     let (server, shop) = (start().await, shop(Engine::Postgres).await);
     let mut document = document(&shop);
     document["keep_replies"] = true.into();
-    let agent = server.add_user("alice").await.agent(&server.create_connection("shop", document).await.url);
+    let agent =
+        server.add_user("alice").await.agent(&server.create_connection("shop", document).await.url);
     let sql = "select n, repeat('x', 500) from generate_series(1, 3000) n order by n";
     let cut = agent.call("query", json!({"sql": sql})).await;
     let rows = crate::files::read_on(&agent, &cut.json()["rows"], &cut).await;

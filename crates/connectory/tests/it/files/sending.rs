@@ -19,8 +19,10 @@ async fn drive(changes: Value) -> Drive {
     let file = json!({"type": "string", "format": "binary"});
     let fields = json!({"note": {"type": "string"}, "files": {"type": "array", "items": file}});
     let taking = |id: &str, media_type: &str, schema: Value| json!({"operationId": id, "requestBody": {"content": {media_type: {"schema": schema}}}});
-    let mut mail = taking("mail", "application/json", json!({"type": "object", "properties": fields}));
-    mail["x-send"] = json!({"parts": {"$each": "$files", "name": "$filename", "data": "$ | base64"}});
+    let mut mail =
+        taking("mail", "application/json", json!({"type": "object", "properties": fields}));
+    mail["x-send"] =
+        json!({"parts": {"$each": "$files", "name": "$filename", "data": "$ | base64"}});
     let paths = json!({
         "/mail": {"post": mail},
         "/raw": {"get": {"operationId": "fetch"}, "put": taking("put", "application/octet-stream", file)},
@@ -113,7 +115,8 @@ async fn a_tool_that_encodes_its_files_is_given_their_bytes_up_to_a_limit() {
 #[tokio::test]
 async fn a_bad_file_is_refused_by_name_and_nothing_is_sent() {
     let attach = json!({"name": "attach", "deny": {"body.files.filename": ["run.exe"]}});
-    let Drive { server: _server, upstream, alice, agent } = drive(json!({"actions": [attach]})).await;
+    let Drive { server: _server, upstream, alice, agent } =
+        drive(json!({"actions": [attach]})).await;
     let denied = upload(&alice, "run.exe", "MZ").await;
     for (file, fault) in [
         (json!({"handle": denied}), "denies"),

@@ -1,5 +1,7 @@
 //! Company networks: a TLS proxy in front, an outbound proxy, and a private certificate authority.
 
+mod squid;
+
 use std::sync::{Arc, Mutex};
 
 use connectory_testbed::{Invocation, Port, Recorder};
@@ -72,12 +74,20 @@ async fn plain_http_beyond_loopback_must_be_asked_for() {
     assert!(!refused.status.success() && refused.stderr.contains("--allow-plain-http"));
 }
 
+#[tokio::test]
+async fn a_proxys_password_is_never_printed() {
+    for url in ["http://me:pa55/word@127.0.0.1:9", "https://me:pa55@127.0.0.1:9"] {
+        let refusal = launch().env("CONNECTORY_PROXY", url).try_start().await.err().unwrap();
+        assert!(refusal.contains("--proxy") && !refusal.contains("pa55"), "{refusal}");
+    }
+}
+
 /// The files of a new authority's certificate, one for loopback that it has signed, and its key.
 pub(super) async fn certificates(directory: &TempDir) -> [String; 3] {
     let script = r#"cd "$0" && new='openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes'
         $new -subj /CN=authority -keyout ca.key -out ca.pem &&
         $new -subj /CN=server -keyout server.key -out server.pem -CA ca.pem -CAkey ca.key \
-          -addext subjectAltName=IP:127.0.0.1 -addext basicConstraints=CA:FALSE"#;
+          -addext subjectAltName=IP:127.0.0.1,DNS:allowed.test -addext basicConstraints=CA:FALSE"#;
     Invocation::new("sh").args(["-c", script]).args([directory.path()]).run().await.success();
     ["ca.pem", "server.pem", "server.key"].map(|it| format!("{}/{it}", directory.path().display()))
 }
