@@ -40,7 +40,7 @@ async fn only_a_server_that_keeps_replies_has_the_tool_and_one_that_fits_is_not_
     let shop = Shop::open(json!({})).await;
     let has_tool =
         async |url: &str| shop.alice.agent(url).tool_names().await.contains(&"read_reply".into());
-    let document = json!({"connections": ["shop"], "tool_search": true});
+    let document = json!({"connections": [{"name": "shop"}], "tool_search": true});
     let toolbox = shop.server.create_toolbox("all", document).await.url;
     assert!(!has_tool(&shop.url).await && !has_tool(&toolbox).await);
 

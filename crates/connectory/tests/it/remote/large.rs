@@ -17,6 +17,8 @@ async fn a_reply_over_its_limit_gives_its_start_and_a_kept_one_gives_all() {
     {
         let (server, remote) =
             tokio::join!(start(), Scripted::speaking(Revision::November2025, framing));
+        let schema = json!({"type": "object", "properties": {"records": {"type": "array"}}});
+        remote.offer(json!([{"name": "send", "inputSchema": schema}]));
         let mut document =
             document(&remote.url, &json!([{"name": "send", "require_approval": "never"}]));
         document["keep_replies"] = keep_replies.into();
