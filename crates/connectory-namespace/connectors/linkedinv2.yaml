@@ -65,6 +65,7 @@ components:
   securitySchemes:
     oauth:
       type: oauth2
+      x-pkce: false
       x-default-scopes: [openid, profile, w_member_social]
       flows:
         authorizationCode:

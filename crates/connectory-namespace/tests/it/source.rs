@@ -457,7 +457,7 @@ fn every_connector_of_the_public_archive_is_found() {
     assert!(broken.len() <= 11 && broken.iter().all(|why| why.contains(", line ")));
     for (name, tier) in [
         ("azureiotcentral", Tier::FirstParty),
-        ("jira", Tier::FirstPartyExternal),
+        ("jira-verified", Tier::FirstPartyExternal),
         ("snowflake", Tier::Verified),
         ("bronnoysundregistrene", Tier::Independent),
         ("snowflake-custom", Tier::Custom),

@@ -13,7 +13,7 @@ use mail_builder::mime::MimePart;
 use serde_json::{Map, Value, json};
 use sha2::{Digest, Sha256};
 
-use super::text;
+use super::{html, text};
 use crate::call::payload::file;
 use crate::document::lenient::Lenient;
 use crate::plan::media;
@@ -127,7 +127,7 @@ fn text_of(part: &Value, attachments: &mut Vec<Value>) -> String {
     };
     match media_type.as_str() {
         "text/plain" => own().unwrap_or_default().replace("\r\n", "\n").trim().to_owned(),
-        "text/html" => text::from_html(&own().unwrap_or_default()),
+        "text/html" => html::to_text(&own().unwrap_or_default()),
         _ => {
             let texts = part.list("parts").iter().map(|inner| text_of(inner, attachments));
             let mut texts: Vec<_> = texts.filter(|text| !text.is_empty()).collect();

@@ -5,7 +5,7 @@
 use connectory_toolkit::{Content, unknown};
 use serde_json::Value;
 
-use super::{adf, email, text};
+use super::{adf, email, html, text};
 use crate::error::Obstacle;
 use crate::plan::media;
 
@@ -149,7 +149,7 @@ impl Conversion {
             Self::Adf => adf::to_markdown(value).map(Value::from),
             Self::Base64 => Some(text_or_file(text::from_base64(value.as_str()?)?, files).into()),
             Self::Email => value.is_object().then(|| email::read(value)),
-            Self::Html => Some(text::from_html(value.as_str()?).into()),
+            Self::Html => Some(html::to_text(value.as_str()?).into()),
             Self::Omit => None,
             Self::Untagged => Some(text::untagged(value)),
         }

@@ -10,6 +10,7 @@ mod adf;
 mod body;
 mod email;
 mod fields;
+mod html;
 mod markdown;
 mod paging;
 mod reply;

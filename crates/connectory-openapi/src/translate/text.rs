@@ -1,25 +1,9 @@
-//! Plain values out of HTML, base64 and tagged unions.
+//! Plain values out of base64 and tagged unions.
 
 use base64::Engine;
 use serde_json::Value;
 
 use crate::call::payload::BASE64;
-
-/// Wide enough that no paragraph is wrapped.
-const COLUMNS: usize = 100_000;
-/// The renderer indents each level of quotes and lists, so its work grows with their square.
-const MAX_HTML_BYTES: usize = 1024 * 1024;
-
-/// HTML that is too long or too deep to render is returned as it is.
-pub(super) fn from_html(html: &str) -> String {
-    // Tables in email are mostly layout, so their cells are read in order and not drawn.
-    let render = || {
-        let config = html2text::config::plain().raw_mode(true).no_link_wrapping();
-        config.string_from_read(html.as_bytes(), COLUMNS).ok()
-    };
-    let text = (html.len() <= MAX_HTML_BYTES).then(render).flatten();
-    text.as_deref().unwrap_or(html).trim().to_owned()
-}
 
 /// In either alphabet, on any number of lines.
 pub(super) fn from_base64(encoded: &str) -> Option<Vec<u8>> {

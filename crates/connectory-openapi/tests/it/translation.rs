@@ -149,15 +149,24 @@ fn an_email_in_html_or_an_old_charset_reads_as_text() {
     };
     let html = b"<style>p {}</style><table><tr><td>Due &amp; <b>late</b></td></tr></table>";
     for (part, text) in
-        [(part("text/html", html), "Due & **late**"), (part("text/plain", b"\xc4\xc1"), "да")]
+        [(part("text/html", html), "Due & late"), (part("text/plain", b"\xc4\xc1"), "да")]
     {
         assert_eq!(shown(&keeping("m:email"), json!({"m": part}))["m"]["text"], text);
     }
 }
 
 #[test]
+fn html_keeps_its_lines_lists_links_and_code() {
+    let html = "<title>x</title><h1>Plan</h1>\n <p>See  <a href='https://x.dev'>this</a>,<br>then:</p>\
+                <ul><li>a<li>b</ul><pre>if 1 &lt; 2:\n  go</pre><script>if (a<b) c</script>\
+                <table><tr><td>1<td>2<tr><td><a href='https://y.dev'>https://y.dev</a></table>";
+    let text = "Plan\n\nSee this (https://x.dev),\nthen:\n\n- a\n- b\n\nif 1 < 2:\n  go\n\n1 2\nhttps://y.dev";
+    assert_eq!(shown(&keeping("a:html"), json!({"a": html}))["a"], text);
+}
+
+#[test]
 fn html_of_any_depth_is_read() {
-    let html = "<div><b>".repeat(3_000) + "deep";
+    let html = "<div><table><td><b>".repeat(20_000) + "deep";
     assert!(shown(&keeping("a:html"), json!({"a": html}))["a"].as_str().unwrap().contains("deep"));
 }
 
@@ -244,6 +253,12 @@ proptest! {
         let names = head.lines().filter(|line| !line.starts_with([' ', '\t'])).map(|line| line.split(':').next().unwrap());
         let known = ["Content-Type", "MIME-Version", "To", "Subject", "Content-Transfer-Encoding"];
         prop_assert!(head.is_ascii() && names.into_iter().all(|name| known.contains(&name)), "{}", head);
+    }
+
+    #[test]
+    fn any_html_keeps_its_first_word(html in "(</?(a href=http:é|pre|li|br|style|td)>|[<>&;é \n]){0,24}") {
+        let text = shown(&keeping("a:html"), json!({"a": format!("word {html}")}));
+        prop_assert!(text["a"].as_str().unwrap().starts_with("word"));
     }
 
     #[test]

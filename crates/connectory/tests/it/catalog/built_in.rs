@@ -82,6 +82,29 @@ async fn they_lead_search_and_the_portal_which_says_where_to_register() {
 }
 
 #[tokio::test]
+async fn those_whose_address_comes_with_the_grant_need_no_setting() {
+    let server = start().await;
+    let browser = server.person("admin").await.browser().await;
+    for (connector, host) in [
+        ("confluence", "api.atlassian.com"),
+        ("docusign", "*.docusign.net"),
+        ("jira", "api.atlassian.com"),
+        ("salesforce", "*.my.salesforce.com"),
+    ] {
+        let set = ["oauth-app", "set", connector, "--client-id", "id", "--client-secret", "secret"];
+        server.cli(set).await.unwrap();
+        let page = browser.open(&format!("/projects/default/connect/{connector}")).await;
+        assert_eq!(page.attributes("input[required][name^=settings]", "name"), [""; 0]);
+        server
+            .create_connection(connector, json!({"connector": connector, "actions": ["*"]}))
+            .await;
+        let link = server.cli(["connection", "consent", connector]).await.unwrap();
+        let consent = browser.open(link["url"].as_str().unwrap()).await.text();
+        assert!(consent.contains(host), "{consent}");
+    }
+}
+
+#[tokio::test]
 async fn an_approver_reads_an_email_that_is_sent_encoded() {
     let (server, gmail) = (start().await, Recorder::start().await);
     let document = json!({
