@@ -11,7 +11,7 @@ info:
     steps: >-
       Create an OAuth 2.0 integration, add the scopes of the Confluence API, both classic and granular, under
       Permissions, and turn on sharing under Distribution so that others can consent.
-servers: [{url: "https://{site}.atlassian.net/wiki", variables: {site: {description: The first part of the site's host name.}}}]
+servers: [{url: "https://{site}.atlassian.net/wiki", variables: {site: {description: The first part of the site's host name. A user's consent gives it instead.}}}]
 security: [{oauth: []}, {api_token: []}]
 x-probe: ListSpaces
 

@@ -12,8 +12,8 @@ info:
 servers:
   - url: https://{host}/restapi/v2.1/accounts/{account_id}
     variables:
-      host: {description: "The account's base URI without `https://`, such as na3.docusign.net."}
-      account_id: {description: "The API account id, from Apps and Keys."}
+      host: {description: "The account's base URI without `https://`, such as na3.docusign.net. A user's consent gives it instead."}
+      account_id: {description: "The API account id, from Apps and Keys. A user's consent gives it instead."}
       login_host:
         x-oauth: true
         default: account.docusign.com

@@ -12,7 +12,7 @@ info:
       Create an OAuth 2.0 integration, add the scopes of the Jira API under Permissions, and turn on sharing under
       Distribution so that others can consent.
 servers:
-  - {url: "https://{site}.atlassian.net/rest/api/3", variables: {site: {description: The first part of the site's host name.}}}
+  - {url: "https://{site}.atlassian.net/rest/api/3", variables: {site: {description: The first part of the site's host name. A user's consent gives it instead.}}}
 security: [{oauth: []}, {api_token: []}]
 x-probe: GetCurrentUser
 

@@ -10,7 +10,7 @@ info:
 servers:
   - url: https://{domain}.my.salesforce.com/services/data/v62.0
     variables:
-      domain: {description: "The org's My Domain, such as acme or acme--test.sandbox."}
+      domain: {description: "The org's My Domain, such as acme or acme--test.sandbox. A user's consent gives it instead."}
       login_host:
         x-oauth: true
         default: login.salesforce.com

@@ -93,7 +93,15 @@ impl Definition {
             connection_parameters::Context { declared: &declared, choices, policies: &policies };
         let mut schemes = connection_parameters::schemes(properties, &context);
         for scheme in &mut schemes {
-            variables.iter().for_each(|variable| scheme.add_setting(variable.clone()));
+            // An address that comes with the grant takes the place of the servers.
+            let is_granted =
+                scheme.public.oauth.as_ref().is_some_and(|it| it.grant_address.is_some());
+            for variable in &variables {
+                scheme.add_setting(Field {
+                    required: variable.required && !is_granted,
+                    ..variable.clone()
+                });
+            }
         }
 
         let defaults =
