@@ -14,7 +14,7 @@ info:
 servers:
   - {url: "https://{site}.atlassian.net/rest/api/3", variables: {site: {description: The first part of the site's host name. A user's consent gives it instead.}}}
 security: [{oauth: []}, {api_token: []}]
-x-probe: GetCurrentUser
+x-probe: ListProjects
 
 paths:
   /search/jql:
