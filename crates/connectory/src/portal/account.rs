@@ -5,13 +5,14 @@ use axum::Router;
 use axum::response::{IntoResponse, Response};
 use axum::routing::get;
 use connectory_namespace::oauth_server::AuthorizedClient;
-use connectory_namespace::{GrantSummary, Key, Namespace, NewKey, Result};
+use connectory_namespace::{FileSummary, GrantSummary, Key, Namespace, NewKey, Result};
 
 use super::fields::{Field, Fields, FormPage};
 use super::page::{Page, PageResult};
 use super::paging::Paged;
 use super::params::Params;
 use super::visit::{Done, Posted, Visit};
+use crate::api::attachment;
 
 const ROWS: usize = 20;
 
@@ -22,6 +23,7 @@ struct AccountPage {
     grants: Paged<GrantSummary>,
     keys: Paged<Key>,
     clients: Paged<AuthorizedClient>,
+    files: Paged<FileSummary>,
     fields: Fields,
     /// Only in the reply to the form that made it.
     new_key: Option<String>,
@@ -30,11 +32,16 @@ struct AccountPage {
 }
 
 pub(super) fn router() -> Router<Namespace> {
-    Router::new().route("/account", get(show_account).post(change))
+    Router::new().route("/account", get(show_account).post(change)).route("/account/files", get(download_file))
 }
 
 async fn show_account(visit: Visit) -> PageResult<Page<AccountPage>> {
     Ok(Page(AccountPage::load(visit).await?))
+}
+
+async fn download_file(visit: Visit) -> PageResult<Response> {
+    let Visit { namespace, person, query, .. } = &visit;
+    Ok(attachment(namespace.download_file(person, query.get("project"), query.get("handle")).await?))
 }
 
 async fn change(Posted(visit, form): Posted) -> PageResult<Response> {
@@ -42,6 +49,11 @@ async fn change(Posted(visit, form): Posted) -> PageResult<Response> {
     match form.get("do") {
         "revoke_key" => namespace.revoke_key(person, id).await?,
         "revoke_client" => namespace.revoke_authorized_client(person, id).await?,
+        "delete_file" => {
+            let (project, handle) = id.split_once('/').unwrap_or_default();
+            namespace.delete_file(person, project, handle).await?;
+            return Ok(Done::Deleted.on_to("/account"));
+        }
         "revoke_grant" => {
             let place = id.split_once('/').unwrap_or_default();
             namespace.revoke_grant(person, place, None).await?;
@@ -79,6 +91,7 @@ impl AccountPage {
         let keys = Paged::by("keys", ROWS, keys, query);
         let clients =
             Paged::by("clients", ROWS, namespace.authorized_clients(person).await?, query);
+        let files = Paged::by("files", ROWS, namespace.files(person, None).await?, query);
         let kinds = [("agent", "Agent: calls tools"), ("api", "API: manages, as you")];
         let lives = [
             ("", "Never"),
@@ -96,6 +109,7 @@ impl AccountPage {
             grants,
             keys,
             clients,
+            files,
             fields: fields.into_iter().collect(),
             new_key: None,
             sign_in_link: None,
