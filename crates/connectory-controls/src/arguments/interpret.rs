@@ -126,7 +126,9 @@ fn as_integer(number: &Number) -> Option<Number> {
 fn count(value: &Value) -> usize {
     1 + match value {
         Value::Array(items) => items.iter().map(count).sum(),
-        Value::Object(members) => members.values().map(|member| 1 + count(member)).sum(),
+        Value::Object(members) => {
+            1 + members.values().map(|member| 1 + count(member)).sum::<usize>()
+        }
         _ => 0,
     }
 }

@@ -11,8 +11,9 @@ use serde_json::{Map, Value};
 use super::shortened;
 
 const MOST_LEVELS: usize = 64;
-/// A value takes some eighty bytes in memory, though it may take two in the request.
-pub(crate) const MOST_VALUES: usize = 500_000;
+/// A value takes some eighty bytes in memory, though it may take two in the request, and an object
+/// takes twice that. With this many, the largest request stays under ten times its size.
+pub(crate) const MOST_VALUES: usize = 420_000;
 /// serde_json gives keys that start so a meaning, and would not read them back as keys.
 const RESERVED_PREFIX: &str = "$serde_json::private::";
 /// serde_json hands over a number that keeps its digits as a map with this key.
@@ -37,8 +38,8 @@ pub fn parse(raw: Option<&str>) -> Result<Value, ToolError> {
 pub(super) fn read(json: &str, level: usize, allowance: usize) -> Result<Value, ToolError> {
     if json.len() > allowance && count_values(json) > allowance {
         return Err(ToolError::invalid_arguments(format!(
-            "The arguments are over the limit of {MOST_VALUES} values and keys. Send them in \
-             several calls."
+            "The arguments are over the limit of {MOST_VALUES} values and keys, in which an \
+             object counts as two. Send them in several calls."
         )));
     }
     let mut reader = serde_json::Deserializer::from_str(json);
@@ -52,7 +53,12 @@ pub(super) fn read(json: &str, level: usize, allowance: usize) -> Result<Value, 
 pub(crate) fn count_values(json: &str) -> usize {
     let mut tokens = Tokens::new(json);
     let tokens = std::iter::from_fn(|| tokens.read().ok().filter(|token| *token != Token::End));
-    tokens.filter(|token| *token != Token::Close).take(MOST_VALUES + 1).count()
+    let weight = |token| match token {
+        Token::Close => 0,
+        Token::Open(b'}') => 2,
+        _ => 1,
+    };
+    tokens.map(weight).filter(|weight| *weight > 0).take(MOST_VALUES + 1).sum()
 }
 
 #[derive(Clone, Copy)]

@@ -94,11 +94,11 @@ fn a_refusal_is_short_however_much_is_wrong() {
 #[test]
 fn the_number_of_values_has_a_stated_limit() {
     let list = |items| format!("{{\"a\":[{}]}}", vec!["1"; items].join(","));
-    assert!(parse(Some(&list(499_997))).is_ok());
-    assert!(parse(Some(&list(499_998))).unwrap_err().message.contains("500000 values"));
+    assert!(parse(Some(&list(419_996))).is_ok());
+    assert!(parse(Some(&list(419_997))).unwrap_err().message.contains("420000 values"));
     let halves = json!({ "a": list(300_000), "b": list(300_000) }).to_string();
     let schema = json!({ "additionalProperties": { "type": "object" } });
-    assert!(interpreted(&schema, &halves).unwrap_err().contains("500000 values"));
+    assert!(interpreted(&schema, &halves).unwrap_err().contains("420000 values"));
 }
 
 #[test]

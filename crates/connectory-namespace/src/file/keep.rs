@@ -45,7 +45,11 @@ impl Keeper<'_> {
         let own_cut =
             own_cut.and_then(|hint| hint.as_str()).map(|hint| Error::TooLarge(hint.into()));
         let outcome = self.store(&mut reply, &mut kept).await.and(own_cut.map_or(Ok(()), Err));
-        let mut reply = fit(reply, self.served.snapshot.max_reply_bytes);
+        let max_bytes = self.served.snapshot.max_reply_bytes;
+        if outcome.is_ok() {
+            refer_to_large_files(&mut reply, max_bytes);
+        }
+        let mut reply = fit(reply, max_bytes);
         tell_of_kept(&mut reply.notes, &kept);
         if let Err(error) = outcome {
             error.log();
@@ -156,6 +160,16 @@ impl Keeper<'_> {
             reply_of: Some((self.server, snapshot)),
         };
         FileWriter::new(self.namespace, self.caller, &new, 0)
+    }
+}
+
+/// Nothing is lost of a file that has been kept, so the reply does not count as cut for it.
+fn refer_to_large_files(reply: &mut Reply, max_bytes: usize) {
+    for item in &mut reply.content {
+        if matches!(item, Content::Binary { bytes, .. } if bytes.len() > max_bytes) {
+            *item = Content::Text("A file, kept under the handle in the note that follows.".into());
+            reply.incomplete = false;
+        }
     }
 }
 

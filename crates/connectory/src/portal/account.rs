@@ -32,7 +32,9 @@ struct AccountPage {
 }
 
 pub(super) fn router() -> Router<Namespace> {
-    Router::new().route("/account", get(show_account).post(change)).route("/account/files", get(download_file))
+    Router::new()
+        .route("/account", get(show_account).post(change))
+        .route("/account/files", get(download_file))
 }
 
 async fn show_account(visit: Visit) -> PageResult<Page<AccountPage>> {
@@ -41,7 +43,9 @@ async fn show_account(visit: Visit) -> PageResult<Page<AccountPage>> {
 
 async fn download_file(visit: Visit) -> PageResult<Response> {
     let Visit { namespace, person, query, .. } = &visit;
-    Ok(attachment(namespace.download_file(person, query.get("project"), query.get("handle")).await?))
+    Ok(attachment(
+        namespace.download_file(person, query.get("project"), query.get("handle")).await?,
+    ))
 }
 
 async fn change(Posted(visit, form): Posted) -> PageResult<Response> {
