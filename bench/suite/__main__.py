@@ -6,6 +6,7 @@ from collections.abc import Callable
 
 from . import (
     approvals,
+    apps,
     azure,
     calls,
     catalog,
@@ -32,6 +33,7 @@ USUAL: dict[str, Section] = {
     "waiting": limits.waiting,
     "catalog": catalog.measure,
     "toolboxes": toolboxes.measure,
+    "apps": apps.measure,
     "azure": azure.measure,
     "databases": databases.measure,
     "host": host.measure,

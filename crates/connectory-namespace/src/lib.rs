@@ -4,6 +4,7 @@
 //! Everything is a method of [`Namespace`] that checks its caller's role itself, so the REST API,
 //! the portal and `apply` cannot differ in what they permit. Start reading at `call`.
 
+mod app;
 mod approval;
 mod audit;
 mod budget;
@@ -24,6 +25,7 @@ pub mod telemetry;
 mod toolbox;
 mod vault;
 
+pub use app::*;
 pub use approval::*;
 pub use audit::*;
 pub use budget::*;

@@ -10,6 +10,7 @@ use tokio::time::timeout;
 use tokio_util::sync::CancellationToken;
 use tokio_util::task::TaskTracker;
 
+use crate::app::LoadedApp;
 use crate::approval::ApprovalWriter;
 use crate::audit::AuditLog;
 use crate::budget::{self, Budget, Capacity};
@@ -18,7 +19,7 @@ use crate::connection::Runtimes;
 use crate::file;
 use crate::grant::consent;
 use crate::grant::{Grant, GrantId};
-use crate::identity::KeyUses;
+use crate::identity::{KeyUses, Rate};
 use crate::server::Namesakes;
 use crate::store::cache::Cache;
 use crate::store::changes;
@@ -125,6 +126,8 @@ pub struct Parts {
     pub(crate) budget: Budget,
     pub(crate) exporter: Option<Exporter>,
     pub(crate) callers: Cache<HashedToken, Caller>,
+    pub(crate) apps: Cache<String, Arc<LoadedApp>>,
+    pub(crate) end_user_rates: Cache<String, Arc<Rate>>,
     pub(crate) connections: Cache<ServerName, Arc<Server>>,
     pub(crate) toolboxes: Cache<ServerName, Arc<Server>>,
     /// By the name that the connection has, or would have.
@@ -178,6 +181,8 @@ impl Namespace {
             approvals: ApprovalWriter::start(store.clone()),
             budget: Budget::new(config.capacity),
             callers: Cache::new(200_000),
+            apps: Cache::new(2_000),
+            end_user_rates: Cache::new(200_000),
             connections: Cache::new(20_000),
             toolboxes: Cache::new(2_000),
             namesakes: Cache::new(20_000),
@@ -291,6 +296,7 @@ impl Namespace {
         consent::sweep(&self.store).await?;
         file::sweep(&self.store).await?;
         self.sweep_approvals().await?;
+        self.sweep_apps().await?;
         if let Some(retention) = self.config.audit_retention {
             audit::sweep(&self.store, retention).await?;
         }

@@ -2,7 +2,7 @@
 
 use std::net::IpAddr;
 
-use connectory_namespace::{Caller, Error, Namespace};
+use connectory_namespace::{Backend, Caller, Error, Namespace};
 use http::uri::Authority;
 use http::{HeaderMap, StatusCode, header};
 
@@ -51,6 +51,10 @@ impl Site {
 pub(crate) async fn bearer(namespace: &Namespace, headers: &HeaderMap) -> Result<Caller, Error> {
     let missing = || Error::Unauthenticated("Send a key, as `Authorization: Bearer KEY`.".into());
     namespace.authenticate(bearer_token(headers).ok_or_else(missing)?).await
+}
+
+pub(crate) fn admit_backend(backend: &Backend) -> Result<(), (StatusCode, String)> {
+    backend.admit().map_err(|exceeded| (StatusCode::TOO_MANY_REQUESTS, exceeded.to_string()))
 }
 
 pub(crate) fn bearer_token(headers: &HeaderMap) -> Option<&str> {

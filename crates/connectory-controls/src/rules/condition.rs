@@ -16,11 +16,13 @@ const LONGEST: usize = 2000;
 const DEEPEST: u16 = 24;
 const PARSER_STACK_BYTES: usize = 64 << 20;
 const ARGS: &str = "args";
-const VARIABLES: [(&str, Variable); 4] = [
+const VARIABLES: [(&str, Variable); 6] = [
     ("action", Variable::Action),
     ("effect", Variable::Effect),
     ("user", Variable::User),
     ("role", Variable::Role),
+    ("app", Variable::App),
+    ("end_user", Variable::EndUser),
 ];
 const TYPES: [&str; 8] = ["bool", "double", "int", "list", "map", "null_type", "string", "uint"];
 /// No identifier that a manager writes can start with it.
@@ -45,6 +47,8 @@ pub(super) enum Variable {
     Effect,
     User,
     Role,
+    App,
+    EndUser,
 }
 
 pub(super) enum Input {
@@ -103,7 +107,7 @@ impl Rewriter {
             Expr::Ident(name) => {
                 let known = VARIABLES.iter().map(|(name, _)| *name).chain([ARGS]);
                 Err(format!(
-                    "{} A condition can name `args`, `action`, `effect`, `user` and `role`. Text \
+                    "{} A condition can name `args`, `action`, `effect`, `user`, `role`, `app` and `end_user`. Text \
                      goes in quotes.",
                     unknown("name", name, known)
                 ))

@@ -12,7 +12,7 @@ const PERIODS: [(&str, u64); 4] = [("s", 1), ("m", 60), ("h", 3600), ("d", 86_40
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
 #[serde(deny_unknown_fields)]
 pub struct RuleDocument {
-    /// A condition in CEL, over `args`, `action`, `effect`, `user` and `role`.
+    /// A condition in CEL, over `args`, `action`, `effect`, `user`, `role`, `app` and `end_user`.
     pub when: String,
     pub then: Ruling,
     /// Told to the agent that is denied, and shown to the person who is asked.

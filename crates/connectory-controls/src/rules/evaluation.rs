@@ -111,6 +111,8 @@ impl Known<'_> {
             Variable::Effect => self.action.map(|(_, effect)| effect),
             Variable::User => self.call.map(|call| call.user),
             Variable::Role => self.call.map(|call| call.role),
+            Variable::App => self.call.map(|call| call.app),
+            Variable::EndUser => self.call.map(|call| call.end_user),
         }
     }
 }

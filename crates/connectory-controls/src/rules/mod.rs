@@ -61,8 +61,12 @@ pub struct CallFacts<'a> {
     pub args: &'a Arguments,
     pub action: &'a str,
     pub effect: Effect,
+    /// This and `role` are empty for an app's end user.
     pub user: &'a str,
     pub role: &'a str,
+    /// This and `end_user` are empty for anyone else.
+    pub app: &'a str,
+    pub end_user: &'a str,
 }
 
 /// The rule that decides a call.
@@ -115,7 +119,7 @@ impl Rule {
                 Variable::Action => ("action", names.as_slice()),
                 Variable::Effect => ("effect", EFFECTS.as_slice()),
                 Variable::Role => ("role", ROLES.as_slice()),
-                Variable::User => continue,
+                Variable::User | Variable::App | Variable::EndUser => continue,
             };
             if !known.contains(&word.as_str()) {
                 return Err(refuse(unknown(what, word, known)));

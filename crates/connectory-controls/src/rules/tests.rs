@@ -32,8 +32,15 @@ fn compile(rules: &[(&str, &str)]) -> Result<ActionRules, RuleError> {
 /// Such as `deny rules[1]`, with a `!` if the rule failed.
 fn judge(rules: &[(&str, &str)], args: &Value) -> String {
     let args = args.as_object().unwrap();
-    let call =
-        CallFacts { args, action: "send", effect: Effect::Write, user: "al", role: "member" };
+    let call = CallFacts {
+        args,
+        action: "send",
+        effect: Effect::Write,
+        user: "al",
+        role: "member",
+        app: "",
+        end_user: "",
+    };
     compile(rules).unwrap().judge(&call).map_or(
         "none".into(),
         |Verdict { rule, ruling, failure }| {

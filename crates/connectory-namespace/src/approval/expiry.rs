@@ -36,6 +36,11 @@ pub(crate) async fn void_for_member(db: &mut Db, project: &str, user: &str) -> R
     void(db, "project || '' = $2 AND user_name || '' = $3", &[project, user]).await
 }
 
+/// For all the end users of an app.
+pub(crate) async fn void_for_names_starting(db: &mut Db, start: &str) -> Result<()> {
+    void(db, "substr(user_name, 1, length($2)) = $2", &[start]).await
+}
+
 pub(crate) async fn void_for_user(db: &mut Db, user: &str) -> Result<()> {
     void(db, "user_name || '' = $2", &[user]).await?;
     // A later user of the same name has given none of these.

@@ -72,14 +72,15 @@ impl Namespace {
         loop {
             let history = CallHistory::load(&self.store, &identity.fingerprint).await?;
             let Some(open) = history.open(&identity.terms, identity.scope.is_some()) else {
-                let preview = call.selected.action.preview(call.pinned)?;
+                let preview =
+                    call.access.amendments().show(call.selected.action.preview(call.pinned)?);
                 if let Gate::Limited(rule, limit) = gate
                     && self.count_against_limit(call, rule, limit, record).await?
                 {
                     return Ok(None);
                 }
                 match self.ask(call, gate, &identity, &history, preview).await? {
-                    Some(id) => return Err(self.approval_required(&id, &history)),
+                    Some(id) => return Err(self.approval_required(call, &id, &history)),
                     None => continue,
                 }
             };
@@ -89,7 +90,7 @@ impl Namespace {
                 }
                 ApprovalState::Approved => {}
                 ApprovalState::Denied => return Err(denied(open)),
-                _ => return Err(self.approval_required(&open.id, &history)),
+                _ => return Err(self.approval_required(call, &open.id, &history)),
             }
         }
     }
@@ -204,9 +205,23 @@ impl Namespace {
         }
     }
 
-    fn approval_required(&self, id: &str, history: &CallHistory) -> ToolError {
+    fn approval_required(
+        &self,
+        call: &GatedCall<'_>,
+        id: &str,
+        history: &CallHistory,
+    ) -> ToolError {
         let url = self.approval_url(id);
         let earlier = history.last_attempt().map(|it| format!("{it} ")).unwrap_or_default();
+        if let Some(app) = call.caller.app() {
+            // An end user could not sign in to open a link.
+            let message = format!(
+                "{earlier}This call needs a person's approval, and has not been sent. Tell the user \
+                 that it waits in {} and, once it is approved, repeat exactly the same call.",
+                app.title()
+            );
+            return ToolError::new(ErrorCode::ApprovalRequired, message).with_approval(id);
+        }
         let message = format!(
             "{earlier}This call needs a person's approval, and has not been sent. Ask the user to \
              open {url} and, once it is approved, repeat exactly the same call."

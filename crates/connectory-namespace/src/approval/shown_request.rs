@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
 use bytes::Bytes;
-use connectory_toolkit::{Action, Arguments, Preview, ToolError, abridged};
+use connectory_toolkit::{Preview, abridged};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use utoipa::ToSchema;
@@ -34,9 +34,9 @@ pub enum ShownRequest {
 
 /// The body of a statement or a message is its text.
 impl ShownRequest {
-    pub(crate) fn of(action: &dyn Action, arguments: &Arguments) -> Result<Self, ToolError> {
-        let (request, body) = Self::split(action.preview(arguments)?);
-        Ok(request.with_body(&body))
+    pub(crate) fn of(preview: Preview) -> Self {
+        let (request, body) = Self::split(preview);
+        request.with_body(&body)
     }
 
     /// The request without its body, and the body.

@@ -23,5 +23,5 @@ pub use query::{AuditEntry, AuditFilter, FAILED, LARGEST_AUDIT_PAGE};
 pub(crate) use query::{outcome_of, sweep};
 pub use record::Kind as AuditKind;
 pub(crate) use record::Kind;
-pub(crate) use record::{OK, Record};
+pub(crate) use record::{ASKED, OK, Record};
 pub(crate) use row::insert_all;

@@ -35,7 +35,9 @@ impl Namespace {
         let mut filter = filter.clone();
         let mut db = self.store.reader().await?;
         if let Some(typed) = &mut filter.user {
-            let user = sqlx::query_scalar("SELECT name FROM users WHERE lower(name) = lower($1)");
+            let user = sqlx::query_scalar(
+                "SELECT name FROM users WHERE lower(name) = lower($1) AND app IS NULL",
+            );
             *typed = user.bind(&*typed).fetch_optional(&mut *db).await?.unwrap_or(typed.clone());
         }
         let (Some(project), Some(action)) = (filter.project.clone(), filter.action.clone()) else {

@@ -117,10 +117,13 @@ pub(crate) async fn insert_all(
 
 /// Completes the record that was written before this call was sent. Says whether there was one.
 pub(super) async fn settle(db: &mut Db, record: &Record) -> Result<bool, sqlx::Error> {
-    sqlx::query("UPDATE audit SET outcome = $2, micros = $3 WHERE call_id = $1")
+    let settle = "UPDATE audit SET outcome = $2, micros = $3, detail = COALESCE($4, detail)
+                  WHERE call_id = $1";
+    sqlx::query(settle)
         .bind(record.call_id.as_deref())
         .bind(record.outcome)
         .bind(record.micros())
+        .bind(record.detail.as_deref().filter(|_| record.outcome == super::ASKED))
         .execute(db)
         .await
         .map(|settled| settled.rows_affected() > 0)

@@ -10,6 +10,7 @@
 //! comes last before sending, so that whatever was sent is in it.
 
 mod progress;
+mod question;
 mod reply;
 mod route;
 mod trail;
@@ -28,7 +29,7 @@ use self::route::Route;
 use self::trail::Trail;
 use crate::approval::{Gate, GatedCall, SpentApproval};
 use crate::budget::{JSON_WEIGHT, MeteredTransport, Reservation};
-use crate::connection::{CallSlot, Snapshot};
+use crate::connection::{Amendments, CallSlot, Snapshot};
 use crate::file::{Attachments, FileTransport, Keeper};
 use crate::grant::Access;
 use crate::server::Served;
@@ -124,9 +125,9 @@ impl Namespace {
         arguments: &str,
         now: Instant,
     ) -> Result<Reservation, ToolError> {
-        if !caller.admit(self.config.calls_per_second, now) {
-            return Err(too_fast(self.config.calls_per_second));
-        }
+        caller.admit(self.config.calls_per_second, now).map_err(|exceeded| {
+            ToolError::new(ErrorCode::Throttled, exceeded.to_string()).with_retry_after(Some(1))
+        })?;
         // Whoever holds the text has counted that.
         Ok(self.share(caller).admit(arguments.len() * (JSON_WEIGHT - 1))?)
     }
@@ -153,12 +154,13 @@ impl Namespace {
         let check = || selected.action.preview(&arguments).map(drop);
         let access = self.access_for(caller, snapshot, check).await?.gated(served.needs_approval);
         let max_read_bytes = served.max_read_bytes();
-        let egress = self.egress.to(&snapshot.origins);
+        let egress = self.egress.to(access.origins());
         let transport = MeteredTransport::new(egress, self.share(caller), max_read_bytes);
+        let amending = access.amendments().over(&transport);
         let keeps_replies = served.keeps_originals();
         let upstream = Upstream {
             transport: &FileTransport {
-                inner: &transport,
+                inner: amending.transport(),
                 store: &self.store,
                 files: &files,
                 keeps_replies,
@@ -267,7 +269,9 @@ impl Namespace {
         served.check(&mut arguments).map_err(invalid)?;
         let mut arguments = selected.pinned(arguments);
         Attachments::find(self, person, served, &mut arguments).await.map_err(invalid)?;
-        ShownRequest::of(&*selected.action, &arguments).map_err(invalid)
+        let preview = selected.action.preview(&arguments).map_err(invalid)?;
+        let amendments = Amendments { headers: &served.snapshot.headers, address: None };
+        Ok(ShownRequest::of(amendments.show(preview)))
     }
 }
 
@@ -328,10 +332,4 @@ impl Snapshot {
 async fn for_the_agent(error: ToolError, access: &Access<'_>) -> ToolError {
     let error = access.with_masks(|masks| mask_error(error, masks));
     Box::pin(access.with_remedy(error)).await
-}
-
-fn too_fast(limit: u64) -> ToolError {
-    let message =
-        format!("This key is over its limit of {limit} calls a second. Wait, and try again.");
-    ToolError::new(ErrorCode::Throttled, message).with_retry_after(Some(1))
 }

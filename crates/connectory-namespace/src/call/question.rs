@@ -3,8 +3,6 @@
 use connectory_toolkit::{Question, abridged};
 use serde_json::{Value, json};
 
-/// A call's outcome in the audit, when its tool asked instead of answering.
-pub(super) const ASKED: &str = "input_required";
 const LONGEST_RECORDED: usize = 1000;
 
 /// Says who asks, so that no service can pass its question off as Connectory's.

@@ -1,8 +1,5 @@
 //! A call's audit record, which is handed in however the call ends, even by being dropped.
 
-#[path = "question.rs"]
-mod question;
-
 use std::sync::Arc;
 use std::time::Instant;
 
@@ -10,8 +7,8 @@ use connectory_toolkit::{ErrorCode, Reply, ToolError};
 use serde::Serialize;
 use serde_json::{Value, json};
 
-use super::CallError;
-use crate::audit::{Kind, OK, Record, Slot};
+use super::{CallError, question};
+use crate::audit::{ASKED, Kind, OK, Record, Slot};
 use crate::server::Served;
 use crate::store::to_json;
 use crate::telemetry::{RequestScope, Span, meters};
@@ -125,7 +122,7 @@ impl Trail {
             let detail = record.detail.as_deref().and_then(|detail| detail.parse().ok());
             let mut detail: Value = detail.unwrap_or_default();
             detail["questions"] = question::recorded(asked);
-            (record.outcome, record.detail) = (question::ASKED, Some(detail.to_string()));
+            (record.outcome, record.detail) = (ASKED, Some(detail.to_string()));
             question::sign(asked, &record.target);
         }
         outcome

@@ -7,7 +7,7 @@ use utoipa::ToSchema;
 
 use crate::catalog::source::Tier;
 use crate::document::{is_default, or_empty};
-use crate::{ConnectionDocument, Error, OauthAppDocument, Result, ToolboxDocument};
+use crate::{AppDocument, ConnectionDocument, Error, OauthAppDocument, Result, ToolboxDocument};
 use connectory_toolkit::DiscoveredTool;
 
 /// What `connectory apply` makes true.
@@ -33,6 +33,9 @@ pub struct Configuration {
     /// Those of the project that `--project` names, or of `default`.
     #[serde(default, deserialize_with = "written")]
     pub toolboxes: Option<IndexMap<String, ToolboxDocument>>,
+    /// Those of the project that `--project` names, or of `default`.
+    #[serde(default, deserialize_with = "written")]
+    pub apps: Option<IndexMap<String, AppDocument>>,
     /// What connections are made from, where that is not the catalog's present definition.
     #[serde(default, deserialize_with = "or_empty")]
     pub kept: Vec<KeptDefinition>,
@@ -61,6 +64,8 @@ pub struct ProjectSection {
     pub connections: IndexMap<String, ConnectionDocument>,
     #[serde(deserialize_with = "or_empty")]
     pub toolboxes: IndexMap<String, ToolboxDocument>,
+    #[serde(deserialize_with = "or_empty")]
+    pub apps: IndexMap<String, AppDocument>,
 }
 
 /// Has either a `source`, or a `name` and a `definition`.
@@ -124,25 +129,29 @@ impl Configuration {
         Err(Error::in_field(field, message))
     }
 
-    /// Moves the connections and toolboxes that name no project into `project`.
+    /// Moves the connections, toolboxes and apps that name no project into `project`.
     pub(super) fn settle_into(&mut self, project: &str) -> Result<()> {
-        if self.connections.is_none() && self.toolboxes.is_none() {
+        if self.connections.is_none() && self.toolboxes.is_none() && self.apps.is_none() {
             return Ok(());
         }
         let section = self.projects.entry(project.to_owned()).or_default();
         let connections = self.connections.take().unwrap_or_default();
         let toolboxes = self.toolboxes.take().unwrap_or_default();
-        if connections.is_empty() && toolboxes.is_empty() {
+        let apps = self.apps.take().unwrap_or_default();
+        if connections.is_empty() && toolboxes.is_empty() && apps.is_empty() {
             return Ok(());
         }
-        if !section.connections.is_empty() || !section.toolboxes.is_empty() {
+        if !section.connections.is_empty()
+            || !section.toolboxes.is_empty()
+            || !section.apps.is_empty()
+        {
             return Err(Error::in_field(
                 format!("projects.{project}"),
-                "This project's connections and toolboxes stand both here and at the top of the \
-                 file. Keep them in one place.",
+                "This project's connections, toolboxes and apps stand both here and at the top of \
+                 the file. Keep them in one place.",
             ));
         }
-        (section.connections, section.toolboxes) = (connections, toolboxes);
+        (section.connections, section.toolboxes, section.apps) = (connections, toolboxes, apps);
         Ok(())
     }
 

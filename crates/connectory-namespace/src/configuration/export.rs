@@ -16,7 +16,7 @@ use crate::catalog::{self, Added, ConnectorSummary};
 use crate::connection::{self, AppUse, CLIENT_SECRET, Saved, Snapshot};
 use crate::{
     ConnectionDocument, Error, Namespace, OauthApp, Person, Project, Result, Role, ServerName,
-    ToolboxDocument,
+    ToolboxDocument, app,
 };
 
 struct Export<'a> {
@@ -90,6 +90,7 @@ impl Export<'_> {
             connections.insert(connection.name.clone(), self.connection(name, connection).await?);
         }
         self.warn_of_refusals(name).await?;
+        let apps = app::documents_in(&mut *namespace.store.reader().await?, name).await?;
         let mut toolboxes = Map::new();
         for toolbox in namespace.toolboxes(self.person, name).await? {
             let document = self.toolbox(name, &toolbox.name).await?;
@@ -100,6 +101,7 @@ impl Export<'_> {
             ("catalog", own),
             ("connections", connections.into()),
             ("toolboxes", toolboxes.into()),
+            ("apps", literal(&apps)),
         ]);
         if let Some(tiers) = &project.tiers {
             section["tiers"] = json!(tiers);

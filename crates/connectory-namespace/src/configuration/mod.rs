@@ -8,6 +8,7 @@
 
 mod affected;
 mod apply;
+mod apps;
 mod document;
 mod export;
 mod grants;

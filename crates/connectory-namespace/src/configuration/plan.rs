@@ -23,7 +23,7 @@ pub struct Plan {
 pub struct PlannedChange {
     pub verb: Verb,
     pub kind: Kind,
-    /// For a connection or a toolbox.
+    /// For a connection, a toolbox or an app.
     pub project: Option<String>,
     pub name: String,
     /// The fields of a connection's document that differ.
@@ -64,6 +64,7 @@ pub enum Kind {
     OauthApp,
     Connection,
     Toolbox,
+    App,
 }
 
 impl Plan {

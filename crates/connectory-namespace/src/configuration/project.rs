@@ -146,7 +146,8 @@ impl ProjectWork {
             return Err(Error::in_field(self.place("catalog", &failure.name), failure.reason));
         }
         self.changes.extend(added.changes);
-        let ProjectSection { mut connections, toolboxes, .. } = std::mem::take(&mut self.section);
+        let ProjectSection { mut connections, toolboxes, apps, .. } =
+            std::mem::take(&mut self.section);
         // Only a few parsed definitions are kept in memory at a time.
         connections.sort_by(|_, a, _, b| a.connector.cmp(&b.connector));
         for (name, document) in connections {
@@ -164,6 +165,7 @@ impl ProjectWork {
             self.put_toolbox(edit, &name, document).await.map_err(at(&place))?;
         }
         self.leave_toolboxes(edit, options).await?;
+        self.changes.extend(edit.apply_apps(&self.name, apps, options).await?);
         if !self.is_listed && self.name != DEFAULT_PROJECT {
             if options.prune {
                 edit.delete_project(&self.name).await?;

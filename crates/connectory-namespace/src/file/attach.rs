@@ -184,14 +184,14 @@ fn is_written_verbatim(
 }
 
 /// A call's way out, with its files.
-pub(crate) struct FileTransport<'a, T> {
+pub(crate) struct FileTransport<'a, T: ?Sized> {
     pub inner: &'a T,
     pub store: &'a Store,
     pub files: &'a Attachments,
     pub keeps_replies: bool,
 }
 
-impl<T> FileTransport<'_, T> {
+impl<T: ?Sized> FileTransport<'_, T> {
     /// `written`, with each file where its stand-in is.
     fn spliced(&self, written: &Bytes) -> Option<StreamedBody> {
         let mut places = Vec::new();
@@ -223,7 +223,7 @@ impl<T> FileTransport<'_, T> {
 }
 
 #[async_trait]
-impl<T: Transport> Transport for FileTransport<'_, T> {
+impl<T: Transport + ?Sized> Transport for FileTransport<'_, T> {
     async fn send(&self, mut request: Request) -> Result<Response<Body>, TransportError> {
         if self.files.is_streamed
             && let Some(streamed) = self.spliced(request.body())

@@ -130,4 +130,15 @@ impl Edit<'_> {
         }
         Ok(())
     }
+
+    /// Tells every replica of each grant that is about to go with its user.
+    pub(crate) async fn announce_grants_of(&mut self, user: &str) -> Result<()> {
+        let held =
+            sqlx::query_scalar("SELECT trust_id FROM grants WHERE user_name = $1").bind(user);
+        let held: Vec<String> = held.fetch_all(self.db()).await?;
+        for trust in held {
+            self.changed(Change::Grant(GrantId { trust: trust.into(), user: Some(user.into()) }));
+        }
+        Ok(())
+    }
 }

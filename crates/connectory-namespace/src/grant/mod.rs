@@ -3,13 +3,18 @@
 mod access;
 pub(crate) mod consent;
 mod held;
+mod imported;
 mod refresh;
 mod revocation;
 mod secrets;
 
 use std::sync::Arc;
 
-pub use self::consent::{Callback, ConsentRequest, ConsentStep, Consented};
+pub use self::consent::{
+    Callback, ConsentRequest, ConsentStep, Consented, END_USER_ATTEMPT_LIFETIME, EndUserRequest,
+    EndUserStep, NewConsentLink,
+};
+pub use self::imported::ImportedGrant;
 use connectory_toolkit::Credential;
 use serde::{Deserialize, Serialize};
 use tokio::sync::Mutex;
@@ -123,23 +128,33 @@ impl Namespace {
             person.require(Role::Member, project)?;
         }
         let snapshot = self.snapshot(project, name).await?;
-        let mut id = GrantId::new(&snapshot, Some(person));
-        if let Some(user) = user {
-            if id.user.is_none() {
-                return Err(Error::in_field("user", format!("`{name}` has no grants per user.")));
-            }
-            id.user = Some(user.into());
-        }
-        if !id.user().map_or(holds_one, |user| user == person.user()) {
+        let holder = user.or(snapshot.trust.per_user.then(|| person.user()));
+        if !holder.map_or(holds_one, |user| user == person.user()) {
             person.require(Role::Manager, project)?;
         }
+        self.revoke_grant_of(person, snapshot, holder).await
+    }
+
+    /// `holder` is `None` for a shared grant.
+    pub(crate) async fn revoke_grant_of(
+        &self,
+        author: &Caller,
+        snapshot: Arc<Snapshot>,
+        holder: Option<&str>,
+    ) -> Result<()> {
+        let name = &snapshot.identity.name;
+        if holder.is_some() && !snapshot.trust.per_user {
+            return Err(Error::in_field("user", format!("`{name}` has no grants per user.")));
+        }
+        let id =
+            GrantId { trust: snapshot.identity.trust_id.clone(), user: holder.map(Into::into) };
         let revocable = self.revocable(snapshot.clone(), id.clone()).await?;
-        let mut edit = self.edit(person).await?;
+        let mut edit = self.edit(author).await?;
         if !edit.drop_grant(&snapshot, &id, None, "grant.revoke").await? {
             return Err(Error::NotFound(format!("There is no such grant for `{name}`.")));
         }
         edit.commit().await?;
-        self.revoke_at_providers(person, Vec::from_iter(revocable)).await;
+        self.revoke_at_providers(author, Vec::from_iter(revocable)).await;
         Ok(())
     }
 

@@ -114,17 +114,7 @@ pub(crate) fn typed_secrets(
             refused(name, format!("{hint} The auth kind `{kind}` takes: [{}].", names.join(", ")))
         })?;
         let secret = secret.expose();
-        if secret.len() > LONGEST_SECRET || secret.contains(char::is_control) {
-            return Err(refused(
-                name,
-                format!("A secret is one line of at most {LONGEST_SECRET} bytes."),
-            ));
-        }
-        if holds_own_key(secret) {
-            let message = "This is an api key of Connectory, with which agents could approve \
-                           their own calls.";
-            return Err(refused(name, message.into()));
-        }
+        check_secret(secret).map_err(|message| refused(name, message))?;
         if !secret.trim().is_empty() {
             values.insert(field.name.clone(), secret.to_owned());
         }
@@ -137,4 +127,16 @@ pub(crate) fn typed_secrets(
         }
     }
     Ok(values)
+}
+
+pub(super) fn check_secret(secret: &str) -> Result<(), String> {
+    if secret.len() > LONGEST_SECRET || secret.contains(char::is_control) {
+        return Err(format!("A secret is one line of at most {LONGEST_SECRET} bytes."));
+    }
+    if holds_own_key(secret) {
+        let message = "This is an api key or an app's key of Connectory, with which agents could \
+                       approve their own calls.";
+        return Err(message.into());
+    }
+    Ok(())
 }

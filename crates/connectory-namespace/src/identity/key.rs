@@ -8,6 +8,7 @@ use utoipa::ToSchema;
 
 use super::caller::{CallerCredential, stored_server};
 use super::directory::{check_user, default_project};
+use crate::app::{APP_KEY_PREFIX, APP_TOKEN_PREFIX};
 use crate::audit::{Kind, Record};
 use crate::identity::oauth_server::ACCESS_TOKEN_PREFIX;
 use crate::store::changes::Change;
@@ -139,13 +140,20 @@ impl Namespace {
             self.feed.check_reachable()?;
             if bearer.starts_with(ACCESS_TOKEN_PREFIX) {
                 self.load_access_token(hash).await
+            } else if bearer.starts_with(APP_TOKEN_PREFIX) {
+                self.load_app_token(hash).await
+            } else if bearer.starts_with(APP_KEY_PREFIX) {
+                self.load_app_key(hash).await
             } else {
                 self.load_key(hash).await
             }
         };
         let is_bearer = |it: &CallerCredential| !matches!(it, CallerCredential::SignIn(_));
         let caller = self.identify(hash, load, is_bearer).await?;
-        if !matches!(caller.credential(), CallerCredential::AccessToken { .. }) {
+        if matches!(
+            caller.credential(),
+            CallerCredential::AgentKey { .. } | CallerCredential::ApiKey { .. }
+        ) {
             self.key_uses.note(&caller);
         }
         Ok(caller)
@@ -265,8 +273,8 @@ pub(crate) fn unknown_credential() -> Error {
     Error::Unauthenticated("This key, token or sign-in is unknown, revoked or expired.".into())
 }
 
-/// A connection that held one of our `api` keys would let its agent approve its own calls, by
+/// A connection that held an `api` key or an app's would let its agent approve its own calls, by
 /// whatever address it reached us.
 pub(crate) fn holds_own_key(text: &str) -> bool {
-    text.contains(KeyKind::Api.prefix())
+    text.contains(KeyKind::Api.prefix()) || text.contains(APP_KEY_PREFIX)
 }

@@ -24,6 +24,7 @@ pub use form::{FirstSubmission, LARGEST_KEPT_REPLY, Submission};
 pub use key::{IssuedKey, Key, KeyKind, NewKey};
 pub(crate) use key::{holds_own_key, unknown_credential};
 pub(crate) use key_use::KeyUses;
-pub use rate::Allowance;
+pub(crate) use rate::Rate;
+pub use rate::{Allowance, RateExceeded};
 pub(crate) use sign_in::sweep;
 pub use sign_in::{Link, SIGN_IN_LIFETIME, SignInOffer};

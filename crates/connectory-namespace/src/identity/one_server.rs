@@ -23,13 +23,14 @@ impl Edit<'_> {
         for delete in [
             "DELETE FROM keys WHERE substr(server, 1, length($1)) = $1",
             "DELETE FROM authorizations WHERE substr(server, 1, length($1)) = $1",
+            "DELETE FROM app_tokens WHERE substr(server, 1, length($1)) = $1",
         ] {
             if sqlx::query(delete).bind(folder).execute(self.db()).await?.rows_affected() > 0 {
                 // They may be those of every user.
                 self.changed(Change::Everything);
             }
         }
-        Ok(())
+        self.unlist_from_apps(server).await
     }
 
     /// Ends a user's keys, authorisations and tokens for the servers of a project that they leave.

@@ -10,11 +10,18 @@ static EPOCH: LazyLock<Instant> = LazyLock::new(Instant::now);
 
 /// The moment, in nanoseconds, until which the calls made so far have used the allowance.
 #[derive(Debug, Default)]
-pub(super) struct Rate(AtomicU64);
+pub(crate) struct Rate(AtomicU64);
+
+#[derive(Debug, thiserror::Error)]
+#[error("This {whose} is past its limit of {calls_per_second} calls a second. Try again shortly.")]
+pub struct RateExceeded {
+    pub(crate) whose: &'static str,
+    pub(crate) calls_per_second: u64,
+}
 
 impl Rate {
     /// Admits `per_second` calls a second, all at once if need be. Zero sets no limit.
-    pub(super) fn admit(&self, per_second: u64, now: Instant) -> bool {
+    pub(crate) fn admit(&self, per_second: u64, now: Instant) -> bool {
         SECOND.checked_div(per_second).is_none_or(|cost| self.spend(cost, SECOND, now))
     }
 

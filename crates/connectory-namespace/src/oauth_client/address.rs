@@ -67,7 +67,12 @@ fn base_url(address: &GrantAddress, fields: &Value) -> Result<String, String> {
     if !is_whole.get() {
         return Err(format!("its reply lacks a field of the address `{}`", address.url));
     }
-    let url = Url::parse(&format!("{}{path}", start.unwrap_or_default())).ok();
+    permitted(address, &format!("{}{path}", start.unwrap_or_default()))
+}
+
+/// Without a final slash.
+pub(super) fn permitted(address: &GrantAddress, url: &str) -> Result<String, String> {
+    let url = Url::parse(url).ok();
     let url = url.filter(|url| url.scheme() == "https" && url.query().or(url.fragment()).is_none());
     let url = url.filter(|url| address.hosts.iter().any(|pattern| fits(pattern, url.authority())));
     let outside =

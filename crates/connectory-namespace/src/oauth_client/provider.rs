@@ -150,6 +150,18 @@ impl Provider {
         Ok(tokens)
     }
 
+    /// For a grant that did not come from a token reply of ours.
+    pub(crate) fn check_address(&self, given: Option<&str>) -> Result<Option<String>, String> {
+        match (&self.declared.grant_address, given) {
+            (Some(declared), Some(url)) => address::permitted(declared, url)
+                .map(Some)
+                .map_err(|why| format!("Refused: {why}.")),
+            (Some(_), None) => Err("This provider gives each account its own, so give it.".into()),
+            (None, Some(_)) => Err("All grants of this connection go to the same address.".into()),
+            (None, None) => Ok(None),
+        }
+    }
+
     async fn find_address(
         &self,
         egress: &Egress,

@@ -215,9 +215,11 @@ fn listed<'a>(tool: &'a Tool, schema: &'a InputSchema, effect: Effect) -> Listed
 impl Namespace {
     pub async fn server(&self, caller: &Caller, name: &ServerName) -> Result<Arc<Server>> {
         caller.require_server(name)?;
-        match name.kind {
-            ServerKind::Connection => self.connection_server(name).await,
-            ServerKind::Toolbox { version } => self.toolbox_server(name, version).await,
-        }
+        let server = match name.kind {
+            ServerKind::Connection => self.connection_server(name).await?,
+            ServerKind::Toolbox { version } => self.toolbox_server(name, version).await?,
+        };
+        caller.app().map_or(Ok(()), |app| app.check_reaches(name, &server))?;
+        Ok(server)
     }
 }

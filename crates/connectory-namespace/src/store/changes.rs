@@ -16,6 +16,7 @@ use crate::grant::GrantId;
 use crate::store::clock;
 use crate::store::dial::Target;
 use crate::store::{Db, Dialect, Store, from_json, to_json};
+use crate::vault::token::HashedToken;
 use crate::{Error, Namespace, Result, ServerName};
 
 const POLL_EVERY: Duration = Duration::from_millis(200);
@@ -30,6 +31,10 @@ const LISTEN_AGAIN_AFTER: Duration = Duration::from_secs(1);
 pub(crate) enum Change {
     /// A user's roles, keys or sign-ins.
     User(String),
+    /// One credential has ended.
+    Token(HashedToken),
+    /// An app's settings or keys, by its id.
+    App(String),
     Connection {
         project: String,
         name: String,
@@ -182,6 +187,12 @@ impl Namespace {
                 self.callers.forget_where(|_, caller| caller.user() == user);
                 self.grants.forget_where(|id, _| id.user() == Some(user));
             }
+            Change::Token(hash) => self.callers.forget(hash),
+            Change::App(id) => {
+                // In this order, since callers are built from cached apps.
+                self.apps.forget(id);
+                self.callers.forget_where(|_, caller| caller.app().is_some_and(|it| it.id == *id));
+            }
             Change::Connection { project, name } => {
                 self.namesakes.forget(&ServerName::connection(project, name));
                 // In this order, since toolboxes are built from cached connections.
@@ -197,6 +208,7 @@ impl Namespace {
             Change::Catalog => self.catalog.forget_all(),
             Change::Keys => self.vault.keys_changed(),
             Change::Everything => {
+                self.apps.forget_all();
                 self.callers.forget_all();
                 self.connections.forget_all();
                 self.toolboxes.forget_all();

@@ -37,17 +37,19 @@ pub(crate) enum Table {
     Grants,
     OauthApps,
     Sso,
+    UnconfirmedGrants,
     Webhooks,
 }
 
 impl Table {
-    const ALL: [Self; 7] = [
+    const ALL: [Self; 8] = [
         Self::Connections,
         Self::ConsentAttempts,
         Self::Files,
         Self::Grants,
         Self::OauthApps,
         Self::Sso,
+        Self::UnconfirmedGrants,
         Self::Webhooks,
     ];
 
@@ -59,6 +61,7 @@ impl Table {
             Self::Grants => "grants",
             Self::OauthApps => "oauth_apps",
             Self::Sso => "sso",
+            Self::UnconfirmedGrants => "unconfirmed_grants",
             Self::Webhooks => "webhooks",
         }
     }

@@ -3,13 +3,14 @@
 use base64::Engine;
 use base64::engine::general_purpose::URL_SAFE_NO_PAD;
 use secrecy::{ExposeSecret, SecretString};
+use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 
 /// A bearer secret that Connectory has just made, on its one way out to its owner.
 #[derive(Debug)]
 pub struct PlainToken(SecretString);
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub(crate) struct HashedToken([u8; 32]);
 
 impl PlainToken {
@@ -39,6 +40,10 @@ impl HashedToken {
 
     pub(crate) fn stored(self) -> String {
         hex::encode(self.0)
+    }
+
+    pub(crate) fn from_stored(stored: &str) -> Option<Self> {
+        hex::FromHex::from_hex(stored).ok().map(Self)
     }
 }
 

@@ -1,7 +1,9 @@
 //! The REST API. Its OpenAPI description is generated from these handlers.
 
 mod approvals;
+mod apps;
 mod audit;
+mod backend;
 mod catalog;
 mod clients;
 mod configuration;
@@ -55,7 +57,7 @@ struct Named<T> {
 
 #[derive(OpenApi)]
 #[openapi(
-    info(title = "Connectory", description = "Manages a namespace. Every request needs an `api` key."),
+    info(title = "Connectory", description = "Manages a namespace. Requests take an `api` key, and under `/app` an app's."),
     servers((url = "/api/v1")),
     security(("key" = [])),
     components(schemas(
@@ -91,6 +93,8 @@ impl Modify for KeysAndFailures {
 fn routes() -> Routes {
     Routes::with_openapi(Description::openapi())
         .merge(approvals::routes())
+        .merge(apps::routes())
+        .merge(backend::routes())
         .merge(maintenance::routes())
         .merge(configuration::routes())
         .merge(origins::routes())

@@ -2,6 +2,7 @@
 
 mod access;
 mod agents;
+mod app;
 mod approval;
 mod audit;
 mod catalog;
@@ -115,6 +116,9 @@ enum Command {
     /// Manage projects, their members and their webhooks
     #[command(subcommand)]
     Project(project::Command),
+    /// Manage apps, which act for end users who have no account
+    #[command(subcommand)]
+    App(app::Command),
     /// Make and revoke keys
     #[command(subcommand)]
     Key(key::Command),
@@ -185,6 +189,7 @@ impl Command {
             Self::Audit(command) => command.run(context),
             Self::User(command) => command.run(context),
             Self::Project(command) => command.run(context),
+            Self::App(command) => command.run(context),
             Self::Key(command) => command.run(context),
             Self::Access(command) => command.run(context),
             Self::Agents(command) => command.run(context),

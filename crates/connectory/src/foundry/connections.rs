@@ -1,4 +1,4 @@
-//! Connections and their consent links, as ARM resources of a Foundry project.
+//! Connections, as ARM resources of a Foundry project.
 
 use std::collections::HashMap;
 
@@ -11,15 +11,14 @@ use serde::Deserialize;
 use serde::de::IgnoredAny;
 use serde_json::{Value, json};
 
+use super::consent_links::{self, CONSENT_LINKS};
 use super::credentials::{AuthType, Credentials};
-use super::gallery::{TOKEN, entity_id};
+use super::gallery::entity_id;
 use super::metadata::{KIND, REGISTRATION};
 use super::{Call, Metadata, Reply, check_among, registration, reply};
 
 const PLACEHOLDER: &str = "https://placeholder";
 const CATEGORY: &str = "RemoteTool";
-const CONSENT_LINKS: &str = "listConsentLinks";
-const MOST_LINKS: usize = 100;
 
 /// What only a reply has is passed over, so that a reply can be edited and sent back.
 #[derive(Deserialize)]
@@ -46,23 +45,6 @@ struct Properties {
     metadata: Option<Value>,
     #[serde(rename = "overallStatus")]
     _status: Option<IgnoredAny>,
-}
-
-#[derive(Deserialize)]
-#[serde(deny_unknown_fields)]
-struct ConsentRequest {
-    parameters: Option<Vec<Consenter>>,
-}
-
-#[derive(Default, Deserialize)]
-#[serde(rename_all = "camelCase", deny_unknown_fields)]
-struct Consenter {
-    object_id: Option<String>,
-    parameter_name: Option<String>,
-    redirect_url: Option<String>,
-    /// A namespace is its only tenant.
-    #[serde(rename = "tenantId")]
-    _tenant: Option<IgnoredAny>,
 }
 
 /// `collection` is the path of the project's connections, as the caller wrote it.
@@ -105,11 +87,11 @@ pub(super) async fn answer(
                 Some(action.ok_or_else(|| call.unsupported())?),
                 &[CONSENT_LINKS],
             )?;
-            consent_links(call, project, name).await
+            consent_links::for_users(call, project, name).await
         }
         ("POST", &[name, action]) if action.eq_ignore_ascii_case(CONSENT_LINKS) => {
             call.query([])?;
-            consent_links(call, project, name).await
+            consent_links::for_users(call, project, name).await
         }
         _ => Err(call.unsupported()),
     }
@@ -197,33 +179,4 @@ fn resource(collection: &str, connection: &Connection) -> Value {
             },
         },
     })
-}
-
-async fn consent_links(call: &Call<'_>, project: &str, name: &str) -> Reply {
-    let Call { namespace, person, .. } = call;
-    let ConsentRequest { parameters } = call.body()?;
-    let consenters = parameters.unwrap_or_else(|| vec![Consenter::default()]);
-    if consenters.len() > MOST_LINKS {
-        return Err(Error::in_field("parameters", format!("The limit is {MOST_LINKS}.")).into());
-    }
-    namespace.connection(person, project, name).await?;
-    let mut links = Vec::new();
-    for Consenter { object_id, parameter_name, mut redirect_url, .. } in consenters {
-        check_among("parameterName", parameter_name.as_deref(), &[TOKEN])?;
-        let user = match object_id {
-            Some(id) => namespace.user_by_name_or_subject(person, &id).await?,
-            None => person.user().to_owned(),
-        };
-        if let Some(url) = &redirect_url
-            && !namespace.lists_origin(url).await?
-        {
-            redirect_url = None;
-        }
-        let link =
-            namespace.consent_link(person, (project, name), Some(&user), redirect_url.as_deref());
-        let link = link.await?.url;
-        let status = namespace.connection_status(person, (project, name), &user).await?;
-        links.push(json!({ "link": link, "displayName": user, "status": status }));
-    }
-    Ok(reply(&json!({ "value": links })))
 }

@@ -1,6 +1,7 @@
 //! Foundry's REST flow, translated onto the namespace. Nothing here has state of its own.
 
 mod connections;
+mod consent_links;
 mod credentials;
 mod exposure;
 mod gallery;
@@ -14,7 +15,7 @@ use axum::response::{IntoResponse, Response};
 use axum::routing::any;
 use axum::{Json, Router};
 use bytes::Bytes;
-use connectory_namespace::{Error, Namespace, Person, Result, document};
+use connectory_namespace::{Backend, Error, Namespace, Person, Result, document};
 use http::{HeaderValue, Method, StatusCode, header};
 use percent_encoding::percent_decode_str;
 use serde::Serialize;
@@ -23,7 +24,7 @@ use serde_json::{Value, json};
 
 pub(crate) use self::metadata::Metadata;
 use crate::body::{LARGEST_BODY, read_body};
-use crate::request::{bearer, status_of};
+use crate::request::{admit_backend, bearer, status_of};
 
 const ACCOUNT: &str =
     "subscriptions/*/resourceGroups/*/providers/Microsoft.CognitiveServices/accounts/*/projects";
@@ -59,18 +60,30 @@ async fn answer(State(namespace): State<Namespace>, request: Request) -> Respons
 /// Matched by hand, since ARM takes its fixed segments in any letter case and a router does not.
 async fn dispatch(namespace: &Namespace, request: Request) -> Reply {
     let (head, body) = request.into_parts();
-    let sender = bearer(namespace, &head.headers).await?.into_person()?;
+    let sender = bearer(namespace, &head.headers).await?;
+    if Backend::of(sender.clone()).is_err() {
+        sender.clone().into_person()?;
+    }
     let body = read_body(body, LARGEST_BODY, namespace.share(&sender)).await;
     let body = body.map_err(|(status, it)| Refusal(status, it))?;
     // Again, since a body can take minutes, in which the key or its roles may have gone.
-    let person = bearer(namespace, &head.headers).await?.into_person()?;
-    let query = form_urlencoded::parse(head.uri.query().unwrap_or_default().as_bytes());
-    let query = query.into_owned().collect();
-    let call = Call { namespace, person, method: &head.method, query, body };
-
+    let sender = bearer(namespace, &head.headers).await?;
     let path = head.uri.path().trim_matches('/').split('/');
     let decoded = Vec::from_iter(path.map(|it| percent_decode_str(it).decode_utf8_lossy()));
     let path = Vec::from_iter(decoded.iter().map(|segment| &**segment));
+    if let Ok(backend) = Backend::of(sender.clone())
+        && let Some([project, below @ ..]) = after(ACCOUNT, &path)
+        && let Some([connection, action]) = after("connections", below)
+        && action.eq_ignore_ascii_case(consent_links::CONSENT_LINKS)
+        && (&head.method, *project) == (&Method::POST, backend.project())
+    {
+        admit_backend(&backend).map_err(|(status, it)| Refusal(status, it))?;
+        return consent_links::for_end_users(namespace, &backend, connection, &body).await;
+    }
+
+    let query = form_urlencoded::parse(head.uri.query().unwrap_or_default().as_bytes());
+    let (person, query) = (sender.into_person()?, query.into_owned().collect());
+    let call = Call { namespace, person, method: &head.method, query, body };
     if let Some([]) = after("asset-gallery/v1.0/tools", &path) {
         return gallery::answer(&call).await;
     }
@@ -114,13 +127,17 @@ impl Call<'_> {
     }
 
     fn body<T: DeserializeOwned>(&self) -> Result<T> {
-        document::parse(if self.body.is_empty() { json!({}) } else { read_json(&self.body)? })
+        parse_body(&self.body)
     }
 
     fn unsupported(&self) -> Refusal {
         let message = format!("Connectory does not implement {} at this path.", self.method);
         Refusal(StatusCode::NOT_FOUND, message)
     }
+}
+
+fn parse_body<T: DeserializeOwned>(body: &[u8]) -> Result<T> {
+    document::parse(if body.is_empty() { json!({}) } else { read_json(body)? })
 }
 
 fn read_json(bytes: &[u8]) -> Result<Value> {

@@ -109,8 +109,8 @@ async fn admit(
 ) -> Result<(Caller, Arc<Server>), Error> {
     let caller = bearer(namespace, headers).await?;
     if !caller.is_agent() {
-        let message = "This is an api key, which must not be given to an agent. Make an agent key \
-                       with `connectory key create`.";
+        let message = "This is an api key or an app's key, which must not be given to an agent. \
+                       Make an agent key with `connectory key create`, or an end user's token.";
         return Err(Error::Forbidden(message.into()));
     }
     let server = namespace.server(&caller, name).await?;

@@ -1,18 +1,21 @@
 //! The consent page, and where a provider sends the browser back.
 
+use std::collections::BTreeMap;
+
 use askama::Template;
 use axum::Router;
-use axum::extract::{Path, RawQuery, State};
+use axum::extract::{FromRequestParts, Path, State};
 use axum::response::{IntoResponse, Redirect, Response};
 use axum::routing::{get, post};
 use connectory_namespace::{
-    ConsentRequest, ConsentStep, Consented, Error, Namespace, Person, Role, document,
+    Callback, ConsentRequest, ConsentStep, Consented, Error, Namespace, Person, Role, document,
 };
-use http::Uri;
+use http::request::Parts;
 
+use super::end_user;
 use super::page::{Notice, Page, PageResult};
 use super::params::Params;
-use super::visitor::{SignedIn, Submitted};
+use super::visitor::{Form, SignedIn, Submitted};
 use crate::request::status_of;
 
 #[derive(Template)]
@@ -37,8 +40,8 @@ pub(super) fn router() -> Router<Namespace> {
         .route("/consent/{link}/renew", post(renew_link))
         .route("/consent/given", get(show_given))
         .route("/consent/declined", get(show_declined))
-        .route("/oauth/callback", get(complete))
-        .route("/oauth/callback/{id}", get(complete))
+        .route("/oauth/callback", get(call_back))
+        .route("/oauth/callback/{id}", get(call_back))
 }
 
 async fn show_request(
@@ -58,12 +61,8 @@ async fn answer(
         let way_back = page(&namespace, &person, link).await.ok().and_then(|page| page.way_back);
         return Ok(Redirect::to(way_back.as_deref().unwrap_or("/consent/declined")).into_response());
     }
-    let asked = namespace.consent_request(&person, &link).await?.fields;
-    let typed = asked.into_iter().map(|field| {
-        let secret = form.get(&field.name).to_owned().into();
-        (field.name, secret)
-    });
-    match namespace.consent(&person, &link, form.get("consent_terms"), &typed.collect()).await {
+    let typed = typed_secrets(&namespace.consent_request(&person, &link).await?, &form);
+    match namespace.consent(&person, &link, form.get("consent_terms"), &typed).await {
         Ok(ConsentStep::Authorize(url)) => Ok(Redirect::to(&url).into_response()),
         Ok(ConsentStep::Done(consented)) => Ok(onwards(&consented).into_response()),
         Err(error @ (Error::Invalid { .. } | Error::Upstream(_) | Error::Conflict(_))) => {
@@ -83,17 +82,28 @@ async fn renew_link(
     Ok(Redirect::to(&namespace.renew_consent_link(&person, &link).await?.url))
 }
 
-async fn complete(
-    State(namespace): State<Namespace>,
-    SignedIn(person): SignedIn,
-    uri: Uri,
-    RawQuery(query): RawQuery,
-) -> PageResult<Response> {
-    let query = query.unwrap_or_default();
+/// A provider has one address for us, whoever is consenting.
+async fn call_back(State(namespace): State<Namespace>, mut parts: Parts) -> PageResult<Response> {
+    let query = parts.uri.query().unwrap_or_default();
     let query = serde_urlencoded::Deserializer::new(form_urlencoded::parse(query.as_bytes()));
-    let callback = document::parse_from(query)?;
+    let callback: Callback = document::parse_from(query)?;
+    if callback.end_users_state().is_some() {
+        return Ok(end_user::complete(&namespace, parts.uri.path(), &parts.headers, callback).await);
+    }
+    match SignedIn::from_request_parts(&mut parts, &namespace).await {
+        Ok(SignedIn(person)) => complete(namespace, person, parts.uri.path(), callback).await,
+        Err(not_signed_in) => Ok(not_signed_in.into_response()),
+    }
+}
+
+async fn complete(
+    namespace: Namespace,
+    person: Person,
+    path: &str,
+    callback: Callback,
+) -> PageResult<Response> {
     let link = namespace.link_of_callback(&callback).await?;
-    let error = match namespace.complete_consent(&person, uri.path(), callback).await {
+    let error = match namespace.complete_consent(&person, path, callback).await {
         Ok(consented) => return Ok(onwards(&consented).into_response()),
         Err(error) => error,
     };
@@ -122,6 +132,14 @@ async fn page(namespace: &Namespace, person: &Person, link: String) -> PageResul
     let way_back = return_to.clone().filter(|url| url.starts_with(&own));
     let (refusal, typed) = (None, Params::default());
     Ok(ConsentPage { link, user, form_token, request, refusal, typed, edit_path, way_back })
+}
+
+pub(super) fn typed_secrets(
+    request: &ConsentRequest,
+    form: &Form,
+) -> BTreeMap<String, document::Secret> {
+    let names = request.fields.iter().map(|field| &field.name);
+    names.map(|name| (name.clone(), form.get(name).to_owned().into())).collect()
 }
 
 fn onwards(consented: &Consented) -> Redirect {

@@ -11,6 +11,7 @@ mod chart;
 mod connection;
 mod consent;
 mod differences;
+mod end_user;
 mod fields;
 mod logo;
 pub(crate) mod once;
@@ -23,6 +24,7 @@ mod sign_in;
 mod toolbox;
 mod tools;
 mod trial;
+mod upload;
 mod visit;
 pub(crate) mod visitor;
 mod words;
@@ -51,6 +53,7 @@ pub(crate) fn router(namespace: &Namespace) -> Router<Namespace> {
         .merge(trial::router())
         .route_layer(axum::middleware::map_response(visit::remember_project))
         .route_layer(axum::middleware::from_fn_with_state(namespace.clone(), once::act_once))
+        .merge(end_user::router())
         .fallback(no_such_page)
         .layer(axum::middleware::map_response(page::with_protections))
 }

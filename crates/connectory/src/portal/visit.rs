@@ -78,7 +78,7 @@ impl Visit {
             ["approvals", ..] => "approvals",
             ["account"] => "account",
             ["projects", _, "activity", ..] => "activity",
-            ["settings", ..] | ["projects", _, "members" | "webhook"] => "settings",
+            ["settings", ..] | ["projects", _, "members" | "webhook" | "apps", ..] => "settings",
             _ => "tools",
         };
         own == section

@@ -1,5 +1,6 @@
 //! Connectory as its users meet it: the real binary, through MCP, the CLI, REST and a browser.
 
+mod apps;
 mod azure;
 mod catalog;
 mod clients;

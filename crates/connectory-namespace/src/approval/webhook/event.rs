@@ -9,7 +9,7 @@ use utoipa::ToSchema;
 
 use crate::store::{Db, clock, from_json};
 use crate::vault::token;
-use crate::{Approval, Result};
+use crate::{Approval, EndUserName, Result};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, ToSchema)]
 pub enum EventKind {
@@ -127,7 +127,15 @@ impl Event {
     fn about(subject: &Subject, kind: EventKind, text: &str) -> Self {
         let mut event = Self::new(&subject.project, kind, text);
         event.payload["approval"] = json!(subject);
-        event
+        event.naming(&subject.user)
+    }
+
+    fn naming(mut self, user: &str) -> Self {
+        if let Some(name) = EndUserName::parse(user) {
+            self.payload["app"] = name.app.into();
+            self.payload["end_user"] = name.id.into();
+        }
+        self
     }
 
     fn new(project: &str, kind: EventKind, text: &str) -> Self {
@@ -177,7 +185,7 @@ pub(crate) async fn announce_consent(
     shared: bool,
 ) -> Result<()> {
     let text = format!("{user} has consented to {project}/{connection}.");
-    let mut event = Event::new(project, EventKind::ConsentCompleted, &text);
+    let mut event = Event::new(project, EventKind::ConsentCompleted, &text).naming(user);
     event.payload["consent"] =
         json!({ "project": project, "connection": connection, "user": user, "shared": shared });
     Subscription::load(db, project).await?.offer(db, event).await?;

@@ -20,7 +20,7 @@ const ATTEMPT_LIFETIME: Duration = Duration::from_secs(30 * 60);
 #[derive(Deserialize)]
 pub struct Callback {
     #[serde(default)]
-    state: String,
+    pub(super) state: String,
     code: Option<String>,
     iss: Option<String>,
     error: Option<String>,
@@ -89,24 +89,34 @@ impl Namespace {
         callback: Callback,
     ) -> Result<Consented> {
         let (namespace, person) = (self.clone(), person.clone());
-        let redirect_uri = format!("{}{path}", self.public_url());
+        let path = path.to_owned();
         // The code works once, so its tokens must be stored even if the browser goes away.
-        self.detached(async move { namespace.redeem(&person, &redirect_uri, callback).await }).await
+        self.detached(async move { namespace.redeem(&person, &path, callback).await }).await
     }
 
-    async fn redeem(
-        &self,
-        person: &Person,
-        redirect_uri: &str,
-        callback: Callback,
-    ) -> Result<Consented> {
+    async fn redeem(&self, person: &Person, path: &str, callback: Callback) -> Result<Consented> {
         let attempt = self.take_attempt(person, &callback.state).await?;
         let link = self.open_link(person, &attempt.link_id).await?;
         if *link.snapshot.identity.trust_id != attempt.trust_id {
             return Err(connection_changed());
         }
-        let (provider, client) = link.snapshot.authorization_code()?;
-        if provider.redirect_uri != redirect_uri
+        let verifier: String =
+            self.vault.unseal(Table::ConsentAttempts, &attempt.id, &attempt.sealed).await?;
+        let secrets = self.exchange_code(person, &link.snapshot, path, callback, &verifier).await?;
+        self.finish_consent(person, &link, &secrets).await
+    }
+
+    /// Checks that the reply at `path` is from the connection's provider, and gets its tokens.
+    pub(super) async fn exchange_code(
+        &self,
+        person: &Person,
+        snapshot: &Snapshot,
+        path: &str,
+        callback: Callback,
+        verifier: &str,
+    ) -> Result<Secrets> {
+        let (provider, client) = snapshot.authorization_code()?;
+        if provider.redirect_uri != format!("{}{path}", self.public_url())
             || !provider.accepts_issuer(callback.iss.as_deref())
         {
             return Err(Error::Forbidden(
@@ -116,22 +126,18 @@ impl Namespace {
             ));
         }
         let code = callback.into_code()?;
-        let verifier: String =
-            self.vault.unseal(Table::ConsentAttempts, &attempt.id, &attempt.sealed).await?;
-        let (grant, asked_at) =
-            (TokenGrant::Code { code: &code, verifier: &verifier }, clock::now());
+        let (grant, asked_at) = (TokenGrant::Code { code: &code, verifier }, clock::now());
         let tokens = provider.request_tokens(&self.egress, client, &grant).await;
-        if link.snapshot.has_registered_client
-            && tokens.as_ref().is_err_and(TokenError::rejects_client)
+        if snapshot.has_registered_client && tokens.as_ref().is_err_and(TokenError::rejects_client)
         {
-            self.register_again(person, &link.snapshot).await?;
+            self.register_again(person, snapshot).await?;
             let message = "The provider had forgotten Connectory, which has now registered again. Open the link once more.";
             return Err(Error::Conflict(message.into()));
         }
         let mut secrets = Secrets::default();
         secrets.scopes = Some(provider.declared.scopes.clone());
         secrets.accept(tokens.map_err(refused_by_provider)?, asked_at);
-        self.finish_consent(person, &link, &secrets).await
+        Ok(secrets)
     }
 
     /// Someone else's try leaves the attempt for its owner.

@@ -9,7 +9,7 @@ use crate::connection::Snapshot;
 use crate::store::clock;
 use crate::store::{Db, Store};
 use crate::vault::token;
-use crate::{Caller, Error, Link, Namespace, Person, Result, Role};
+use crate::{Caller, EndUserName, Error, Link, Namespace, Person, Result, Role};
 
 const LIFETIME: Duration = Duration::from_secs(3600);
 /// An agent that keeps asking gets the same link, and makes no write, for this long.
@@ -85,6 +85,7 @@ impl Namespace {
         }
         match self.link_to_consent(snapshot, user, "").await {
             Ok(Link { url, .. }) => {
+                let user = caller.app().map_or(user, |_| "the user");
                 let message = format!(
                     "`{name}` needs the consent of {user}. Ask them to open {url} and then call again."
                 );
@@ -125,7 +126,8 @@ impl Namespace {
             .execute(self.store.writers())
             .await?;
         }
-        let url = format!("{}/consent/{id}", self.public_url());
+        let pages = if EndUserName::parse(user).is_some() { "connect" } else { "consent" };
+        let url = format!("{}/{pages}/{id}", self.public_url());
         Ok(Link { url, expires_at: clock::timestamp(expires_at) })
     }
 

@@ -2,8 +2,11 @@
 //!
 //! A link is no secret and signs nobody in. It works only for the signed-in user it was made for,
 //! since otherwise one user could send theirs to another and receive that person's tokens.
+//! An app's end users sign in nowhere here, so `end_user` gets the same assurance from their app.
 
 mod authorization_code;
+mod code;
+mod end_user;
 mod link;
 
 use std::collections::BTreeMap;
@@ -11,6 +14,7 @@ use std::collections::BTreeMap;
 use connectory_toolkit::{AuthKind, Field, Origin};
 
 pub use self::authorization_code::Callback;
+pub use self::end_user::{END_USER_ATTEMPT_LIFETIME, EndUserRequest, EndUserStep, NewConsentLink};
 use self::link::OpenLink;
 pub(crate) use self::link::sweep;
 use crate::catalog::ConnectorSummary;
@@ -61,13 +65,11 @@ pub struct Consented {
     pub return_to: Option<String>,
 }
 
-impl Namespace {
-    /// Looking does not use the link up.
-    pub async fn consent_request(&self, person: &Person, link: &str) -> Result<ConsentRequest> {
-        let OpenLink { snapshot, has_expired, return_to, .. } =
-            self.open_link(person, link).await?;
+impl OpenLink {
+    fn request(&self) -> ConsentRequest {
+        let Self { snapshot, has_expired, return_to, .. } = self;
         let provider = snapshot.provider.as_ref();
-        Ok(ConsentRequest {
+        ConsentRequest {
             project: snapshot.identity.project.to_string(),
             connection: snapshot.identity.name.to_string(),
             connector: snapshot.connector.clone(),
@@ -78,14 +80,21 @@ impl Namespace {
             provider_origin: provider.and_then(|it| it.endpoints.origins().next()),
             fields: snapshot.grant_fields.clone(),
             terms: snapshot.identity.trust_id.to_string(),
-            has_expired,
-            return_to: Some(return_to).filter(|url| !url.is_empty()),
+            has_expired: *has_expired,
+            return_to: Some(return_to.clone()).filter(|url| !url.is_empty()),
             obstacle: snapshot
                 .authorization_code()
                 .err()
                 .map(|error| error.to_string())
                 .filter(|_| snapshot.trust.kind == AuthKind::Oauth2),
-        })
+        }
+    }
+}
+
+impl Namespace {
+    /// Looking does not use the link up.
+    pub async fn consent_request(&self, person: &Person, link: &str) -> Result<ConsentRequest> {
+        Ok(self.open_link(person, link).await?.request())
     }
 
     /// The person's yes, with whatever the request's `fields` asked them to type.
@@ -97,19 +106,33 @@ impl Namespace {
         typed: &BTreeMap<String, Secret>,
     ) -> Result<ConsentStep> {
         let link = self.open_link(person, link).await?;
-        let snapshot = &link.snapshot;
         if link.has_expired {
             return Err(Error::Conflict("This link has expired. Open it for a fresh one.".into()));
         }
+        match self.typed_grant(&link.snapshot, terms, typed).await? {
+            Some(secrets) => {
+                self.finish_consent(person, &link, &secrets).await.map(ConsentStep::Done)
+            }
+            None => self.start_authorization(person, &link).await.map(ConsentStep::Authorize),
+        }
+    }
+
+    /// `None` if the grant must come from a provider.
+    async fn typed_grant(
+        &self,
+        snapshot: &Snapshot,
+        terms: &str,
+        typed: &BTreeMap<String, Secret>,
+    ) -> Result<Option<Secrets>> {
         if terms != &*snapshot.identity.trust_id {
             return Err(connection_changed());
         }
         if snapshot.trust.kind == AuthKind::Oauth2 {
-            return self.start_authorization(person, &link).await.map(ConsentStep::Authorize);
+            return Ok(None);
         }
         let mut secrets = Secrets::typed(&snapshot.grant_fields, snapshot.trust.kind, typed)?;
         self.fetch_first_token(snapshot.provider.as_ref(), &mut secrets).await?;
-        self.finish_consent(person, &link, &secrets).await.map(ConsentStep::Done)
+        Ok(Some(secrets))
     }
 
     /// Tries a client's credentials while the person who typed them is there to mend them.

@@ -1,5 +1,9 @@
 //! What a request presented. It can only narrow what its principal may do.
 
+use std::sync::Arc;
+
+use crate::app::LoadedApp;
+use crate::identity::Rate;
 use crate::vault::token::HashedToken;
 use crate::{Error, Result, ServerName};
 
@@ -18,6 +22,17 @@ pub(crate) enum CallerCredential {
     ApiKey {
         id: String,
     },
+    /// The app speaks, for itself or for an end user. `id` is its key's, or `browser` at consent.
+    AppKey {
+        id: String,
+        app: Arc<LoadedApp>,
+    },
+    /// An end user's agent. `rate` is shared with their other tokens.
+    AppToken {
+        server: ServerName,
+        app: Arc<LoadedApp>,
+        rate: Arc<Rate>,
+    },
     SignIn(HashedToken),
     /// The server's own process, which can read the store anyway.
     Host,
@@ -27,21 +42,25 @@ impl CallerCredential {
     /// How the audit names it.
     pub(super) fn label(&self) -> &str {
         match self {
-            Self::AgentKey { id, .. } | Self::AccessToken { id, .. } | Self::ApiKey { id } => id,
+            Self::AgentKey { id, .. }
+            | Self::AccessToken { id, .. }
+            | Self::ApiKey { id }
+            | Self::AppKey { id, .. } => id,
+            Self::AppToken { .. } => "app",
             Self::SignIn(_) => "browser",
             Self::Host => "server",
         }
     }
 
     pub(super) fn is_for_agents(&self) -> bool {
-        matches!(self, Self::AgentKey { .. } | Self::AccessToken { .. })
+        matches!(self, Self::AgentKey { .. } | Self::AccessToken { .. } | Self::AppToken { .. })
     }
 
     /// The only server that takes it, if it is so limited.
     pub(crate) fn only_server(&self) -> Option<&ServerName> {
         match self {
             Self::AgentKey { server, .. } => server.as_ref(),
-            Self::AccessToken { server, .. } => Some(server),
+            Self::AccessToken { server, .. } | Self::AppToken { server, .. } => Some(server),
             _ => None,
         }
     }

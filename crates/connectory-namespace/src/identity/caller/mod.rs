@@ -5,6 +5,7 @@
 //! agent's credential never becomes. A caller is loaded once and cached, so a warm call checks all
 //! this in memory, at the price that every change of a role must be announced to the caches.
 
+mod app;
 mod credential;
 mod principal;
 mod role;
@@ -18,7 +19,7 @@ use self::credential::only_for;
 pub(crate) use self::credential::{CallerCredential, stored_server};
 pub use self::principal::Principal;
 pub use self::role::Role;
-use super::rate::Rate;
+use super::rate::{Rate, RateExceeded};
 use crate::store::{Db, clock};
 use crate::{Error, Result, ServerName, Share};
 
@@ -86,7 +87,8 @@ impl Caller {
     /// For every place but an MCP URL, since that is all that an access token is for.
     pub fn refuse_access_token(&self) -> Result<()> {
         match &self.0.credential {
-            CallerCredential::AccessToken { server, .. } => Err(only_for(server)),
+            CallerCredential::AccessToken { server, .. }
+            | CallerCredential::AppToken { server, .. } => Err(only_for(server)),
             _ => Ok(()),
         }
     }
@@ -97,6 +99,9 @@ impl Caller {
 
     pub fn into_person(self) -> Result<Person> {
         self.refuse_access_token()?;
+        if self.app().is_some() {
+            return Err(Error::Forbidden("An app's key works only under /api/v1/app.".into()));
+        }
         if self.is_agent() {
             let message = "An agent key only lists and calls tools. Use an api key, or sign in.";
             return Err(Error::Forbidden(message.into()));
@@ -125,8 +130,18 @@ impl Caller {
         &self.0.noted_at
     }
 
-    pub(crate) fn admit(&self, calls_per_second: u64, now: Instant) -> bool {
-        self.0.rate.admit(calls_per_second, now)
+    /// Counts a call, or says which limit it is past. An end user past their own costs their app
+    /// nothing.
+    pub(crate) fn admit(&self, calls_per_second: u64, now: Instant) -> Result<(), RateExceeded> {
+        let (rate, app) = match &self.0.credential {
+            CallerCredential::AppToken { rate, app, .. } => (&**rate, Some(app)),
+            _ => (&self.0.rate, None),
+        };
+        if !rate.admit(calls_per_second, now) {
+            let whose = if app.is_some() { "end user" } else { "key" };
+            return Err(RateExceeded { whose, calls_per_second });
+        }
+        app.map_or(Ok(()), |app| app.admit(now))
     }
 }
 

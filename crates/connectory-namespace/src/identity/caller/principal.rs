@@ -35,6 +35,12 @@ impl Principal {
         Self { user: "(server)".into(), admin: true, roles: BTreeMap::new() }
     }
 
+    /// An app, which has no role, or one of its end users, who is a member of its project.
+    pub(super) fn of_app(user: &str, member_of: Option<&str>) -> Self {
+        let roles = member_of.map(|project| (project.to_owned(), Role::Member));
+        Self { user: user.into(), admin: false, roles: roles.into_iter().collect() }
+    }
+
     pub fn user(&self) -> &str {
         &self.user
     }

@@ -125,9 +125,9 @@ impl Edit<'_> {
         let deleted = sqlx::query("DELETE FROM projects WHERE name = $1").bind(name);
         // The foreign keys of whatever it still holds refuse this.
         deleted.execute(self.db()).await.map_err(|error| match error.into() {
-            Error::Conflict(_) => {
-                Error::Conflict(format!("Delete the connections and toolboxes of `{name}` first."))
-            }
+            Error::Conflict(_) => Error::Conflict(format!(
+                "Delete the connections, toolboxes and apps of `{name}` first."
+            )),
             other => other,
         })?;
         approval::forget_project(self.db(), name).await?;

@@ -120,7 +120,8 @@ impl Namespace {
     pub async fn users(&self, person: &Person) -> Result<Vec<User>> {
         person.require_admin()?;
         let rows = sqlx::query_as(
-            "SELECT name, admin, project, role FROM users LEFT JOIN members ON user_name = name",
+            "SELECT name, admin, project, role FROM users LEFT JOIN members ON user_name = name
+             WHERE app IS NULL",
         );
         let mut db = self.store.reader().await?;
         assemble(rows.fetch_all(&mut *db).await?, SharedGrant::all(&mut db).await?)
@@ -162,12 +163,13 @@ pub(crate) async fn check_user(db: &mut Db, name: &str) -> Result<()> {
     if user_exists(db, name).await? {
         return Ok(());
     }
-    let known: Vec<String> = sqlx::query_scalar("SELECT name FROM users").fetch_all(db).await?;
+    let known: Vec<String> =
+        sqlx::query_scalar("SELECT name FROM users WHERE app IS NULL").fetch_all(db).await?;
     Err(Error::NotFound(unknown("user", name, known)))
 }
 
 pub(super) async fn user_exists(db: &mut Db, name: &str) -> Result<bool> {
-    let found = sqlx::query("SELECT name FROM users WHERE name = $1").bind(name);
+    let found = sqlx::query("SELECT name FROM users WHERE name = $1 AND app IS NULL").bind(name);
     Ok(found.fetch_optional(db).await?.is_some())
 }
 
@@ -175,9 +177,10 @@ pub(super) async fn user_exists(db: &mut Db, name: &str) -> Result<bool> {
 pub(crate) async fn user_in_any_case(db: &mut Db, name: &str) -> Result<Option<String>> {
     // SQLite's `lower` knows only ASCII.
     let candidates = if name.is_ascii() {
-        sqlx::query_scalar("SELECT name FROM users WHERE lower(name) = lower($1)").bind(name)
+        sqlx::query_scalar("SELECT name FROM users WHERE lower(name) = lower($1) AND app IS NULL")
+            .bind(name)
     } else {
-        sqlx::query_scalar("SELECT name FROM users")
+        sqlx::query_scalar("SELECT name FROM users WHERE app IS NULL")
     };
     Ok(same_in_any_case(name, candidates.fetch_all(db).await?))
 }
@@ -189,7 +192,7 @@ pub(super) fn same_in_any_case(name: &str, candidates: Vec<String>) -> Option<St
 }
 
 pub(crate) async fn check_an_admin_remains(db: &mut Db) -> Result<()> {
-    let admin = sqlx::query("SELECT name FROM users WHERE admin = 1 LIMIT 1");
+    let admin = sqlx::query("SELECT name FROM users WHERE app IS NULL AND admin = 1 LIMIT 1");
     let last = || Error::Conflict("This is the last admin. Make another one first.".into());
     admin.fetch_optional(db).await?.map(drop).ok_or_else(last)
 }

@@ -192,7 +192,7 @@ fn unlisted(sso: &Sso, claims: &Claims) -> Error {
 /// A user whom an admin has added ahead of their first company sign-in.
 async fn expected_user(db: &mut Db, name: &str) -> Result<Option<String>> {
     let expected = sqlx::query_scalar(
-        "SELECT name FROM users WHERE lower(name) = lower($1) AND expected_by_sso = 1
+        "SELECT name FROM users WHERE lower(name) = lower($1) AND app IS NULL AND expected_by_sso = 1
          AND NOT EXISTS (SELECT 1 FROM sso_identities WHERE user_name = name)",
     );
     Ok(expected.bind(name).fetch_optional(db).await?)

@@ -35,6 +35,7 @@ fn change(change: &PlannedChange) -> Vec<String> {
         Kind::OauthApp => "OAuth app",
         Kind::Connection => "connection",
         Kind::Toolbox => "toolbox",
+        Kind::App => "app",
     };
     let project = change.project.as_ref().map(|name| format!("{name}/")).unwrap_or_default();
     let heading = format!("{verb} {kind} {project}{}{remark}", change.name);

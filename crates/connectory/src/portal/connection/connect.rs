@@ -86,6 +86,9 @@ impl ConnectPage {
         way.adopt(&mut document);
 
         let mut fields = form::fields(&connector, app, &way, &document, keeps_secrets);
+        if connector.summary.capabilities.discovers {
+            fields.add(trust_hints(&visit, base.as_ref().map(|(saved, _)| saved)).await);
+        }
         if base.is_none() {
             let help = "Part of the MCP URL, so it cannot be changed later.";
             let field = Field::text("name", "Connection name")
@@ -177,6 +180,25 @@ impl FormPage for ConnectPage {
     fn fields(&mut self) -> &mut Fields {
         &mut self.fields
     }
+}
+
+/// Names the tools that would then stop waiting for approval.
+async fn trust_hints(visit: &Visit, saved: Option<&ConnectionDocument>) -> Field {
+    let mut help = "A tool that the server marks as read-only counts as a read.".to_owned();
+    if let Some(saved) = saved.filter(|saved| !saved.actions.is_empty()) {
+        let ungated = async |trust_hints| {
+            let document = ConnectionDocument { trust_hints, ..saved.clone() };
+            let server = visit.namespace.preview_connection(&visit.person, visit.place(), document);
+            let tools = server.await.map(|server| server.tools()).unwrap_or_default();
+            Vec::from_iter(tools.into_iter().filter(|it| !it.needs_approval).map(|it| it.name))
+        };
+        let (mut with, without) = (ungated(true).await, ungated(false).await);
+        with.retain(|name| !without.contains(name));
+        let names = if with.is_empty() { "none".to_owned() } else { with.join(", ") };
+        help += &format!(" With this, these tools do not wait for approval: {names}.");
+    }
+    let is_set = saved.is_some_and(|saved| saved.trust_hints);
+    Field::check("trust_hints", "Trust the server's hints", is_set).help(&help).group("credential")
 }
 
 /// The connector's name, with a number if a connection has it already.

@@ -1,5 +1,6 @@
-//! Settings: a project's members and webhook for its managers, and projects, users and OAuth apps for admins.
+//! Settings: a project's members, webhook and apps, and for admins projects, users and OAuth apps.
 
+mod apps;
 mod members;
 mod oauth_apps;
 mod projects;
@@ -19,6 +20,8 @@ pub(super) fn router() -> Router<Namespace> {
     Router::new()
         .route("/projects/{project}/members", get(members::show).post(members::change))
         .route("/projects/{project}/webhook", get(webhook::show).post(webhook::change))
+        .route("/projects/{project}/apps", get(apps::list).post(apps::create))
+        .route("/projects/{project}/apps/{name}", get(apps::show).post(apps::change))
         .route("/settings/projects", get(projects::show).post(projects::change))
         .route("/settings/users", get(users::show).post(users::change))
         .route("/settings/oauth-apps", get(oauth_apps::show).post(oauth_apps::change))

@@ -1,7 +1,6 @@
 //! Trying a tool from a form made from its schema. The call takes the same pipeline as an agent's.
 
 mod form;
-mod upload;
 
 use std::sync::Arc;
 
@@ -16,10 +15,10 @@ use connectory_namespace::{CallError, Error, Namespace, Result, Server, ToolView
 use connectory_toolkit::{Content, ErrorCode, Reply, ToolError};
 use serde_json::Value;
 
-use self::upload::PostedWithFiles;
 use super::fields::{Fields, FormPage};
 use super::page::{Page, PageResult};
 use super::params::Params;
+use super::upload::PostedWithFiles;
 use super::visit::Visit;
 use super::words;
 use crate::body::LARGEST_BODY;

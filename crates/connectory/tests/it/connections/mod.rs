@@ -17,7 +17,7 @@ use std::fmt::Debug;
 use connectory_testbed::{Account, Agent};
 use serde_json::{Value, json};
 
-pub(crate) use self::provider::consent_with_code;
+pub(crate) use self::provider::{consent_with_code, parameter};
 
 /// Asserts that a command failed, with a message that has each of the phrases.
 #[track_caller]
