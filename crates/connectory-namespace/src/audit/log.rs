@@ -69,7 +69,8 @@ impl Slot {
     pub(crate) fn fill(self, mut record: Record) {
         // Arguments are stored before their call is sent, and must not pile up in an outage.
         let is_large = record.detail.as_ref().is_some_and(|detail| detail.len() > 256);
-        if record.call_id.is_some() || (is_large && self.0.health().failure.is_some()) {
+        let is_stored = record.call_id.is_some() && record.outcome != super::ASKED;
+        if is_stored || (is_large && self.0.health().failure.is_some()) {
             record.detail = None;
         }
         self.0.held.fetch_add(1, Relaxed);

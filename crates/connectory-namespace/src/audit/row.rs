@@ -123,7 +123,7 @@ pub(super) async fn settle(db: &mut Db, record: &Record) -> Result<bool, sqlx::E
         .bind(record.call_id.as_deref())
         .bind(record.outcome)
         .bind(record.micros())
-        .bind(record.detail.as_deref().filter(|_| record.outcome == super::ASKED))
+        .bind(record.detail.as_deref())
         .execute(db)
         .await
         .map(|settled| settled.rows_affected() > 0)

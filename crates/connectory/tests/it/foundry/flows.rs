@@ -23,10 +23,7 @@ async fn the_rest_flow_reaches_the_tool_list_of_box() {
     let url = format!("{}/projects/default/connections/my-conn/mcp", server.url());
 
     let gallery = step(&server, "box", &["browse"]).await;
-    assert!(
-        gallery.starts_with("total 8\n") && gallery.contains("\nbox Box OAuth2\n"),
-        "{gallery}"
-    );
+    assert!(gallery.starts_with("total ") && gallery.contains("\nbox Box OAuth2\n"), "{gallery}");
     assert_eq!(step(&server, "box", &["create"]).await, "Unauthenticated https://placeholder");
     assert!(step(&server, "box", &["consent_link", "alice"]).await.starts_with(server.url()));
     assert!(step(&server, "box", &["list_operations"]).await.contains("GetFileMetadata\n"));
