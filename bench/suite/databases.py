@@ -129,7 +129,7 @@ def start_postgres(rig: Rig, home: Path) -> int:
     command = f"{programs}/postgres -D {data} -h 127.0.0.1 -p {port} -k {home}"
     rig.callback(Process(UNPRIVILEGED + command.split(), port, [LOAD_CORE]).stop)
     # It listens before it takes logins.
-    ready = [programs / "pg_isready", "-q", "-h", "127.0.0.1", "-p", str(port)]
+    ready = [f"{programs}/pg_isready", "-q", "-h", "127.0.0.1", "-p", str(port)]
     while subprocess.run(ready, check=False).returncode:
         time.sleep(0.05)
     script = f"""

@@ -6,6 +6,8 @@
 mod catalog;
 mod chain;
 mod chance;
+mod glossary;
+mod implications;
 mod links;
 mod outline;
 mod relevance;

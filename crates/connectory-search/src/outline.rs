@@ -9,6 +9,7 @@ use crate::words::folded;
 
 // A description says what a tool does first, and then goes into conditions.
 const DESCRIPTION_BYTES: usize = 400;
+const DETAILS_BYTES: usize = 1600;
 const OPENING_BYTES: usize = 150;
 const ARGUMENTS: usize = 64;
 const CHOICES: usize = 12;
@@ -28,6 +29,8 @@ pub(crate) struct Outline<'a> {
     pub(crate) name: Vec<Term>,
     pub(crate) tags: Vec<Term>,
     pub(crate) description: Vec<Term>,
+    /// The rest of its description and those of its arguments, where there is no path or reply.
+    pub(crate) details: Vec<Term>,
     pub(crate) route: Route<'a>,
     pub(crate) arguments: Vec<Argument>,
     pub(crate) reply_types: Vec<Vec<Term>>,
@@ -105,7 +108,14 @@ impl<'a> Outline<'a> {
             if manner.reads() { (REPLY_TYPES, REPLY_FIELDS) } else { Default::default() };
         let (types, fields) =
             (hints.reply_types.iter().take(types), hints.reply_fields.lines().take(fields));
+        let mut details = Vec::new();
+        if hints.path.is_empty() {
+            let rest = &tool.description[tool.description.floor_char_boundary(DESCRIPTION_BYTES)..];
+            details = vocabulary.prose(rest, DETAILS_BYTES);
+            details.extend(arguments.iter().flat_map(|argument| &argument.description));
+        }
         Self {
+            details,
             action,
             path: &hints.path,
             lookups: &hints.lookups,
@@ -131,7 +141,10 @@ impl Manner {
         arguments: &[Argument],
         vocabulary: &Vocabulary,
     ) -> Self {
-        let verb = title.first().copied();
+        // A remote tool's name may start with its server's: `slack_post_message`.
+        let is_verb = |term: &&Term| !vocabulary.intents(**term).is_empty();
+        let openers = &title[..title.len().min(if text.hints.path.is_empty() { 3 } else { 1 })];
+        let verb = openers.iter().find(is_verb).or(title.first()).copied();
         let said = verb.map(|verb| vocabulary.intents(verb)).unwrap_or_default();
         // A remote tool counts as a write until it is accepted, so its verb is believed too.
         let intents = match text.tool.effect {

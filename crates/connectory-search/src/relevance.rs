@@ -18,7 +18,10 @@ const IN_TAG: f32 = 0.3;
 const IN_ARGUMENT: f32 = 0.2;
 const IN_REPLY: f32 = 0.3;
 const IN_NESTED_REPLY: f32 = 0.1;
+const IN_DETAILS: f32 = 0.1;
 const USUAL_DESCRIPTION_TERMS: f32 = 12.0;
+/// The most that a word of everyday speech counts as rare.
+const EVERYDAY_RARITY: f32 = 0.25;
 const SATURATION: f32 = 0.5;
 /// How much of a heading its object makes up, however common a word it is.
 const OBJECT_SHARE: f32 = 0.35;
@@ -42,6 +45,15 @@ const VOTE: f32 = 0.9;
 const GOOD_MATCH: f32 = 0.5;
 /// Common verbs and words like "first" are accounted for by the clause's own vote.
 const MINOR_VOTE: f32 = 0.3;
+/// A word loses its vote as the claims on it fall below this, against its clause's best tool.
+const STRAY_WORD: f32 = 0.5;
+
+// For a step that the request only implies.
+const FROM_REQUEST: f32 = 0.3;
+/// Such a step is worded as a tool would be, so its best match is more surely right.
+const STEP_SHARPNESS: f32 = 1.5;
+/// Where no tool has this much of a step's words, the toolbox probably cannot take the step.
+const GOOD_COVER: f32 = 0.6;
 
 /// Tools, and how well each matches.
 type Matches = Vec<(usize, f32)>;
@@ -93,9 +105,12 @@ impl Relevance {
             manners.push(outline.manner);
         }
         let idf = |uses: f32| (manners.len() as f32 / (uses + 0.5)).ln_1p();
-        for Postings { rarity, uses } in postings.values_mut() {
+        for (term, Postings { rarity, uses }) in &mut postings {
             let count: f32 = uses.iter().map(|used| used.weight.min(1.0)).sum();
             *rarity = idf(count.max(1.0)) / idf(1.0);
+            if vocabulary.plays(*term, Role::Everyday) {
+                *rarity = rarity.min(EVERYDAY_RARITY);
+            }
         }
         let totals: Vec<f32> = headings
             .iter()
@@ -121,7 +136,7 @@ impl Relevance {
         mut priors: Vec<f32>,
         vocabulary: &Vocabulary,
     ) -> Reading {
-        self.favour_headings(request, vocabulary, &mut priors);
+        self.favour_headings(request.words(), vocabulary, &mut priors);
         for (prior, manner) in priors.iter_mut().zip(&self.manners) {
             if request.personal && manner.subject != Subject::Anything {
                 *prior += PERSONAL;
@@ -153,11 +168,46 @@ impl Relevance {
                 let matches = &matches[&term];
                 let claims: Matches =
                     matches.iter().map(|&(tool, fit)| (tool, fit * odds[tool])).collect();
-                share_out(&mut chances, vote(term, matches, vocabulary), &claims);
+                let claimed: f32 = claims.iter().map(|&(_, claim)| claim).sum();
+                let credit = claimed / (claimed + STRAY_WORD);
+                share_out(&mut chances, credit * vote(term, matches, vocabulary), &claims);
             }
+        }
+        for (step, chance) in &request.implied {
+            let (cover, claims) = self.claims_to_step(step, &whole, &priors, vocabulary);
+            share_out(&mut chances, chance * (cover / GOOD_COVER).min(1.0).powi(2), &claims);
         }
         let scores = whole.iter().zip(priors).map(|(words, prior)| RAREST_WORD * words + prior);
         Reading { scores: scores.collect(), chances }
+    }
+
+    /// The share of an implied step's words that its best tool has, and each tool's claim to it.
+    fn claims_to_step(
+        &self,
+        step: &Clause,
+        whole: &[f32],
+        priors: &[f32],
+        vocabulary: &Vocabulary,
+    ) -> (f32, Matches) {
+        let matches = Vec::from_iter(step.words.iter().map(|&word| self.matches(word, vocabulary)));
+        let fits = self.total(matches.iter());
+        let mut headings = vec![0.0; fits.len()];
+        self.favour_headings(step.words.iter().copied(), vocabulary, &mut headings);
+        let score = |tool: usize| {
+            let by_request = FROM_REQUEST * (RAREST_WORD * whole[tool] + priors[tool]);
+            RAREST_WORD * fits[tool]
+                + headings[tool]
+                + by_request
+                + agreement(step, &self.manners[tool])
+        };
+        let tools = (0..fits.len()).filter(|&tool| fits[tool] > 0.0);
+        let mut claims: Matches = tools.map(|tool| (tool, score(tool))).collect();
+        let top = claims.iter().map(|&(_, score)| score).fold(0.0, f32::max);
+        claims.iter_mut().for_each(|(_, claim)| *claim = (STEP_SHARPNESS * (*claim - top)).exp());
+
+        let rarity = |word: &Word| self.postings.get(&word.term).map_or(1.0, |it| it.rarity);
+        let all = step.words.iter().map(rarity).sum::<f32>() + step.unknown_words as f32;
+        (fits.iter().copied().fold(0.0, f32::max) / all, claims)
     }
 
     /// The likeliest tool that does what the request first asks, or failing that the likeliest.
@@ -169,9 +219,14 @@ impl Relevance {
     }
 
     /// Favours the tools whose title and path say nothing that the request does not.
-    fn favour_headings(&self, request: &Request, vocabulary: &Vocabulary, scores: &mut [f32]) {
+    fn favour_headings(
+        &self,
+        words: impl Iterator<Item = Word>,
+        vocabulary: &Vocabulary,
+        scores: &mut [f32],
+    ) {
         let mut said = BTreeMap::<Term, f32>::new();
-        for (term, worth) in request.words().flat_map(|word| meanings(word, vocabulary)) {
+        for (term, worth) in words.flat_map(|word| meanings(word, vocabulary)) {
             let best = said.entry(term).or_default();
             *best = best.max(worth);
         }
@@ -250,12 +305,14 @@ fn weights(outline: &Outline, heading: &[Term], connections: &[Term]) -> BTreeMa
     let nested = distinct(reply(1).filter(|term| top.binary_search(term).is_err()));
     let arguments =
         outline.arguments.iter().flat_map(|argument| argument.name.iter().chain(&argument.choices));
+    let details = outline.details.iter().filter(|term| !outline.description.contains(term));
     let length = (outline.description.len() as f32 / USUAL_DESCRIPTION_TERMS).max(0.7);
     let mut weights = BTreeMap::new();
     for (terms, weight) in [
         (distinct(heading.iter().chain(connections)), IN_HEADING),
         (distinct(outline.name.iter().filter(|term| !heading.contains(term))), IN_NAME),
         (distinct(&outline.description), IN_DESCRIPTION * 2.0 / (1.0 + length)),
+        (distinct(details), IN_DETAILS),
         (distinct(&outline.tags), IN_TAG),
         (distinct(arguments), IN_ARGUMENT),
         (top, IN_REPLY),

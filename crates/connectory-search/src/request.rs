@@ -2,13 +2,15 @@
 
 use std::collections::HashSet;
 
+use crate::glossary::glossed;
+use crate::implications::implied_steps;
 use crate::vocabulary::{Intent, Intents, Role, Term, Vocabulary, is_among, is_filler};
-use crate::words::{folded, parts, runs};
+use crate::words::{parts, runs};
 
 // Whatever lies past these limits is ignored, which bounds the cost of a search.
-pub(crate) const QUERY_BYTES: usize = 1000;
-const WORDS: usize = 32;
-const CLAUSES: usize = 8;
+pub(crate) const QUERY_BYTES: usize = 2000;
+const WORDS: usize = 64;
+const CLAUSES: usize = 12;
 
 const QUESTIONS: &str = "what which who when where how is are does did has have";
 
@@ -20,6 +22,8 @@ const UNKNOWN_WORD: f32 = 0.3;
 #[derive(Default)]
 pub(crate) struct Request {
     pub(crate) clauses: Vec<Clause>,
+    /// The steps that it needs without naming them, each with its chance.
+    pub(crate) implied: Vec<(Clause, f32)>,
     /// From 0 to 1, how likely it is that something must be found by its name.
     pub(crate) naming: f32,
     /// Whether it speaks of the caller or the caller's things.
@@ -31,6 +35,8 @@ pub(crate) struct Clause {
     pub(crate) words: Vec<Word>,
     /// Its first word, which in an order is the verb.
     pub(crate) verb: Option<Term>,
+    /// How many of its words no tool uses.
+    pub(crate) unknown_words: usize,
     /// Empty if its verb is no common one.
     pub(crate) intents: Intents,
 }
@@ -58,8 +64,16 @@ enum Opening {
 impl Request {
     /// The names of `connections` are not things to look up.
     pub(crate) fn read(query: &str, vocabulary: &Vocabulary, connections: &HashSet<Term>) -> Self {
-        let query = folded(query, QUERY_BYTES);
-        let tokens = tokens(&query, vocabulary);
+        let query = glossed(query, QUERY_BYTES);
+        let implied = implied_steps(&query).into_iter().filter_map(|(step, chance)| {
+            let clause = Self::as_said(step, vocabulary, connections).clauses.pop()?;
+            Some((clause, chance))
+        });
+        Self { implied: implied.collect(), ..Self::as_said(&query, vocabulary, connections) }
+    }
+
+    fn as_said(query: &str, vocabulary: &Vocabulary, connections: &HashSet<Term>) -> Self {
+        let tokens = tokens(query, vocabulary);
         // Capitals mean nothing in a heading such as "List Pull Requests".
         let is_heading = tokens.iter().all(|token| {
             is_filler(token.text)
@@ -94,6 +108,7 @@ impl Request {
                 clause.intents = Intents::of(&[Intent::Read]);
                 continue;
             }
+            clause.unknown_words += usize::from(is_unknown);
             let Some(term) = term else { continue };
             let is_plural = token.text.ends_with('s') && !token.text.ends_with("ss");
             let leads = leads && !is_plural;

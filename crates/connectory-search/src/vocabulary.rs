@@ -5,7 +5,8 @@ use std::sync::LazyLock;
 
 use rust_stemmers::{Algorithm, Stemmer};
 
-use crate::words::{NAME_BYTES, folded, parts, runs};
+use crate::glossary::glossed;
+use crate::words::{NAME_BYTES, parts, runs};
 
 /// One group of words that may stand for each other on each line.
 const THESAURUS: &str = include_str!("thesaurus.txt");
@@ -15,6 +16,22 @@ const FILLERS: &str = "a about also an and any are as at be been being by called
     need of on one or our please s she should so some t than that the their them then there these \
     they this those titled to want was we were what when which who whom whose will with would you \
     your";
+
+/// Words of everyday speech. Few tools use one, yet it says little about those that do.
+const EVERYDAY: &str = "able actually afterwards again against ago ahead almost along already \
+    always among another anybody anyone anything anywhere around away back bad because before \
+    behind best better between big bit both bring but came clear come complete couple currently \
+    different done down during early easy either else enough especially even ever everybody \
+    everyone everything exactly far few figure finally fine full further get go going gone good \
+    got great guess half happen hard help here however important include including instead keep \
+    kind know last late lately later least less let like likely little ll long look lot make many \
+    may maybe mean might more most much must myself near never next nice no nobody not nothing now \
+    off often okay old once only other ought out over own part per perhaps possible pretty \
+    probably proper provide put quick quite rather re ready real really right said same say see seem \
+    several short simple since small somebody someone something somewhere soon sort specific still \
+    such sure take tell thank thing think though three through together too try two under until up \
+    us use useful using ve very via way well whatever whether while whole why within without won \
+    work yet five four ten";
 
 /// Forms that no stemmer joins.
 const IRREGULAR: [(&str, &str); 9] = [
@@ -29,7 +46,8 @@ const IRREGULAR: [(&str, &str); 9] = [
     ("username", "user"),
 ];
 
-const ROLES: [(Role, &str); 10] = [
+const ROLES: [(Role, &str); 11] = [
+    (Role::Everyday, EVERYDAY),
     (
         Role::Verb(Intent::Read),
         "get show display view see fetch retrieve read give tell list search find lookup where \
@@ -103,6 +121,8 @@ pub(crate) enum Role {
     Id,
     /// Stands for an identifier in a path.
     Handle,
+    /// Is common in speech, however rare among tools.
+    Everyday,
 }
 
 #[derive(Default)]
@@ -140,13 +160,13 @@ impl Vocabulary {
 
     /// The terms of a name, a title or a path, in order. New ones join the vocabulary.
     pub(crate) fn terms(&mut self, text: &str) -> Vec<Term> {
-        let text = folded(text, NAME_BYTES);
+        let text = glossed(text, NAME_BYTES);
         runs(&text).flat_map(parts).filter_map(|word| self.learn(word)).collect()
     }
 
     /// The terms of the start of some sentences, where `OneDrive` is also one word.
     pub(crate) fn prose(&mut self, text: &str, bytes: usize) -> Vec<Term> {
-        let text = folded(text, bytes);
+        let text = glossed(text, bytes);
         let words = runs(&text)
             .flat_map(|run| parts(run).filter(|part| part.len() < run.len()).chain([run]));
         words.filter_map(|word| self.learn(word)).collect()
@@ -205,7 +225,7 @@ pub(crate) fn is_among(word: &str, words: &str) -> bool {
     words.split(' ').any(|other| other.eq_ignore_ascii_case(word))
 }
 
-fn stem(word: &str) -> Option<String> {
+pub(crate) fn stem(word: &str) -> Option<String> {
     if is_filler(word) {
         return None;
     }

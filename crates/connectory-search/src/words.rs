@@ -46,3 +46,8 @@ fn starts_part(run: &[u8], at: usize) -> bool {
 pub(crate) fn squeezed(text: &str) -> Box<str> {
     runs(&folded(text, NAME_BYTES)).collect::<String>().to_ascii_lowercase().into()
 }
+
+/// The lines of one of our tables, without its comments.
+pub(crate) fn entries(table: &str) -> impl Iterator<Item = &str> {
+    table.lines().filter(|line| !line.is_empty() && !line.starts_with('#'))
+}

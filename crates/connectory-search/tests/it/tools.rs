@@ -113,3 +113,43 @@ fn only_the_start_of_a_long_query_is_read() {
     let query = format!("forecast {} delete a ticket", "the ".repeat(1 << 18));
     assert_eq!(actions(&tracker(), &query, usize::MAX), ["get_weather"]);
 }
+
+fn office() -> Toolbox {
+    let mut tools = tracker();
+    tools.0.extend([
+        Entry::remote("query", "Evaluates a PromQL expression against stored metrics.", &["expr"]),
+        Entry::remote("list_tax_rates", "Lists the tax rates.", &[]),
+        Entry::remote("read_file", "Returns a file's text.", &["path"]),
+        Entry::remote("write_file", "Replaces a file's text.", &["path", "text"]),
+        Entry::remote("line_chart", "Generates a line chart.", &["data"]),
+        Entry::remote("chat_post_message", "Posts to a channel.", &["text"]),
+        Entry::remote("huoche", "查询两个城市之间的高铁余票", &[]),
+        Entry::remote("caipu", "按名称获取宫保鸡丁等菜的做法", &[]),
+    ]);
+    tools
+}
+
+#[test]
+fn an_outcome_finds_the_steps_behind_it() {
+    for (query, needed) in [
+        ("Error rate high", &["query"][..]),
+        ("Will I need an umbrella?", &["get_weather"]),
+        (
+            "Show the trend in ~/sales.txt and save it as out.md",
+            &["read_file", "line_chart", "write_file"],
+        ),
+        ("Let #ops know", &["chat_post_message"]),
+    ] {
+        let found = actions(&office(), query, needed.len() + 1);
+        assert!(needed.iter().all(|need| found.iter().any(|it| it == need)), "{query}: {found:?}");
+    }
+}
+
+#[test]
+fn chinese_and_english_find_each_other() {
+    for (query, action) in
+        [("train tickets", "huoche"), ("明天天气怎么样？", "get_weather"), ("宫保鸡丁", "caipu")]
+    {
+        assert_eq!(actions(&office(), query, 1), [action], "{query}");
+    }
+}
