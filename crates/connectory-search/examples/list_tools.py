@@ -1,6 +1,6 @@
 """Installs real MCP servers in FOLDER, and saves the tools and README of each in FOLDER/lists.
 
-    sudo python3 list_tools.py FOLDER
+    sudo /usr/bin/python3 list_tools.py FOLDER
 
 They are other people's programs, so each runs as `nobody`, with no network.
 """

@@ -44,6 +44,7 @@ pub(crate) struct Manner {
     /// The words by which an order would call a write: `merge`, `pause`.
     pub(crate) verbs: [Option<Term>; 2],
     pub(crate) searches: bool,
+    pub(crate) has_path: bool,
     pub(crate) subject: Subject,
 }
 
@@ -142,8 +143,9 @@ impl Manner {
         vocabulary: &Vocabulary,
     ) -> Self {
         // A remote tool's name may start with its server's: `slack_post_message`.
+        let has_path = !text.hints.path.is_empty();
         let is_verb = |term: &&Term| !vocabulary.intents(**term).is_empty();
-        let openers = &title[..title.len().min(if text.hints.path.is_empty() { 3 } else { 1 })];
+        let openers = &title[..title.len().min(if has_path { 1 } else { 3 })];
         let verb = openers.iter().find(is_verb).or(title.first()).copied();
         let said = verb.map(|verb| vocabulary.intents(verb)).unwrap_or_default();
         // A remote tool counts as a write until it is accepted, so its verb is believed too.
@@ -165,7 +167,7 @@ impl Manner {
             subject => subject,
         };
         let verbs = if reads { [None; 2] } else { [verb, route.tail.last().copied()] };
-        Self { intents, verbs, searches: reads && (takes_query || says_search), subject }
+        Self { intents, verbs, searches: reads && (takes_query || says_search), has_path, subject }
     }
 
     pub(crate) fn reads(&self) -> bool {

@@ -168,8 +168,7 @@ impl Relevance {
                 let matches = &matches[&term];
                 let claims: Matches =
                     matches.iter().map(|&(tool, fit)| (tool, fit * odds[tool])).collect();
-                let claimed: f32 = claims.iter().map(|&(_, claim)| claim).sum();
-                let credit = claimed / (claimed + STRAY_WORD);
+                let credit = self.credit(&claims);
                 share_out(&mut chances, credit * vote(term, matches, vocabulary), &claims);
             }
         }
@@ -179,6 +178,17 @@ impl Relevance {
         }
         let scores = whole.iter().zip(priors).map(|(words, prior)| RAREST_WORD * words + prior);
         Reading { scores: scores.collect(), chances }
+    }
+
+    /// How much of its vote a word keeps. Tools without a path are described in free prose, which
+    /// some word of a long request will match by chance, so those must also fit the clause.
+    fn credit(&self, claims: &Matches) -> f32 {
+        let strongest = claims.iter().max_by(|(_, a), (_, b)| a.total_cmp(b));
+        if strongest.is_none_or(|&(tool, _)| self.manners[tool].has_path) {
+            return 1.0;
+        }
+        let claimed: f32 = claims.iter().map(|&(_, claim)| claim).sum();
+        claimed / (claimed + STRAY_WORD)
     }
 
     /// The share of an implied step's words that its best tool has, and each tool's claim to it.

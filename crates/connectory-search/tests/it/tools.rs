@@ -147,9 +147,11 @@ fn an_outcome_finds_the_steps_behind_it() {
 
 #[test]
 fn chinese_and_english_find_each_other() {
-    for (query, action) in
-        [("train tickets", "huoche"), ("明天天气怎么样？", "get_weather"), ("宫保鸡丁", "caipu")]
-    {
+    for (query, action) in [
+        ("trains between cities", "huoche"),
+        ("明天天气怎么样？", "get_weather"),
+        ("宫保鸡丁", "caipu"),
+    ] {
         assert_eq!(actions(&office(), query, 1), [action], "{query}");
     }
 }
