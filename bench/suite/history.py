@@ -3,11 +3,11 @@
 import time
 from functools import partial
 
+from . import audit
 from .catalog import ARCHIVE
 from .process import BOTH_CORES
 from .report import milliseconds, row, timed
 from .rig import Rig, vendor
-from .server import Server
 
 MILLION = 1_000_000
 #: `~` is the project, and `ID` an approval.
@@ -44,19 +44,6 @@ PAGES = [
 ]
 
 
-def fill_audit(server: Server, count: int) -> None:
-    """Ten records a second up to now, no two of which share a row."""
-    at = f"{int(time.time() * 1000)} - ({count} - n) * 100"
-    server.sql(f"""
-        DELETE FROM audit;
-        {_numbers(count)}
-        INSERT INTO audit (id, written_at, at, project, kind, user_name, via, target, action,
-                           outcome, micros)
-        SELECT n, {at}, {at}, 'default', 'call', 'user' || (n % 997), 'key', 'c' || (n % 53),
-               'tool' || (n % 101), IIF(n % 1000, 'ok', 'timeout'), 900 FROM numbers;
-        UPDATE audit_head SET last_id = {count}, longest_delay = 60000""")
-
-
 def measure(rig: Rig) -> None:
     server = rig.start(cores=BOTH_CORES)
     path, key = rig.connect(server)
@@ -67,7 +54,7 @@ def measure(rig: Rig) -> None:
     )
     server.bundle("all", ["bench", "git"], True)
     server.call(path, key, "write", {"body": {"title": "Hello"}})
-    fill_audit(server, MILLION)
+    audit.fill(server, MILLION, rig.calls(server, path, key))
     server.sql(f"""
         {_numbers(MILLION)}
         INSERT INTO approvals (id, project, connection_id, user_name, fingerprint, terms, state,

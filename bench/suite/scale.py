@@ -4,8 +4,8 @@ import hashlib
 import json
 import time
 
+from . import audit
 from .api import ARGUMENTS
-from .history import fill_audit
 from .load import Load, interleave, post
 from .report import row
 from .rig import Rig
@@ -18,7 +18,7 @@ FEW_USERS, FEW_CONNECTIONS = 5000, 10
 def measure(rig: Rig) -> None:
     small = _populate(rig, "small", FEW_USERS, FEW_CONNECTIONS)
     large = _populate(rig, "large", USERS, CONNECTIONS)
-    fill_audit(large, RECORDS)
+    audit.fill(large, RECORDS, rig.calls(large, mcp_path("c0"), "key0"))
     large.stop()
 
     start = time.perf_counter()

@@ -1,4 +1,7 @@
-//! Running a namespace: its keys, its backups, and what can be seen of it from outside.
+//! What can be seen of a running namespace from outside: its readiness, metrics and traces.
+//!
+//! None of it may slow a call down or show a secret. So labels are words of our own, spans exist
+//! only when there is a collector, and whatever cannot be delivered is dropped and counted.
 
 pub(crate) mod meters;
 mod otlp;

@@ -109,7 +109,7 @@ impl Observed {
         span.name(format!("{} {route}", self.method));
         span.set("http.request.method", self.method.as_str());
         span.set("http.route", route);
-        span.set("http.response.status_code", status.as_u16());
+        span.set_number("http.response.status_code", status.as_u16().into());
         span.set("connectory.request_id", self.scope.id.to_str().unwrap_or_default());
         if status.is_server_error() {
             span.fail(status.as_str());

@@ -111,12 +111,12 @@ async fn a_span_continues_the_callers_trace_which_goes_no_further() {
     server.stop().await;
 
     let ours = spans(&collector).into_iter().filter(|span| span["traceId"] == TRACE);
-    let ours = ours.map(|span| json!([span["parentSpanId"], span["name"], span["status"]]));
+    let ours = ours.map(|span| json!([span["parentSpanId"], span["name"], span["status"]["code"]]));
     assert_eq!(
         Value::from_iter(ours),
         json!([
-            ["0000000000000001", "tools/call me", {}],
-            ["0000000000000002", "tools/call ask", {"code": 2}],
+            ["0000000000000001", "tools/call me", 0],
+            ["0000000000000002", "tools/call ask", 2],
         ])
     );
     assert_eq!(collector.last().header("x-team"), Some("tools"));
