@@ -78,7 +78,8 @@ impl<'a> Selector<'a> {
 
     /// Whether a type is a page of a list, as Relay has it.
     pub(crate) fn is_connection(self, type_name: &str) -> bool {
-        self.field(type_name, "pageInfo").is_some() && self.items(type_name).is_some()
+        let info = self.type_of(type_name, "pageInfo");
+        info.is_some_and(|info| !self.is_leaf(info)) && self.items(type_name).is_some()
     }
 
     /// Whether a field gives a connection, and leaves the size of a page to its caller.
@@ -91,11 +92,18 @@ impl<'a> Selector<'a> {
 
     /// The path from a connection to its items, and their type.
     fn items(self, connection: &str) -> Option<(&'static [&'static str], &'a Name)> {
-        if let Some(nodes) = self.field(connection, "nodes") {
-            return Some((&["nodes"], nodes.ty.inner_named_type()));
+        match self.type_of(connection, "nodes") {
+            Some(item) => Some((&["nodes"], item)),
+            None => Some((
+                &["edges", "node"],
+                self.type_of(self.type_of(connection, "edges")?, "node")?,
+            )),
         }
-        let edge = self.field(connection, "edges")?.ty.inner_named_type();
-        Some((&["edges", "node"], self.field(edge, "node")?.ty.inner_named_type()))
+    }
+
+    /// Only of a field that needs no argument.
+    fn type_of(self, type_name: &str, field: &str) -> Option<&'a Name> {
+        self.field(type_name, field).filter(|it| is_plain(it)).map(|it| it.ty.inner_named_type())
     }
 
     fn fields(self, type_name: &str) -> impl Iterator<Item = &'a FieldDefinition> + use<'a> {
@@ -178,7 +186,7 @@ impl<'a> Selector<'a> {
     }
 
     fn page_info(self, connection: &str) -> String {
-        let info = self.field(connection, "pageInfo").map(|field| field.ty.inner_named_type());
+        let info = self.type_of(connection, "pageInfo");
         let scalars = info.into_iter().flat_map(|info| self.scalars(info));
         format!("pageInfo{}", braced(&Vec::from_iter(scalars.map(|it| it.name.to_string()))))
     }
