@@ -18,6 +18,13 @@ pub struct Source {
     pub publisher: String,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub brand_color: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub category: Option<String>,
+    /// Where and how a manager registers an OAuth client.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub register_url: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub register_steps: Option<String>,
     /// Without one, each connection gives it as `base_url`.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub endpoint: Option<String>,

@@ -5,8 +5,8 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use anyhow::{Context, Result, anyhow};
+use connectory_document::read_strictly;
 use connectory_host::{Entry, Host, Limits, Programs};
-use connectory_openapi::document::read_strictly;
 use connectory_toolkit::{tool_name, visible};
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use tokio::net::TcpListener;

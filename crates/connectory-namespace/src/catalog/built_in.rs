@@ -38,7 +38,7 @@ impl Shipped {
     async fn entry(&'static self) -> Result<&'static Entry> {
         let read = || {
             let found = self.file.read().map_err(|error| Error::Corrupt(error.to_string()))?;
-            let category = found.definition.about().category.clone();
+            let category = found.about.category.clone();
             let mut entry = Entry::of_definition(&self.name, found);
             entry.summary.category = category;
             Ok(entry)

@@ -1,13 +1,12 @@
 //! A connector's rows in the store.
 
-use std::io::{Read, Write};
 use std::sync::Arc;
 
+use connectory_document::Overlay;
 use connectory_toolkit::{Connector, StoredConnector, abridged};
-use flate2::Compression;
-use flate2::read::GzDecoder;
-use flate2::write::GzEncoder;
 
+use super::overlay::Overlaid;
+use super::packed::{self, Packed};
 use super::{AppRegistration, ConnectorSummary, built_in, inputs};
 use crate::catalog::source::{self, Tier};
 use crate::namespace::off_thread;
@@ -23,11 +22,13 @@ const LONGEST_DESCRIPTION: usize = 600;
 pub(super) struct Entry {
     pub(super) summary: ConnectorSummary,
     pub(super) digest: String,
-    pub(super) source: Vec<u8>,
+    pub(super) source: Packed,
+    pub(super) overlaid: Option<Overlaid>,
+    pub(super) warnings: Vec<String>,
     pub(super) auth: String,
-    pub(super) actions: String,
+    pub(super) actions: Packed,
     pub(super) lookups: String,
-    pub(super) outline: String,
+    pub(super) outline: Packed,
     pub(super) icon: Option<Vec<u8>>,
 }
 
@@ -48,8 +49,18 @@ pub struct Label<'a> {
 }
 
 impl Entry {
+    pub(super) fn read(
+        name: &str,
+        mut loaded: source::Loaded,
+        overlay: Option<&Overlay>,
+    ) -> Result<Self, source::SourceError> {
+        let overlaid = overlay.map(|overlay| Overlaid::new(overlay, &loaded.files.definition));
+        overlay.map(|overlay| loaded.overlay(overlay)).transpose()?;
+        Ok(Self { overlaid, ..Self::of_definition(name, loaded.define()?) })
+    }
+
     pub(super) fn of_definition(name: &str, found: source::ParsedDefinition) -> Self {
-        let about = found.definition.about().clone();
+        let about = found.about;
         let label = Label {
             name,
             title: if about.title.is_empty() { name } else { &about.title },
@@ -57,13 +68,13 @@ impl Entry {
             publisher: &about.publisher,
             tier: found.tier,
         };
-        let mut entry = Self::new(&label, &found.definition);
+        let mut entry = Self::new(&label, &*found.connector);
         entry.summary.base_url = about.base_url;
         entry.summary.brand_color = about.brand_color;
         entry.summary.registration =
             about.register_steps.map(|steps| AppRegistration { url: about.register_url, steps });
         entry.summary.has_icon = found.icon.is_some();
-        Self { icon: found.icon, ..entry }
+        Self { icon: found.icon, warnings: found.warnings, ..entry }
     }
 
     pub(super) fn new(label: &Label<'_>, connector: &dyn Connector) -> Self {
@@ -91,11 +102,13 @@ impl Entry {
         Self {
             summary,
             digest: token::digest(&[&source]),
-            source: compress(&source),
+            source: Packed::new(source.as_bytes()),
+            overlaid: None,
+            warnings: Vec::new(),
             auth: to_json(&schemes),
-            actions: to_json(&actions),
+            actions: Packed::json(&actions),
             lookups: to_json(&connector.lookups()),
-            outline: inputs::outline(connector, &actions),
+            outline: Packed::new(inputs::outline(connector, &actions).as_bytes()),
             icon: None,
         }
     }
@@ -110,10 +123,10 @@ impl Edit<'_> {
         )
         .bind(&entry.digest)
         .bind(&entry.auth)
-        .bind(&entry.actions)
+        .bind(entry.actions.text())
         .bind(&entry.lookups)
-        .bind(&entry.outline)
-        .bind(&entry.source)
+        .bind(entry.outline.text())
+        .bind(entry.source.as_bytes())
         .execute(self.db())
         .await?;
         Ok(())
@@ -134,6 +147,7 @@ impl Edit<'_> {
         .bind(entry.summary.project.as_deref())
         .execute(self.db())
         .await?;
+        self.put_overlay(name, entry.overlaid.as_ref()).await?;
         if let Some(png) = &entry.icon {
             sqlx::query(
                 "INSERT INTO icons (connector, png) VALUES ($1, $2)
@@ -163,22 +177,14 @@ impl Namespace {
 
 pub(super) async fn stored_source(db: &mut Db, digest: &str) -> Result<Vec<u8>> {
     if let Some(entry) = built_in::with_digest(digest) {
-        return Ok(entry.source.clone());
+        return Ok(entry.source.as_bytes().to_vec());
     }
     let source = sqlx::query_scalar("SELECT source FROM definitions WHERE digest = $1");
     Ok(source.bind(digest).fetch_one(db).await?)
 }
 
 pub(super) fn decompress(compressed: &[u8]) -> Result<StoredConnector> {
-    let mut source = Vec::new();
-    GzDecoder::new(compressed)
-        .read_to_end(&mut source)
+    let source = packed::unpack(compressed)
         .map_err(|error| Error::Corrupt(format!("a stored definition is damaged: {error}")))?;
     from_json(source)
-}
-
-fn compress(source: &str) -> Vec<u8> {
-    let mut encoder = GzEncoder::new(Vec::new(), Compression::fast());
-    let written = encoder.write_all(source.as_bytes()).and_then(|()| encoder.finish());
-    written.expect("writing to memory cannot fail")
 }

@@ -4,11 +4,18 @@ use std::collections::{BTreeMap, HashMap};
 use std::num::NonZero;
 
 use bytes::Bytes;
+use connectory_document::Overlay;
 use futures_util::StreamExt;
+use secrecy::{ExposeSecret, SecretString};
 use serde::{Deserialize, Serialize};
-use utoipa::{IntoParams, ToSchema};
+use tokio::sync::Semaphore;
+use url::Url;
+use utoipa::ToSchema;
 
+use super::download::Address;
 use super::entry::{self, Entry, Provenance};
+use super::kinds::formats;
+use super::overlay::{self, OverlayChoice};
 use super::{ConnectorKinds, ConnectorSummary, added, drop_unused_definitions, native_names, own};
 use crate::audit::{Kind, Record};
 use crate::catalog::source::{self, Found, Tier};
@@ -18,22 +25,26 @@ use crate::store::edit::Edit;
 use crate::store::from_json;
 use crate::{Error, Namespace, Person, Result, connection};
 
+/// The definitions that are read at one time add up to this many KiB, or else one is read alone.
+const KIB_AT_ONCE: u32 = 8 * 1024;
+
 pub enum Import {
     /// A definition or an archive.
-    File {
-        name: String,
-        bytes: Bytes,
+    File { name: String, bytes: Bytes },
+    Url {
+        url: String,
+        /// `Name: value`, for a URL that needs a credential.
+        header: Option<SecretString>,
     },
-    Url(String),
 }
 
-#[derive(Clone, Debug, Default, Serialize, Deserialize, IntoParams)]
-#[into_params(parameter_in = Query)]
+#[derive(Clone, Debug, Default)]
 pub struct ImportOptions {
     /// The connector's name, for a source that holds only one.
     pub name: Option<String>,
     /// In place of the tier that the source implies.
     pub tier: Option<Tier>,
+    pub overlay: OverlayChoice,
     /// Adds it to this project alone, which its managers may do.
     pub project: Option<String>,
 }
@@ -50,6 +61,15 @@ pub struct ImportReport {
     pub updated: Vec<Updated>,
     pub unchanged: Vec<String>,
     pub failed: Vec<Failure>,
+    #[serde(default)]
+    pub warnings: Vec<Warning>,
+}
+
+/// A fault in a connector that is in the catalog all the same.
+#[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
+pub struct Warning {
+    pub name: String,
+    pub message: String,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
@@ -108,9 +128,12 @@ impl Namespace {
         options: &ImportOptions,
         progress: impl Fn(ImportProgress) + Send + Sync,
     ) -> Result<Prepared> {
-        let (file_name, bytes) = match import {
-            Import::File { name, bytes } => (name, bytes),
-            Import::Url(url) => self.download(&url, options.largest_source()).await?,
+        let ((file_name, bytes), location) = match import {
+            Import::File { name, bytes } => ((name, bytes), None),
+            Import::Url { url, header } => {
+                let address = Address::new(&url, header.as_ref().map(ExposeSecret::expose_secret))?;
+                (self.download(&address, options.largest_source()).await?, Some(address.url))
+            }
         };
         options.check_source(&bytes)?;
         // A tier that is given outright may take a name from another.
@@ -127,7 +150,16 @@ impl Namespace {
 
         let (total, tier) = (found.len(), options.tier);
         let cores = std::thread::available_parallelism().map_or(1, NonZero::get);
-        let reads = found.into_iter().map(|found| off_thread(move || read(found, tier)));
+        let overlays = self.overlays_for(&found, options).await?;
+        let room = &Semaphore::new(KIB_AT_ONCE as usize);
+        let reads = found.into_iter().zip(overlays).map(|(found, overlay)| {
+            let weight = u32::try_from(found.size() / 1024).unwrap_or(u32::MAX).min(KIB_AT_ONCE);
+            let location = location.clone().filter(|_| found.is_alone());
+            async move {
+                let _held = room.acquire_many(weight).await;
+                off_thread(move || read(found, tier, location.as_ref(), overlay.as_ref())).await
+            }
+        });
         let mut reads =
             futures_util::stream::iter(Vec::from_iter(reads)).buffer_unordered(cores + 1);
         let mut prepared =
@@ -153,6 +185,27 @@ impl Namespace {
         }
     }
 
+    /// The overlay, if any, for each of `found` in turn.
+    async fn overlays_for(
+        &self,
+        found: &[Found],
+        options: &ImportOptions,
+    ) -> Result<Vec<Option<Overlay>>> {
+        match (&options.overlay, found) {
+            (OverlayChoice::Set(overlay), [_]) => Ok(vec![Some(overlay.clone())]),
+            (OverlayChoice::Set(_), many) => Err(Error::in_field(
+                "overlay",
+                format!("An overlay is for one connector, and this source holds {}.", many.len()),
+            )),
+            (OverlayChoice::Remove, _) => Ok(vec![None; found.len()]),
+            (OverlayChoice::Keep, _) => {
+                let kept = overlay::all(&mut *self.store.reader().await?).await?;
+                let name = |it: &Found| own::full_name(options.project.as_deref(), &it.name);
+                found.iter().map(|it| kept.get(&name(it)).map(from_json).transpose()).collect()
+            }
+        }
+    }
+
     async fn tiers_by_name(&self) -> Result<HashMap<String, Tier>> {
         let added = added(&mut *self.store.reader().await?).await?;
         Ok(added.into_iter().map(|it| (it.summary.name, it.summary.tier)).collect())
@@ -171,8 +224,12 @@ impl Edit<'_> {
         let project =
             prepared.entries.first().and_then(|it| it.summary.project.clone()).unwrap_or_default();
         let mut report = ImportReport { failed: prepared.failed, ..ImportReport::default() };
+        let overlays = overlay::all(self.db()).await?;
         for entry in prepared.entries {
             let ConnectorSummary { name, action_count, runnable_count, .. } = entry.summary.clone();
+            let warning =
+                |message: &String| Warning { name: name.clone(), message: message.clone() };
+            report.warnings.extend(entry.warnings.iter().map(warning));
             let Some((digest, summary)) = known.get(&name) else {
                 own::check_addition(self.db(), &entry.summary).await?;
                 self.put_entry(&entry, Provenance::Added).await?;
@@ -180,13 +237,15 @@ impl Edit<'_> {
                 continue;
             };
             let present: ConnectorSummary = from_json(summary)?;
-            if *digest == entry.digest && entry.summary == present {
+            let has_same_overlay =
+                overlays.get(&name) == entry.overlaid.as_ref().map(|it| &it.overlay);
+            if *digest == entry.digest && entry.summary == present && has_same_overlay {
                 report.unchanged.push(name);
                 continue;
             }
             let old = entry::stored_source(self.db(), digest).await?;
             let (new, kinds) = (entry.source.clone(), self.namespace.kinds.clone());
-            let updated = off_thread(move || compare(&kinds, name, &old, &new)).await?;
+            let updated = off_thread(move || compare(&kinds, name, &old, new.as_bytes())).await?;
             match check_is_update(&present, &entry.summary, &updated, &prepared.options) {
                 Ok(()) => {
                     self.put_entry(&entry, Provenance::Added).await?;
@@ -278,15 +337,20 @@ fn rename(found: &mut [Found], name: &str) -> Result<()> {
     }
 }
 
-fn read(found: Found, tier: Option<Tier>) -> Result<Entry, Failure> {
+/// `location` is the URL that the definition itself was at.
+fn read(
+    found: Found,
+    tier: Option<Tier>,
+    location: Option<&Url>,
+    overlay: Option<&Overlay>,
+) -> Result<Entry, Failure> {
     let name = found.name.clone();
-    match found.read() {
-        Ok(found) => {
-            let tier = tier.unwrap_or(found.tier);
-            Ok(Entry::of_definition(&name, source::ParsedDefinition { tier, ..found }))
-        }
-        Err(error) => Err(Failure { name, reason: error.to_string() }),
-    }
+    let entry = found.load().and_then(|mut loaded| {
+        loaded.tier = tier.unwrap_or(loaded.tier);
+        location.inspect(|url| formats::resolve_servers(&mut loaded.files.definition, url));
+        Entry::read(&name, loaded, overlay)
+    });
+    entry.map_err(|error| Failure { name, reason: error.to_string() })
 }
 
 fn compare(kinds: &ConnectorKinds, name: String, old: &[u8], new: &[u8]) -> Result<Updated> {

@@ -1,11 +1,10 @@
 //! Definitions that travel inside a configuration, since the files that they came from may be gone.
 
-use connectory_openapi::{Definition, Source};
-
 use super::entry::{self, Entry};
 use super::import::{ImportOptions, Prepared, check_chosen_name};
-use super::{ConnectorSummary, kinds};
-use crate::catalog::source::{self, Tier};
+use super::kinds::formats;
+use super::{ConnectorSummary, DefinitionFiles, OverlayChoice};
+use crate::catalog::source::{Loaded, SourceError, Tier};
 use crate::namespace::off_thread;
 use crate::store::edit::Edit;
 use crate::store::{Db, from_json};
@@ -23,20 +22,28 @@ pub(crate) struct Added {
 impl Prepared {
     pub(crate) async fn inline(
         name: String,
-        source: Source,
+        source: DefinitionFiles,
         tier: Tier,
         icon: Option<Vec<u8>>,
+        overlay: OverlayChoice,
     ) -> Result<Self> {
         check_chosen_name(&name)?;
-        let options = ImportOptions { name: Some(name.clone()), tier: Some(tier), project: None };
-        let entry = off_thread(move || read(&name, source, tier, icon)).await?;
+        let options = ImportOptions {
+            name: Some(name.clone()),
+            tier: Some(tier),
+            project: None,
+            overlay: overlay.clone(),
+        };
+        let entry = off_thread(move || read(&name, source, tier, icon, &overlay)).await?;
         Ok(Self { entries: vec![entry], failed: Vec::new(), options })
     }
 }
 
 impl Unlisted {
-    pub(crate) async fn new(source: Source) -> Result<Self> {
-        off_thread(move || read("", source, Tier::Custom, None)).await.map(Self)
+    pub(crate) async fn new(source: DefinitionFiles) -> Result<Self> {
+        off_thread(move || read("", source, Tier::Custom, None, &OverlayChoice::Remove))
+            .await
+            .map(Self)
     }
 }
 
@@ -57,12 +64,23 @@ pub(crate) async fn added(db: &mut Db) -> Result<Vec<Added>> {
 }
 
 /// `None` for a native connector.
-pub(crate) async fn source_of(db: &mut Db, digest: &str) -> Result<Option<Source>> {
+pub(crate) async fn source_of(db: &mut Db, digest: &str) -> Result<Option<DefinitionFiles>> {
     let stored = entry::stored_source(db, digest).await?;
-    off_thread(move || kinds::definition_source(&entry::decompress(&stored)?)).await
+    off_thread(move || formats::files_of(&entry::decompress(&stored)?)).await
 }
 
-fn read(name: &str, source: Source, tier: Tier, icon: Option<Vec<u8>>) -> Result<Entry> {
-    let definition = Definition::new(source).map_err(|it| Error::in_field("definition", it))?;
-    Ok(Entry::of_definition(name, source::ParsedDefinition { definition, tier, icon }))
+fn read(
+    name: &str,
+    files: DefinitionFiles,
+    tier: Tier,
+    icon: Option<Vec<u8>>,
+    overlay: &OverlayChoice,
+) -> Result<Entry> {
+    let overlay = if let OverlayChoice::Set(overlay) = overlay { Some(overlay) } else { None };
+    Entry::read(name, Loaded::new(String::new(), files, tier, icon), overlay).map_err(|error| {
+        match error {
+            SourceError::Definition { cause, .. } => Error::in_field("definition", cause),
+            other => Error::in_field("definition", other),
+        }
+    })
 }

@@ -95,7 +95,8 @@ impl Namespace {
             if !outlines.contains_key(*name)
                 && let Some(entry) = super::built_in::named(name).await?
             {
-                let (schemes, actions) = (from_json(&entry.auth)?, from_json(&entry.outline)?);
+                let (schemes, actions) =
+                    (from_json(&entry.auth)?, from_json(entry.outline.unpacked())?);
                 outlines.insert((*name).to_owned(), ConnectorOutline { schemes, actions });
             }
         }

@@ -11,7 +11,9 @@ mod import;
 mod inline;
 mod inputs;
 mod kinds;
+pub(crate) mod overlay;
 mod own;
+mod packed;
 pub mod source;
 
 use std::collections::BTreeSet;
@@ -27,12 +29,14 @@ pub use self::download::PUBLIC_CATALOG_URL;
 pub use self::entry::Label;
 pub(crate) use self::import::Prepared;
 pub use self::import::{
-    Failure, Import, ImportOptions, ImportProgress, ImportReport, Imported, Updated,
+    Failure, Import, ImportOptions, ImportProgress, ImportReport, Imported, Updated, Warning,
 };
 pub(crate) use self::inline::{Added, Unlisted, added, source_of};
 pub use self::inputs::{ActionInputs, ConnectorOutline};
+pub(crate) use self::kinds::formats::DefinitionFiles;
 pub(crate) use self::kinds::native_names;
 pub use self::kinds::{ConnectorKind, ConnectorKinds};
+pub use self::overlay::OverlayChoice;
 pub(crate) use self::own::{resolve, short_name};
 use self::source::Tier;
 use crate::store::changes::Change;
@@ -84,6 +88,10 @@ pub struct ConnectorDetail {
     /// Internal operations that list an argument's valid values. They can be selected as reads.
     #[schema(value_type = Vec<Object>)]
     pub lookups: Vec<ActionSummary>,
+    /// The OpenAPI Overlay that is applied to each version of its definition.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[schema(value_type = Option<Object>)]
+    pub overlay: Option<serde_json::Value>,
 }
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize, IntoParams)]
@@ -147,7 +155,8 @@ impl Namespace {
         };
         let data_notice = summary.tier.data_notice().to_owned();
         let (schemes, lookups) = (from_json(schemes)?, from_json(lookups)?);
-        Ok(ConnectorDetail { summary, data_notice, schemes, lookups })
+        let overlay = overlay::of(&mut db, &summary.name).await?;
+        Ok(ConnectorDetail { summary, data_notice, schemes, lookups, overlay })
     }
 
     pub async fn connector_actions(
@@ -241,7 +250,7 @@ pub(crate) async fn unknown_connector(db: &mut Db, name: &str) -> Result<Error> 
 
 pub(crate) async fn actions(db: &mut Db, digest: &str) -> Result<Vec<ActionSummary>> {
     if let Some(entry) = built_in::with_digest(digest) {
-        return from_json(&entry.actions);
+        return from_json(entry.actions.unpacked());
     }
     let actions =
         sqlx::query_scalar::<_, String>("SELECT actions FROM definitions WHERE digest = $1");

@@ -58,7 +58,7 @@ impl Prepared {
         for Entry { summary, icon, .. } in &mut self.entries {
             *icon = None;
             *summary = ConnectorSummary {
-                name: format!("{project}:{}", summary.name),
+                name: full_name(Some(project), &summary.name),
                 project: Some(project.to_owned()),
                 publisher: format!("The project {project}"),
                 tier: Tier::Custom,
@@ -80,6 +80,10 @@ impl ConnectorSummary {
     pub(super) fn is_visible_to(&self, person: &Person) -> bool {
         self.project.as_ref().is_none_or(|project| person.has(Role::Member, project))
     }
+}
+
+pub(super) fn full_name(project: Option<&str>, name: &str) -> String {
+    project.map_or_else(|| name.to_owned(), |project| format!("{project}:{name}"))
 }
 
 pub(crate) fn short_name(name: &str) -> &str {

@@ -84,7 +84,14 @@ pub struct CatalogSource {
     /// In place of the tier that the source implies.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub tier: Option<Tier>,
-    /// An OpenAPI or Swagger definition.
+    /// `Name: value`, sent when `source` is fetched.
+    #[serde(skip_serializing)]
+    #[schema(value_type = Option<String>)]
+    pub header: Option<secrecy::SecretString>,
+    /// An OpenAPI Overlay for the definition, or the path of one relative to the configuration file.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub overlay: Option<Value>,
+    /// An OpenAPI, Swagger or GraphQL definition.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub definition: Option<Value>,
     /// The `apiProperties.json` that goes with `definition`.

@@ -4,7 +4,6 @@ use std::collections::{BTreeSet, HashSet};
 
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
-use connectory_openapi::Source;
 use connectory_toolkit::{AuthKind, numbered};
 use indexmap::IndexMap;
 use serde::Serialize;
@@ -12,7 +11,7 @@ use serde_json::{Map, Value, json};
 
 use super::{CatalogSource, KeptDefinition, Scope, grants};
 use crate::catalog::source::Tier;
-use crate::catalog::{self, Added, ConnectorSummary};
+use crate::catalog::{self, Added, ConnectorSummary, DefinitionFiles, overlay};
 use crate::connection::{self, AppUse, CLIENT_SECRET, Saved, Snapshot};
 use crate::{
     ConnectionDocument, Error, Namespace, OauthApp, Person, Project, Result, Role, ServerName,
@@ -227,10 +226,15 @@ impl Export<'_> {
             if !is_wanted(&summary) {
                 continue;
             }
-            let Some(Source { definition, properties, scripted }) = self.source(&digest).await?
+            let Some(DefinitionFiles { definition, properties, scripted }) =
+                self.source(&digest).await?
             else {
                 continue;
             };
+            let overlaid =
+                overlay::with_original(&mut *self.namespace.store.reader().await?, &summary.name)
+                    .await?;
+            let (overlay, original) = overlaid.unzip();
             let mut icon = None;
             if summary.has_icon {
                 let png = self.namespace.connector_icon(self.person, &summary.name).await?;
@@ -239,7 +243,8 @@ impl Export<'_> {
             sources.push(literal(&CatalogSource {
                 name: Some(summary.short_name().to_owned()),
                 tier: Some(summary.tier),
-                definition: Some(definition),
+                overlay,
+                definition: original.or(Some(definition)),
                 properties,
                 scripted,
                 icon,
@@ -251,7 +256,9 @@ impl Export<'_> {
 
     async fn kept(&mut self) -> Result<Value> {
         for (digest, connections) in std::mem::take(&mut self.outdated) {
-            if let Some(Source { definition, properties, scripted }) = self.source(&digest).await? {
+            if let Some(DefinitionFiles { definition, properties, scripted }) =
+                self.source(&digest).await?
+            {
                 let (definition, tools) = (Some(definition), None);
                 let kept = KeptDefinition { connections, definition, properties, scripted, tools };
                 self.kept.push(kept);
@@ -260,7 +267,7 @@ impl Export<'_> {
         Ok(literal(&self.kept))
     }
 
-    async fn source(&self, digest: &str) -> Result<Option<Source>> {
+    async fn source(&self, digest: &str) -> Result<Option<DefinitionFiles>> {
         catalog::source_of(&mut *self.namespace.store.reader().await?, digest).await
     }
 

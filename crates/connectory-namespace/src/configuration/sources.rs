@@ -5,13 +5,14 @@ use std::sync::Arc;
 
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
-use connectory_openapi::Source;
 use connectory_toolkit::{DiscoveredTool, unknown};
 use indexmap::IndexMap;
 
 use super::{CatalogSource, KeptDefinition, ProjectSection, at};
 use crate::catalog::source::Tier;
-use crate::catalog::{ConnectorKinds, Prepared, Unlisted, native_names};
+use crate::catalog::{
+    ConnectorKinds, DefinitionFiles, OverlayChoice, Prepared, Unlisted, native_names,
+};
 use crate::{Error, Import, ImportOptions, Namespace, Result};
 
 /// What a connection is to be made from, in place of the catalog's definition.
@@ -30,16 +31,29 @@ pub(super) async fn read_source(
     entry: CatalogSource,
     project: Option<&str>,
 ) -> Result<Prepared> {
-    let CatalogSource { source, content, name, tier, definition, properties, scripted, icon } =
-        entry;
+    let CatalogSource {
+        source,
+        content,
+        name,
+        tier,
+        definition,
+        properties,
+        scripted,
+        icon,
+        overlay,
+        header,
+    } = entry;
+    // An entry that names its connector says all there is to say about it.
+    let unsaid = if name.is_some() { OverlayChoice::Remove } else { OverlayChoice::Keep };
+    let overlay = overlay.map_or(Ok(unsaid), OverlayChoice::of_document)?;
     let is_inline = properties.is_some() || scripted || icon.is_some();
     let import = match (source, content, definition) {
         (None, None, Some(definition)) => {
             let name = name.ok_or_else(|| Error::in_field("name", "Name the connector."))?;
             let icon = icon.map(|icon| decoded("icon", &icon)).transpose()?;
-            let source = Source { definition, properties, scripted };
+            let source = DefinitionFiles { definition, properties, scripted };
             let prepared =
-                Prepared::inline(name, source, tier.unwrap_or(Tier::Custom), icon).await?;
+                Prepared::inline(name, source, tier.unwrap_or(Tier::Custom), icon, overlay).await?;
             return match project {
                 Some(project) => prepared.owned_by(project),
                 None => Ok(prepared),
@@ -48,7 +62,7 @@ pub(super) async fn read_source(
         (Some(name), Some(content), None) if !is_inline => {
             Import::File { name, bytes: decoded("content", &content)?.into() }
         }
-        (Some(url), None, None) if !is_inline && url.contains("://") => Import::Url(url),
+        (Some(url), None, None) if !is_inline && url.contains("://") => Import::Url { url, header },
         (Some(_), None, None) if !is_inline => {
             let message = "The server reads no path. Give a URL, or use `connectory apply`, which \
                            sends the file along.";
@@ -56,7 +70,7 @@ pub(super) async fn read_source(
         }
         _ => return Err(Error::invalid("Give either a `source`, or a `name` and a `definition`.")),
     };
-    let options = ImportOptions { name, tier, project: project.map(str::to_owned) };
+    let options = ImportOptions { name, tier, overlay, project: project.map(str::to_owned) };
     namespace.prepare_import(import, &options, drop).await
 }
 
@@ -77,7 +91,8 @@ pub(super) async fn read_kept(
         let KeptDefinition { connections, definition, properties, scripted, tools } = entry;
         let kept = match (definition, tools) {
             (Some(definition), None) => {
-                let unlisted = Unlisted::new(Source { definition, properties, scripted }).await;
+                let unlisted =
+                    Unlisted::new(DefinitionFiles { definition, properties, scripted }).await;
                 Kept::Definition(unlisted.map_err(at(&place))?.into())
             }
             (None, Some(tools)) => Kept::Tools(tools),

@@ -15,6 +15,7 @@ const MIGRATIONS: [&str; 2] = [
     concat!(
         include_str!("0002/bounds.sql"),
         include_str!("0002/people.sql"),
+        include_str!("0002/overlays.sql"),
         include_str!("0002/connections.sql"),
         include_str!("0002/approvals.sql"),
         include_str!("0002/files.sql"),

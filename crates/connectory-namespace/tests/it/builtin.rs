@@ -15,7 +15,7 @@ const GITEA: &str = "https://git.example.com/api/v1";
 
 pub(crate) fn definition(name: &str) -> Definition {
     let connector = built_in().iter().find(|connector| connector.name == name).unwrap();
-    connector.read().unwrap().definition
+    crate::openapi(&connector.read().unwrap()).unwrap()
 }
 
 /// With a value for each setting that has no default.
@@ -27,7 +27,7 @@ fn binding(connector: &str, scheme: &AuthScheme) -> Binding {
 }
 
 fn definitions() -> impl Iterator<Item = (&'static str, Definition)> {
-    built_in().iter().map(|connector| (connector.name, definition(connector.name)))
+    built_in().iter().filter_map(|it| Some((it.name, crate::openapi(&it.read().unwrap())?)))
 }
 
 fn action(connector: &str, name: &str) -> HttpAction {

@@ -8,6 +8,8 @@ mod harness;
 mod kinds;
 mod source;
 
+use connectory_namespace::source::ParsedDefinition;
+use connectory_openapi::Definition;
 use connectory_toolkit::AuthScheme;
 use connectory_toolkit::Binding;
 
@@ -15,6 +17,12 @@ use connectory_toolkit::Binding;
 fn shared_data(path: &str) -> Vec<u8> {
     let path = format!("{}/../../../shared/data/{path}", env!("CARGO_MANIFEST_DIR"));
     std::fs::read(&path).unwrap_or_else(|error| panic!("{path}: {error}"))
+}
+
+/// `None` for a connector of another kind.
+fn openapi(parsed: &ParsedDefinition) -> Option<Definition> {
+    let stored = parsed.connector.stored();
+    (stored.kind == Definition::KIND).then(|| Definition::new(stored.read().unwrap()).unwrap())
 }
 
 fn binding(scheme: &AuthScheme, base_url: Option<&str>) -> Binding {

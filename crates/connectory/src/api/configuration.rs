@@ -3,9 +3,9 @@
 use axum::Json;
 use axum::body::Body;
 use axum::extract::State;
+use connectory_document::{MAX_BYTES, read_strictly};
 use connectory_namespace::configuration::{ApplyOptions, Configuration, Plan};
 use connectory_namespace::{Error, Namespace, document};
-use connectory_openapi::document::{MAX_BYTES, read_strictly};
 use http::HeaderMap;
 use serde::Deserialize;
 use serde_json::Value;

@@ -55,7 +55,7 @@ impl<T: DeserializeOwned> FromRequest<Namespace> for Document<T> {
         let written = if body.is_empty() {
             serde_json::json!({})
         } else {
-            let read = connectory_openapi::document::read_strictly("The request's body", &body);
+            let read = connectory_document::read_strictly("The request's body", &body);
             read.map_err(|error| Error::invalid(error.to_string()))?
         };
         Ok(Self(document::parse(written)?))

@@ -4,10 +4,13 @@ use axum::Json;
 use axum::body::Body;
 use axum::extract::State;
 use axum::response::{IntoResponse, Response};
+use bytes::Bytes;
 use connectory_namespace::source::Tier;
 use connectory_namespace::{
-    Import, ImportOptions, ImportProgress, ImportReport, Namespace, PUBLIC_CATALOG_URL, Person,
+    Error, Import, ImportOptions, ImportProgress, ImportReport, Namespace, OverlayChoice,
+    PUBLIC_CATALOG_URL, Person,
 };
+use connectory_toolkit::unknown;
 use http::{HeaderMap, header};
 use serde::{Deserialize, Serialize};
 use tokio::sync::mpsc;
@@ -52,6 +55,11 @@ struct Download {
     tier: Option<Tier>,
     /// Adds it to this project alone, which its managers may do.
     project: Option<String>,
+    /// An OpenAPI Overlay for the one connector, or `false` to drop the one that it has.
+    #[schema(value_type = Option<Object>)]
+    overlay: Option<serde_json::Value>,
+    /// `Name: value`, for a URL that needs a credential. It is not kept.
+    header: Option<String>,
 }
 
 pub(super) fn routes() -> Routes {
@@ -59,6 +67,8 @@ pub(super) fn routes() -> Routes {
 }
 
 /// Adds the connectors in the body, which is a definition or a `.tar.gz`.
+///
+/// With an overlay, the body is a multipart form with the parts `file` and `overlay`.
 #[utoipa::path(
     post, path = "/catalog-uploads",
     params(Upload),
@@ -72,12 +82,47 @@ async fn upload_connectors(
     headers: HeaderMap,
     body: Body,
 ) -> ApiResult<Response> {
-    let options = ImportOptions { name, tier, project };
+    let options = ImportOptions { name, tier, project, ..ImportOptions::default() };
     // Before the body is read, since it may be very large.
     let limit = options.admit(&person)?;
     let bytes = read_keyed_body(&namespace, &headers, body, limit).await?;
-    let source = Import::File { name: file.unwrap_or_else(|| "upload".into()), bytes };
-    import(namespace, person, source, options, &headers).await
+    let media_type = headers.get(header::CONTENT_TYPE).and_then(|it| it.to_str().ok());
+    let form = match media_type.and_then(|it| multer::parse_boundary(it).ok()) {
+        Some(boundary) => Form::read(bytes, boundary).await?,
+        None => Form { bytes, ..Form::default() },
+    };
+    let file = file.or(form.file_name).unwrap_or_else(|| "upload".into());
+    let source = Import::File { name: file, bytes: form.bytes };
+    import(namespace, person, source, ImportOptions { overlay: form.overlay, ..options }, &headers)
+        .await
+}
+
+#[derive(Default)]
+struct Form {
+    file_name: Option<String>,
+    bytes: Bytes,
+    overlay: OverlayChoice,
+}
+
+impl Form {
+    async fn read(body: Bytes, boundary: String) -> Result<Self, Error> {
+        let malformed = |cause| Error::invalid(format!("The form cannot be read: {cause}."));
+        let mut parts = multer::Multipart::new(Body::from(body).into_data_stream(), boundary);
+        let mut form = Self::default();
+        while let Some(part) = parts.next_field().await.map_err(malformed)? {
+            let name = part.name().unwrap_or_default().to_owned();
+            let file_name = part.file_name().map(str::to_owned);
+            let bytes = part.bytes().await.map_err(malformed)?;
+            match name.as_str() {
+                "file" => (form.file_name, form.bytes) = (file_name, bytes),
+                "overlay" => {
+                    form.overlay = OverlayChoice::of_file(&file_name.unwrap_or(name), &bytes)?
+                }
+                _ => return Err(Error::invalid(unknown("part", &name, ["file", "overlay"]))),
+            }
+        }
+        Ok(form)
+    }
 }
 
 /// Has the server fetch a definition or a `.tar.gz`, and adds its connectors.
@@ -90,10 +135,13 @@ async fn download_connectors(
     State(namespace): State<Namespace>,
     ApiKey(person): ApiKey,
     headers: HeaderMap,
-    Document(Download { url, name, tier, project }): Document<Download>,
+    Document(Download { url, name, tier, project, overlay, header }): Document<Download>,
 ) -> ApiResult<Response> {
-    let source = Import::Url(url.unwrap_or_else(|| PUBLIC_CATALOG_URL.into()));
-    import(namespace, person, source, ImportOptions { name, tier, project }, &headers).await
+    let header = header.map(Into::into);
+    let source = Import::Url { url: url.unwrap_or_else(|| PUBLIC_CATALOG_URL.into()), header };
+    let overlay = overlay.map(OverlayChoice::of_document).transpose()?.unwrap_or_default();
+    import(namespace, person, source, ImportOptions { name, tier, project, overlay }, &headers)
+        .await
 }
 
 async fn import(

@@ -2,7 +2,7 @@
 
 use std::fmt::Write;
 use std::io::{BufRead, BufReader};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Result, bail};
 use clap::{Args, Subcommand};
@@ -17,7 +17,7 @@ use serde_json::json;
 
 use super::client::{Client, Route, route, variable};
 use super::output::{details, joined, or_blank};
-use super::{Context, value};
+use super::{Context, document, value};
 use crate::api::{ImportEvent, NDJSON};
 
 /// More than this many are counted and not named.
@@ -27,21 +27,15 @@ const MOST_NAMED: usize = 20;
 #[command(after_help = "Examples:
   connectory catalog add https://git.example.com/swagger.v1.json --name gitea
   connectory catalog add ./connectors
+  connectory catalog add openapi.yaml --overlay fixes.yaml
+  connectory catalog add https://api.example.com/graphql --name shop
   connectory catalog search \"send email\" --auth oauth2
   connectory catalog actions github")]
 pub(super) enum Command {
-    /// Add or update the connectors in a file, folder, tree, .tar.gz or URL
+    /// Add or update the connectors in a file, folder, tree, .tar.gz, URL or GraphQL endpoint
     ///
     /// With --project, one definition is added to that project alone, which its managers may do.
-    Add {
-        source: String,
-        /// The connector's name, for a source that holds only one
-        #[arg(long)]
-        name: Option<String>,
-        /// In place of the tier that the source implies
-        #[arg(long)]
-        tier: Option<Tier>,
-    },
+    Add(Addition),
     /// Fetch the public Power Platform connectors
     Sync {
         /// A mirror of the archive [default: GitHub, at a pinned commit]
@@ -68,6 +62,54 @@ pub(super) enum Command {
 }
 
 #[derive(Args)]
+pub(super) struct Addition {
+    source: String,
+    /// The connector's name, for a source that holds only one
+    #[arg(long)]
+    name: Option<String>,
+    /// In place of the tier that the source implies
+    #[arg(long)]
+    tier: Option<Tier>,
+    /// An OpenAPI Overlay to apply to the definition, now and at each later update
+    #[arg(long, value_name = "FILE")]
+    overlay: Option<PathBuf>,
+    /// Drop the overlay that the connector has
+    #[arg(long, conflicts_with = "overlay")]
+    no_overlay: bool,
+    /// A header for a URL that needs a credential, as "Name: value". It is not kept
+    #[arg(long, env = "CONNECTORY_SOURCE_HEADER", hide_env_values = true)]
+    header: Option<String>,
+}
+
+impl Addition {
+    fn run(self, context: &Context, project: Option<String>) -> Result<()> {
+        let Self { source, name, tier, overlay, no_overlay, header } = self;
+        let overlay = overlay.map(|path| document::as_written(&path)).transpose()?;
+        let overlay = overlay.or(no_overlay.then_some(false.into()));
+        if source.contains("://") {
+            let request = json!({"url": source, "name": name, "tier": tier, "project": project, "overlay": overlay, "header": header
+            });
+            return download(context, &request);
+        }
+        let (file, bytes) = source::pack(Path::new(&source))?;
+        let query = [
+            ("file", Some(file)),
+            ("name", name),
+            ("tier", tier.map(|it| it.to_string())),
+            ("project", project),
+        ];
+        let upload = route(["catalog-uploads"]).query(&query)?;
+        let (upload, body) = match overlay.map(|overlay| overlay.to_string()) {
+            Some(overlay) => {
+                upload.with_form(&[("file", &bytes[..]), ("overlay", overlay.as_bytes())])
+            }
+            None => (upload, bytes),
+        };
+        import(context, &upload, &body)
+    }
+}
+
+#[derive(Args)]
 pub(super) struct Filters {
     /// first_party, first_party_external, verified, independent or custom
     #[arg(long)]
@@ -81,20 +123,7 @@ impl Command {
     pub(super) fn run(self, context: &Context) -> Result<()> {
         let (client, out) = (context.client()?, context.out);
         match self {
-            Self::Add { source, name, tier } if source.contains("://") => download(
-                context,
-                &json!({ "url": source, "name": name, "tier": tier, "project": owner(context, &client)? }),
-            ),
-            Self::Add { source, name, tier } => {
-                let (file, bytes) = source::pack(Path::new(&source))?;
-                let query = [
-                    ("file", Some(file)),
-                    ("name", name),
-                    ("tier", tier.map(|it| it.to_string())),
-                    ("project", owner(context, &client)?),
-                ];
-                import(context, &route(["catalog-uploads"]).query(&query)?, &bytes)
-            }
+            Self::Add(addition) => addition.run(context, owner(context, &client)?),
             Self::Sync { url, mirror_url } => {
                 download(context, &json!({ "url": url.or(mirror_url) }))
             }
@@ -155,6 +184,15 @@ fn describe(connector: &ConnectorDetail) -> String {
         ("Tier", format!("{}. {}", summary.tier.title(), connector.data_notice)),
         ("Base URL", or_blank(summary.base_url.as_ref())),
         ("Actions", format!("{} of {} can run", summary.runnable_count, summary.action_count)),
+        (
+            "Overlay",
+            or_blank(
+                connector
+                    .overlay
+                    .as_ref()
+                    .map(|it| it["info"]["title"].as_str().unwrap_or("Untitled")),
+            ),
+        ),
         ("Lookups", joined(connector.lookups.iter().map(|lookup| &lookup.name))),
     ]);
     let line = |place: &str, field: &Field| {
@@ -199,7 +237,7 @@ fn import(context: &Context, route: &Route, body: &[u8]) -> Result<()> {
 }
 
 fn summarise(report: &ImportReport) -> String {
-    let ImportReport { added, updated, unchanged, failed } = report;
+    let ImportReport { added, updated, unchanged, failed, warnings } = report;
     let mut lines = Vec::new();
     if added.len() <= MOST_NAMED {
         lines.extend(added.iter().map(|it| {
@@ -210,6 +248,12 @@ fn summarise(report: &ImportReport) -> String {
         }));
     }
     lines.extend(updated.iter().map(describe_update));
+    lines.extend(
+        warnings.iter().take(MOST_NAMED).map(|it| format!("In {}: {}", it.name, it.message)),
+    );
+    if warnings.len() > MOST_NAMED {
+        lines.push(format!("{} more warnings are shown with --json.", warnings.len() - MOST_NAMED));
+    }
     lines.extend(failed.iter().map(|it| format!("Not added {}: {}", it.name, it.reason)));
     let counts = [added.len(), updated.len(), unchanged.len(), failed.len()];
     let [added, updated, unchanged, failed] = counts;

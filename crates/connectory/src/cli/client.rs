@@ -44,11 +44,17 @@ pub(super) struct Route {
     path: String,
     /// The revision that a change is based on.
     seen: Option<Revision>,
+    /// The body's media type, where it is not JSON.
+    body_type: Option<String>,
 }
 
 pub(super) fn route<'a>(segments: impl IntoIterator<Item = &'a str>) -> Route {
     let encoded = segments.into_iter().map(|it| format!("/{}", utf8_percent_encode(it, SEGMENT)));
-    Route { path: api::PREFIX.to_owned() + &String::from_iter(encoded), seen: None }
+    Route {
+        path: api::PREFIX.to_owned() + &String::from_iter(encoded),
+        seen: None,
+        body_type: None,
+    }
 }
 
 impl Route {
@@ -60,9 +66,30 @@ impl Route {
         Self { seen, ..self }
     }
 
+    /// This route for a multipart form, and that form: each part's name and bytes.
+    pub(super) fn with_form(self, parts: &[(&str, &[u8])]) -> (Self, Vec<u8>) {
+        let mut boundary = "connectory-part".to_owned();
+        let holds =
+            |bytes: &[u8], text: &str| bytes.windows(text.len()).any(|it| it == text.as_bytes());
+        while parts.iter().any(|(_, bytes)| holds(bytes, &boundary)) {
+            boundary.push('-');
+        }
+        let mut form = Vec::new();
+        for (name, bytes) in parts {
+            let head =
+                format!("--{boundary}\r\nContent-Disposition: form-data; name=\"{name}\"\r\n\r\n");
+            form.extend([head.as_bytes(), bytes, b"\r\n"].into_iter().flatten());
+        }
+        form.extend(format!("--{boundary}--\r\n").bytes());
+        (
+            Self { body_type: Some(format!("multipart/form-data; boundary={boundary}")), ..self },
+            form,
+        )
+    }
+
     /// A path that need not be under the REST API.
     fn outside(path: &str) -> Self {
-        Self { path: path.to_owned(), seen: None }
+        Self { path: path.to_owned(), seen: None, body_type: None }
     }
 }
 
@@ -224,7 +251,10 @@ impl Client {
         body: &[u8],
     ) -> Result<Response<Body>> {
         let mut headers = HeaderMap::from_iter([
-            (header::CONTENT_TYPE, HeaderValue::from_static("application/json")),
+            (
+                header::CONTENT_TYPE,
+                HeaderValue::from_str(route.body_type.as_deref().unwrap_or("application/json"))?,
+            ),
             (header::ACCEPT, HeaderValue::from_str(accept)?),
         ]);
         if let Some(seen) = route.seen {

@@ -6,8 +6,8 @@ use std::io::Read;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail};
+use connectory_document::{DocumentError, read_strictly};
 use connectory_namespace::document;
-use connectory_openapi::document::{DocumentError, read_strictly};
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 
@@ -22,6 +22,11 @@ pub(super) fn read<T: DeserializeOwned>(path: &Path) -> Result<Value> {
     fill(&mut written, &|name| std::env::var(name).ok()).with_context(|| name.clone())?;
     document::parse::<T>(written.clone()).with_context(|| name)?;
     Ok(written)
+}
+
+/// JSON or YAML in which no variable is filled in.
+pub(super) fn as_written(path: &Path) -> Result<Value> {
+    Ok(connectory_document::read(&path.to_string_lossy(), &bytes(&portable(path))?)?)
 }
 
 /// `-` is standard input.

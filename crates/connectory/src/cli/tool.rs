@@ -4,8 +4,8 @@ use std::path::Path;
 
 use anyhow::{Context as _, Result, bail};
 use clap::Subcommand;
+use connectory_document::read_strictly;
 use connectory_namespace::{ShownRequest, ToolView};
-use connectory_openapi::document::read_strictly;
 use serde_json::Value;
 use serde_json::value::RawValue;
 

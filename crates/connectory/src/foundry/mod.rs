@@ -141,7 +141,7 @@ fn parse_body<T: DeserializeOwned>(body: &[u8]) -> Result<T> {
 }
 
 fn read_json(bytes: &[u8]) -> Result<Value> {
-    connectory_openapi::document::read_strictly(".json", bytes).map_err(|error| {
+    connectory_document::read_strictly(".json", bytes).map_err(|error| {
         let place =
             error.position.map(|(line, column)| format!(" at line {line}, column {column}"));
         Error::invalid(format!(

@@ -10,6 +10,7 @@ mod databases;
 mod files;
 mod foundry;
 mod governance;
+mod graphql;
 #[cfg(target_os = "linux")]
 mod host;
 mod operations;

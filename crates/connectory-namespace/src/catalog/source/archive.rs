@@ -6,13 +6,16 @@ use std::io::{self, Read};
 use bytes::Bytes;
 use flate2::bufread::MultiGzDecoder;
 
-use super::tree::{self, File, MAX_DOCUMENT_BYTES, MAX_ICON_BYTES, Role, Tree};
+use super::tree::{self, File, Kept, MAX_DOCUMENT_BYTES, MAX_ICON_BYTES, Role, Tree};
 use super::{MIB, SourceError};
+use crate::catalog::packed::Packed;
 
 const MAX_ENTRIES: usize = 500_000;
 /// Counts the files that are skipped too, since they cost time to inflate.
 const MAX_UNPACKED_BYTES: u64 = 4096 * MIB;
 const MAX_KEPT_BYTES: u64 = 1024 * MIB;
+/// Past this much, files are kept compressed, which costs time and saves nine tenths of the room.
+const MAX_PLAIN_BYTES: u64 = 16 * MIB;
 const MAX_PATH_BYTES: usize = 4096;
 /// Room for an entry's extended headers, which the tar reader holds whole.
 const MAX_HEADER_BYTES: u64 = MIB;
@@ -60,6 +63,10 @@ pub(super) fn unpack(file_name: &str, bytes: Bytes) -> Result<Unpacked, SourceEr
     Ok(unpacked)
 }
 
+pub(super) fn is_packed(bytes: &[u8]) -> bool {
+    matches!(bytes, [b'P', b'K', 3, 4, ..] | [0x1f, 0x8b, ..]) || is_tar(bytes)
+}
+
 fn is_tar(start: &[u8]) -> bool {
     let is_empty_archive = start.starts_with(&[0; TAR_BLOCK_BYTES as usize]);
     start.get(257..262) == Some(b"ustar") && start[..257].contains(&0) || is_empty_archive
@@ -105,7 +112,13 @@ fn read_tar(reader: impl Read) -> Result<Tree, Refusal> {
             })?;
             let mut bytes = vec![0; wanted as usize];
             entry.read_exact(&mut bytes)?;
-            tree.files.insert(path, File { role, bytes: bytes.into(), size });
+            let is_plain = kept <= MAX_PLAIN_BYTES || role != Role::Document;
+            let kept = if is_plain {
+                Kept::Plain(bytes.into())
+            } else {
+                Kept::Packed(Packed::new(&bytes))
+            };
+            tree.files.insert(path, File { role, kept, size });
         }
     }
     // A gzip stream's checksum comes after the end of the tar archive.

@@ -1,10 +1,8 @@
 //! The connectors that ship in the binary, so that a fresh install is useful offline.
 
-use connectory_openapi::document;
+use super::{Loaded, ParsedDefinition, SourceError, Tier, formats};
 
-use super::{ParsedDefinition, SourceError, Tier, define, plain};
-
-/// An ordinary OpenAPI definition from this crate's `connectors` folder.
+/// An ordinary definition from this crate's `connectors` folder.
 #[derive(Clone, Copy, Debug)]
 pub struct BuiltIn {
     pub name: &'static str,
@@ -24,8 +22,8 @@ impl BuiltIn {
 
     pub fn read(&self) -> Result<ParsedDefinition, SourceError> {
         let place = format!("{}.yaml", self.name);
-        let definition = define(&place, plain(document::read(&place, self.text.as_bytes())?))?;
+        let files = formats::alone(formats::read(&place, self.text.as_bytes())?);
         // This project publishes them, and runs none of their services.
-        Ok(ParsedDefinition { definition, tier: Tier::FirstPartyExternal, icon: None })
+        Loaded::new(place, files, Tier::FirstPartyExternal, None).define()
     }
 }

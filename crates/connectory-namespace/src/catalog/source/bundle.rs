@@ -46,6 +46,15 @@ impl Bundler<'_> {
             {
                 *reference = local;
             }
+            // A discriminator's mapping holds references too, or else the names of schemas.
+            let mapping = value.get_mut("discriminator").and_then(|it| it.get_mut("mapping"));
+            for target in
+                mapping.and_then(Value::as_object_mut).into_iter().flat_map(Map::values_mut)
+            {
+                if let Some(local) = target.as_str().and_then(|it| self.localise(path, it)) {
+                    *target = local.into();
+                }
+            }
             match value {
                 Value::Object(members) => values.extend(members.values_mut()),
                 Value::Array(items) => values.extend(items),

@@ -11,10 +11,9 @@ use bytes::Bytes;
 use serde_json::Value;
 
 use super::tree::{self, File, Role, Tree};
-use super::{Content, Found, Tier, name};
+use super::{Content, Found, Tier, formats, name};
 
 const USUAL_DEFINITION: &str = "apidefinition.swagger.json";
-const VERSION_KEYS: [&str; 2] = ["openapi", "swagger"];
 const PNG_SIGNATURE: &[u8] = b"\x89PNG\r\n\x1a\n";
 
 #[derive(Debug, Default)]
@@ -31,7 +30,7 @@ struct Folder<'a> {
     documents: Vec<(&'a str, &'a File)>,
     properties: Option<&'a str>,
     scripted: bool,
-    icon: Option<&'a Bytes>,
+    icon: Option<Bytes>,
 }
 
 /// The names are those that each connector would have alone.
@@ -44,7 +43,7 @@ pub(super) fn connectors(source_name: &str, tree: &Arc<Tree>) -> Vec<Found> {
     };
     let is_connector = |path: &str| folders.get(path).is_some_and(Folder::is_connector);
 
-    let mut found = Vec::new();
+    let (mut found, mut documents) = (Vec::new(), Vec::new());
     for (&path, folder) in folders.iter().filter(|(path, _)| !ancestors(path).any(is_template)) {
         let tier = tier_folder(path).map_or(Tier::Custom, |(_, tier)| tier);
         if folder.is_connector() {
@@ -57,9 +56,12 @@ pub(super) fn connectors(source_name: &str, tree: &Arc<Tree>) -> Vec<Found> {
                 content,
             }));
         } else if !ancestors(path).any(is_connector) {
-            found.extend(folder.definitions().filter_map(|path| plain_document(tree, path, tier)));
+            documents
+                .extend(folder.definitions().filter_map(|path| plain_document(tree, path, tier)));
         }
     }
+    name::tell_apart(&mut documents);
+    found.append(&mut documents);
     found
 }
 
@@ -71,7 +73,7 @@ fn folders(tree: &Tree) -> BTreeMap<&str, Folder<'_>> {
             Role::Document => folder.documents.push((path, file)),
             Role::Properties => folder.properties = Some(path),
             Role::Script => folder.scripted = true,
-            Role::Icon => folder.icon = Some(&file.bytes).filter(|b| b.starts_with(PNG_SIGNATURE)),
+            Role::Icon => folder.icon = Some(file.bytes()).filter(|b| b.starts_with(PNG_SIGNATURE)),
         }
     }
     folders
@@ -98,7 +100,9 @@ impl Folder<'_> {
 
     /// The documents that are meant as definitions, whether or not they can be parsed.
     fn definitions(&self) -> impl Iterator<Item = &str> {
-        let is_meant = |path: &str, file: &File| has_telling_name(path) || has_version(&file.bytes);
+        let is_meant = |path: &str, file: &File| {
+            formats::is_meant_as_definition(tree::file_name(path), &file.bytes())
+        };
         self.documents
             .iter()
             .filter(move |(path, file)| is_meant(path, file))
@@ -115,7 +119,7 @@ impl Folder<'_> {
             definition: definition.to_owned(),
             properties: self.properties.map(str::to_owned),
             scripted: self.scripted,
-            icon: self.icon.cloned(),
+            icon: self.icon.clone(),
         };
         definitions.into_iter().map(|path| Content::Files(tree.clone(), files(path))).collect()
     }
@@ -125,36 +129,15 @@ impl Folder<'_> {
 /// parsed at once. One that does not parse is kept, for reading it to report why.
 fn plain_document(tree: &Arc<Tree>, path: &str, tier: Tier) -> Option<Found> {
     let document = tree.parse(path).ok();
+    let listed_name = document.as_ref().and_then(name::in_directory);
+    let is_connector = |it: &Value| {
+        formats::is_definition(it) && (listed_name.is_some() || !formats::is_library(it))
+    };
     let files = ConnectorFiles { definition: path.to_owned(), ..ConnectorFiles::default() };
-    document.as_ref().is_none_or(is_definition).then(|| Found {
-        name: name::of_document(document.as_ref(), path),
+    document.as_ref().is_none_or(is_connector).then(|| Found {
+        name: listed_name.unwrap_or_else(|| name::of_document(document.as_ref(), path)),
         place: path.to_owned(),
         tier,
         content: Content::Files(tree.clone(), files),
-    })
-}
-
-pub(super) fn is_definition(document: &Value) -> bool {
-    VERSION_KEYS.iter().any(|key| document[key].is_string() || document[key].is_number())
-}
-
-/// Such as `openapi.yaml` or `billing.swagger.json`.
-fn has_telling_name(path: &str) -> bool {
-    let before_extension = tree::file_name(path).rsplit('.').nth(1).unwrap_or_default();
-    VERSION_KEYS.iter().any(|key| before_extension.eq_ignore_ascii_case(key))
-}
-
-/// Whether the text says `openapi: 3` or `swagger: 2` anywhere, however it is quoted. This spares
-/// unrelated files a parse, and recognises a definition that is too broken for one.
-fn has_version(bytes: &[u8]) -> bool {
-    // UTF-16 puts a zero beside each ASCII character.
-    let text: Vec<u8> = bytes.iter().copied().filter(|&byte| byte != 0).collect();
-    VERSION_KEYS.iter().any(|key| {
-        memchr::memmem::find_iter(&text, key).any(|start| {
-            let mut rest = text[start + key.len()..]
-                .iter()
-                .filter(|byte| !byte.is_ascii_whitespace() && !matches!(byte, b'"' | b'\''));
-            rest.next() == Some(&b':') && matches!(rest.next(), Some(b'2' | b'3'))
-        })
     })
 }

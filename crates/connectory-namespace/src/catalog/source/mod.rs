@@ -16,8 +16,8 @@ use std::collections::HashMap;
 use std::sync::Arc;
 
 use bytes::Bytes;
-use connectory_openapi::document::{self, DocumentError};
-use connectory_openapi::{Definition, Source};
+use connectory_document::{DocumentError, Overlay};
+use connectory_toolkit::{About, Connector};
 use serde_json::Value;
 
 pub use self::built_in::{BuiltIn, built_in};
@@ -25,6 +25,7 @@ pub use self::name::{check_name, is_reserved};
 pub use self::pack::pack;
 pub use self::tier::{Tier, UnknownTier};
 use self::{archive::Unpacked, layout::ConnectorFiles, tree::Tree};
+use super::kinds::formats::{self, Defined, DefinitionFiles, FORMATS};
 
 const MIB: u64 = 1024 * 1024;
 
@@ -33,7 +34,7 @@ pub const MAX_SOURCE_BYTES: u64 = 1024 * MIB;
 
 #[derive(Debug, thiserror::Error)]
 pub enum SourceError {
-    #[error("{0} holds no OpenAPI or Swagger definition.")]
+    #[error("{0} holds no {FORMATS}.")]
     NoDefinition(String),
     #[error("{0} is a ZIP archive. Unpack it and add the folder, or use a .tar.gz.")]
     Zip(String),
@@ -44,9 +45,11 @@ pub enum SourceError {
     #[error(transparent)]
     Document(#[from] DocumentError),
     #[error("{place}: {cause}")]
-    Definition { place: String, cause: connectory_openapi::DefinitionError },
+    Definition { place: String, cause: String },
     #[error("{place} needs another file, `{reference}`. Add its folder instead.")]
     Incomplete { place: String, reference: String },
+    #[error("{place} needs another file, `{reference}`. Add a folder that holds both.")]
+    Partial { place: String, reference: String },
     #[error(
         "{0:?} cannot name a connector. Use up to 64 lower-case letters, digits, `-` and `_`, \
          starting with a letter or a digit."
@@ -55,7 +58,10 @@ pub enum SourceError {
 }
 
 pub struct ParsedDefinition {
-    pub definition: Definition,
+    pub connector: Box<dyn Connector>,
+    pub about: About,
+    /// Faults that leave it usable.
+    pub warnings: Vec<String>,
     pub tier: Tier,
     /// A small PNG.
     pub icon: Option<Vec<u8>>,
@@ -104,8 +110,8 @@ pub fn find(
 }
 
 fn lone_document(file_name: &str, bytes: &[u8]) -> Result<Vec<Found>, SourceError> {
-    let document = document::read(file_name, bytes)?;
-    let found = layout::is_definition(&document).then(|| Found {
+    let document = formats::read(file_name, bytes)?;
+    let found = formats::is_definition(&document).then(|| Found {
         name: name::of_document(Some(&document), file_name),
         place: file_name.to_owned(),
         tier: Tier::Custom,
@@ -114,35 +120,111 @@ fn lone_document(file_name: &str, bytes: &[u8]) -> Result<Vec<Found>, SourceErro
     Ok(found.into_iter().collect())
 }
 
+/// Whether a name's extension says that it is a file of a source.
+pub(super) fn is_file_name(name: &str) -> bool {
+    tree::Role::of(name).is_some() || [".gz", ".tgz", ".tar"].iter().any(|it| name.ends_with(it))
+}
+
+/// Whether `bytes` are worth giving to [`find`].
+pub(super) fn is_source(file_name: &str, bytes: &[u8]) -> bool {
+    archive::is_packed(bytes) || formats::is_meant_as_definition(file_name, bytes)
+}
+
+/// A connector's files, parsed and not yet made into a connector.
+pub(super) struct Loaded {
+    pub(super) files: DefinitionFiles,
+    place: String,
+    pub(super) tier: Tier,
+    icon: Option<Vec<u8>>,
+    origin: Origin,
+    warnings: Vec<String>,
+}
+
+/// What a definition came with, which says what to make of a file that it lacks.
+#[derive(PartialEq)]
+enum Origin {
+    Alone,
+    Tree,
+    /// It has been accepted before.
+    Trusted,
+}
+
 impl Found {
-    pub fn read(self) -> Result<ParsedDefinition, SourceError> {
-        let is_alone = matches!(self.content, Content::Document(_));
-        let (source, icon) = match self.content {
-            Content::Document(definition) => (plain(definition), None),
+    /// The bytes of its main file, which is about a tenth of the memory that reading it takes.
+    pub(super) fn size(&self) -> u64 {
+        match &self.content {
             Content::Files(tree, files) => {
-                let source = Source {
+                tree.files.get(&files.definition).map_or(0, |it| it.size)
+            }
+            Content::Document(_) | Content::Missing => 0,
+        }
+    }
+
+    /// Whether it is the whole source, and not one file of an archive.
+    pub(super) fn is_alone(&self) -> bool {
+        matches!(self.content, Content::Document(_))
+    }
+
+    pub fn read(self) -> Result<ParsedDefinition, SourceError> {
+        self.load()?.define()
+    }
+
+    pub(super) fn load(self) -> Result<Loaded, SourceError> {
+        let (files, icon, origin) = match self.content {
+            Content::Document(definition) => (formats::alone(definition), None, Origin::Alone),
+            Content::Files(tree, files) => {
+                let parsed = DefinitionFiles {
                     definition: bundle::read(&tree, &files.definition)?,
                     properties: files.properties.map(|path| tree.parse(&path)).transpose()?,
                     scripted: files.scripted,
                 };
-                (source, files.icon.map(Vec::from))
+                (parsed, files.icon.map(Vec::from), Origin::Tree)
             }
             Content::Missing => return Err(SourceError::NoDefinition(self.place)),
         };
-        let tier = self.tier.refined(&source);
-        let definition = define(&self.place, source)?;
-        if is_alone && let Some(reference) = definition.missing_file() {
-            return Err(SourceError::Incomplete { place: self.place, reference: reference.into() });
-        }
-        Ok(ParsedDefinition { definition, tier, icon })
+        let tier = self.tier.refined(&files);
+        Ok(Loaded { origin, ..Loaded::new(self.place, files, tier, icon) })
     }
 }
 
-fn plain(definition: Value) -> Source {
-    Source { definition, properties: None, scripted: false }
-}
+impl Loaded {
+    pub(super) fn new(
+        place: String,
+        files: DefinitionFiles,
+        tier: Tier,
+        icon: Option<Vec<u8>>,
+    ) -> Self {
+        Self { files, place, tier, icon, origin: Origin::Trusted, warnings: Vec::new() }
+    }
 
-fn define(place: &str, source: Source) -> Result<Definition, SourceError> {
-    Definition::new(source)
-        .map_err(|cause| SourceError::Definition { place: place.to_owned(), cause })
+    pub(super) fn overlay(&mut self, overlay: &Overlay) -> Result<(), SourceError> {
+        let missed = overlay.apply(&mut self.files.definition).map_err(|cause| {
+            SourceError::Definition { place: self.place.clone(), cause: cause.to_string() }
+        })?;
+        let warning = |target| format!("The overlay's target `{target}` matches nothing.");
+        self.warnings.extend(missed.into_iter().map(warning));
+        Ok(())
+    }
+
+    pub(super) fn define(self) -> Result<ParsedDefinition, SourceError> {
+        let Self { files, place, tier, icon, origin, mut warnings } = self;
+        let Defined { connector, about, missing_file, warnings: own } = match formats::define(files)
+        {
+            Ok(defined) => defined,
+            Err(cause) => return Err(SourceError::Definition { place, cause }),
+        };
+        let is_useless = || !connector.actions().iter().any(|action| action.runnable);
+        match missing_file {
+            Some(reference) if origin == Origin::Alone => {
+                Err(SourceError::Incomplete { place, reference })
+            }
+            Some(reference) if origin == Origin::Tree && is_useless() => {
+                Err(SourceError::Partial { place, reference })
+            }
+            _ => {
+                warnings.extend(own);
+                Ok(ParsedDefinition { connector, about, warnings, tier, icon })
+            }
+        }
+    }
 }

@@ -4,8 +4,9 @@ use std::collections::{HashMap, HashSet};
 
 use deunicode::deunicode;
 use serde_json::Value;
+use sha2::{Digest, Sha256};
 
-use super::{BuiltIn, Found, SourceError, Tier, built_in, tree};
+use super::{BuiltIn, Found, SourceError, Tier, built_in, formats, tree};
 use crate::catalog::native_names;
 
 const LONGEST: usize = 64;
@@ -39,9 +40,47 @@ pub(super) fn of_folder(folder: &str) -> String {
 /// From the document's title or, failing that, from its file's name.
 pub(super) fn of_document(document: Option<&Value>, path: &str) -> String {
     document
-        .and_then(|document| reduced(document["info"]["title"].as_str()?, "-"))
+        .and_then(|document| reduced(formats::title(document)?, "-"))
         .or_else(|| reduced(tree::stem(path), "-"))
         .unwrap_or_else(|| NAMELESS.to_owned())
+}
+
+/// The id that APIs.guru's directory gives a definition, such as `googleapis-com-drive`. Titles
+/// there repeat by the hundred, and ids never do.
+pub(super) fn in_directory(document: &Value) -> Option<String> {
+    let part = |key| document["info"][key].as_str();
+    let id = format!("{} {}", part("x-providerName")?, part("x-serviceName").unwrap_or_default());
+    let name = reduced(&id, "-")?;
+    let is_cut = name.len() >= LONGEST - 1;
+    Some(if is_cut { with_suffix(&name, &format!("-{}", mark(&id))) } else { name })
+}
+
+fn mark(text: &str) -> String {
+    hex::encode(&Sha256::digest(text)[..3])
+}
+
+/// Documents that share a title each add the words of their own path that the others lack.
+pub(super) fn tell_apart(documents: &mut [Found]) {
+    let mut namesakes = HashMap::<_, Vec<_>>::new();
+    for found in documents {
+        namesakes.entry((found.tier, found.name.clone())).or_default().push(found);
+    }
+    let words = |found: &Found| {
+        let path = found.place.rsplit_once('.').map_or(&*found.place, |(before, _)| before);
+        Vec::from_iter(path.split('/').map(str::to_owned))
+    };
+    for group in namesakes.into_values().filter(|group| group.len() > 1) {
+        let paths = Vec::from_iter(group.iter().map(|found| words(found)));
+        let mut shared = HashSet::<_>::from_iter(&paths[0]);
+        paths.iter().for_each(|path| shared.retain(|word| path.contains(word)));
+        for (found, path) in group.into_iter().zip(&paths) {
+            let own = Vec::from_iter(path.iter().filter(|word| !shared.contains(word)).cloned());
+            if let Some(own) = reduced(&own.join(" "), "-") {
+                let end = own[own.len().saturating_sub(LONGEST / 2)..].trim_start_matches('-');
+                found.name = with_suffix(&found.name, &format!("-{end}"));
+            }
+        }
+    }
 }
 
 fn reduced(text: &str, separator: &str) -> Option<String> {

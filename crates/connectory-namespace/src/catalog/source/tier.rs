@@ -2,10 +2,11 @@
 
 use std::{fmt, str::FromStr};
 
-use connectory_openapi::Source;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use utoipa::ToSchema;
+
+use super::DefinitionFiles;
 
 /// The first party of the public Power Platform connectors.
 const PLATFORM_OWNER: &str = "microsoft";
@@ -93,7 +94,7 @@ impl Tier {
 
     /// Tells the first party's connectors from the other certified ones. What a definition says of
     /// its publisher counts nowhere else, since nobody has checked it there.
-    pub(super) fn refined(self, source: &Source) -> Self {
+    pub(super) fn refined(self, source: &DefinitionFiles) -> Self {
         if self != Self::Verified {
             return self;
         }

@@ -3,10 +3,11 @@
 use std::collections::BTreeMap;
 
 use bytes::Bytes;
-use connectory_openapi::document;
+use connectory_document as document;
 use serde_json::Value;
 
-use super::{MIB, SourceError};
+use super::{MIB, SourceError, formats};
+use crate::catalog::packed::Packed;
 
 pub(super) const MAX_DOCUMENT_BYTES: u64 = document::MAX_BYTES as u64;
 pub(super) const MAX_ICON_BYTES: u64 = 128 * 1024;
@@ -14,7 +15,7 @@ pub(super) const MAX_ICON_BYTES: u64 = 128 * 1024;
 /// What a file may be to a connector, going by its name.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Role {
-    /// JSON or YAML: a definition, a part of one, or unrelated.
+    /// JSON, YAML or a schema: a definition, a part of one, or unrelated.
     Document,
     Properties,
     /// C#. Only its presence matters.
@@ -34,6 +35,7 @@ impl Role {
             ("icon", "png") => Some(Self::Icon),
             (_, "json" | "jsonc" | "yaml" | "yml") => Some(Self::Document),
             (_, "cs" | "csx") => Some(Self::Script),
+            (_, extension) if formats::is_schema_extension(extension) => Some(Self::Document),
             _ => None,
         }
     }
@@ -48,8 +50,23 @@ pub(super) fn is_clutter(name: &str) -> bool {
 pub(super) struct File {
     pub(super) role: Role,
     /// Only the start, when the file is over its limit.
-    pub(super) bytes: Bytes,
+    pub(super) kept: Kept,
     pub(super) size: u64,
+}
+
+#[derive(Debug)]
+pub(super) enum Kept {
+    Plain(Bytes),
+    Packed(Packed),
+}
+
+impl File {
+    pub(super) fn bytes(&self) -> Bytes {
+        match &self.kept {
+            Kept::Plain(bytes) => bytes.clone(),
+            Kept::Packed(packed) => packed.unpacked().into(),
+        }
+    }
 }
 
 /// Paths are relative, printable, and separated by single slashes.
@@ -62,7 +79,7 @@ impl Tree {
     pub(super) fn parse(&self, path: &str) -> Result<Value, SourceError> {
         let file = self.files.get(path).ok_or_else(|| SourceError::NoDefinition(path.into()))?;
         check_document_size(path, file.size)?;
-        Ok(document::read(path, &file.bytes)?)
+        Ok(formats::read(path, &file.bytes())?)
     }
 }
 

@@ -9,11 +9,11 @@ use anyhow::{Context as _, Result, bail};
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
 use clap::Subcommand;
+use connectory_document::MAX_BYTES;
 use connectory_namespace::configuration::{
     Affected, ApplyOptions, Configuration, Plan, PlannedChange, json_schema,
 };
 use connectory_namespace::{Namespace, Person, source};
-use connectory_openapi::document::MAX_BYTES;
 use serde_json::Value;
 
 use super::client::route;
@@ -110,7 +110,13 @@ fn read(file: &Path) -> Result<Value> {
         });
     let entries = catalogs.filter_map(Value::as_array_mut);
     let mut packed = 0;
-    for entry in entries.flatten().filter(|entry| entry["content"].is_null()) {
+    for entry in entries.flatten() {
+        if let Some(path) = entry["overlay"].as_str() {
+            entry["overlay"] = document::as_written(&folder.join(path))?;
+        }
+        if !entry["content"].is_null() {
+            continue;
+        }
         let Some(path) = entry["source"].as_str().filter(|it| !it.contains("://")) else {
             continue;
         };

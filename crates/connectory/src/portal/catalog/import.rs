@@ -1,6 +1,7 @@
 //! Adding connectors. The reply is one page that is sent as the work goes on, so progress needs
 //! neither script nor a second request, which another replica might answer.
 
+use std::collections::HashMap;
 use std::convert::Infallible;
 
 use askama::Template;
@@ -10,9 +11,11 @@ use axum::extract::multipart::{MultipartError, MultipartRejection};
 use axum::extract::{DefaultBodyLimit, Multipart};
 use axum::response::{Html, IntoResponse, Redirect, Response};
 use axum::routing::get;
+use bytes::Bytes;
 use connectory_namespace::source::{MAX_SOURCE_BYTES, Tier};
 use connectory_namespace::{
-    Error, Import, ImportOptions, ImportProgress, ImportReport, Namespace, PUBLIC_CATALOG_URL,
+    Error, Import, ImportOptions, ImportProgress, ImportReport, Namespace, OverlayChoice,
+    PUBLIC_CATALOG_URL,
 };
 use connectory_toolkit::abridged;
 use futures_util::StreamExt;
@@ -57,7 +60,11 @@ async fn show_form(visit: Visit) -> PageResult<Page<ImportPage>> {
 
 async fn sync(Posted(visit, form): Posted) -> PageResult<Response> {
     visit.person.require_admin()?;
-    ImportPage::new(visit)?.run(Import::Url(PUBLIC_CATALOG_URL.into()), form)
+    ImportPage::new(visit)?.run(
+        Import::Url { url: PUBLIC_CATALOG_URL.into(), header: None },
+        OverlayChoice::Keep,
+        form,
+    )
 }
 
 async fn upload(
@@ -69,30 +76,40 @@ async fn upload(
     check_same_origin(&visit.namespace, &headers)?;
     let page = ImportPage::new(visit)?;
     let parts = parts.map_err(|refusal| (refusal.status(), refusal.body_text()))?;
-    let (form, file) = read_upload(parts).await?;
+    let (form, mut files) = read_upload(parts).await?;
     // Again, since the sign-in or its role may have gone during the upload.
     options(&form)?.admit(&signed_in(&page.visit.namespace, &headers).await?)?;
     page.visit.person.check_form_token(form.get("form_token"))?;
-    match (file, form.text("url").map(Import::Url)) {
-        (Some(source), None) | (None, Some(source)) => page.run(source, form),
+    let overlay =
+        match files.remove("overlay").map(|(name, bytes)| OverlayChoice::of_file(&name, &bytes)) {
+            Some(Ok(overlay)) => overlay,
+            Some(Err(error)) => return page.refused(&form, error),
+            None if form.text("no_overlay").is_some() => OverlayChoice::Remove,
+            None => OverlayChoice::Keep,
+        };
+    let file = files.remove("file").map(|(name, bytes)| Import::File { name, bytes });
+    let header = form.text("header").map(Into::into);
+    match (file, form.text("url").map(|url| Import::Url { url, header })) {
+        (Some(source), None) | (None, Some(source)) => page.run(source, overlay, form),
         _ => page.refused(&form, Error::in_field("url", "Give either a file or a URL.")),
     }
 }
 
+/// The form's texts, and each file's name and bytes by its field.
 async fn read_upload(
     mut parts: Multipart,
-) -> Result<(Params, Option<Import>), (StatusCode, String)> {
+) -> Result<(Params, HashMap<String, (String, Bytes)>), (StatusCode, String)> {
     let reading = async {
-        let (mut texts, mut file) = (Vec::new(), None);
+        let (mut texts, mut files) = (Vec::new(), HashMap::new());
         while let Some(part) = parts.next_field().await? {
             let field = part.name().unwrap_or_default().to_owned();
             match part.file_name().map(str::to_owned) {
                 Some(name) if name.is_empty() => {}
-                Some(name) => file = Some(Import::File { name, bytes: part.bytes().await? }),
+                Some(name) => drop(files.insert(field, (name, part.bytes().await?))),
                 None => texts.push((field, part.text().await?)),
             }
         }
-        Ok((texts.into_iter().collect(), file))
+        Ok((texts.into_iter().collect(), files))
     };
     reading.await.map_err(|error: MultipartError| (error.status(), error.body_text()))
 }
@@ -102,6 +119,7 @@ fn options(form: &Params) -> Result<ImportOptions, Error> {
         name: form.text("name"),
         tier: form.word("tier")?,
         project: form.text("project"),
+        ..ImportOptions::default()
     })
 }
 
@@ -120,8 +138,15 @@ impl ImportPage {
             visit.require_manager()?;
         }
         let mut fields = Fields::default();
-        fields
-            .add(Field::text("url", "Or its URL").placeholder("https://example.com/openapi.json"));
+        fields.add(
+            Field::text("url", "Or its URL")
+                .placeholder("https://example.com/openapi.json")
+                .help("A definition, an archive, or a GraphQL endpoint to ask for its schema."),
+        );
+        fields.add(
+            Field::secret("header", "Header")
+                .help("For a URL that needs a credential, as Name: value. It is not kept."),
+        );
         fields.add(
             Field::text("name", "Name").help("Taken from the definition's title unless given."),
         );
@@ -133,11 +158,14 @@ impl ImportPage {
             let tiers = [("", "As the source implies")].into_iter().chain(tiers);
             fields.add(Field::choice("tier", "Tier", tiers));
         }
+        let help = "An OpenAPI Overlay that mends the definition, now and at each later update.";
+        fields.add(Field::files("overlay", "Overlay", false).help(help));
+        fields.add(Field::check("no_overlay", "Drop the overlay that the connector has", false));
         Ok(Self { visit, fields, report: None })
     }
 
-    fn run(mut self, source: Import, form: Params) -> PageResult<Response> {
-        let options = options(&form)?;
+    fn run(mut self, source: Import, overlay: OverlayChoice, form: Params) -> PageResult<Response> {
+        let options = ImportOptions { overlay, ..options(&form)? };
         let (sender, mut pieces) = mpsc::unbounded_channel();
         let send = move |piece: String| drop(sender.send(piece));
         send(self.halves().0);

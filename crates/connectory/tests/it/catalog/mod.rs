@@ -2,6 +2,7 @@
 
 mod built_in;
 mod import;
+mod overlays;
 mod own;
 mod power_platform;
 mod tiers;

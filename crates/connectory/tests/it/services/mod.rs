@@ -53,7 +53,7 @@ macro_rules! jobs {
 
 jobs! {
     confluence databricks docusign dynamics365 github gitlab gmail google_calendar google_drive
-    google_sheets hubspot jira notion outlook pagerduty salesforce servicenow sharepoint slack stripe
+    google_sheets hubspot jira linear notion outlook pagerduty salesforce servicenow sharepoint slack stripe
     teams zendesk
 }
 

@@ -1,9 +1,12 @@
-//! The kinds of connector. This is the only file that names one; the rest ask the trait.
+//! The kinds of connector. This is the only module that names one; the rest ask the trait.
+
+pub(crate) mod formats;
 
 use std::sync::Arc;
 
 use connectory_azure::Azure;
-use connectory_openapi::{Definition, Source};
+use connectory_graphql::Service;
+use connectory_openapi::Definition;
 use connectory_remote::Remote;
 use connectory_sql::Sql;
 use connectory_toolkit::{Connector, ConnectorError, Findings, StoredConnector};
@@ -31,6 +34,11 @@ const KINDS: &[ConnectorKind] = &[
         load: |stored| {
             Ok(Arc::new(Definition::new(stored.read()?).map_err(ConnectorError::invalid)?))
         },
+        native: None,
+    },
+    ConnectorKind {
+        name: Service::KIND,
+        load: |stored| Ok(Arc::new(Service::new(stored.read()?).map_err(ConnectorError::invalid)?)),
         native: None,
     },
     ConnectorKind {
@@ -129,9 +137,4 @@ impl ConnectorKinds {
 /// The catalog's names for the native connectors that ship in the binary.
 pub(crate) fn native_names() -> impl Iterator<Item = &'static str> {
     KINDS.iter().filter_map(|kind| Some(kind.native?.name))
-}
-
-/// What a configuration carries of a connector. `None` for a native one.
-pub(crate) fn definition_source(stored: &StoredConnector) -> Result<Option<Source>> {
-    Ok((stored.kind == Definition::KIND).then(|| stored.read()).transpose()?)
 }
