@@ -24,7 +24,9 @@ pub(crate) fn parse(text: &str) -> Result<Document, GraphqlError> {
 }
 
 pub(crate) fn first_of(errors: &DiagnosticList) -> GraphqlError {
-    let Some(first) = errors.iter().next() else { return GraphqlError::new("it is not valid") };
+    // A misspelt field also leaves its parent with no selection, which is only a consequence.
+    let cause = errors.iter().min_by_key(|it| it.error.to_string().contains("subselection set"));
+    let Some(first) = cause else { return GraphqlError::new("it is not valid") };
     GraphqlError::new(match first.line_column_range().map(|range| range.start) {
         Some(at) => format!("line {}, column {}: {}", at.line, at.column, first.error),
         None => first.error.to_string(),

@@ -58,9 +58,11 @@ impl Patches {
         }
     }
 
-    /// Lets the schema of an object take a list of operations too.
+    /// Lets the schema of an object take a list of operations too, unless it names fields: a
+    /// manager may pin those, and an operation could change them all the same.
     pub(crate) fn widen(&self, body: &mut Value) {
-        if !self.takes_list || body["type"] != "object" || body.get("anyOf").is_some() {
+        let names_fields = ["properties", "anyOf"].iter().any(|it| body.get(it).is_some());
+        if !self.takes_list || body["type"] != "object" || names_fields {
             return;
         }
         let hint = match self.of_objects[..] {

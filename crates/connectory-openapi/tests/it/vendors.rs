@@ -60,6 +60,17 @@ fn each_kind_of_patch_goes_under_its_own_type() {
 }
 
 #[test]
+fn a_patch_whose_fields_can_be_pinned_takes_no_list() {
+    let bench = Bench::openapi(
+        "paths: {/x: {patch: {operationId: op, requestBody: {content: {
+           application/json-patch+json: {schema: {type: array}},
+           application/merge-patch+json: {schema: {properties: {owner: {type: string}}}}}}}}}",
+    );
+    assert_eq!(bench.schema()["properties"]["body"]["type"], "object");
+    assert_eq!(header(&bench, "{body: {}}", "content-type"), "application/merge-patch+json");
+}
+
+#[test]
 fn int_or_string_takes_either() {
     let bench = posting("{properties: {port: {type: string, format: int-or-string}}}", "{}");
     assert_eq!(bench.body("{body: {port: 80}}"), r#"{"port":80}"#);
