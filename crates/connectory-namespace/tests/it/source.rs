@@ -99,7 +99,7 @@ fn failure(found: Found) -> String {
 }
 
 fn runnable(found: Found) -> Vec<bool> {
-    found.read().unwrap().definition.actions().iter().map(|action| action.runnable).collect()
+    found.read().unwrap().connector.actions().iter().map(|action| action.runnable).collect()
 }
 
 #[test]
@@ -162,7 +162,7 @@ fn an_archive_over_a_limit_is_refused_before_it_is_inflated() {
 #[test]
 fn an_oversized_definition_fails_alone() {
     let mut huge = swagger("Huge").to_string().into_bytes();
-    huge.resize(connectory_openapi::document::MAX_BYTES + 1, b' ');
+    huge.resize(connectory_document::MAX_BYTES + 1, b' ');
     let files = [vec![("huge.json".to_owned(), huge)], file("small.json", swagger("Small"))];
     let [huge, small] = find("a.tar", tar(&files.concat())).unwrap().try_into().unwrap();
     assert_eq!(failure(huge), "huge.json is over the limit of 64 MiB for one document.");
@@ -327,7 +327,7 @@ Name: {type: string}";
         file("api/my types.yaml", types),
         file("shared.yaml", "limit: {name: limit, in: query, schema: {type: integer}}"),
     ]));
-    let definition = found.read().unwrap().definition;
+    let definition = crate::openapi(&found.read().unwrap()).unwrap();
     let runnable: Vec<_> = definition.actions().iter().map(|action| action.runnable).collect();
     assert_eq!(runnable, [true, false, false]);
 
@@ -365,7 +365,7 @@ fn a_connector_packs_alike_from_its_folder_or_either_of_its_files() {
         assert_eq!(found.name, "acmemail");
         let connector = found.read().unwrap();
         assert_eq!(connector.tier, Tier::Verified);
-        assert!(!connector.definition.actions()[0].runnable);
+        assert!(!connector.connector.actions()[0].runnable);
     }
 }
 
