@@ -270,7 +270,7 @@ fn assert_none(faults: impl IntoIterator<Item = String>) {
 
 #[test]
 #[ignore = "needs ../shared"]
-fn coverage_is_at_least_92_percent() {
+fn coverage_is_at_least_94_percent() {
     let mut reasons = BTreeMap::<_, usize>::new();
     let mut runnable = 0;
     for (_, bench) in connectors() {
@@ -293,7 +293,7 @@ fn coverage_is_at_least_92_percent() {
         CONNECTORS.len()
     );
     assert_eq!(CONNECTORS.len(), 837);
-    assert!(share >= 92.0);
+    assert!(share >= 94.0);
 }
 
 #[test]
