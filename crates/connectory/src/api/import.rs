@@ -116,7 +116,7 @@ impl Form {
             match name.as_str() {
                 "file" => (form.file_name, form.bytes) = (file_name, bytes),
                 "overlay" => {
-                    form.overlay = OverlayChoice::of_file(&file_name.unwrap_or(name), &bytes)?
+                    form.overlay = OverlayChoice::of_file(&file_name.unwrap_or(name), &bytes)?;
                 }
                 _ => return Err(Error::invalid(unknown("part", &name, ["file", "overlay"]))),
             }
