@@ -87,7 +87,7 @@ impl Namespace {
     }
 }
 
-pub(crate) fn is_failure(outcome: &str) -> bool {
+pub(super) fn is_failure(outcome: &str) -> bool {
     outcome != OK && !WAITING.contains(&outcome)
 }
 

@@ -17,7 +17,7 @@ mod row;
 mod writer;
 
 pub use activity::ActivityHour;
-pub(crate) use health::ServiceFailure;
+
 pub(crate) use log::{AuditLog, Slot, recorded_in_time};
 pub use query::{AuditEntry, AuditFilter, FAILED, LARGEST_AUDIT_PAGE};
 pub(crate) use query::{outcome_of, sweep};

@@ -11,7 +11,7 @@ use tokio::time::{Instant, sleep, timeout, timeout_at};
 
 use super::batch::{self, SMALLEST_BATCH};
 use super::log::{Answer, Entry, Health, Shared};
-use super::{Kind, Record, activity, index, insert_all, row};
+use super::{Kind, Record, activity, health, index, insert_all, row};
 use crate::store::Store;
 use crate::store::failure::Failure;
 
@@ -152,6 +152,7 @@ impl Writer {
         rows.extend(self.intended[..intended].iter().map(|(record, _)| record));
         insert_all(&mut tx, &[calls, rows].concat()).await?;
         activity::count(&mut tx, self.finished.range(..finished)).await?;
+        health::follow(&mut tx, self.finished.range(..finished)).await?;
         if intended + finished == 0 {
             sqlx::query("UPDATE audit_head SET probes = probes + 1").execute(&mut *tx).await?;
         }

@@ -53,6 +53,8 @@ pub(crate) struct Inputs {
     /// Stands in for what the service would list.
     discovered_tools: Option<Vec<DiscoveredTool>>,
     purpose: Purpose,
+    /// Cutting the excerpt out of a large definition is much of the work of a draft.
+    needs_excerpt: bool,
     /// Another connector that the document may mean, from before a built-in one took the name.
     namesake: Option<String>,
     needs_new_client: bool,
@@ -113,6 +115,7 @@ impl Inputs {
             connector,
             discovered_tools: None,
             purpose: Purpose::Save,
+            needs_excerpt: true,
             needs_new_client: false,
         })
     }
@@ -149,6 +152,11 @@ impl Inputs {
 
     pub(crate) fn for_preview(self) -> Self {
         Self { purpose: Purpose::Preview, ..self }
+    }
+
+    /// For a draft of which only the snapshot is looked at. It cannot be stored.
+    pub(super) fn for_serving_only(self) -> Self {
+        Self { needs_excerpt: false, ..self.for_preview() }
     }
 
     pub(crate) fn exists(&self) -> bool {
@@ -208,8 +216,14 @@ impl Inputs {
             app.lend_defaults(&mut document);
         }
         let (callback, connection_id) = (namespace.redirect_uri(), id.clone());
-        let compiling =
-            off_thread(move || compile(&*connector, &offered, document, &callback, &connection_id));
+        let needs_excerpt = self.needs_excerpt;
+        let compiling = off_thread(move || {
+            let (document, compiled) =
+                compile(&*connector, &offered, document, &callback, &connection_id)?;
+            let actions: Vec<&str> = compiled.tools.keys().map(String::as_str).collect();
+            let excerpt = needs_excerpt.then(|| to_json(&connector.excerpt(&actions)));
+            Ok((document, compiled, excerpt.unwrap_or_default()))
+        });
         let (document, compiled, excerpt) =
             compiling.await.map_err(|error| with_update_hint(error, is_outdated))?;
         check_safe(namespace, &document, &compiled.trust, &dependencies)?;
@@ -291,22 +305,20 @@ async fn offered(
     catalog::actions(db, digest).await
 }
 
-/// Gives the document with its globs expanded, what it compiles to, and the excerpt to store.
+/// Gives the document with its globs expanded, and what it compiles to.
 fn compile(
     connector: &dyn Connector,
     offered: &[ActionSummary],
     mut document: ConnectionDocument,
     callback: &str,
     id: &str,
-) -> Result<(ConnectionDocument, Compiled, String)> {
+) -> Result<(ConnectionDocument, Compiled)> {
     if knows_its_actions(connector) {
         document.actions = globs::expand(&document.actions, offered)?;
     }
     let compiled = Compiled::new(connector, &document, callback, id, Arc::default())?;
     headers::check_fit(&document, &compiled)?;
-    let actions: Vec<&str> = compiled.tools.keys().map(String::as_str).collect();
-    let excerpt = to_json(&connector.excerpt(&actions));
-    Ok((document, compiled, excerpt))
+    Ok((document, compiled))
 }
 
 fn with_update_hint(error: Error, is_outdated: bool) -> Error {

@@ -47,7 +47,7 @@ impl Namespace {
         let inputs = Inputs::load(self, &mut db, place, document, ConnectorVersion::Kept).await?;
         drop(db);
         Ok(Arc::new(Server::of_connection(
-            inputs.for_preview().draft(self, person).await?.snapshot,
+            inputs.for_serving_only().draft(self, person).await?.snapshot,
         )))
     }
 

@@ -11,7 +11,7 @@ use utoipa::ToSchema;
 
 use super::row::Row;
 use super::{ActionEntry, Connection, ConnectionDocument, GovernedAction, Snapshot, auth};
-use crate::audit::ServiceFailure;
+
 use crate::namespace::off_thread;
 use crate::{CallError, Namespace, Person, Result, Role, Server, ServerName};
 
@@ -60,7 +60,7 @@ impl Namespace {
         }
         if let Finding::Works(_) | Finding::Fails(_) = finding {
             let error = if let Finding::Fails(error) = &finding { Some(error) } else { None };
-            self.note_test(ServiceFailure::id(&snapshot, person), error).await?;
+            self.note_test(&snapshot, person, error).await?;
         }
         let (ok, tested, message) = match finding {
             Finding::Works(message) => (true, true, message),

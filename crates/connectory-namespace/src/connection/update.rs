@@ -96,7 +96,8 @@ impl Namespace {
         let (mut db, place) = (self.store.reader().await?, (&*row.project, &*row.name));
         let inputs = Inputs::load(self, &mut db, place, document, ConnectorVersion::Latest).await?;
         drop(db);
-        let draft = match inputs.replacing(row.clone()).for_preview().draft(self, person).await {
+        let draft = match inputs.replacing(row.clone()).for_serving_only().draft(self, person).await
+        {
             Ok(draft) => draft,
             Err(error) => {
                 let problem = Some(error.to_string());

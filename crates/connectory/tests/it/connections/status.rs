@@ -1,6 +1,6 @@
 //! A test makes a real read, and the status says what happened to the viewer's own calls.
 
-use connectory_testbed::{Account, Answer, Connectory, Recorder};
+use connectory_testbed::{Account, Answer, Connectory, Recorder, eventually};
 use serde_json::{Value, json};
 
 use crate::governance::shop::assert_says;
@@ -128,4 +128,23 @@ async fn a_consent_that_fails_leads_back_to_the_steps_with_its_cause() {
     assert_says(&failed.texts("[role=alert]")[0], &["refused to issue a token"]);
     assert!(failed.link("Edit the connection").ends_with("/things/edit"));
     assert!(admin.submit(failed.press("Cancel")).await.url.path().ends_with("/things/check"));
+}
+
+#[tokio::test]
+async fn the_status_follows_real_calls() {
+    let (server, service) = connect(&["me"], shared("right", &["me"])).await;
+    let agent = server.add_user("alice").await.agent(&format!("{PAGE}/mcp"));
+    let becomes =
+        async |expected: &str| eventually(async || status(&server).await == expected).await;
+
+    service.queue("GET /me", Answer::empty(401));
+    assert_eq!(agent.call("me", json!({})).await.error_code(), "unauthorized");
+    becomes("Error").await;
+    agent.call("me", json!({})).await.json();
+    becomes("Connected").await;
+
+    service.queue("GET /me", Answer::empty(422));
+    agent.call("me", json!({})).await;
+    server.cli(["audit", "list"]).await.unwrap();
+    assert_eq!(status(&server).await, "Connected");
 }

@@ -1,6 +1,7 @@
 //! The portal.
 
 mod access;
+mod activity;
 mod chromium;
 mod connecting;
 mod console;
