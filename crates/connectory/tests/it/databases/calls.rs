@@ -37,7 +37,8 @@ async fn reads_run_a_change_waits_and_every_statement_is_audited() {
         let delete = || agent.call("execute", json!({"sql": sql, "parameters": [0]}));
         assert_eq!(delete().await.error_code(), "approval_required");
         assert_eq!(shop.sql(count).await, "3");
-        let approval = server.approve_pending().await;
+        let id = server.approve_pending().await["id"].take();
+        let approval = server.cli(["approval", "show", id.as_str().unwrap()]).await.unwrap();
         assert_eq!(approval["request"]["statement"], sql);
         assert_eq!(approval["request"]["parameters"], json!([0]));
         assert_eq!(approval["consequences"], json!(["The database's planner estimates 3 rows."]));

@@ -41,7 +41,7 @@ async fn four_steps_lead_from_a_url_to_a_statement_that_the_database_has_checked
     browser.submit(review.press("Add tool")).await.success();
 
     let agent = admin.agent("/projects/default/connections/shop/mcp");
-    assert_eq!(agent.tool_names().await, ["query", "ids_of"]);
+    assert_eq!(agent.tool_names().await, ["query", "ids_of", "read_reply"]);
     assert_eq!(agent.call("ids_of", json!({"customer": "bo"})).await.json()["rows"], json!([[3]]));
 
     let page = browser.open("/projects/default/connections/shop/actions").await;
@@ -51,5 +51,5 @@ async fn four_steps_lead_from_a_url_to_a_statement_that_the_database_has_checked
         .submit(browser.submit(page.press("Review")).await.press("Save changes"))
         .await
         .success();
-    assert_eq!(agent.tool_names().await, ["query"]);
+    assert_eq!(agent.tool_names().await, ["query", "read_reply"]);
 }
