@@ -73,7 +73,9 @@ async def ask(request: Request) -> Response:
 
 async def connected(request: Request) -> Response:
     customer = customer_of(request)
-    if consent := request.query_params.get("consent"):
+    consent = request.query_params.get("consent")
+    # A consent that this customer did not set out to give may be a stranger's.
+    if consent and customer in wishes:
         path = f"/consents/{quote(consent, safe='')}/confirm"
         await connectory("POST", path, user=customer)
         return await work_for(customer)

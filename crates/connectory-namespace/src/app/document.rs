@@ -34,7 +34,7 @@ pub struct AppDocument {
     /// The connections and toolboxes that it reaches. Without it, the per-user connections.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub servers: Option<Vec<String>>,
-    /// For all its requests and calls together, at each replica. The default is 2,000.
+    /// For all its end users' calls, and again for its own requests. The default is 2,000.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub calls_per_second: Option<u64>,
 }

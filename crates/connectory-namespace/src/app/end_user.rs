@@ -108,7 +108,7 @@ impl Namespace {
         }
         edit.announce_grants_of(&name).await?;
         sqlx::query("DELETE FROM users WHERE name = $1").bind(&name).execute(edit.db()).await?;
-        approval::void_for_user(edit.db(), &name).await?;
+        approval::forget_end_user(edit.db(), &name).await?;
         edit.audit(access.app.project(), "end_user.remove", &name).await?;
         edit.commit().await?;
         self.revoke_at_providers(&access.caller, revocable).await;
@@ -123,7 +123,12 @@ impl Namespace {
     ) -> Result<()> {
         let name = access.app.name_of(id)?;
         let snapshot = self.snapshot(access.app.project(), connection).await?;
-        self.revoke_grant_of(&access.caller, snapshot, Some(&name)).await
+        // With the links go the consents that wait to be confirmed, which would bring it back.
+        let was_asked = self.end_consents(&snapshot, &name).await?;
+        match self.revoke_grant_of(&access.caller, snapshot, Some(&name)).await {
+            Err(Error::NotFound(_)) if was_asked => Ok(()),
+            outcome => outcome,
+        }
     }
 }
 

@@ -144,8 +144,9 @@ impl Edit<'_> {
         .execute(self.db())
         .await?;
         sqlx::query(FORGET_EMPTIED_APPS).execute(self.db()).await?;
-        approval::void_for_names_starting(self.db(), &full_name(&id, "")).await?;
-        self.changed(Change::App(id));
+        approval::forget_app(self.db(), &full_name(&id, "")).await?;
+        // A later app of this name must not find these end users' grants in any cache.
+        self.changed(Change::Everything);
         self.audit(project, "app.delete", name).await
     }
 

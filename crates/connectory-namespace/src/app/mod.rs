@@ -39,7 +39,9 @@ pub(crate) struct LoadedApp {
     pub(crate) id: String,
     pub(crate) document: AppDocument,
     listed: Option<Vec<ServerName>>,
-    rate: Rate,
+    calls: Rate,
+    /// Apart from its agents' calls, so that the backend can still stop an agent that runs wild.
+    requests: Rate,
 }
 
 /// One app, for its own backend or a manager of its project.
@@ -65,9 +67,13 @@ impl LoadedApp {
     }
 
     pub(crate) fn admit(&self, now: Instant) -> Result<(), RateExceeded> {
+        self.count(&self.calls, now)
+    }
+
+    fn count(&self, rate: &Rate, now: Instant) -> Result<(), RateExceeded> {
         let calls_per_second = self.document.calls_per_second();
         let exceeded = RateExceeded { whose: "app", calls_per_second };
-        self.rate.admit(calls_per_second, now).then_some(()).ok_or(exceeded)
+        rate.admit(calls_per_second, now).then_some(()).ok_or(exceeded)
     }
 
     /// Without a list, no end user gets to use a credential that is not their own.
@@ -111,7 +117,7 @@ impl Backend {
 
     /// Counts a request against the app's rate.
     pub fn admit(&self) -> Result<(), RateExceeded> {
-        self.app.admit(Instant::now())
+        self.app.count(&self.app.requests, Instant::now())
     }
 
     /// The end user as a person, who may decide what a member decides for themselves.
@@ -150,7 +156,13 @@ impl Namespace {
             };
             let document: AppDocument = from_json(document)?;
             let listed = document.listed_servers(&project)?;
-            Ok(Arc::new(LoadedApp { id: id.clone(), document, listed, rate: Rate::default() }))
+            Ok(Arc::new(LoadedApp {
+                id: id.clone(),
+                document,
+                listed,
+                calls: Rate::default(),
+                requests: Rate::default(),
+            }))
         };
         self.apps.get_or_load(&id, load).await
     }

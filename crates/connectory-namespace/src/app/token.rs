@@ -3,6 +3,7 @@
 //! A backend may make one for every conversation. So making one is no edit: it waits for no other,
 //! and tells no replica anything.
 
+use std::convert::Infallible;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -12,7 +13,7 @@ use utoipa::ToSchema;
 
 use super::end_user::enrol;
 use super::{Backend, EndUserName};
-use crate::identity::{stored_server, unknown_credential};
+use crate::identity::{Rate, stored_server, unknown_credential};
 use crate::store::clock;
 use crate::vault::token::{HashedToken, PlainToken};
 use crate::{Caller, Error, Namespace, Result};
@@ -72,6 +73,13 @@ impl Namespace {
         })
     }
 
+    /// The count that all requests for this end user's name, or this link's id, share.
+    pub(crate) async fn rate_of(&self, name: &str) -> Arc<Rate> {
+        let fresh = || async { Ok::<_, Infallible>(Arc::default()) };
+        let Ok(rate) = self.end_user_rates.get_or_load(&name.to_owned(), fresh).await;
+        rate
+    }
+
     pub(crate) async fn load_app_token(&self, hash: HashedToken) -> Result<Caller> {
         let row =
             sqlx::query_as("SELECT user_name, server, expires_at FROM app_tokens WHERE hash = $1");
@@ -80,8 +88,7 @@ impl Namespace {
         let name = EndUserName::parse(&user).ok_or_else(unknown_credential)?;
         let app = self.load_app(name.app_id).await?;
         // More tokens must not buy an end user more calls.
-        let fresh = || async { Ok::<_, Error>(Arc::default()) };
-        let rate = self.end_user_rates.get_or_load(&user, fresh).await?;
+        let rate = self.rate_of(&user).await;
         Ok(Caller::end_users_agent(&app, &user, (stored_server(&server)?, expires_at), rate))
     }
 }

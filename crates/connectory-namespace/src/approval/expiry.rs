@@ -36,11 +36,6 @@ pub(crate) async fn void_for_member(db: &mut Db, project: &str, user: &str) -> R
     void(db, "project || '' = $2 AND user_name || '' = $3", &[project, user]).await
 }
 
-/// For all the end users of an app.
-pub(crate) async fn void_for_names_starting(db: &mut Db, start: &str) -> Result<()> {
-    void(db, "substr(user_name, 1, length($2)) = $2", &[start]).await
-}
-
 pub(crate) async fn void_for_user(db: &mut Db, user: &str) -> Result<()> {
     void(db, "user_name || '' = $2", &[user]).await?;
     // A later user of the same name has given none of these.
@@ -66,6 +61,25 @@ async fn void(db: &mut Db, condition: &'static str, values: &[&str]) -> Result<(
         );
         let update = sqlx::query(AssertSqlSafe(sql)).bind(clock::now());
         values.iter().fold(update, |update, value| update.bind(*value)).execute(&mut *db).await?;
+    }
+    Ok(())
+}
+
+/// An end user's calls are theirs, so they go with them and not to a namesake.
+pub(crate) async fn forget_end_user(db: &mut Db, user: &str) -> Result<()> {
+    forget(db, "user_name = $1", user).await
+}
+
+/// The names of all its end users begin with `start`.
+pub(crate) async fn forget_app(db: &mut Db, start: &str) -> Result<()> {
+    forget(db, "substr(user_name, 1, length($1)) = $1", start).await
+}
+
+async fn forget(db: &mut Db, condition: &'static str, value: &str) -> Result<()> {
+    AuditLog::lock(db).await?;
+    for table in ["approvals", "standing_approvals"] {
+        let delete = sqlx::query(AssertSqlSafe(format!("DELETE FROM {table} WHERE {condition}")));
+        delete.bind(value).execute(&mut *db).await?;
     }
     Ok(())
 }

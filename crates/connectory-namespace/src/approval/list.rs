@@ -65,7 +65,7 @@ impl Namespace {
         let (mut listed, page) = if filter.history {
             (self.newest(person, project, before).await?, HISTORY_PAGE)
         } else {
-            (self.pending().await?, PENDING_PAGE)
+            (self.pending(person).await?, PENDING_PAGE)
         };
         listed.retain(|it| {
             it.serial < before
@@ -86,7 +86,7 @@ impl Namespace {
 
     /// How many pending approvals `person` can see, without reading their requests.
     pub async fn count_pending_approvals(&self, person: &Person) -> Result<usize> {
-        let pending = self.pending().await?;
+        let pending = self.pending(person).await?;
         Ok(pending.iter().filter(|it| may_see(person, &it.project, &it.user_name)).count())
     }
 
@@ -151,13 +151,19 @@ impl Namespace {
         serial.ok_or_else(|| Error::in_field("before", "There is no such approval."))
     }
 
-    /// Few are pending at any time, so they are all read and then sifted.
-    async fn pending(&self) -> Result<Vec<Listed>> {
-        let pending = sqlx::query_as(
-            "SELECT serial, project, user_name FROM approvals
-             WHERE state = 'pending' AND expires_at > $1",
-        );
-        Ok(pending.bind(clock::now()).fetch_all(self.store.readers()).await?)
+    /// Few are pending at any time, so they are all read and then sifted, except for an end user,
+    /// of whom thousands may be asking.
+    async fn pending(&self, person: &Person) -> Result<Vec<Listed>> {
+        let all = "SELECT serial, project, user_name FROM approvals
+                   WHERE state = 'pending' AND expires_at > $1";
+        let pending = match person.app() {
+            None => sqlx::query_as(all).bind(clock::now()),
+            Some(_) => {
+                let own = AssertSqlSafe(format!("{all} AND user_name = $2"));
+                sqlx::query_as(own).bind(clock::now()).bind(person.user())
+            }
+        };
+        Ok(pending.fetch_all(self.store.readers()).await?)
     }
 
     /// A page for each project in which `person` decides, and one of their own.

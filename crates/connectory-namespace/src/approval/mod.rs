@@ -26,8 +26,8 @@ mod writer;
 pub(crate) use self::attempt::CallAttempt;
 pub use self::decision::{Decision, Decisions, RefusedDecision};
 pub(crate) use self::expiry::{
-    forget_project, void_for_connection, void_for_grant, void_for_member, void_for_names_starting,
-    void_for_user,
+    forget_app, forget_end_user, forget_project, void_for_connection, void_for_grant,
+    void_for_member, void_for_user,
 };
 pub use self::file::AttachedFile;
 pub(crate) use self::gate::{Gate, GatedCall, SpentApproval};

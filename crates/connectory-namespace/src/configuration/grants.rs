@@ -9,10 +9,12 @@ use crate::{Namespace, Result};
 /// No user's name begins with `(`.
 const SHARED: &str = "(shared)";
 
+/// An app's end users stand as one, since they may be a million.
 pub(super) async fn holders(db: &mut Db, project: &str, connection: &str) -> Result<Vec<String>> {
     let users = sqlx::query_scalar::<_, Option<String>>(
-        "SELECT user_name FROM grants JOIN connections USING (trust_id)
-         WHERE project = $1 AND name = $2 ORDER BY user_name",
+        "SELECT DISTINCT COALESCE('(end users of ' || app || ')', user_name)
+         FROM grants JOIN connections USING (trust_id) LEFT JOIN users ON users.name = user_name
+         WHERE project = $1 AND connections.name = $2 ORDER BY 1",
     );
     let users = users.bind(project).bind(connection).fetch_all(db).await?;
     Ok(users.into_iter().map(|user| user.unwrap_or_else(|| SHARED.to_owned())).collect())

@@ -84,7 +84,7 @@ pub(super) struct Settings {
     /// A connection or toolbox that it reaches; can be repeated [default: the per-user connections]
     #[arg(long, value_name = "NAME")]
     server: Vec<String>,
-    /// For all its requests and calls together [default: 2000]
+    /// For all its end users' calls, and again for its own requests [default: 2000]
     #[arg(long, value_name = "N")]
     calls_per_second: Option<u64>,
 }

@@ -6,7 +6,7 @@
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use serde::{Deserialize, Serialize};
 use url::Url;
@@ -28,6 +28,8 @@ use crate::{Backend, EndUser, EndUserName, Error, Link, Namespace, Person, Resul
 const STATE_PREFIX: &str = "app_";
 const TICKET_PURPOSE: &str = "end_user_consent";
 pub const END_USER_ATTEMPT_LIFETIME: Duration = Duration::from_secs(30 * 60);
+/// At one link. Each may write to the store and ask a provider.
+const ANSWERS_PER_SECOND: u64 = 3;
 const CONFIRM_WITHIN: Duration = Duration::from_secs(10 * 60);
 
 #[derive(Debug, Serialize, Deserialize, ToSchema)]
@@ -121,6 +123,9 @@ impl Namespace {
         typed: &BTreeMap<String, Secret>,
     ) -> Result<EndUserStep> {
         let opened = self.open_for_anyone(link).await?;
+        if !self.rate_of(link).await.admit(ANSWERS_PER_SECOND, Instant::now()) {
+            return Err(Error::Conflict("That was too many tries at once. Try again.".into()));
+        }
         if let Some(secrets) = self.typed_grant(&opened.link.snapshot, terms, typed).await? {
             return self.keep_unconfirmed(&opened, &secrets).await;
         }
@@ -173,7 +178,7 @@ impl Namespace {
         let (link_id, trust_id, sealed) = self.take_unconfirmed(&id).await?;
         let link = match self.open_link(&person, &link_id).await {
             Err(Error::Forbidden(_)) => {
-                return Err(self.refuse_forwarded(&person, backend).await?);
+                return Err(self.refuse_forwarded(&person, backend, &link_id).await?);
             }
             opened => opened?,
         };
@@ -198,11 +203,21 @@ impl Namespace {
         taken.ok_or_else(|| Error::NotFound("This consent is unknown, used or expired.".into()))
     }
 
-    async fn refuse_forwarded(&self, person: &Person, backend: &Backend) -> Result<Error> {
+    /// The link is in the wrong hands, so it ends too.
+    async fn refuse_forwarded(
+        &self,
+        person: &Person,
+        backend: &Backend,
+        link: &str,
+    ) -> Result<Error> {
         let (project, app) = backend.app.place();
         let mut record = Record::new(person, Kind::Consent, project, "grant.confirm", app);
         record.outcome = connectory_toolkit::ErrorCode::Forbidden.as_str();
         let mut edit = self.edit(person).await?;
+        sqlx::query("DELETE FROM consent_links WHERE id = $1")
+            .bind(link)
+            .execute(edit.db())
+            .await?;
         edit.record(record).await?;
         edit.commit().await?;
         let message = "This consent was given at another user's link, so it has been destroyed.";

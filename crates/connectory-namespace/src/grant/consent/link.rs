@@ -103,7 +103,8 @@ impl Namespace {
     ) -> Result<Link> {
         let open: Option<(String, i64)> = sqlx::query_as(
             "SELECT id, expires_at FROM consent_links
-             WHERE user_name = $1 AND connection_id = $2 AND return_to = $3 AND expires_at > $4",
+             WHERE user_name = $1 AND connection_id = $2 AND return_to = $3 AND expires_at > $4
+             ORDER BY expires_at DESC LIMIT 1",
         )
         .bind(user)
         .bind(&snapshot.identity.id)
@@ -111,8 +112,12 @@ impl Namespace {
         .bind(clock::now())
         .fetch_optional(self.store.readers())
         .await?;
+        let is_end_users = EndUserName::parse(user).is_some();
+        let is_stale = |expires_at: i64| expires_at < clock::after(LIFETIME - FRESH_FOR);
+        // Anyone who holds an end user's link can use it, so its life is never extended.
+        let open = open.filter(|(_, expires_at)| !(is_end_users && is_stale(*expires_at)));
         let (id, mut expires_at) = open.unwrap_or_else(|| (token::new_id(), 0));
-        if expires_at < clock::after(LIFETIME - FRESH_FOR) {
+        if is_stale(expires_at) {
             expires_at = clock::after(LIFETIME);
             sqlx::query(
                 "INSERT INTO consent_links (id, connection_id, user_name, return_to, expires_at)
@@ -126,9 +131,20 @@ impl Namespace {
             .execute(self.store.writers())
             .await?;
         }
-        let pages = if EndUserName::parse(user).is_some() { "connect" } else { "consent" };
+        let pages = if is_end_users { "connect" } else { "consent" };
         let url = format!("{}/{pages}/{id}", self.public_url());
         Ok(Link { url, expires_at: clock::timestamp(expires_at) })
+    }
+
+    /// Says whether the user had any link to this connection that was still open.
+    pub(crate) async fn end_consents(&self, snapshot: &Snapshot, user: &str) -> Result<bool> {
+        let ended = sqlx::query_scalar(
+            "DELETE FROM consent_links WHERE user_name = $1 AND connection_id = $2
+             RETURNING expires_at",
+        );
+        let ended = ended.bind(user).bind(&snapshot.identity.id);
+        let expiries: Vec<i64> = ended.fetch_all(self.store.writers()).await?;
+        Ok(expiries.into_iter().any(|expiry| expiry > clock::now()))
     }
 
     pub(super) async fn open_link(&self, person: &Person, id: &str) -> Result<OpenLink> {

@@ -28,8 +28,11 @@ CREATE TABLE app_tokens (
     server TEXT NOT NULL,
     expires_at BIGINT NOT NULL
 );
+CREATE INDEX app_tokens_by_key ON app_tokens (key_id);
 CREATE INDEX app_tokens_by_user ON app_tokens (user_name);
 CREATE INDEX app_tokens_by_expiry ON app_tokens (expires_at);
+
+CREATE INDEX consent_links_by_expiry ON consent_links (expires_at);
 
 -- A grant that waits for its app to say whose it is. `id` is the hash of the app and the code.
 CREATE TABLE unconfirmed_grants (

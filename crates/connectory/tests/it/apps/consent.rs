@@ -46,15 +46,25 @@ async fn an_end_user_consents_approves_and_writes_without_signing_in() {
 async fn a_forwarded_link_puts_no_account_under_anyones_id() {
     let shop = Shop::start().await;
     let other = Backend::create(&shop.server, &["other"]).await;
-    let id = shop.consent(&shop.backend.link("sender", "notes").await, "alice").await;
+    let link = shop.backend.link("sender", "notes").await;
+    let id = shop.consent(&link, "alice").await;
 
     assert_eq!(other.confirm(&id, "sender").await.status, 404);
     assert_eq!(shop.backend.confirm(&id, "receiver").await.status, 403);
     assert_eq!(shop.backend.confirm(&id, "sender").await.status, 404);
+    assert_eq!(shop.server.browser().open(&link).await.status, 404);
     for user in ["sender", "receiver"] {
         let asked = shop.agent(user, "notes").await.call("whoAmI", json!({})).await;
         assert_eq!(asked.error_code(), "consent_required");
     }
+}
+
+#[tokio::test]
+async fn revoking_ends_a_consent_that_has_yet_to_be_confirmed() {
+    let shop = Shop::start().await;
+    let id = shop.consent(&shop.backend.link("17", "notes").await, "alice").await;
+    shop.backend.send("DELETE", "/users/17/grants/notes", json!({})).await.success();
+    assert_eq!(shop.backend.confirm(&id, "17").await.status, 404);
 }
 
 #[tokio::test]

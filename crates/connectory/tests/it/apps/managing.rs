@@ -2,7 +2,7 @@
 
 use serde_json::json;
 
-use super::{Backend, RETURN_URL, Shop, status_at_mcp};
+use super::{Backend, RETURN_URL, Shop, status_at_mcp, who};
 use crate::connections::assert_refused;
 
 #[tokio::test]
@@ -27,6 +27,7 @@ async fn a_wrong_setting_or_role_is_refused_by_name() {
 async fn a_deleted_app_takes_everything_with_it() {
     let mut shop = Shop::start().await;
     let agent = shop.connected("17", "alice").await;
+    assert_eq!(who(&agent).await, "alice");
     shop.server.cli(["app", "delete", "shop"]).await.unwrap();
     assert_eq!(shop.backend.get("/users").await.status, 401);
 

@@ -69,12 +69,14 @@ async fn a_deleted_end_user_gets_nothing_and_a_namesake_inherits_nothing() {
     let (agent, bystander) =
         (shop.connected("17", "alice").await, shop.connected("18", "bob").await);
     agent.call("createNote", note()).await;
-    shop.backend.approve(&shop.backend.pending("17").await[0], "17").await.success();
+    let approval = shop.backend.pending("17").await[0].take();
+    shop.backend.approve(&approval, "17").await.success();
     let link = shop.backend.link("17", "notes").await;
 
     shop.backend.send("DELETE", "/users/17", json!({})).await.success();
     assert_eq!(status_at_mcp(&agent).await, 401);
     assert_eq!(shop.server.browser().open(&link).await.status, 404);
+    assert_eq!(shop.backend.approve(&approval, "17").await.status, 404);
     assert_eq!(who(&bystander).await, "bob");
     let namesake = shop.agent("17", "notes").await;
     assert_eq!(namesake.call("whoAmI", json!({})).await.error_code(), "consent_required");
@@ -99,7 +101,7 @@ async fn a_key_overlaps_with_its_successor_unless_it_is_ended_now() {
 }
 
 #[tokio::test]
-async fn the_apps_rate_is_shared_by_its_requests_and_its_end_users_calls() {
+async fn the_apps_rate_bounds_its_requests_and_its_end_users_calls() {
     let shop = Shop::start().await;
     let agent = shop.connected("17", "alice").await;
     shop.server.cli(["app", "update", "shop", "--calls-per-second", "1"]).await.unwrap();
