@@ -1,16 +1,20 @@
 //! A tool call, whatever its connector and whichever way it came in.
 //!
 //! ```text
-//! identify caller → find tool → check arguments → apply pins → find grant
+//! identify caller → find tool → check arguments → apply pins → rules → find grant
 //!   → approval → audit → send → shape reply
 //! ```
 //!
-//! The order is the point. Arguments are checked before anyone is asked for anything. The grant is
+//! The order is the point. Arguments are checked before anyone is asked for anything. Rules see
+//! what would be sent, and a denied call troubles nobody for consent. The grant is
 //! found before approval, so that a person never approves a call that cannot be made. The audit
 //! comes last before sending, so that whatever was sent is in it.
 
+mod clearance;
+mod pinning;
 mod progress;
 mod question;
+mod replay;
 mod reply;
 mod route;
 mod trail;
@@ -25,11 +29,15 @@ use connectory_toolkit::{
 use serde_json::Value;
 use tokio::sync::mpsc::Sender;
 
+pub use self::clearance::{CallVerdict, DryRun};
+use self::pinning::CallArguments;
+pub use self::replay::ReplayedCall;
 use self::route::Route;
 use self::trail::Trail;
 use crate::approval::{Gate, GatedCall, SpentApproval};
+use crate::audit::Record;
 use crate::budget::{JSON_WEIGHT, MeteredTransport, Reservation};
-use crate::connection::{Amendments, CallSlot, Snapshot};
+use crate::connection::{Amendments, CallSlot, GovernedAction, Snapshot};
 use crate::file::{Attachments, FileTransport, Keeper};
 use crate::grant::Access;
 use crate::server::Served;
@@ -145,14 +153,21 @@ impl Namespace {
         let _slot = snapshot.admit(self.budget.calls_for_a_connection())?;
 
         served.check(&mut sent)?;
-        let unpinned =
-            (served.is_recorded_first() || served.may_turn_gated()).then(|| sent.clone());
-        let mut arguments = selected.pinned(sent);
-        let files = Attachments::find(self, caller, served, &mut arguments).await?;
-        trail.with_statement(selected.action.statement(&arguments));
+        let mut given = CallArguments::new(selected, sent, served.may_record_arguments());
+        let files = Attachments::find(self, caller, served, given.pinned_mut()).await?;
+        let arguments = given.pinned();
+        trail.with_statement(selected.action.statement(arguments));
 
-        let check = || selected.action.preview(&arguments).map(drop);
-        let access = self.access_for(caller, snapshot, check).await?.gated(served.needs_approval);
+        let clearance = served.clearance(caller, arguments);
+        let mut gate = clearance.gate();
+        clearance.note_in(trail.record());
+        if served.is_recorded_first() || selected.audits_arguments || gate.is_some() {
+            trail.with_arguments(given.sent());
+        }
+        clearance.check()?;
+
+        let check = || selected.action.preview(arguments).map(drop);
+        let access = self.access_for(caller, snapshot, check).await?.gated(gate.is_some());
         let max_read_bytes = served.max_read_bytes();
         let egress = self.egress.to(access.origins());
         let transport = MeteredTransport::new(egress, self.share(caller), max_read_bytes);
@@ -172,16 +187,19 @@ impl Namespace {
             max_read_bytes,
         };
 
-        let mut is_gated = served.needs_approval;
-        if !is_gated && served.may_turn_gated() {
+        if matches!(gate, None | Some(Gate::Limited(..))) && served.may_turn_gated() {
             match selected.action.exceeds_a_read(&upstream).await {
-                Ok(reason) => is_gated = reason.is_some(),
+                Ok(None) => {}
+                Ok(Some(_)) => {
+                    gate = Some(Gate::Required);
+                    trail.with_arguments(given.sent());
+                }
                 Err(error) => return Err(for_the_agent(error, &access).await),
             }
         }
         let mut spent = None;
-        if let Some(sent) = unpinned.as_ref().filter(|_| is_gated || served.is_recorded_first()) {
-            let (pinned, access, upstream) = (&arguments, &access, &upstream);
+        if gate.is_some() || served.is_recorded_first() {
+            let (sent, pinned, access, upstream) = (given.sent(), arguments, &access, &upstream);
             let call = GatedCall {
                 caller,
                 snapshot,
@@ -192,11 +210,11 @@ impl Namespace {
                 upstream,
                 files: &files,
             };
-            spent = Box::pin(self.clear_to_send(&call, is_gated, trail)).await?;
+            spent = Box::pin(self.clear_to_send(&call, gate, trail.record())).await?;
         }
 
         if !files.is_empty() {
-            Box::pin(files.load(&self.store, &mut arguments)).await?;
+            Box::pin(files.load(&self.store, given.pinned_mut())).await?;
         }
         trail.has_left = true;
         let lent = &access;
@@ -205,8 +223,8 @@ impl Namespace {
         let sink = sink.as_ref().map(|sink| sink as ProgressSink<'_>);
         let round = interaction.round.as_deref().filter(|_| served.may_ask());
         let running = match (sink, round) {
-            (None, None) => selected.action.run(&arguments, &upstream),
-            _ => selected.action.run_interactively(&arguments, &upstream, sink, round),
+            (None, None) => selected.action.run(given.pinned(), &upstream),
+            _ => selected.action.run_interactively(given.pinned(), &upstream, sink, round),
         };
         let outcome = match running.await {
             Ok(reply) => {
@@ -232,12 +250,11 @@ impl Namespace {
     async fn clear_to_send(
         &self,
         call: &GatedCall<'_>,
-        is_gated: bool,
-        trail: &mut Trail,
+        gate: Option<Gate<'_>>,
+        record: &mut Record,
     ) -> Result<Option<SpentApproval>, ToolError> {
-        let record = trail.with_arguments(call.sent, call.selected.action.statement(call.pinned));
-        if is_gated {
-            return self.pass_gate(call, Gate::Required, record).await;
+        if let Some(gate) = gate {
+            return self.pass_gate(call, gate, record).await;
         }
         self.feed.check_reachable()?;
         let call_id = token::new_id();
@@ -247,14 +264,14 @@ impl Namespace {
         Ok(None)
     }
 
-    /// The request that a call would send. Not for agents, since it shows the pins.
+    /// What a call would send, and whether it would wait. Not for agents, since it shows the pins.
     pub async fn dry_run(
         &self,
         person: &Person,
         server: &Server,
         name: &str,
         arguments: Option<&str>,
-    ) -> Result<ShownRequest> {
+    ) -> Result<DryRun> {
         person.require_server(&server.name)?;
         let invalid = |error: ToolError| Error::invalid(error.message);
         let (position, mut arguments) = match server.route(name, arguments::parse(arguments)) {
@@ -271,7 +288,8 @@ impl Namespace {
         Attachments::find(self, person, served, &mut arguments).await.map_err(invalid)?;
         let preview = selected.action.preview(&arguments).map_err(invalid)?;
         let amendments = Amendments { headers: &served.snapshot.headers, address: None };
-        Ok(ShownRequest::of(amendments.show(preview)))
+        let request = ShownRequest::of(amendments.show(preview));
+        Ok(DryRun { request, verdict: served.clearance(person, &arguments).view() })
     }
 }
 
@@ -299,12 +317,17 @@ impl Served {
 
     /// An answer could change what a person has approved, or a manager has fixed.
     fn may_ask(&self) -> bool {
-        !self.needs_approval && self.selected.is_unrestricted
+        !self.needs_approval && self.selected.is_unrestricted && self.selected.rules.is_empty()
     }
 
     /// Whether this is a read that waits as a write does, if its grant turns out too powerful.
     fn may_turn_gated(&self) -> bool {
         self.selected.action.may_exceed_a_read() && self.selected.gates_writes(None)
+    }
+
+    fn may_record_arguments(&self) -> bool {
+        let GovernedAction { audits_arguments, rules, .. } = &*self.selected;
+        self.is_recorded_first() || self.may_turn_gated() || *audits_arguments || !rules.is_empty()
     }
 
     fn is_recorded_first(&self) -> bool {

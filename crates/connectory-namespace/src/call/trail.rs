@@ -4,13 +4,11 @@ use std::sync::Arc;
 use std::time::Instant;
 
 use connectory_toolkit::{ErrorCode, Reply, ToolError};
-use serde::Serialize;
-use serde_json::{Value, json};
+use serde_json::Value;
 
 use super::{CallError, question};
 use crate::audit::{ASKED, Kind, OK, Record, Slot};
 use crate::server::Served;
-use crate::store::to_json;
 use crate::telemetry::{RequestScope, Span, meters};
 use crate::{Caller, Namespace, Server, ServerKind};
 use connectory_toolkit::{abridged, visible};
@@ -30,6 +28,7 @@ pub(super) struct Trail {
     span: Option<Arc<Span>>,
     /// Until then, `throttled` means that one of our own limits turned the call away.
     pub(super) has_left: bool,
+    has_arguments: bool,
 }
 
 impl Trail {
@@ -58,6 +57,7 @@ impl Trail {
             toolbox,
             span,
             has_left: false,
+            has_arguments: false,
         })
     }
 
@@ -67,49 +67,36 @@ impl Trail {
             let record = self.record();
             record.target = served.snapshot.identity.name.clone();
             record.action = served.selected.name.clone();
-            record.detail = Some(json!({ "toolbox": toolbox }).to_string());
+            record.note("toolbox", &toolbox);
         }
     }
 
     /// The text that a call runs is kept even for a read, since its tool's name says so little.
     pub(super) fn with_statement(&mut self, statement: Option<&str>) {
-        #[derive(Serialize)]
-        struct Detail<'a> {
-            statement: &'a str,
-            #[serde(skip_serializing_if = "Option::is_none")]
-            toolbox: Option<&'a str>,
+        if let Some(statement) = statement {
+            self.record().note("statement", &within_limit(statement));
         }
-        let Some(statement) = statement.map(within_limit) else { return };
-        let detail = to_json(&Detail { statement, toolbox: self.toolbox.as_deref() });
-        self.record().detail = Some(detail);
     }
 
-    /// What a write did is worth its room in the audit; what a read asked for is not.
-    pub(super) fn with_arguments(
-        &mut self,
-        arguments: &Value,
-        statement: Option<&str>,
-    ) -> &mut Record {
-        let text = arguments.to_string();
-        let mut detail = match text.floor_char_boundary(LONGEST_ARGUMENTS) {
-            end if end < text.len() => json!({ "arguments": text[..end], "truncated": true }),
-            _ => json!({ "arguments": arguments }),
-        };
-        if let Some(statement) = statement {
-            detail["statement"] = within_limit(statement).into();
+    /// What a write did is worth its room in the audit; what a read asked for usually is not.
+    pub(super) fn with_arguments(&mut self, arguments: &Value) {
+        if std::mem::replace(&mut self.has_arguments, true) {
+            return;
         }
-        if let Some(toolbox) = &self.toolbox {
-            detail["toolbox"] = json!(toolbox);
+        let (text, record) = (arguments.to_string(), self.record());
+        match text.floor_char_boundary(LONGEST_ARGUMENTS) {
+            end if end < text.len() => {
+                record.note("arguments", &&text[..end]);
+                record.note("truncated", &true);
+            }
+            _ => record.note("arguments", arguments),
         }
-        let record = self.record();
-        record.detail = Some(detail.to_string());
-        record
     }
 
     /// Which file was read, and not what was asked of it.
     pub(super) fn with_handle(&mut self, arguments: &Value) {
         let handle = abridged(arguments["handle"].as_str().unwrap_or_default(), LONGEST_NAME);
-        self.record().detail = Some(json!({ "handle": handle }).to_string());
+        self.record().note("handle", &handle);
     }
 
     pub(super) fn finish(
@@ -119,10 +106,8 @@ impl Trail {
         self.record().outcome = outcome.as_ref().map_or_else(|error| error.code.as_str(), |_| OK);
         if let Ok(Reply { question: Some(asked), .. }) = &mut outcome {
             let record = self.record();
-            let detail = record.detail.as_deref().and_then(|detail| detail.parse().ok());
-            let mut detail: Value = detail.unwrap_or_default();
-            detail["questions"] = question::recorded(asked);
-            (record.outcome, record.detail) = (ASKED, Some(detail.to_string()));
+            record.note("questions", &question::recorded(asked));
+            record.outcome = ASKED;
             question::sign(asked, &record.target);
         }
         outcome
@@ -145,7 +130,7 @@ impl Trail {
         error
     }
 
-    fn record(&mut self) -> &mut Record {
+    pub(super) fn record(&mut self) -> &mut Record {
         &mut self.entry.as_mut().expect("the entry stays until the trail is dropped").1
     }
 }

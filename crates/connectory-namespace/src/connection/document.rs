@@ -4,6 +4,7 @@
 
 use std::collections::BTreeMap;
 
+use connectory_controls::rules::RuleDocument;
 use connectory_toolkit::{AuthKind, ClientAuth, Effect};
 use indexmap::IndexMap;
 use serde::de::{self, value::MapAccessDeserializer};
@@ -59,6 +60,12 @@ pub struct ConnectionDocument {
     /// Values that are fixed and hidden, in every action that has the argument.
     #[serde(default, deserialize_with = "or_empty", skip_serializing_if = "is_default")]
     pub pin: IndexMap<String, Value>,
+    /// Conditions that allow a call, deny it or make it ask, for every action.
+    #[serde(default, deserialize_with = "or_empty", skip_serializing_if = "is_default")]
+    pub rules: Vec<RuleDocument>,
+    /// Records the arguments of reads too, as those of writes always are.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub audit_arguments: bool,
     /// An update replaces this list whole.
     #[serde(default, deserialize_with = "or_empty")]
     pub actions: Vec<ActionEntry>,
@@ -153,6 +160,9 @@ pub struct ActionEntry {
     pub allow: IndexMap<String, Vec<Value>>,
     #[serde(default, deserialize_with = "or_empty", skip_serializing_if = "is_default")]
     pub deny: IndexMap<String, Vec<Value>>,
+    /// Tried before the connection's.
+    #[serde(default, deserialize_with = "or_empty", skip_serializing_if = "is_default")]
+    pub rules: Vec<RuleDocument>,
     /// The dotted fields of the reply to keep.
     #[serde(default, deserialize_with = "or_empty", skip_serializing_if = "is_default")]
     pub select: Vec<String>,

@@ -9,6 +9,7 @@ use serde_json::{Map, Value};
 use super::discovery::Inquiry;
 use super::headers::{self, HeaderSecrets};
 use super::row::{Row, StoredDependencies};
+use super::rules::check_rules;
 use super::secrets::{own_secrets, shared_grant};
 use super::snapshot::{Compiled, Dependencies, Sealed, knows_its_actions, tier_refusal};
 use super::{ConnectionDocument, Snapshot, Trust, auth, globs};
@@ -317,6 +318,7 @@ fn compile(
         document.actions = globs::expand(&document.actions, offered)?;
     }
     let compiled = Compiled::new(connector, &document, callback, id, Arc::default())?;
+    check_rules(&document, &compiled.tools)?;
     headers::check_fit(&document, &compiled)?;
     Ok((document, compiled))
 }

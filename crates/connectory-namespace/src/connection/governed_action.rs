@@ -5,13 +5,14 @@ use std::sync::Arc;
 use connectory_toolkit::{
     Action, Arguments, BoundConnector, Connector, Effect, Statement, Tool, ToolError,
 };
-use connectory_toolkit::{ActionOptions, tool_name};
+use connectory_toolkit::{ActionOptions, HANDLE_PREFIX, tool_name};
 use serde_json::Value;
 
 use super::{ActionEntry, ConnectionDocument, RequireApproval};
 use connectory_controls::arguments::{LazyValidator, Validator};
 use connectory_controls::offer::{check_offered, offer_only, require};
 use connectory_controls::pins::{Pins, Rules, has_path};
+use connectory_controls::rules::ActionRules;
 use connectory_controls::shape::Selection;
 
 pub(crate) struct GovernedAction {
@@ -23,6 +24,10 @@ pub(crate) struct GovernedAction {
     /// The tool's name again, for records to share.
     pub(crate) name: Arc<str>,
     pins: Pins,
+    /// Whether a pin, a default or a kept file can be added to what the agent sends.
+    pub(crate) adds_to_arguments: bool,
+    pub(crate) rules: ActionRules,
+    pub(crate) audits_arguments: bool,
     /// The only arguments that the agent may set, where a manager has named them.
     offered: Option<Vec<String>>,
     pub(crate) selection: Option<Selection>,
@@ -72,6 +77,9 @@ impl GovernedAction {
         if schema != declared {
             tool.input_schema = schema.into();
         }
+        let adds_to_arguments =
+            !(document.pin.is_empty() && entry.pin.is_empty() && entry.allow.is_empty())
+                || tool.input_schema.text().get().contains(HANDLE_PREFIX);
         let selection = (!entry.select.is_empty() && !action.selects_fields())
             .then(|| Selection::new(&entry.select));
         Ok(Self {
@@ -80,6 +88,9 @@ impl GovernedAction {
             name: tool.name.as_str().into(),
             tool: Arc::new(tool),
             pins,
+            adds_to_arguments,
+            rules: ActionRules::default(),
+            audits_arguments: document.audit_arguments,
             offered: entry.arguments.clone(),
             selection: selection.transpose().map_err(|error| error.to_string())?,
             is_unrestricted: document.pin.is_empty()

@@ -13,6 +13,7 @@ mod outbound;
 mod probe;
 mod revision;
 mod row;
+mod rules;
 mod runtime;
 mod save;
 mod secrets;
@@ -24,6 +25,7 @@ mod view;
 use std::sync::Arc;
 
 pub(crate) use auth::{CLIENT_ID, CLIENT_SECRET, binding, field_for};
+pub use connectory_controls::rules::{RuleDocument, Ruling};
 pub(crate) use dependencies::{AppUse, DependencyState, dependency_states};
 pub use document::{
     ActionEntry, AuthDocument, ConnectionDocument, HeaderDocument, RequireApproval,

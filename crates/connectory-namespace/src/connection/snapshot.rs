@@ -13,6 +13,7 @@ use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
 
 use super::headers::FixedHeaders;
+use super::rules::ConnectionRules;
 use super::runtime::Runtime;
 use super::{ConnectionDocument, GovernedAction, Trust, auth, trust_of};
 use crate::catalog::ConnectorSummary;
@@ -118,10 +119,12 @@ impl Compiled {
         let mut trust = trust_of(&*bound, document)?;
         let knows_its_actions = knows_its_actions(connector);
 
+        let rules = ConnectionRules::parse(document)?;
         let mut tools = IndexMap::new();
         for entry in document.actions.iter().filter(|_| knows_its_actions) {
-            let selected = GovernedAction::compile(connector, &*bound, document, entry)
+            let mut selected = GovernedAction::compile(connector, &*bound, document, entry)
                 .map_err(|problem| Error::in_field(format!("actions.{}", entry.name), problem))?;
+            selected.rules = rules.fit(entry, &selected)?;
             trust.origins.extend(selected.action.chosen_origins());
             tools.insert(entry.name.clone(), Arc::new(selected));
         }

@@ -184,6 +184,58 @@ async fn a_standing_approval_takes_an_approver_and_terms_within_the_limits() {
 }
 
 #[tokio::test]
+async fn a_standing_approval_never_covers_what_a_rule_asks_about_or_denies() {
+    let rule = |text, then| json!({"when": format!("has(args.text) && args.text == '{text}'"), "then": then});
+    let desk = Desk::open(json!({"rules": [rule("odd", "ask"), rule("bad", "deny")]})).await;
+    let odd = desk.ask("a", "odd").await;
+    assert!(desk.stand(&odd, 5, "text").await.unwrap_err().to_string().contains("a rule asks"));
+
+    desk.stand(&desk.ask("a", "plain").await, 5, "text").await.unwrap();
+
+    assert_eq!(desk.ask("a", "odd").await, odd);
+    assert_eq!([desk.add("a", "bad").await, desk.add("a", "fine").await], ["forbidden", "ok"]);
+}
+
+#[tokio::test]
+async fn a_limit_is_each_users_own_and_outlasts_an_edit() {
+    let limited = json!({"when": "effect == 'write'", "then": "allow", "limit": "20/h"});
+    let desk = Desk::open(json!({"rules": [limited]})).await;
+
+    assert_eq!(desk.sent_of(60).await, 20);
+
+    desk.add_as(&desk.ann, "a", "hers").await.unwrap();
+    let first = json!({"when": "user == 'nobody'", "then": "deny"});
+    desk.namespace.connect("notes", document(&json!({"rules": [first, limited]}))).await;
+    let id = desk.ask("a", "one more").await;
+    let shown = desk.namespace.approval(&desk.ann.person, &id).await.unwrap();
+    assert_eq!(shown.call.consequences, ["The rule `rules[1]` has reached its limit of 20/h."]);
+    desk.decide(&id, Decision::Approve).await;
+    assert_eq!(desk.add("a", "one more").await, "ok");
+}
+
+#[tokio::test]
+async fn an_entrys_rules_come_first_and_all_see_the_pins() {
+    let actions =
+        json!([{"name": "add_note", "rules": [{"when": "args.text == 'own'", "then": "ask"}]}]);
+    let rules = json!([{"when": "args.shelf == 'pinned' && role == 'member'", "then": "allow"}]);
+    let desk =
+        Desk::open(json!({"pin": {"shelf": "pinned"}, "actions": actions, "rules": rules})).await;
+    let is_sent = async |user, text: &str| {
+        desk.namespace.call(user, &desk.notes, "add_note", json!({"text": text})).await.is_ok()
+    };
+    assert!(is_sent(&desk.alice, "other").await);
+    assert!(!is_sent(&desk.alice, "own").await && !is_sent(&desk.ann, "other").await);
+}
+
+#[tokio::test]
+async fn allow_never_overrides_a_second_person() {
+    let rules = json!([{"when": "true", "then": "allow"}]);
+    let desk = Desk::open(json!({"second_person": true, "rules": rules})).await;
+    assert_eq!(desk.add("a", "1").await, "approval_required");
+    desk.namespace.call(&desk.alice, &desk.notes, "list_notes", json!({})).await.unwrap();
+}
+
+#[tokio::test]
 async fn an_approval_expires_with_its_grant() {
     let secrets = json!({"api_key": "0123456789"});
     let desk = Desk::open(json!({"auth": {"kind": "api_key"}, "secrets": secrets})).await;

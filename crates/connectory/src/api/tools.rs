@@ -6,7 +6,7 @@ use axum::Json;
 use axum::body::Body;
 use axum::extract::{Path, State};
 use axum::response::IntoResponse;
-use connectory_namespace::{CallError, Caller, Error, Namespace, Server, ShownRequest, ToolView};
+use connectory_namespace::{CallError, Caller, DryRun, Error, Namespace, Server, ToolView};
 use http::{HeaderMap, header};
 use utoipa_axum::routes;
 
@@ -62,11 +62,11 @@ async fn call_tool(
     Ok(response)
 }
 
-/// Shows the request that a call would send, with its secrets masked.
+/// Shows the request that a call would send, with its secrets masked, and whether it would wait.
 #[utoipa::path(
     post, path = "/projects/{project}/servers/{server}/tools/{tool}/dry-run",
     request_body = Object,
-    responses((status = 200, body = ShownRequest)),
+    responses((status = 200, body = DryRun)),
 )]
 async fn dry_run_tool(
     State(namespace): State<Namespace>,
@@ -74,7 +74,7 @@ async fn dry_run_tool(
     Path((project, server, tool)): Path<(String, String, String)>,
     headers: HeaderMap,
     body: Body,
-) -> ApiResult<Json<ShownRequest>> {
+) -> ApiResult<Json<DryRun>> {
     let body = read_keyed_body(&namespace, &headers, body, LARGEST_BODY).await?;
     let server = find(&namespace, &person, &project, &server).await?;
     Ok(Json(namespace.dry_run(&person, &server, &tool, arguments(&body)?).await?))

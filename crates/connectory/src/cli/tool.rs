@@ -5,7 +5,7 @@ use std::path::Path;
 use anyhow::{Context as _, Result, bail};
 use clap::Subcommand;
 use connectory_document::read_strictly;
-use connectory_namespace::{ShownRequest, ToolView};
+use connectory_namespace::{DryRun, ToolView};
 use serde_json::Value;
 use serde_json::value::RawValue;
 
@@ -30,7 +30,7 @@ pub(super) enum Command {
         /// A JSON object, or @FILE, or @- for standard input
         #[arg(long, value_name = "JSON", default_value = "{}")]
         args: String,
-        /// Show the request, with its secrets masked, and send nothing
+        /// Show the request, with its secrets masked, and what the rules say, and send nothing
         #[arg(long)]
         dry_run: bool,
     },
@@ -58,8 +58,7 @@ impl Command {
                 let at =
                     |verb| route(["projects", project, "servers", &server, "tools", &tool, verb]);
                 if dry_run {
-                    return out
-                        .show(&client.post(&at("dry-run"), &arguments)?, ShownRequest::to_string);
+                    return out.show(&client.post(&at("dry-run"), &arguments)?, DryRun::to_string);
                 }
                 let result: Value = client.post(&at("call"), &arguments)?;
                 let is_error = result["isError"] == true;

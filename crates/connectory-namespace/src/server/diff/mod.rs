@@ -183,19 +183,25 @@ fn tool_differences(before: &Served, after: &Served) -> Vec<Difference> {
         format!("{} {}", hints.method, hints.path)
     };
     let connection = |served: &Served| served.snapshot.identity.name.clone();
+    let is_same_connection = before.snapshot.identity.id == after.snapshot.identity.id;
+    // Rules are for managers, and two versions of a toolbox have the same for one connection.
+    let rules = |served: &Served| {
+        let own = served.selected.rules.iter().filter(|_| is_same_connection);
+        Vec::from_iter(own.map(|rule| rule.document.to_string()))
+    };
     let mut differences = vec![
         schema.flatten(),
         Difference::of("description", &old.description, &new.description),
         Difference::of("title", &old.title, &new.title),
         Difference::of("effect", old_action.tool.effect, new_action.tool.effect),
         Difference::of("approval", before.needs_approval, after.needs_approval),
+        Difference::of("rules", rules(before), rules(after)),
         Difference::of("connection", &*connection(before), &*connection(after)),
         Difference::of("action", &old_action.operation, &new_action.operation),
     ];
     let mut request = Difference::of("request", template(before), template(after));
     // A sample shows pins. A member only compares versions of a toolbox, which share their
     // connections' snapshots.
-    let is_same_connection = before.snapshot.identity.id == after.snapshot.identity.id;
     if is_same_connection
         && !Arc::ptr_eq(&before.snapshot, &after.snapshot)
         && let Some((old, new)) = sample::of_both(old_action, new_action)

@@ -3,6 +3,7 @@
 mod connect;
 mod form;
 mod headers;
+mod rules;
 mod update;
 
 use askama::Template;
@@ -53,6 +54,7 @@ pub(super) fn router() -> Router<Namespace> {
         .route(&at("/check"), get(show_check).post(run_check))
         .route(&at("/consent"), post(start_consent))
         .route(&at("/update"), get(update::show).post(update::accept))
+        .route(&at("/call-rules"), get(rules::show).post(rules::change))
         .route(&at("/delete"), post(delete_connection))
         .merge(connect::router())
 }

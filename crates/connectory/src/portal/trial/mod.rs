@@ -11,7 +11,9 @@ use axum::response::{IntoResponse, Response};
 use axum::routing::get;
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
-use connectory_namespace::{CallError, Error, Namespace, Result, Server, ToolView};
+use connectory_namespace::{
+    CallError, CallVerdict, DryRun, Error, Namespace, Result, Ruling, Server, ToolView,
+};
 use connectory_toolkit::{Content, ErrorCode, Reply, ToolError};
 use serde_json::Value;
 
@@ -45,7 +47,7 @@ enum Outcome {
         /// As `data:` URLs.
         images: Vec<String>,
     },
-    Request(String),
+    Request(String, CallVerdict),
     Failure(ToolError),
 }
 
@@ -84,8 +86,12 @@ impl TrialPage {
         let (Visit { namespace, person, .. }, tool) = (&self.visit, &self.tool);
         let sent = form::arguments(&tool.input_schema.parse(), form)?.to_string();
         if form.is("do", "preview") {
-            let request = namespace.dry_run(person, &self.server, &tool.name, Some(&sent)).await?;
-            return Ok(Outcome::Request(words::excerpt(&request.to_string(), SHOWN_BYTES)));
+            let DryRun { request, verdict } =
+                namespace.dry_run(person, &self.server, &tool.name, Some(&sent)).await?;
+            return Ok(Outcome::Request(
+                words::excerpt(&request.to_string(), SHOWN_BYTES),
+                verdict,
+            ));
         }
         match namespace.call_tool(person, &self.server, &tool.name, Some(&sent)).await {
             Ok(reply) => Ok(Outcome::Reply {

@@ -141,3 +141,18 @@ async fn of_several_replicas_one_sends_each_event() {
     eventually(async || webhook(&shop).await["waiting"] == 0).await;
     assert_eq!(chat.requests("*").len(), 51);
 }
+
+#[tokio::test]
+#[ignore = "needs PostgreSQL"]
+async fn an_event_is_given_up_after_a_day_and_counted() {
+    let shop = Shop::open_at(crate::launch().postgres(), json!({})).await;
+    let chat = listen(&shop, &[]).await;
+    chat.always("*", Answer::empty(429).header("retry-after", "1"));
+    shop.order("tea").await;
+
+    let age = "UPDATE webhook_events SET created_at = created_at - 86400001";
+    shop.server.database().unwrap().sql(age).await;
+
+    eventually(async || webhook(&shop).await["given_up"] == 1).await;
+    assert_eq!(webhook(&shop).await["waiting"], 0);
+}

@@ -9,5 +9,6 @@ mod events;
 mod failures;
 mod pins;
 mod replies;
+mod rules;
 pub(crate) mod shop;
 mod volume;

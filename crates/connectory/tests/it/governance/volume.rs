@@ -1,7 +1,7 @@
 //! Many approvals and large ones: batches, standing approvals, files, and replicas.
 
 use base64::prelude::{BASE64_STANDARD, Engine};
-use connectory_testbed::{Answer, ToolResult};
+use connectory_testbed::{Answer, ToolResult, eventually};
 use futures_util::future::join_all;
 use serde_json::json;
 use sha2::{Digest, Sha256};
@@ -202,4 +202,27 @@ async fn asking_approving_and_sending_do_not_wait_for_the_lock_of_edits() {
     shop.approve(&shop.order("tea").await).await;
 
     shop.order("tea").await.json();
+}
+
+#[tokio::test]
+#[ignore = "needs PostgreSQL"]
+async fn a_start_summarises_an_old_large_call_and_completes_an_abandoned_one() {
+    let mut shop = Shop::open_at(crate::launch().postgres(), json!({})).await;
+    let asked = shop.order("tea").await;
+    shop.approve(&asked).await;
+    shop.order("tea").await.json();
+    shop.server.stop().await;
+    let as_left = "UPDATE approvals SET size = NULL, outcome = NULL, used_at = 1,
+                   call = replace(call, 'tea', repeat('x ', 30000))";
+    shop.server.database().unwrap().sql(as_left).await;
+
+    shop.server.restart().await;
+
+    let listed = async || shop.server.rest().get("/api/v1/approvals?history=true").await.json();
+    eventually(async || listed().await[0]["truncated"] == true).await;
+    assert_eq!(listed().await[0]["outcome"], "ok");
+    let whole = shop.server.cli(["approval", "show", &approval_id(&asked)]).await.unwrap();
+    let body = &order(&"x ".repeat(30_000))["body"];
+    assert!(whole["arguments"]["body"] == *body);
+    assert!(whole["request"]["body"].as_str() == Some(&body.to_string()));
 }
