@@ -305,6 +305,7 @@ impl Server {
 impl Served {
     /// Leaves `arguments` as the agent meant them, for pins, rules and approval to see.
     fn check(&self, arguments: &mut Value) -> Result<(), ToolError> {
+        self.selected.interpret(arguments)?;
         let Some(fixed) = &self.fixed_schema else { return self.selected.check(arguments) };
         self.selected.check_rules(arguments)?;
         fixed.check(&self.tool.input_schema, arguments)?;

@@ -127,6 +127,18 @@ impl GovernedAction {
         self.pins.check(arguments)
     }
 
+    /// For values that were filled in after the pins.
+    pub(crate) fn check_limits(&self, arguments: &mut Arguments) -> Result<(), ToolError> {
+        let whole = Value::Object(std::mem::take(arguments));
+        let outcome = self.pins.check_limits(&whole);
+        *arguments = self.pinned(whole);
+        outcome
+    }
+
+    pub(crate) fn interpret(&self, arguments: &mut Value) -> Result<(), ToolError> {
+        self.validator.interpret(&self.tool.input_schema, arguments)
+    }
+
     pub(crate) fn check(&self, arguments: &Value) -> Result<(), ToolError> {
         // Pins first, so that a pinned argument is refused as that and not as unknown.
         self.check_rules(arguments)?;

@@ -82,6 +82,8 @@ impl Attachments {
             object.insert("base64".to_owned(), BASE64_STANDARD.encode(file.stand_in()).into());
             files.push(file);
         }
+        // A file's own name must keep to the same limits as one that the agent gives.
+        served.selected.check_limits(arguments)?;
         let is_streamed = is_written_verbatim(&*served.selected.action, arguments, &files)?;
         let memory = match files.iter().map(|file| file.size).sum::<u64>() {
             _ if is_streamed => chunks::MEMORY,

@@ -243,3 +243,19 @@ async fn a_connections_pin_cannot_be_set_through_a_body_that_does_not_declare_it
         assert_eq!(shop.upstream.last().json(), with("item"));
     }
 }
+
+#[tokio::test]
+async fn a_body_sent_as_a_string_of_json_meets_the_same_pins_and_the_same_approval() {
+    let shop =
+        Shop::open(json!({"actions": [{"name": "createOrder", "deny": {"body.item": ["gun"]}}]}))
+            .await;
+    let as_string = |item| json!({"store": "main", "body": json!({"item": item}).to_string()});
+    assert_eq!(
+        shop.agent.call("createOrder", as_string("gun")).await.error_code(),
+        "invalid_arguments"
+    );
+
+    shop.approve(&shop.agent.call("createOrder", as_string("tea")).await).await;
+    shop.order("tea").await.json();
+    assert_eq!(shop.upstream.last().json(), json!({"item": "tea"}));
+}
