@@ -31,7 +31,7 @@ ORDERS = """
 SELECT = (
     "select id, customer, total, placed, note from orders where id <= {} order by id"
 )
-UNPRIVILEGED = (
+UNPRIVILEGED: list[str] = (
     ["setpriv", "--reuid=nobody", "--regid=nogroup", "--clear-groups"]
     if os.geteuid() == 0
     else []

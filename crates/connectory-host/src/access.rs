@@ -20,6 +20,7 @@ const SYSTEM: &str = "/bin /lib /lib32 /lib64 /nix/store /sbin /usr \
 const DEVICES: [&str; 3] = ["/dev/full", "/dev/null", "/dev/zero"];
 /// A program in a folder of such a name has the rest of its installation beside that folder.
 const PROGRAM_FOLDERS: [&str; 4] = ["bin", "sbin", "shims", ".bin"];
+const INSTALLED_PARTS: [&str; 5] = ["lib", "lib64", "libexec", "pyvenv.cfg", "ssl"];
 /// A script's interpreter may be a script too.
 const LONGEST_CHAIN: usize = 4;
 /// These name files of certificate authorities, and are passed on to a program with a network.
@@ -36,7 +37,7 @@ pub(crate) struct Access {
 /// What no entry can give a program.
 pub(crate) struct Protected {
     secret: Vec<PathBuf>,
-    /// Whoever could write it could choose a command.
+    /// It holds every entry's keys, and whoever could write it could choose a command.
     config: PathBuf,
 }
 
@@ -64,7 +65,8 @@ impl Access {
         let mut access = Self { readable: BTreeSet::new(), writable, network };
         for path in SYSTEM.split_whitespace().filter_map(|path| Path::new(path).canonicalize().ok())
         {
-            if let Some(secret) = protected.reached_by(&path) {
+            let config = Some(protected.config.as_path()).filter(|it| it.starts_with(&path));
+            if let Some(secret) = protected.reached_by(&path).or(config) {
                 return Err(format!(
                     "Every program may read {}, so move {} out of it.",
                     path.display(),
@@ -105,8 +107,7 @@ impl Access {
     ) -> Result<(), String> {
         let shown = path.display();
         let real = path.canonicalize().map_err(|cause| format!("Cannot use {shown}: {cause}."))?;
-        let config =
-            Some(protected.config.as_path()).filter(|it| is_writable && it.starts_with(&real));
+        let config = Some(protected.config.as_path()).filter(|it| it.starts_with(&real));
         let processes =
             Some(Path::new("/proc")).filter(|it| it.starts_with(&real) || real.starts_with(it));
         if let Some(secret) = protected.reached_by(&real).or(config).or(processes) {
@@ -127,8 +128,9 @@ fn installation(file: &Path) -> Vec<PathBuf> {
     found.extend(modules.last().map(Path::to_owned));
     let folder = file.parent().filter(|it| PROGRAM_FOLDERS.iter().any(|name| it.ends_with(name)));
     if let Some((folder, prefix)) = folder.and_then(|folder| Some((folder, folder.parent()?))) {
-        // The parts too, for a prefix such as `~/.local` that cannot be given whole.
-        found.extend([prefix.to_owned(), folder.to_owned(), prefix.join("lib")]);
+        // Never the prefix itself, which may be a project or `~/.cargo`, with credentials in it.
+        found.push(folder.to_owned());
+        found.extend(INSTALLED_PARTS.map(|part| prefix.join(part)));
     }
     found
 }

@@ -67,6 +67,8 @@ pub(crate) struct Program {
     pub(crate) supervisor: Child,
     /// Hides the values of the entry's variables.
     pub(crate) mask: Mask,
+    /// Hides those of them that are secrets, which Connectory does not know and so cannot mask.
+    pub(crate) reply_mask: Mask,
     /// What to add to the entry, should the confinement be what stopped it.
     pub(crate) advice: &'static str,
 }
@@ -135,12 +137,12 @@ impl Session {
         lines: mpsc::Receiver<Vec<u8>>,
         limits: Limits,
     ) {
-        let Program { mut supervisor, mask, advice } = program;
+        let Program { mut supervisor, mask, reply_mask, advice } = program;
         let pipes = (supervisor.stdin.take(), supervisor.stdout.take(), supervisor.stderr.take());
         let (Some(stdin), Some(stdout), Some(stderr)) = pipes else { return };
         let errors = tokio::spawn(last_bytes(stderr));
         let cause = tokio::select! {
-            cause = self.read_output(stdout, limits.line_bytes) => cause,
+            cause = self.read_output(stdout, limits.line_bytes, &reply_mask) => cause,
             () = write_input(stdin, lines) => unreachable!("it never ends"),
             cause = self.outlast(limits) => Some(cause),
             () = self.stop.cancelled() => Some("was stopped by its host".to_owned()),
@@ -170,7 +172,12 @@ impl Session {
     }
 
     /// Gives what was wrong, or `None` if the program ended.
-    async fn read_output(&self, stdout: ChildStdout, longest: usize) -> Option<String> {
+    async fn read_output(
+        &self,
+        stdout: ChildStdout,
+        longest: usize,
+        mask: &Mask,
+    ) -> Option<String> {
         let mut reader = BufReader::new(stdout);
         loop {
             let mut line = Vec::new();
@@ -184,6 +191,9 @@ impl Session {
             if line.len() > longest && !line.ends_with(b"\n") {
                 return Some(format!("wrote a line past the limit of {longest} bytes"));
             }
+            let mut line = String::from_utf8_lossy(&line).into_owned();
+            mask.apply(&mut line);
+            let line = line.into_bytes();
             // A message may follow noise that had no line break of its own.
             let starts =
                 [Some(0), line.iter().position(|byte| *byte == b'{')].into_iter().flatten();

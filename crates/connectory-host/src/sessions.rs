@@ -48,8 +48,9 @@ impl Sessions {
             .into_iter()
             .filter_map(|name| Some((name.as_str(), headers.get(name)?.to_str().ok()?)));
         let secrets = own.iter().map(|(name, value)| (name.as_str(), value.as_str())).chain(sent);
-        let mask =
-            Mask::new(&secrets.fold(Credential::default(), |all, (name, it)| all.with(name, it)));
+        let mask = mask_of(secrets);
+        let named = own.iter().map(|(name, value)| (name.as_str(), value.as_str()));
+        let reply_mask = mask_of(named.filter(|(name, value)| is_secret(name, value)));
 
         let mut open = lock(&self.open);
         self.make_room(&open)?;
@@ -61,7 +62,7 @@ impl Sessions {
                 format!("`{name}` could not be started: {cause}."),
             )
         })?;
-        let program = Program { supervisor, mask, advice: advice(entry) };
+        let program = Program { supervisor, mask, reply_mask, advice: advice(entry) };
         let (session, running) = Session::start(name, program, self.limits);
         let (id, all) = (random_name(), self.open.clone());
         open.insert(id.clone(), session.clone());
@@ -101,6 +102,18 @@ impl Sessions {
             )
         })
     }
+}
+
+fn mask_of<'a>(secrets: impl Iterator<Item = (&'a str, &'a str)>) -> Mask {
+    Mask::new(&secrets.fold(Credential::default(), |all, (name, it)| all.with(name, it)))
+}
+
+/// Masking every variable in replies would also take out paths and addresses that agents need.
+fn is_secret(name: &str, value: &str) -> bool {
+    const WORDS: [&str; 7] = ["AUTH", "CREDENTIAL", "KEY", "PASS", "_PAT", "SECRET", "TOKEN"];
+    let name = name.to_ascii_uppercase().replace("_PATH", "");
+    let has_password = value.split_once("://").is_some_and(|(_, rest)| rest.contains('@'));
+    has_password || (WORDS.iter().any(|word| name.contains(word)) && !value.starts_with('/'))
 }
 
 fn advice(entry: &Entry) -> &'static str {

@@ -71,6 +71,9 @@ pub struct ToolError {
     /// What the client would have to declare for the tool to run.
     #[serde(skip)]
     pub missing_capability: Option<Capability>,
+    /// No connection could be made to the service.
+    #[serde(skip)]
+    pub is_unreachable: bool,
     /// See [`Self::cut_at`].
     #[serde(skip)]
     pub longest_message: Option<u32>,
@@ -85,6 +88,7 @@ impl ToolError {
             approval_id: None,
             retry_after: None,
             missing_capability: None,
+            is_unreachable: false,
             longest_message: None,
         }
     }
@@ -95,6 +99,10 @@ impl ToolError {
 
     pub fn upstream(message: impl Into<String>) -> Self {
         Self::new(ErrorCode::UpstreamError, message)
+    }
+
+    pub fn unreachable(message: impl Into<String>) -> Self {
+        Self { is_unreachable: true, ..Self::upstream(message) }
     }
 
     /// A write that may or may not have happened; `cause` says why that is not known.

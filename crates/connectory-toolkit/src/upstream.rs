@@ -63,7 +63,7 @@ impl Exchange {
         match error {
             TransportError::Refused(reason) => ToolError::new(ErrorCode::EgressRefused, reason),
             TransportError::Unreachable(cause) => {
-                ToolError::upstream(format!("Nothing was sent: {cause}. Try again later."))
+                ToolError::unreachable(format!("Nothing was sent: {cause}. Try again later."))
             }
             _ if self.effect != Effect::Read => ToolError::outcome_unknown(error),
             TransportError::Timeout(cause) => ToolError::new(

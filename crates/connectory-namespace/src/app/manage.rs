@@ -8,7 +8,7 @@ use utoipa::ToSchema;
 
 use super::name::{app_id, full_name};
 use super::{AppDocument, AppKey, token};
-use crate::audit::{Kind, Record};
+use crate::audit::{self, Kind, Record};
 use crate::document::names::check_name;
 use crate::identity::check_project;
 use crate::store::changes::Change;
@@ -95,6 +95,7 @@ impl Namespace {
         store.sweep("unconfirmed_grants", "expires_at < $1", now).await?;
         // Tokens outlast the key that made them.
         store.sweep("app_keys", "expires_at < $1", clock::before(token::LONGEST_LIFETIME)).await?;
+        audit::sweep_failures_of_end_users(store).await?;
         let orphaned = "app IN (SELECT id FROM apps WHERE project IS NULL) AND created_at <= $1";
         store.sweep("users", orphaned, i64::MAX).await?;
         sqlx::query(FORGET_EMPTIED_APPS).execute(store.writers()).await?;

@@ -61,6 +61,13 @@ impl CallHistory {
         })
     }
 
+    /// Whether only a person may let it go again: one has refused it, or it may be under way.
+    pub(super) fn needs_a_person(&self) -> bool {
+        let last = self.0.iter().find(|it| it.used_at.is_some() || it.state == "denied");
+        let is_unknown = |outcome: &str| outcome == ErrorCode::OutcomeUnknown.as_str();
+        last.is_some_and(|it| it.outcome.as_deref().is_none_or(is_unknown))
+    }
+
     /// The last time that the call ran or, if it never did, the last time that it failed.
     pub(super) fn last_attempt(&self) -> Option<CallAttempt> {
         let attempts = || {

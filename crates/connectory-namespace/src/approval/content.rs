@@ -224,7 +224,7 @@ impl Namespace {
     /// Format 1 kept a large call whole in its row, where every list would read it.
     pub(super) async fn summarise_large_approvals(&self) -> Result<()> {
         const NEXT: &str = "SELECT id, call FROM approvals
-                            WHERE size IS NULL AND octet_length(call) > 32768 LIMIT 1";
+                            WHERE size IS NULL AND length(call) > 32768 LIMIT 1";
         while let Some((id, call)) =
             sqlx::query_as::<_, (String, String)>(NEXT).fetch_optional(self.store.readers()).await?
         {

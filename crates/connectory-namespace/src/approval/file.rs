@@ -4,6 +4,7 @@ use std::borrow::Cow;
 
 use base64::engine::{DecodePaddingMode, GeneralPurpose, GeneralPurposeConfig};
 use base64::{Engine, alphabet};
+use connectory_toolkit::InputSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use sha2::{Digest, Sha256};
@@ -104,6 +105,17 @@ pub(super) fn is_file_object(value: &Value) -> bool {
     handle.is_some_and(|it| it.starts_with(connectory_toolkit::HANDLE_PREFIX))
         || has("base64")
         || (has("text") && has("filename"))
+}
+
+/// A file needs no name, and is then like any `text` but for its tool's schema. Such a call gets no
+/// standing approval, under which that text could vary.
+pub(super) fn may_have_nameless_text(schema: &InputSchema, arguments: &Value) -> bool {
+    let is_nameless = |parent: &Value, _: &str| {
+        let mut keys = parent.as_object().into_iter().flat_map(|fields| fields.keys());
+        parent["text"].is_string() && keys.all(|key| key == "text" || key == "content_type")
+    };
+    !leaves(arguments, &is_nameless, 1).is_empty()
+        && schema.text().to_string().contains(r#""base64":"#)
 }
 
 pub(super) fn is_bare_file(text: &str) -> bool {

@@ -15,7 +15,7 @@ use super::request::{Asking, NewApproval, too_many};
 use super::standing::Cover;
 use super::variation::Sample;
 use super::webhook::{Event, Subject};
-use super::{ApprovalState, AskedCall, ShownRequest};
+use super::{ApprovalState, AskedCall, ShownRequest, file};
 use crate::audit::{OK, Record};
 use crate::connection::{GovernedAction, Snapshot};
 use crate::file::Attachments;
@@ -153,7 +153,10 @@ impl Namespace {
         preview: Preview,
     ) -> Result<Option<String>, ToolError> {
         call.files.keep_alive(self).await?;
-        let cover = self.cover_for(call, identity, &preview).await?;
+        let mut identity = identity.clone();
+        // Without a scope, no standing approval covers it, now or while it is pending.
+        identity.scope.take_if(|_| history.needs_a_person());
+        let cover = self.cover_for(call, &identity, &preview).await?;
         let Content { arguments, request, chunks } = Content::new(call.sent, preview);
         let mut asked = call.describe(arguments, request, gate).await;
         asked.truncated = !chunks.is_empty();
@@ -165,7 +168,7 @@ impl Namespace {
         let new = NewApproval {
             subject: self.subject_of(call, &id),
             connection_id: call.snapshot.identity.id.clone(),
-            identity: identity.clone(),
+            identity,
             after_serial: history.newest_serial(),
             expires_at: clock::after(self.config.approval_lifetime),
             call: to_json(&asked),
@@ -279,8 +282,9 @@ impl CallIdentity {
         let of_action =
             |last: &str| token::digest(&[user, &connection.id, &call.selected.operation, last]);
         let terms = format!("{}/{}", connection.revision, call.access.granted_at());
-        let is_coverable =
-            matches!(gate, Gate::Required) && !call.selected.action.always_needs_approval();
+        let is_coverable = matches!(gate, Gate::Required)
+            && !call.selected.action.always_needs_approval()
+            && !file::may_have_nameless_text(&call.selected.tool.input_schema, call.sent);
         Self {
             fingerprint: of_action(&canonical(call.sent)),
             scope: is_coverable.then(|| of_action(&terms)),

@@ -8,12 +8,14 @@ use std::collections::{BTreeMap, HashSet};
 use std::time::Duration;
 
 use connectory_toolkit::{ErrorCode, ToolError, abridged};
+use serde::Deserialize;
 
 use sqlx::AssertSqlSafe;
 
+use super::activity::is_failure;
 use super::{OK, Record};
 use crate::connection::Snapshot;
-use crate::store::{Db, clock};
+use crate::store::{Db, clock, from_json};
 use crate::{Caller, Namespace, Result};
 
 const LONGEST_MESSAGE: usize = 600;
@@ -21,15 +23,37 @@ const IDS_AT_ONCE: usize = 64;
 /// So that the failures of connections and users that are gone do not stay for ever.
 const KEPT_FOR: Duration = Duration::from_hours(30 * 24);
 
+/// What a record's detail says of a call that failed.
+#[derive(Deserialize)]
+pub(super) struct Cause {
+    pub(super) error: String,
+    #[serde(default)]
+    unreachable: bool,
+}
+
 impl Record {
+    pub(crate) fn explain(&mut self, error: &ToolError) {
+        if !is_failure(error.code.as_str()) {
+            return;
+        }
+        self.note("error", &explanation(error));
+        if error.is_unreachable {
+            self.note("unreachable", &true);
+        }
+    }
+
+    pub(super) fn cause(&self) -> Option<Cause> {
+        from_json(self.detail.as_ref().filter(|_| is_failure(self.outcome))?).ok()
+    }
+
     /// Any other failure may be this one call's alone.
     fn service_failure(&self) -> Option<String> {
-        if self.outcome == ErrorCode::Unauthorized.as_str() {
-            Some("The service refused the credential at the last call.".to_owned())
-        } else if self.outcome == ErrorCode::EgressRefused.as_str() {
-            Some("The last call was to an address that this server may not reach.".to_owned())
-        } else {
-            None
+        let is = |code: ErrorCode| self.outcome == code.as_str();
+        let is_refused = is(ErrorCode::Unauthorized) || is(ErrorCode::EgressRefused);
+        match self.cause() {
+            Some(Cause { error, unreachable }) => (is_refused || unreachable).then_some(error),
+            // The writer drops a detail that the database will not take.
+            None => is_refused.then(|| format!("The last call ended with `{}`.", self.outcome)),
         }
     }
 
@@ -123,4 +147,9 @@ async fn clear(db: &mut Db, ids: &[&str]) -> Result<(), sqlx::Error> {
         ids.fold(sqlx::query(sql), |query, id| query.bind(*id)).execute(&mut *db).await?;
     }
     Ok(())
+}
+
+/// No page shows an end user's, and none is kept long after its end user.
+pub(crate) async fn sweep_failures_of_end_users(store: &crate::store::Store) -> Result<()> {
+    store.sweep("service_failures", "at < $1 AND id LIKE '%/(%) %'", clock::now()).await
 }

@@ -12,7 +12,7 @@ use sqlx::AssertSqlSafe;
 use super::{AuditEntry, Kind, Record};
 use crate::Result;
 use crate::store::clock;
-use crate::store::{Db, from_json, from_word};
+use crate::store::{Db, from_json, from_word, to_json};
 
 /// The records of one row are numbered within this distance of each other.
 pub(super) const LONGEST_FOLD: usize = 4096;
@@ -117,6 +117,17 @@ pub(crate) async fn insert_all(
 
 /// Completes the record that was written before this call was sent. Says whether there was one.
 pub(super) async fn settle(db: &mut Db, record: &Record) -> Result<bool, sqlx::Error> {
+    // Added to what is stored, which has what only the gate knew.
+    if let Some(cause) = record.cause() {
+        sqlx::query(
+            "UPDATE audit SET detail = substr(detail, 1, length(detail) - 1) || $2
+             WHERE call_id = $1 AND micros = 0",
+        )
+        .bind(record.call_id.as_deref())
+        .bind(format!(",\"error\":{}}}", to_json(&cause.error)))
+        .execute(&mut *db)
+        .await?;
+    }
     let settle = "UPDATE audit SET outcome = $2, micros = $3, detail = COALESCE($4, detail)
                   WHERE call_id = $1";
     sqlx::query(settle)

@@ -11,7 +11,7 @@ use utoipa::ToSchema;
 use crate::approval::Gate;
 use crate::audit::Record;
 use crate::server::Served;
-use crate::{Caller, Role, ShownRequest};
+use crate::{Caller, EndUserName, Role, ShownRequest};
 
 pub(super) struct Clearance<'a> {
     verdict: Option<Verdict<'a>>,
@@ -50,12 +50,16 @@ impl Served {
         if selected.rules.is_empty() {
             return Clearance { verdict: None, needs_approval: *needs_approval };
         }
+        let end_user = EndUserName::parse(caller.user());
+        let role = caller.role(&snapshot.identity.project).filter(|_| end_user.is_none());
         let verdict = selected.rules.judge(&CallFacts {
             args: pinned,
             action: &selected.operation,
             effect: selected.tool.effect,
-            user: caller.user(),
-            role: caller.role(&snapshot.identity.project).map_or("", Role::as_str),
+            user: end_user.map_or(caller.user(), |_| ""),
+            role: role.map_or("", Role::as_str),
+            app: end_user.map_or("", |name| name.app),
+            end_user: end_user.map_or("", |name| name.id),
         });
         let is_firm =
             selected.action.always_needs_approval() || (snapshot.second_person && *needs_approval);

@@ -46,6 +46,11 @@ use crate::{Caller, Error, Namespace, Person, Result, Server, ShownRequest};
 use connectory_controls::arguments;
 use connectory_controls::shape::mask_error;
 
+/// Bytes for one value of the arguments, in all the copies that a gated call makes.
+const VALUE_WEIGHT: usize = 200;
+/// Arguments with more are refused before they are parsed.
+const MOST_VALUES_WEIGHED: usize = 420_000;
+
 #[derive(Debug)]
 pub enum CallError {
     /// A sentence that suggests the nearest name. MCP makes this a protocol error.
@@ -136,8 +141,10 @@ impl Namespace {
         caller.admit(self.config.calls_per_second, now).map_err(|exceeded| {
             ToolError::new(ErrorCode::Throttled, exceeded.to_string()).with_retry_after(Some(1))
         })?;
-        // Whoever holds the text has counted that.
-        Ok(self.share(caller).admit(arguments.len() * (JSON_WEIGHT - 1))?)
+        // Whoever holds the text has counted that. Many small values weigh more than their text.
+        let values = memchr::memchr3_iter(b',', b':', b'[', arguments.as_bytes()).count();
+        let weight = values.min(MOST_VALUES_WEIGHED) * VALUE_WEIGHT;
+        Ok(self.share(caller).admit(weight.max(arguments.len() * (JSON_WEIGHT - 1)))?)
     }
 
     async fn pipeline(
@@ -323,7 +330,7 @@ impl Served {
 
     /// Whether this is a read that waits as a write does, if its grant turns out too powerful.
     fn may_turn_gated(&self) -> bool {
-        self.selected.action.may_exceed_a_read() && self.selected.gates_writes(None)
+        self.selected.action.may_exceed_a_read() && self.gates_writes
     }
 
     fn may_record_arguments(&self) -> bool {

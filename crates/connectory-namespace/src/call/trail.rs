@@ -104,6 +104,12 @@ impl Trail {
         mut outcome: Result<Reply, ToolError>,
     ) -> Result<Reply, ToolError> {
         self.record().outcome = outcome.as_ref().map_or_else(|error| error.code.as_str(), |_| OK);
+        // Calls that our own limits turn away are only counted, and must stay alike.
+        if let Err(error) = &outcome
+            && (self.has_left || error.code != ErrorCode::Throttled)
+        {
+            self.record().explain(error);
+        }
         if let Ok(Reply { question: Some(asked), .. }) = &mut outcome {
             let record = self.record();
             record.note("questions", &question::recorded(asked));

@@ -47,7 +47,9 @@ impl KeyUses {
             }
             tx.commit().await?;
             let mut unwritten = self.unwritten();
-            batch.iter().for_each(|(key, _)| drop(unwritten.remove(key)));
+            for (key, _) in batch {
+                unwritten.remove(key);
+            }
         }
         Ok(())
     }

@@ -45,6 +45,8 @@ pub(crate) struct Served {
     /// Checks `tool`'s schema, where that is no longer the connection's.
     pub(crate) fixed_schema: Option<Box<LazyValidator>>,
     pub(crate) needs_approval: bool,
+    /// Whether a write would wait, whatever this action's own effect.
+    pub(crate) gates_writes: bool,
 }
 
 /// A tool with what governs it.
@@ -93,6 +95,7 @@ impl Server {
             tool: selected.tool.clone(),
             fixed_schema: None,
             needs_approval: selected.needs_approval(None),
+            gates_writes: selected.gates_writes(None),
         });
         let tools = Vec::from_iter(tools);
         let name = ServerName::connection(&snapshot.identity.project, &snapshot.identity.name);

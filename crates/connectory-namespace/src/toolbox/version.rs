@@ -119,8 +119,17 @@ pub(super) fn serve(
             let needs_approval = selected.needs_approval(part.require_approval)
                 || (snapshot.second_person && selected.needs_approval(None))
                 || floor.as_ref().is_some_and(|floor| floor.needs_approval(selected));
+            let gates_writes =
+                selected.gates_writes(None) || selected.gates_writes(part.require_approval);
             let (snapshot, selected) = (snapshot.clone(), selected.clone());
-            tools.push(Served { snapshot, selected, tool, fixed_schema, needs_approval });
+            tools.push(Served {
+                snapshot,
+                selected,
+                tool,
+                fixed_schema,
+                needs_approval,
+                gates_writes,
+            });
         }
     }
     let mut server = Server::new(name, document.description, own, tools);

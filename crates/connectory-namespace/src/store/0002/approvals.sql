@@ -13,7 +13,7 @@ WHERE state = 'used';
 CREATE INDEX approvals_pending ON approvals (user_name, expires_at) WHERE state = 'pending';
 CREATE INDEX approvals_unanswered ON approvals (used_at) WHERE state = 'used' AND outcome IS NULL;
 CREATE INDEX approvals_to_summarise ON approvals (serial)
-WHERE size IS NULL AND octet_length(call) > 32768;
+WHERE size IS NULL AND length(call) > 32768;
 
 -- The whole of a call that is too large to list, in pieces.
 CREATE TABLE approval_contents (

@@ -130,3 +130,23 @@ async fn end_users_come_in_pages() {
     shop.backend.get("/users/a%2F1").await.success();
     assert_eq!(shop.backend.token("a\nb", "notes").await.status, 400);
 }
+
+#[tokio::test]
+async fn a_rule_knows_the_app_and_the_end_user_and_no_user_or_role() {
+    let shop = Shop::start().await;
+    let when = r#"app == "shop" && end_user == "17" && size(user) + size(role) == 0"#;
+    let mut document =
+        shop.server.cli(["connection", "show", "notes"]).await.unwrap()["document"].take();
+    document["rules"] = json!([{"name": "not-17", "when": when, "then": "deny"}]);
+    shop.server.update_connection("notes", document).await;
+
+    assert!(
+        shop.connected("17", "alice")
+            .await
+            .call("whoAmI", json!({}))
+            .await
+            .text()
+            .contains("not-17")
+    );
+    assert_eq!(who(&shop.connected("18", "bob").await).await, "bob");
+}

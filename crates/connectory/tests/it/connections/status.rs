@@ -1,6 +1,6 @@
 //! A test makes a real read, and the status says what happened to the viewer's own calls.
 
-use connectory_testbed::{Account, Answer, Connectory, Recorder, eventually};
+use connectory_testbed::{Account, Answer, Connectory, Port, Recorder, eventually};
 use serde_json::{Value, json};
 
 use crate::governance::shop::assert_says;
@@ -147,4 +147,12 @@ async fn the_status_follows_real_calls() {
     agent.call("me", json!({})).await;
     server.cli(["audit", "list"]).await.unwrap();
     assert_eq!(status(&server).await, "Connected");
+
+    let unused = Port::reserve();
+    let closed = unused.url();
+    let moved =
+        ["connection", "update", "things", "--base-url", &closed, "--secret", "token=right"];
+    server.cli(moved).await.unwrap();
+    agent.call("me", json!({})).await;
+    becomes("Error").await;
 }

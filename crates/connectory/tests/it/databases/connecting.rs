@@ -28,7 +28,7 @@ async fn a_mistake_in_a_database_connection_is_refused_with_its_remedy() {
             json!({"connector": "postgres", "base_url": "postgres://127.0.0.1/shop"});
         document[field] = value;
         let error =
-            server.save(["connection", "create", "shop"], document).await.err().expect(expected);
+            server.save(["connection", "create", "shop"], document).await.expect_err(expected);
         assert!(error.contains(expected) && !error.contains("hunter2"), "{error}");
     }
 }

@@ -1,13 +1,13 @@
-//! Finding calls in the audit.
+//! Finding calls in the audit, and learning why they failed.
 
 use connectory_testbed::{Answer, Gate};
 use serde_json::json;
 
 use super::{PROJECT, admin_browser};
-use crate::governance::shop::{Shop, assert_says, order};
+use crate::governance::shop::{Shop, approval_id, assert_says, order};
 
 #[tokio::test]
-async fn the_errors_of_the_chart_are_listed_by_one_filter() {
+async fn the_errors_of_the_chart_are_listed_with_their_causes() {
     let shop = Shop::open(json!({"actions": ["listOrders", {"name": "createOrder", "require_approval": "never"}, "quote"]})).await;
     shop.list().await.json();
     shop.agent.call("quote", json!({})).await;
@@ -21,8 +21,9 @@ async fn the_errors_of_the_chart_are_listed_by_one_filter() {
 
     assert_eq!(page.texts(".errors strong"), ["2"]);
     assert_eq!(page.texts("tbody a"), ["createOrder", "listOrders"]);
+    assert_says(&page.texts("tbody").concat(), &["422", "Out of stock", "404", "No such store"]);
     let entry = admin.open(&page.link("createOrder")).await;
-    assert_says(&entry.text(), &["\"pen\"", "agent key"]);
+    assert_says(&entry.text(), &["Out of stock", "\"pen\"", "agent key"]);
     assert_eq!(
         entry.attributes(".back", "href"),
         [format!("{PROJECT}/activity?outcome=failed&user=ALICE")]
@@ -66,4 +67,18 @@ async fn a_write_that_a_crash_cut_off_is_in_the_charts() {
 
     let page = admin_browser(&shop.server).await.open(&format!("{PROJECT}/activity")).await;
     assert_eq!(page.texts(".calls strong, .errors strong"), ["1", "1"]);
+}
+
+#[tokio::test]
+async fn an_approved_write_that_fails_keeps_its_approval_beside_its_cause() {
+    let shop = Shop::open(json!({})).await;
+    let asked = shop.order("stylo à plume").await;
+    shop.approve(&asked).await;
+    shop.upstream.queue("POST /stores/*", Answer::text("Épuisé").status(422));
+    shop.order("stylo à plume").await;
+
+    let failed = shop.audit(&["--outcome", "failed"]).await.remove(0)["detail"].take();
+
+    assert_eq!(failed["approval"], approval_id(&asked));
+    assert_says(failed["error"].as_str().unwrap(), &["422", "Épuisé"]);
 }
