@@ -1,11 +1,11 @@
 //! OpenAPI Overlay 1.0: changes to a document that are kept apart from it.
 
+use connectory_toolkit::prose;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use serde_json_path::{JsonPath, PathElement};
 
 use crate::{MAX_DEPTH, MAX_VALUES, nests_within};
-use connectory_toolkit::prose;
 
 const MAX_ACTIONS: usize = 1_000;
 const MAX_TARGET_BYTES: usize = 1_000;
@@ -36,7 +36,7 @@ struct Action {
 
 /// One step from the root to a node.
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
-enum Step {
+enum Place {
     Name(String),
     Index(usize),
 }
@@ -143,10 +143,10 @@ impl Action {
 }
 
 /// Each once, with a node before its children and an item before those after it.
-fn places(target: &JsonPath, document: &Value) -> Vec<Vec<Step>> {
+fn places(target: &JsonPath, document: &Value) -> Vec<Vec<Place>> {
     let step = |element: &PathElement<'_>| match *element {
-        PathElement::Name(name) => Step::Name(name.to_owned()),
-        PathElement::Index(index) => Step::Index(index),
+        PathElement::Name(name) => Place::Name(name.to_owned()),
+        PathElement::Index(index) => Place::Index(index),
     };
     let found = target.query_located(document);
     let mut places =
@@ -156,17 +156,17 @@ fn places(target: &JsonPath, document: &Value) -> Vec<Vec<Step>> {
     places
 }
 
-fn node<'a>(root: &'a mut Value, place: &[Step]) -> Option<&'a mut Value> {
+fn node<'a>(root: &'a mut Value, place: &[Place]) -> Option<&'a mut Value> {
     place.iter().try_fold(root, |value, step| match step {
-        Step::Name(name) => value.get_mut(name),
-        Step::Index(index) => value.get_mut(index),
+        Place::Name(name) => value.get_mut(name),
+        Place::Index(index) => value.get_mut(index),
     })
 }
 
-fn remove(parent: Option<&mut Value>, child: &Step) {
+fn remove(parent: Option<&mut Value>, child: &Place) {
     match (parent, child) {
-        (Some(Value::Object(fields)), Step::Name(name)) => drop(fields.shift_remove(name)),
-        (Some(Value::Array(items)), Step::Index(index)) => drop(items.remove(*index)),
+        (Some(Value::Object(fields)), Place::Name(name)) => drop(fields.shift_remove(name)),
+        (Some(Value::Array(items)), Place::Index(index)) => drop(items.remove(*index)),
         _ => {}
     }
 }

@@ -31,7 +31,7 @@ const PING: Duration = Duration::from_secs(10);
 /// What an upstream may send on one stream before it is read.
 const STREAM_WINDOW: u32 = 512 * 1024;
 
-pub(crate) type Client = legacy::Client<Connector, http_body_util::Either<Full<Bytes>, Body>>;
+pub(crate) type Client = legacy::Client<SharedOpener, http_body_util::Either<Full<Bytes>, Body>>;
 type Wire = Either<TcpStream, Box<TlsStream<TcpStream>>>;
 
 pub(crate) enum Reuse {
@@ -77,12 +77,17 @@ pub(crate) fn client(network: &Arc<Network>, peer: Peer, reuse: Reuse) -> Client
     let mut tls = ClientConfig::clone(&network.trust.client);
     tls.alpn_protocols = vec![b"h2".to_vec(), b"http/1.1".to_vec()];
     let tls = Arc::new(tls).into();
-    builder.build(Connector(Arc::new(Opener { network: network.clone(), peer, tls, keep_alive })))
+    builder.build(SharedOpener(Arc::new(Opener {
+        network: network.clone(),
+        peer,
+        tls,
+        keep_alive,
+    })))
 }
 
 /// The client clones its connector for every request, so this is one pointer.
 #[derive(Clone)]
-pub(crate) struct Connector(Arc<Opener>);
+pub(crate) struct SharedOpener(Arc<Opener>);
 
 struct Opener {
     network: Arc<Network>,
@@ -91,7 +96,7 @@ struct Opener {
     keep_alive: Option<Arc<KeepAlive>>,
 }
 
-impl Service<Uri> for Connector {
+impl Service<Uri> for SharedOpener {
     type Response = TokioIo<Stream>;
     type Error = TransportError;
     type Future = BoxFuture<'static, Result<Self::Response, TransportError>>;

@@ -27,12 +27,11 @@ use std::net::SocketAddr;
 use std::sync::Arc;
 use std::time::Duration;
 
+use address::{Policy, Reach};
 use connectory_toolkit::{Origin, Transport};
+use dial::Network;
 use http::Uri;
 use ipnet::IpNet;
-
-use address::{Policy, Reach};
-use dial::Network;
 pub use proxy::{Bypass, Proxy};
 use route::{Clients, Route, Scope};
 

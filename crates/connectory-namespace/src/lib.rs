@@ -1,8 +1,9 @@
-//! Connectory's logic: catalog, connections, toolboxes, identity, vault, consent, approvals, audit,
-//! store, egress and the call pipeline.
+//! Connectory's logic, from the catalog to the call.
 //!
 //! Everything is a method of [`Namespace`] that checks its caller's role itself, so the REST API,
-//! the portal and `apply` cannot differ in what they permit. Start reading at `call`.
+//! the portal and `apply` cannot differ in what they permit. The price is one large type, whose
+//! methods are spread over folders by concept. `docs/architecture.md` shows their layers. Start
+//! reading at `call`.
 
 mod app;
 mod approval;

@@ -5,6 +5,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Duration;
 
+use connectory_egress::{Egress, EgressConfig, EgressError};
 use connectory_toolkit::{Connector, Origin};
 use tokio::time::timeout;
 use tokio_util::sync::CancellationToken;
@@ -29,7 +30,6 @@ use crate::telemetry::{Collector, Exporter, RequestScope};
 use crate::vault::Vault;
 use crate::vault::token::HashedToken;
 use crate::{Caller, Error, Result, Server, ServerName, audit, grant, identity};
-use connectory_egress::{Egress, EgressConfig, EgressError};
 
 const SWEEP_EVERY: Duration = Duration::from_secs(60);
 /// At shutdown: a little longer than an upstream has to answer a write.

@@ -18,7 +18,6 @@ mod tests;
 mod tool;
 
 pub use connector::Remote;
-
 use connectory_mcp::Implementation;
 use connectory_toolkit::TransportError;
 use http::{HeaderMap, StatusCode, Uri, header};

@@ -9,13 +9,12 @@ mod tests;
 use std::sync::OnceLock;
 
 use connectory_toolkit::{InputSchema, ToolError};
-use jsonschema::{PatternOptions, ValidationError};
-use serde::{Serialize, Serializer};
-use serde_json::{Number, Value, json};
-
 pub(crate) use explain::{listed, shortened};
+use jsonschema::{PatternOptions, ValidationError};
 pub use parse::parse;
 pub(crate) use parse::{MOST_VALUES, count_values};
+use serde::{Serialize, Serializer};
+use serde_json::{Number, Value, json};
 
 /// Exact arithmetic costs time by a number's digits and exponent. Every `f64` is within this.
 const MOST_DIGITS: usize = 400;

@@ -13,12 +13,11 @@ mod segments;
 mod tests;
 
 use connectory_toolkit::{Content, Reply};
-use serde::{Deserialize, Serialize};
-use serde_json::{Map, Value, json};
-
 pub use items::read_items;
 pub use lines::LineReader;
 pub use outline::outline;
+use serde::{Deserialize, Serialize};
+use serde_json::{Map, Value, json};
 
 /// What `read_reply` takes beside the handle.
 #[derive(Clone, Debug, Default, Deserialize)]

@@ -2,7 +2,7 @@
 
 use serde_json::{Map, Value, json};
 
-use super::path::Step;
+use super::path::Segment;
 use super::{Limit, Omission};
 use crate::schema::{Rewriter, branches, loosen, push_new};
 
@@ -16,11 +16,11 @@ pub(super) enum Change<'a> {
 pub(super) fn edit(
     rewriter: &mut Rewriter,
     schema: &mut Value,
-    steps: &[Step],
+    steps: &[Segment],
     change: Change<'_>,
     entered: &[Value],
 ) {
-    let Some((Step { name, .. }, rest)) = steps.split_first() else { return };
+    let Some((Segment { name, .. }, rest)) = steps.split_first() else { return };
     if !rewriter.place(schema).mentions(name) {
         return;
     }

@@ -3,7 +3,7 @@
 use connectory_toolkit::Arguments;
 use serde_json::Value;
 
-use super::path::{Step, Target};
+use super::path::{Segment, Target};
 use crate::arguments::shortened;
 
 pub(crate) fn check_path(schema: &Value, path: &str) -> Result<(), String> {
@@ -12,7 +12,7 @@ pub(crate) fn check_path(schema: &Value, path: &str) -> Result<(), String> {
 
 /// Finds a key that a lenient upstream would read as one on a path, and that a rule would miss.
 #[derive(PartialEq)]
-pub(crate) struct KeyGuard(Vec<Step>);
+pub(crate) struct KeyGuard(Vec<Segment>);
 
 impl KeyGuard {
     /// `None` if the schema already refuses whatever is sent at `path`.
@@ -25,7 +25,7 @@ impl KeyGuard {
     }
 }
 
-fn check_object(members: &Arguments, steps: &[Step]) -> Result<(), String> {
+fn check_object(members: &Arguments, steps: &[Segment]) -> Result<(), String> {
     let Some((step, rest)) = steps.split_first() else { return Ok(()) };
     if let Some(key) = members.keys().find(|key| step.is_imitated_by(key)) {
         return Err(format!("`{}` could be read as `{}`", shortened(key), step.name));
@@ -33,7 +33,7 @@ fn check_object(members: &Arguments, steps: &[Step]) -> Result<(), String> {
     members.get(&step.name).filter(|_| !rest.is_empty()).map_or(Ok(()), |it| check_value(it, rest))
 }
 
-fn check_value(value: &Value, steps: &[Step]) -> Result<(), String> {
+fn check_value(value: &Value, steps: &[Segment]) -> Result<(), String> {
     match value {
         Value::Object(members) => check_object(members, steps),
         Value::Array(items) => items.iter().try_for_each(|item| check_value(item, steps)),

@@ -11,14 +11,14 @@ mod spelling;
 mod tests;
 
 use connectory_toolkit::ToolError;
+use edit::{Change, edit};
+pub(crate) use keys::{KeyGuard, check_path};
+use path::{Segment, Target};
 use serde_json::{Map, Value, json};
+use spelling::Denied;
 
 use crate::arguments::{listed, shortened};
 use crate::schema::Rewriter;
-use edit::{Change, edit};
-pub(crate) use keys::{KeyGuard, check_path};
-use path::{Step, Target};
-use spelling::Denied;
 
 /// Rules by dotted path, such as `owner` or `body.assignee`. A path passes through arrays.
 #[derive(Default)]
@@ -55,7 +55,7 @@ pub struct Pins {
 #[derive(Debug)]
 struct Rule {
     path: String,
-    steps: Vec<Step>,
+    steps: Vec<Segment>,
     demand: Demand,
 }
 
@@ -306,7 +306,7 @@ fn is_empty(value: &Value) -> bool {
     }
 }
 
-fn set(parent: &mut Value, steps: &[Step], value: &Value) {
+fn set(parent: &mut Value, steps: &[Segment], value: &Value) {
     match (parent, steps) {
         (Value::Array(items), _) => items.iter_mut().for_each(|item| set(item, steps, value)),
         (Value::Object(members), [last]) => {

@@ -11,7 +11,7 @@ use crate::schema::{Declaration, Place, gather_definitions};
 const MOST_STEPS: usize = 64;
 
 #[derive(Debug, PartialEq)]
-pub(super) struct Step {
+pub(super) struct Segment {
     pub name: String,
     pub is_list: bool,
     stem: String,
@@ -19,7 +19,7 @@ pub(super) struct Step {
     lookalikes: Vec<String>,
 }
 
-impl Step {
+impl Segment {
     /// Whether `key` is another spelling of this step's name.
     pub(super) fn is_imitated_by(&self, key: &str) -> bool {
         key != self.name
@@ -30,7 +30,7 @@ impl Step {
 
 pub(super) struct Target<'a> {
     pub path: &'a str,
-    pub steps: Vec<Step>,
+    pub steps: Vec<Segment>,
     root: &'a Value,
     /// Empty inside a free-form object.
     declarations: Vec<Declaration<'a>>,
@@ -71,7 +71,7 @@ impl<'a> Target<'a> {
                 .map(str::to_owned)
                 .collect();
             let is_list = place.is_list();
-            target.steps.push(Step { name: name.to_owned(), is_list, stem, lookalikes });
+            target.steps.push(Segment { name: name.to_owned(), is_list, stem, lookalikes });
             parent = place;
         }
         Ok(target)

@@ -11,9 +11,8 @@ mod types;
 use std::collections::HashSet;
 
 use percent_encoding::percent_decode_str;
-use serde_json::Value;
-
 pub(crate) use rewrite::{Rewriter, branches, gather_definitions, loosen, push_new};
+use serde_json::Value;
 pub(crate) use types::Types;
 
 /// Keywords whose subschemas describe the same place or, the last two, the elements of an array there.

@@ -12,7 +12,6 @@ pub(crate) mod tests;
 
 use connectory_json::{compact, opens_container};
 use connectory_toolkit::{Content, Reply, ToolError};
-
 use cut::cut_text;
 pub(crate) use cut::{Cut, MARK, MOST_LARGE_MEMBERS, cut_json, step_to};
 pub use mask::Mask;

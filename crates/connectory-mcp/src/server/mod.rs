@@ -34,19 +34,17 @@ mod progress;
 mod response;
 mod result;
 
+pub use call::{Call, ElicitationAnswer, Retry, UrlElicitation};
 use http::HeaderMap;
 use http::header::ACCEPT;
-use serde_json::Value;
-
-pub use call::{Call, ElicitationAnswer, Retry, UrlElicitation};
 pub use listing::{Annotations, ListedTool, Listing, ToolList};
 pub use opening::Opening;
 pub use parse::{MAX_BATCH, MAX_DEPTH};
+use parse::{Messages, ParsedMessage};
 pub use progress::{EVENT_STREAM, ProgressToken, last_event};
 pub use response::{Body, Response, refusal};
 pub use result::{Item, ToolResult};
-
-use parse::{Messages, Step};
+use serde_json::Value;
 
 /// A valid request that only the server can answer.
 #[derive(Debug)]
@@ -78,7 +76,9 @@ impl<'a> Post<'a> {
 
     /// Present for a lone call whose client asks for reports, and can take a stream of them.
     pub fn progress_token(&self, headers: &HeaderMap) -> Option<ProgressToken> {
-        let Messages::Single(Step::Ask(Request::Call(call))) = &self.0 else { return None };
+        let Messages::Single(ParsedMessage::Ask(Request::Call(call))) = &self.0 else {
+            return None;
+        };
         let token: Value = call.meta.progress_token?.get().parse().ok()?;
         let mut accepted = headers.get_all(ACCEPT).iter().filter_map(|value| value.to_str().ok());
         let takes_events = accepted.any(|types| types.contains("text/event-stream"));
@@ -91,15 +91,15 @@ impl<'a> Post<'a> {
         answer: impl Fn(Request<'a>) -> F,
     ) -> Response {
         let steps = match self.0 {
-            Messages::Single(Step::Ask(request)) => return answer(request).await,
-            Messages::Single(Step::Settled(response)) => return *response,
+            Messages::Single(ParsedMessage::Ask(request)) => return answer(request).await,
+            Messages::Single(ParsedMessage::Settled(response)) => return *response,
             Messages::Batch(steps) => steps,
         };
         let mut responses = Vec::with_capacity(steps.len());
         for step in steps {
             responses.push(match step {
-                Step::Ask(request) => answer(request).await,
-                Step::Settled(response) => *response,
+                ParsedMessage::Ask(request) => answer(request).await,
+                ParsedMessage::Settled(response) => *response,
             });
         }
         response::batch(responses)

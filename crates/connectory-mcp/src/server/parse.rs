@@ -19,16 +19,16 @@ pub const MAX_BATCH: usize = 100;
 const LONGEST_ECHO: usize = 128;
 
 pub(super) enum Messages<'a> {
-    Single(Step<'a>),
-    Batch(Vec<Step<'a>>),
+    Single(ParsedMessage<'a>),
+    Batch(Vec<ParsedMessage<'a>>),
 }
 
-pub(super) enum Step<'a> {
+pub(super) enum ParsedMessage<'a> {
     Ask(Request<'a>),
     Settled(Box<Response>),
 }
 
-impl From<Response> for Step<'_> {
+impl From<Response> for ParsedMessage<'_> {
     fn from(response: Response) -> Self {
         Self::Settled(response.into())
     }
@@ -53,7 +53,7 @@ fn text(body: &[u8]) -> Result<&str, Fault> {
     Ok(text.trim_start_matches('\u{feff}'))
 }
 
-fn batch<'a>(headers: &HeaderMap, text: &'a str) -> Result<Vec<Step<'a>>, Fault> {
+fn batch<'a>(headers: &HeaderMap, text: &'a str) -> Result<Vec<ParsedMessage<'a>>, Fault> {
     let revision = announced(headers)?;
     if revision != Revision::V2025_03_26 {
         return Err(invalid(format!("MCP {revision} has no batches. Send one message a request.")));
@@ -65,7 +65,7 @@ fn batch<'a>(headers: &HeaderMap, text: &'a str) -> Result<Vec<Step<'a>>, Fault>
     }
     let messages: Vec<&RawValue> = serde_json::from_str(text).map_err(not_json)?;
     let steps = messages.into_iter().map(|json| match message(headers, json.get()) {
-        Step::Ask(Request::Open(opening)) => {
+        ParsedMessage::Ask(Request::Open(opening)) => {
             invalid("`initialize` cannot be part of a batch.").answer(opening.responder.id).into()
         }
         step => step,
@@ -73,7 +73,7 @@ fn batch<'a>(headers: &HeaderMap, text: &'a str) -> Result<Vec<Step<'a>>, Fault>
     Ok(steps.collect())
 }
 
-fn message<'a>(headers: &HeaderMap, text: &'a str) -> Step<'a> {
+fn message<'a>(headers: &HeaderMap, text: &'a str) -> ParsedMessage<'a> {
     let envelope: Envelope<'a> = match json::object(text) {
         Ok(envelope) => envelope,
         Err(error) if error.is_data() => {
@@ -92,7 +92,7 @@ fn classify<'a>(
     headers: &HeaderMap,
     envelope: &Envelope<'a>,
     valid_id: Option<&'a RawValue>,
-) -> Result<Step<'a>, Fault> {
+) -> Result<ParsedMessage<'a>, Fault> {
     if envelope.jsonrpc.and_then(json::string).as_deref() != Some("2.0") {
         return Err(invalid("`jsonrpc` must be \"2.0\"."));
     }
@@ -112,7 +112,7 @@ fn request<'a>(
     envelope: &Envelope<'a>,
     method: &str,
     id: &'a RawValue,
-) -> Result<Step<'a>, Fault> {
+) -> Result<ParsedMessage<'a>, Fault> {
     let params = match envelope.params() {
         Ok(params) => params,
         Err(error) => {
@@ -143,7 +143,7 @@ fn request<'a>(
             return Err(Fault::new(status, code::METHOD_NOT_FOUND, message));
         }
     };
-    Ok(request.map_or_else(|problem| responder.invalid_params(problem).into(), Step::Ask))
+    Ok(request.map_or_else(|problem| responder.invalid_params(problem).into(), ParsedMessage::Ask))
 }
 
 fn revision(headers: &HeaderMap, method: &str, params: &Params<'_>) -> Result<Revision, Fault> {

@@ -21,7 +21,7 @@ const BATCH_TIME: Duration = Duration::from_millis(20);
 const DECISIONS_KEPT: usize = 1024;
 
 pub(crate) struct ApprovalWriter {
-    steps: mpsc::UnboundedSender<Box<dyn Step>>,
+    steps: mpsc::UnboundedSender<Box<dyn QueuedChange>>,
     signals: Arc<Signals>,
 }
 
@@ -41,7 +41,7 @@ pub(super) struct Batch {
     has_events: bool,
 }
 
-trait Step: Send {
+trait QueuedChange: Send {
     fn apply<'a>(&'a mut self, batch: &'a mut Batch) -> BoxFuture<'a, sqlx::Result<()>>;
     fn answer(self: Box<Self>, committed: Result<(), Failure>);
 }
@@ -101,7 +101,7 @@ impl Batch {
     }
 }
 
-impl<F, T> Step for Queued<F, T>
+impl<F, T> QueuedChange for Queued<F, T>
 where
     T: Send,
     F: FnOnce(&mut Batch) -> BoxFuture<'_, sqlx::Result<T>> + Send,
@@ -121,7 +121,7 @@ where
     }
 }
 
-type Queue = mpsc::UnboundedReceiver<Box<dyn Step>>;
+type Queue = mpsc::UnboundedReceiver<Box<dyn QueuedChange>>;
 
 async fn write_steps(store: Store, mut queue: Queue, signals: Arc<Signals>) {
     while let Some(first) = queue.recv().await {
@@ -141,7 +141,7 @@ async fn write_steps(store: Store, mut queue: Queue, signals: Arc<Signals>) {
 /// Applies the one step in `steps`, and adds to them those that arrive meanwhile.
 async fn write_batch(
     store: &Store,
-    steps: &mut Vec<Box<dyn Step>>,
+    steps: &mut Vec<Box<dyn QueuedChange>>,
     queue: &mut Queue,
     signals: &Signals,
 ) -> sqlx::Result<()> {

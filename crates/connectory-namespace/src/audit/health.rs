@@ -9,7 +9,6 @@ use std::time::Duration;
 
 use connectory_toolkit::{ErrorCode, ToolError, abridged};
 use serde::Deserialize;
-
 use sqlx::AssertSqlSafe;
 
 use super::activity::is_failure;

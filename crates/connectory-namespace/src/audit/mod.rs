@@ -17,7 +17,6 @@ mod row;
 mod writer;
 
 pub use activity::ActivityHour;
-
 pub(crate) use health::sweep_failures_of_end_users;
 pub(crate) use health::sweep_failures_of_end_users;
 pub(crate) use log::{AuditLog, Slot, recorded_in_time};

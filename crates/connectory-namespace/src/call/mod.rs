@@ -23,6 +23,8 @@ pub mod waiting;
 use std::sync::Arc;
 use std::time::Instant;
 
+use connectory_controls::arguments;
+use connectory_controls::shape::mask_error;
 use connectory_toolkit::{
     Effect, ErrorCode, Progress, ProgressSink, Reply, Round, ToolError, Upstream,
 };
@@ -43,8 +45,6 @@ use crate::grant::Access;
 use crate::server::Served;
 use crate::vault::token;
 use crate::{Caller, Error, Namespace, Person, Result, Server, ShownRequest};
-use connectory_controls::arguments;
-use connectory_controls::shape::mask_error;
 
 /// Bytes for one value of the arguments, in all the copies that a gated call makes.
 const VALUE_WEIGHT: usize = 200;

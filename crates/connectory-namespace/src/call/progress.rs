@@ -1,10 +1,10 @@
 //! Reports of a call's progress on their way to its agent. Like a reply, they show no secret.
 
+use connectory_controls::shape::mask_error;
 use connectory_toolkit::{Progress, ToolError};
 use tokio::sync::mpsc::Sender;
 
 use crate::grant::Access;
-use connectory_controls::shape::mask_error;
 
 const LONGEST_MESSAGE: usize = 1024;
 

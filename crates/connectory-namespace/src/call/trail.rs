@@ -4,6 +4,7 @@ use std::sync::Arc;
 use std::time::Instant;
 
 use connectory_toolkit::{ErrorCode, Reply, ToolError};
+use connectory_toolkit::{abridged, visible};
 use serde_json::Value;
 
 use super::{CallError, question};
@@ -11,7 +12,6 @@ use crate::audit::{ASKED, Kind, OK, Record, Slot};
 use crate::server::Served;
 use crate::telemetry::{RequestScope, Span, meters};
 use crate::{Caller, Namespace, Server, ServerKind};
-use connectory_toolkit::{abridged, visible};
 
 const LONGEST_NAME: usize = 128;
 const LONGEST_ARGUMENTS: usize = 8 * 1024;

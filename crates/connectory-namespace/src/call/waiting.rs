@@ -6,6 +6,7 @@
 
 use std::time::Duration;
 
+use connectory_controls::arguments;
 use connectory_toolkit::{ErrorCode, Question, ToolError};
 use serde::{Deserialize, Serialize};
 use tokio::sync::Semaphore;
@@ -14,7 +15,6 @@ use crate::approval::{ApprovalProgress, CallAttempt};
 use crate::store::clock;
 use crate::vault::token;
 use crate::{Caller, Namespace, Result, ServerName};
-use connectory_controls::arguments;
 
 const PURPOSE: &str = "request_state";
 const QUESTION_PURPOSE: &str = "question_state";
@@ -58,7 +58,7 @@ pub enum Need {
 }
 
 #[derive(Debug, PartialEq)]
-pub enum Standing {
+pub enum WaitState {
     Waiting,
     /// The person has acted, or the link has lapsed. The pipeline knows which.
     Over,
@@ -138,17 +138,17 @@ impl Namespace {
     }
 
     /// Returns when the person has acted, when they have had their time, or at shutdown.
-    pub async fn hold(&self, wait: &Wait) -> Result<Standing> {
+    pub async fn hold(&self, wait: &Wait) -> Result<WaitState> {
         let deadline = tokio::time::Instant::now() + HOLD_FOR;
         let room = HOLDS.try_acquire();
         loop {
-            let standing = self.standing(wait).await?;
-            if standing == Standing::Over {
+            let state = self.wait_state(wait).await?;
+            if state == WaitState::Over {
                 // They may have acted at another replica.
                 self.catch_up().await?;
             }
             let may_stay = room.is_ok() && tokio::time::Instant::now() < deadline;
-            if standing != Standing::Waiting || !may_stay {
+            if state != WaitState::Waiting || !may_stay {
                 return Ok(standing);
             }
             if tokio::time::timeout(POLL_EVERY, self.draining.cancelled()).await.is_ok() {
@@ -157,37 +157,22 @@ impl Namespace {
         }
     }
 
-    pub async fn standing(&self, wait: &Wait) -> Result<Standing> {
+    pub async fn wait_state(&self, wait: &Wait) -> Result<WaitState> {
         self.feed.check_reachable()?;
         match wait.need {
-            Need::Consent => self.consent_standing(wait).await,
-            Need::Approval => self.approval_standing(wait).await,
+            Need::Consent if self.is_consent_awaited(wait.id(), wait.since).await? => {
+                Ok(WaitState::Waiting)
+            }
+            Need::Consent => Ok(WaitState::Over),
+            Need::Approval => self.approval_state(wait).await,
         }
     }
 
-    /// A grant that arrives by any other way ends the wait too.
-    async fn consent_standing(&self, wait: &Wait) -> Result<Standing> {
-        let open: Option<String> = sqlx::query_scalar(
-            "SELECT link.id FROM consent_links link
-             JOIN connections ON connections.id = link.connection_id
-             WHERE link.id = $1 AND link.expires_at > $2 AND NOT EXISTS (
-               SELECT 1 FROM grants WHERE grants.created_at >= $3
-               AND grants.id IN (connections.trust_id || '/',
-                                 connections.trust_id || '/' || link.user_name))",
-        )
-        .bind(wait.id())
-        .bind(clock::now())
-        .bind(wait.since)
-        .fetch_optional(self.store.readers())
-        .await?;
-        Ok(open.map_or(Standing::Over, |_| Standing::Waiting))
-    }
-
-    async fn approval_standing(&self, wait: &Wait) -> Result<Standing> {
+    async fn approval_state(&self, wait: &Wait) -> Result<WaitState> {
         Ok(match self.approval_progress(wait.id()).await? {
-            ApprovalProgress::Pending => Standing::Waiting,
-            ApprovalProgress::Over => Standing::Over,
-            ApprovalProgress::Used(attempt) => Standing::Spent(spent(&attempt)),
+            ApprovalProgress::Pending => WaitState::Waiting,
+            ApprovalProgress::Over => WaitState::Over,
+            ApprovalProgress::Used(attempt) => WaitState::Spent(spent(&attempt)),
         })
     }
 }

@@ -2,8 +2,9 @@
 
 use indexmap::IndexMap;
 
-use super::{Affected, grants};
+use super::Affected;
 use crate::connection::{AppUse, DependencyState, dependency_states};
+use crate::grant::of_connection;
 use crate::store::Db;
 use crate::{Result, ToolDiff};
 
@@ -23,7 +24,7 @@ pub(super) async fn since(
         }
         let mut stranded_grants = Vec::new();
         if matches!(before.app, AppUse::Served(_)) && before.app != now.app {
-            stranded_grants = grants::holders(db, &now.project, &now.name).await?;
+            stranded_grants = of_connection::holders(db, &now.project, &now.name).await?;
         }
         if !tools.is_empty() || !stranded_grants.is_empty() {
             let (project, connection) = (now.project, now.name);

@@ -1,5 +1,6 @@
 //! The configuration document.
 
+use connectory_toolkit::DiscoveredTool;
 use indexmap::IndexMap;
 use serde::{Deserialize, Deserializer, Serialize};
 use serde_json::Value;
@@ -8,7 +9,6 @@ use utoipa::ToSchema;
 use crate::catalog::source::Tier;
 use crate::document::{is_default, or_empty};
 use crate::{AppDocument, ConnectionDocument, Error, OauthAppDocument, Result, ToolboxDocument};
-use connectory_toolkit::DiscoveredTool;
 
 /// What `connectory apply` makes true.
 #[derive(Debug, Deserialize, ToSchema)]

@@ -9,10 +9,11 @@ use indexmap::IndexMap;
 use serde::Serialize;
 use serde_json::{Map, Value, json};
 
-use super::{CatalogSource, KeptDefinition, Scope, grants};
+use super::{CatalogSource, KeptDefinition, Scope};
 use crate::catalog::source::Tier;
 use crate::catalog::{self, Added, ConnectorSummary, DefinitionFiles, overlay};
 use crate::connection::{self, AppUse, CLIENT_SECRET, Saved, Snapshot};
+use crate::grant::of_connection;
 use crate::{
     ConnectionDocument, Error, Namespace, OauthApp, Person, Project, Result, Role, ServerName,
     ToolboxDocument, app,
@@ -154,7 +155,7 @@ impl Export<'_> {
         snapshot: &Snapshot,
         document: &ConnectionDocument,
     ) -> Result<(bool, Vec<String>)> {
-        let shared = grants::shared(self.namespace, snapshot).await?;
+        let shared = of_connection::shared(self.namespace, snapshot).await?;
         let kind = document.auth_kind();
         if !kind.is_oauth() {
             let held = shared.map(|grant| grant.credential()).unwrap_or_default();

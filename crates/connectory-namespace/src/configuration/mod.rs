@@ -11,7 +11,6 @@ mod apply;
 mod apps;
 mod document;
 mod export;
-mod grants;
 mod plan;
 mod project;
 mod schema;

@@ -7,9 +7,10 @@ use connectory_toolkit::unknown;
 use indexmap::IndexMap;
 
 use super::sources::{Kept, KeptByConnection, read_source};
-use super::{ApplyOptions, Kind, Plan, PlannedChange, ProjectSection, Verb, at, grants};
+use super::{ApplyOptions, Kind, Plan, PlannedChange, ProjectSection, Verb, at};
 use crate::catalog::Prepared;
 use crate::connection::{self, Draft, Inputs, Snapshot};
+use crate::grant::of_connection;
 use crate::store::edit::Edit;
 use crate::{
     ConnectionDocument, DEFAULT_PROJECT, Deleting, Error, Namespace, OauthAppDocument, Person,
@@ -218,14 +219,14 @@ impl ProjectWork {
         self.snapshots.insert(name.to_owned(), draft.snapshot.clone());
         let mut dropped_grants = Vec::new();
         if draft.outdated_trust().is_some() {
-            dropped_grants = grants::holders(edit.db(), &self.name, name).await?;
+            dropped_grants = of_connection::holders(edit.db(), &self.name, name).await?;
         }
         if !edit.put_connection(draft).await? {
             return Ok(());
         }
         if !dropped_grants.is_empty() {
             // A shared grant that the document supplies anew is no loss.
-            let left = grants::holders(edit.db(), &self.name, name).await?;
+            let left = of_connection::holders(edit.db(), &self.name, name).await?;
             dropped_grants.retain(|holder| !left.contains(holder));
         }
         let verb = Verb::saving(before.is_some());
@@ -247,7 +248,7 @@ impl ProjectWork {
     ) -> Result<()> {
         for (name, server) in std::mem::take(&mut self.connections) {
             if options.prune {
-                let dropped_grants = grants::holders(edit.db(), &self.name, &name).await?;
+                let dropped_grants = of_connection::holders(edit.db(), &self.name, &name).await?;
                 edit.delete_connection(&self.name, &name, Deleting::Force).await?;
                 let change =
                     self.change(Verb::Delete, Kind::Connection, &name, server.as_deref(), None);

@@ -2,6 +2,11 @@
 
 use std::sync::Arc;
 
+use connectory_controls::arguments::{LazyValidator, Validator};
+use connectory_controls::offer::{check_offered, offer_only, require};
+use connectory_controls::pins::{Pins, Rules, has_path};
+use connectory_controls::rules::ActionRules;
+use connectory_controls::shape::Selection;
 use connectory_toolkit::{
     Action, Arguments, BoundConnector, Connector, Effect, Statement, Tool, ToolError,
 };
@@ -9,11 +14,6 @@ use connectory_toolkit::{ActionOptions, HANDLE_PREFIX, tool_name};
 use serde_json::Value;
 
 use super::{ActionEntry, ConnectionDocument, RequireApproval};
-use connectory_controls::arguments::{LazyValidator, Validator};
-use connectory_controls::offer::{check_offered, offer_only, require};
-use connectory_controls::pins::{Pins, Rules, has_path};
-use connectory_controls::rules::ActionRules;
-use connectory_controls::shape::Selection;
 
 pub(crate) struct GovernedAction {
     /// The operation id.

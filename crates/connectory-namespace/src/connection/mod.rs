@@ -1,4 +1,9 @@
 //! Connections: a connector, its settings and its selected actions, as one managed MCP server.
+//!
+//! Saving does the slow and fallible work once: a `draft` checks the document against its connector
+//! and compiles an immutable `snapshot`, which is all that a call reads. The connection keeps its own
+//! excerpt of the definition, so no change to the catalog or at a service alters a tool. The price is
+//! that a manager must accept each update.
 
 mod auth;
 mod dependencies;
@@ -44,7 +49,6 @@ pub use update::{ConnectorUpdate, MissingAction};
 pub use view::{Connection, ConnectionDetail, Status};
 
 use self::row::Row;
-
 use crate::store::changes::Change;
 use crate::store::edit::Edit;
 use crate::{Caller, Error, Namespace, Person, Result, Revision, Role, Saving, Server, ServerName};
@@ -215,4 +219,10 @@ impl Edit<'_> {
         self.changed(Change::ConnectionDeleted(row.id));
         self.audit(project, "connection.delete", name).await
     }
+}
+
+/// For a connection that has been given a new grant. Says whether any still has this trust.
+pub(crate) async fn clear_failure(db: &mut crate::store::Db, trust_id: &str) -> Result<bool> {
+    let clear = sqlx::query("UPDATE connections SET failure = NULL WHERE trust_id = $1");
+    Ok(clear.bind(trust_id).execute(db).await?.rows_affected() > 0)
 }

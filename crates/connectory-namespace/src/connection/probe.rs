@@ -11,7 +11,6 @@ use utoipa::ToSchema;
 
 use super::row::Row;
 use super::{ActionEntry, Connection, ConnectionDocument, GovernedAction, Snapshot, auth};
-
 use crate::namespace::off_thread;
 use crate::{CallError, Namespace, Person, Result, Role, Server, ServerName};
 

@@ -4,6 +4,8 @@ use std::collections::{BTreeMap, HashSet};
 use std::ops::RangeInclusive;
 use std::sync::Arc;
 
+use connectory_controls::pins::has_path;
+use connectory_controls::shape::Mask;
 use connectory_toolkit::Binding;
 use connectory_toolkit::{
     AuthKind, BoundConnector, Connector, Credential, DiscoveredProvider, Discovery, Field, Origin,
@@ -20,8 +22,6 @@ use crate::catalog::ConnectorSummary;
 use crate::file::READ_REPLY;
 use crate::oauth_client::{App, Client, Provider};
 use crate::{Error, Result};
-use connectory_controls::pins::has_path;
-use connectory_controls::shape::Mask;
 
 const USUAL_REPLY_BYTES: usize = 65_536;
 const REPLY_BYTES: RangeInclusive<usize> = 64..=64 << 20;

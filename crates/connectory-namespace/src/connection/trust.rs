@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 
+use connectory_toolkit::is_loopback;
 use connectory_toolkit::{AuthKind, BoundConnector, GrantAddress, OauthProvider, Origin};
 use serde::{Deserialize, Serialize};
 use url::Url;
@@ -9,7 +10,6 @@ use url::Url;
 use super::ConnectionDocument;
 use crate::oauth_client::{Endpoints, permitted_origins};
 use crate::{Error, Result};
-use connectory_toolkit::is_loopback;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Trust {

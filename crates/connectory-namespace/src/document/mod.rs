@@ -1,4 +1,8 @@
 //! Reading what people write: errors that name the place, suggest a name and repeat no secret.
+//!
+//! The CLI, the REST API, the portal and `apply` all build the same documents and read them here. An
+//! unknown field is refused, so a misspelt restriction never passes for none. The price is that an
+//! older server cannot take a newer document.
 
 pub(crate) mod names;
 mod revision;
@@ -6,8 +10,6 @@ mod saving;
 
 use std::fmt;
 
-pub use self::revision::Revision;
-pub use self::saving::Saving;
 use connectory_toolkit::unknown;
 use secrecy::{ExposeSecret, SecretString};
 use serde::de::{DeserializeOwned, Error as _};
@@ -15,6 +17,8 @@ use serde::{Deserialize, Deserializer, Serialize};
 use serde_json::Value;
 use utoipa::ToSchema;
 
+pub use self::revision::Revision;
+pub use self::saving::Saving;
 use crate::{Error, Result};
 
 pub fn parse<T: DeserializeOwned>(document: Value) -> Result<T> {

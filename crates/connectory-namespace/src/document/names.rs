@@ -1,7 +1,8 @@
 //! Which names people may give to things.
 
-use crate::{Error, Result};
 use connectory_toolkit::is_hidden;
+
+use crate::{Error, Result};
 
 const LONGEST_NAME: usize = 79;
 const LONGEST_USER_NAME: usize = 254;

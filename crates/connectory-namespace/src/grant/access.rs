@@ -4,6 +4,7 @@
 use std::sync::{Arc, LazyLock, OnceLock};
 
 use async_trait::async_trait;
+use connectory_controls::shape::Mask;
 use connectory_toolkit::{
     Credential, CredentialRefresher, CredentialResolver, ErrorCode, Origin, ToolError,
 };
@@ -12,7 +13,6 @@ use super::refresh::Setback;
 use super::{Grant, GrantId};
 use crate::connection::{Amendments, Snapshot};
 use crate::{Caller, Namespace};
-use connectory_controls::shape::Mask;
 
 /// For a connection whose auth kind is `none`.
 static ANONYMOUS: LazyLock<Arc<Grant>> = LazyLock::new(Arc::default);

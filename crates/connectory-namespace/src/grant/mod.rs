@@ -1,32 +1,39 @@
 //! Grants: a sealed credential for one connection, one user's or shared.
+//!
+//! A grant hangs from its connection's trust id, which is replaced whenever the origins or the OAuth
+//! endpoints change. So no credential reaches a host that its owner did not agree to, even from a
+//! replica that lags, at the price that everyone consents again after such a change. `consent` makes
+//! grants, `access` lends one to a call, and `refresh` keeps it alive.
 
 mod access;
 pub(crate) mod consent;
 mod held;
 mod imported;
+pub(crate) mod of_connection;
 mod refresh;
 mod revocation;
 mod secrets;
 
 use std::sync::Arc;
 
-pub use self::consent::{
-    Callback, ConsentRequest, ConsentStep, Consented, END_USER_ATTEMPT_LIFETIME, EndUserRequest,
-    EndUserStep, NewConsentLink,
-};
-pub use self::imported::ImportedGrant;
+use connectory_controls::shape::Mask;
 use connectory_toolkit::Credential;
 use serde::{Deserialize, Serialize};
 use tokio::sync::Mutex;
 
 pub(crate) use self::access::Access;
+pub use self::consent::{
+    Callback, ConsentRequest, ConsentStep, Consented, END_USER_ATTEMPT_LIFETIME, EndUserRequest,
+    EndUserStep, NewConsentLink,
+};
 pub use self::held::GrantSummary;
 pub(crate) use self::held::SharedGrant;
+pub use self::imported::ImportedGrant;
 pub(crate) use self::refresh::release_leases;
 use self::secrets::Expiry;
 pub(crate) use self::secrets::{Secrets, typed_secrets};
 use crate::audit::{Kind, Record};
-use crate::connection::{Address, Snapshot};
+use crate::connection::{self, Address, Snapshot};
 use crate::store::Db;
 use crate::store::changes::Change;
 use crate::store::clock;
@@ -34,7 +41,6 @@ use crate::store::edit::Edit;
 use crate::vault::Table;
 use crate::vault::token;
 use crate::{Caller, Error, Namespace, Person, Result, Role, approval};
-use connectory_controls::shape::Mask;
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub(crate) struct GrantId {
@@ -185,9 +191,7 @@ impl Edit<'_> {
         id: &GrantId,
         secrets: &Secrets,
     ) -> Result<()> {
-        let still_trusted =
-            sqlx::query("UPDATE connections SET failure = NULL WHERE trust_id = $1");
-        if still_trusted.bind(&*id.trust).execute(self.db()).await?.rows_affected() == 0 {
+        if !connection::clear_failure(self.db(), &id.trust).await? {
             return Err(crate::grant::consent::connection_changed());
         }
         let sealed = self.namespace.vault.seal(Table::Grants, &id.stored(), secrets).await?;

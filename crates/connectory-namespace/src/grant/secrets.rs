@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 use std::time::Duration;
 
+use connectory_controls::shape::Mask;
 use connectory_toolkit::{AuthKind, Credential, Field, unknown};
 use serde::{Deserialize, Serialize};
 
@@ -11,7 +12,6 @@ use crate::document::Secret;
 use crate::identity::holds_own_key;
 use crate::oauth_client::{Client, Tokens};
 use crate::{Error, Result};
-use connectory_controls::shape::Mask;
 
 const LONGEST_SECRET: usize = 16 * 1024;
 /// A token is renewed this long before it expires, or for the last fifth of a shorter life.

@@ -6,6 +6,8 @@ use std::time::Duration;
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
 use bytes::Bytes;
+use connectory_controls::shape::Mask;
+use connectory_egress::Egress;
 use connectory_toolkit::{
     ClientAuth, Credential, OauthEndpoint, OauthProvider, Origin, Request, Transport,
     TransportError, receive, retry_after,
@@ -17,8 +19,6 @@ use url::Url;
 use super::address;
 use super::token_reply::{self, TokenError, Tokens};
 use crate::vault::token::pkce_challenge;
-use connectory_controls::shape::Mask;
-use connectory_egress::Egress;
 
 pub(crate) const TOKEN_TIMEOUT: Duration = Duration::from_secs(15);
 const LARGEST_REPLY: usize = 256 * 1024;

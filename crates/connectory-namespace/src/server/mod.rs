@@ -1,4 +1,7 @@
 //! What stands behind one MCP URL: a connection or a version of a toolbox, compiled and immutable.
+//!
+//! Calls, listings and comparisons see only a [`Server`], and so treat both alike. It is built once and
+//! replaced whole, which lets a call read it without a lock and costs a rebuild after every edit.
 
 pub(crate) mod diff;
 mod name;
@@ -6,21 +9,21 @@ pub(crate) mod search;
 
 use std::sync::{Arc, OnceLock};
 
-pub use self::diff::{AddedTool, ChangedTool, Difference, ToolDiff};
-pub use crate::document::Revision;
+use connectory_controls::arguments::LazyValidator;
 use connectory_mcp::server::{Annotations, ListedTool, ToolList};
 use connectory_toolkit::{Effect, InputSchema, Tool, unknown};
 use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
+pub use self::diff::{AddedTool, ChangedTool, Difference, ToolDiff};
 pub(crate) use self::name::Namesakes;
 pub use self::name::{ServerKind, ServerName};
 use crate::connection::{GovernedAction, Snapshot};
+pub use crate::document::Revision;
 use crate::file::{READ_REPLY, read_reply_tool};
 use crate::server::search::ToolSearch;
 use crate::{Caller, Error, Namespace, Result};
-use connectory_controls::arguments::LazyValidator;
 
 pub struct Server {
     pub(crate) name: ServerName,

@@ -2,12 +2,12 @@
 
 use std::sync::LazyLock;
 
+use connectory_controls::arguments::Validator;
 use connectory_search::{ToolIndex, ToolText};
 use connectory_toolkit::{Effect, InputSchema, Reply, Tool, ToolError};
 use serde_json::{Value, json};
 
 use crate::Server;
-use connectory_controls::arguments::Validator;
 
 pub(crate) const SEARCH: &str = "tool_search";
 pub(crate) const CALL: &str = "call_tool";

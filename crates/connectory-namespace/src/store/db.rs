@@ -18,7 +18,7 @@ use tokio_util::sync::CancellationToken;
 use super::failure::Failure;
 use super::{Dialect, PATIENCE};
 
-pub(super) type Step = Either<AnyQueryResult, AnyRow>;
+pub(super) type RowOrEnd = Either<AnyQueryResult, AnyRow>;
 
 pub(crate) struct Db {
     backend: Box<dyn AnyConnectionBackend>,
@@ -116,7 +116,7 @@ impl Db {
     pub(super) async fn run<'q>(
         &mut self,
         mut query: impl Execute<'q, Any>,
-    ) -> Result<Vec<Step>, Error> {
+    ) -> Result<Vec<RowOrEnd>, Error> {
         let arguments = query.take_arguments().map_err(Error::Encode)?;
         let persistent = query.persistent();
         let steps = self.backend.fetch_many(query.sql(), persistent, arguments);
@@ -126,15 +126,15 @@ impl Db {
 
 /// The steps of a query that was run to its end under one deadline.
 pub(super) fn streamed<'e>(
-    steps: impl Future<Output = Result<Vec<Step>, Error>> + Send + 'e,
-) -> BoxStream<'e, Result<Step, Error>> {
+    steps: impl Future<Output = Result<Vec<RowOrEnd>, Error>> + Send + 'e,
+) -> BoxStream<'e, Result<RowOrEnd, Error>> {
     steps.map_ok(|steps| stream::iter(steps).map(Ok)).try_flatten_stream().boxed()
 }
 
 impl<'c> Executor<'c> for &'c mut Db {
     type Database = Any;
 
-    fn fetch_many<'e, 'q: 'e, E>(self, query: E) -> BoxStream<'e, Result<Step, Error>>
+    fn fetch_many<'e, 'q: 'e, E>(self, query: E) -> BoxStream<'e, Result<RowOrEnd, Error>>
     where
         'c: 'e,
         E: 'q + Execute<'q, Any>,

@@ -10,18 +10,7 @@ use crate::StartError;
 
 /// A store's format is the number of these that it has run. A released one never changes.
 /// They are written for PostgreSQL; SQLite differs only in the names of two types.
-const MIGRATIONS: [&str; 2] = [
-    include_str!("0001.sql"),
-    concat!(
-        include_str!("0002/bounds.sql"),
-        include_str!("0002/people.sql"),
-        include_str!("0002/overlays.sql"),
-        include_str!("0002/connections.sql"),
-        include_str!("0002/approvals.sql"),
-        include_str!("0002/files.sql"),
-        include_str!("0002/apps.sql")
-    ),
-];
+const MIGRATIONS: [&str; 2] = [include_str!("0001.sql"), include_str!("0002.sql")];
 
 const FORMAT: &str = "SELECT COALESCE(MAX(version), 0) FROM format";
 

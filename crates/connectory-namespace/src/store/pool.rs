@@ -16,7 +16,7 @@ use tokio::runtime::Handle;
 use tokio::sync::{OwnedSemaphorePermit, Semaphore};
 use tokio::time::timeout;
 
-use super::db::{Step, streamed};
+use super::db::{RowOrEnd, streamed};
 use super::dial::{Dialer, Limits};
 use super::{Db, Dialect, PATIENCE};
 
@@ -173,7 +173,7 @@ impl DerefMut for Transaction {
 impl<'c> Executor<'c> for &'c Pool {
     type Database = Any;
 
-    fn fetch_many<'e, 'q: 'e, E>(self, query: E) -> BoxStream<'e, Result<Step, Error>>
+    fn fetch_many<'e, 'q: 'e, E>(self, query: E) -> BoxStream<'e, Result<RowOrEnd, Error>>
     where
         'c: 'e,
         E: 'q + Execute<'q, Any>,

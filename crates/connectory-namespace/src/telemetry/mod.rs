@@ -1,7 +1,7 @@
-//! What can be seen of a running namespace from outside: its readiness, metrics and traces.
+//! What an operator can see from outside: metrics, traces and readiness.
 //!
-//! None of it may slow a call down or show a secret. So labels are words of our own, spans exist
-//! only when there is a collector, and whatever cannot be delivered is dropped and counted.
+//! None of it may slow a call or fail one. So spans are made only when there is a collector, and are
+//! dropped when it cannot keep up. The audit, which must be whole, is apart from this.
 
 pub(crate) mod meters;
 mod otlp;

@@ -1,7 +1,6 @@
 //! The toolbox document.
 
 use serde::{Deserialize, Serialize};
-
 use utoipa::ToSchema;
 
 use crate::RequireApproval;

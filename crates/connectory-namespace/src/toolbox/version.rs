@@ -6,13 +6,13 @@
 use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
-use crate::server::search::ToolSearch;
 use connectory_toolkit::{Effect, InputSchema, Tool, unknown};
 use serde::{Deserialize, Serialize};
 
 use super::{ToolboxDocument, ToolboxEntry, naming};
 use crate::connection::{GovernedAction, Snapshot};
 use crate::server::Served;
+use crate::server::search::ToolSearch;
 use crate::{Error, RequireApproval, Result, Server, ServerName};
 
 const RENEW: &str = "a manager should save a new version of the toolbox and promote it";

@@ -1,4 +1,7 @@
 //! The REST API. Its OpenAPI description is generated from these handlers.
+//!
+//! A handler only takes a request apart and calls the namespace. The same description decides which
+//! parameters a route takes, so it cannot drift from the code, and an unknown one is refused.
 
 mod approvals;
 mod apps;

@@ -1,4 +1,7 @@
 //! The endpoints at which MCP clients sign in.
+//!
+//! They give HTTP and pages to the namespace's `oauth_server`. Most answer to anyone, so they have
+//! OAuth's own shape of error and not the REST API's.
 
 mod endpoints;
 mod page;

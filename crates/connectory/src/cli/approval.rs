@@ -42,7 +42,7 @@ pub(super) enum Command {
         #[arg(required = true, value_name = "ID")]
         ids: Vec<String>,
         #[command(flatten)]
-        standing: Standing,
+        standing: StandingFlags,
     },
     /// Refuse each of these calls
     Deny {
@@ -54,11 +54,11 @@ pub(super) enum Command {
     },
     /// See and end the approvals that cover further calls
     #[command(subcommand)]
-    Standing(StandingCommand),
+    StandingFlags(StandingCommand),
 }
 
 #[derive(Args)]
-pub(super) struct Standing {
+pub(super) struct StandingFlags {
     /// Also cover like calls for this long, at most a day
     #[arg(long = "for", value_name = "TIME", value_parser = value::duration, requires = "calls")]
     duration: Option<Duration>,
@@ -91,7 +91,10 @@ impl Command {
                 let query = Vec::from_iter(wait.map(|wait| ("wait", written(wait))));
                 out.show(&client.get(&route(["approvals", &id]).query(&query)?)?, describe)
             }
-            Self::Approve { ids, standing: Standing { duration: Some(duration), calls, vary } } => {
+            Self::Approve {
+                ids,
+                standing: StandingFlags { duration: Some(duration), calls, vary },
+            } => {
                 ensure!(ids.len() == 1, "A standing approval is given with one call, so name one.");
                 let terms = json!({ "for": written(duration), "calls": calls, "vary": vary });
                 decide(context, "approve", &ids, terms)
@@ -100,7 +103,7 @@ impl Command {
             Self::Deny { ids, reason } => {
                 decide(context, "deny", &ids, json!({ "reason": reason }))
             }
-            Self::Standing(command) => command.run(context),
+            Self::StandingFlags(command) => command.run(context),
         }
     }
 }
@@ -239,7 +242,7 @@ fn describe(approval: &Approval) -> String {
         ("Expires", time(approval.expires_at)),
         ("Decided by", or_blank(approval.decided_by.as_ref())),
         ("Covered by", or_blank(approval.covered_by.as_ref())),
-        ("Standing", or_blank(approval.standing.as_ref().map(reach))),
+        ("StandingFlags", or_blank(approval.standing.as_ref().map(reach))),
         ("Reason", or_blank(approval.reason.as_ref())),
         ("Page", approval.url.clone()),
     ]);

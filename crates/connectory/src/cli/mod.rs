@@ -1,4 +1,7 @@
 //! The command line. Apart from `serve`, `demo` and `host`, every command is a client of the REST API.
+//!
+//! So a command can do nothing that its key could not, and works the same against a server elsewhere.
+//! The price is that the server must be running.
 
 mod access;
 mod agents;

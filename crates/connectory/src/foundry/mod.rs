@@ -1,4 +1,7 @@
 //! Foundry's REST flow, translated onto the namespace. Nothing here has state of its own.
+//!
+//! Scripts written for Foundry should run with only a new address and key. Whatever they ask for that
+//! has no counterpart here is refused by name, since ignoring it could drop a restriction.
 
 mod connections;
 mod consent_links;

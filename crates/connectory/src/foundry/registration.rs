@@ -21,7 +21,7 @@ pub(super) struct Registration {
     description: Option<String>,
     state: Option<State>,
     authentication_mode: Option<Mode>,
-    connectors: Vec<Connector>,
+    connectors: Vec<RegisteredConnector>,
     policies: Option<Vec<Policy>>,
 }
 
@@ -40,7 +40,7 @@ enum Mode {
 /// The fields that are not read are captions for Foundry's portal.
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase", deny_unknown_fields)]
-struct Connector {
+struct RegisteredConnector {
     #[serde(alias = "connectorName")]
     name: Option<String>,
     connection_name: Option<String>,

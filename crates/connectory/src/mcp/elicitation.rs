@@ -4,7 +4,7 @@
 
 use connectory_mcp::server::{Call, ElicitationAnswer, Response, Retry, UrlElicitation};
 use connectory_namespace::CallError;
-use connectory_namespace::waiting::{Need, SentCall, Standing, Wait};
+use connectory_namespace::waiting::{Need, SentCall, Wait, WaitState};
 use connectory_toolkit::{ErrorCode, ToolError};
 
 use super::{Admitted, admit, failure, refused};
@@ -27,12 +27,15 @@ impl Admitted<'_> {
         };
         let is_declined =
             matches!(retry.answer, Some(ElicitationAnswer::Decline | ElicitationAnswer::Cancel));
-        let standing =
-            if is_declined { namespace.standing(&wait).await } else { namespace.hold(&wait).await };
-        match standing {
+        let state = if is_declined {
+            namespace.wait_state(&wait).await
+        } else {
+            namespace.hold(&wait).await
+        };
+        match state {
             Err(error) => return call.answer(&failure(&error.into())),
-            Ok(Standing::Spent(error)) => return call.answer(&failure(&error)),
-            Ok(Standing::Over) if !is_declined => {}
+            Ok(WaitState::Spent(error)) => return call.answer(&failure(&error)),
+            Ok(WaitState::Over) if !is_declined => {}
             Ok(_) if !is_declined && call.can_elicit() => return self.elicit(call, &wait),
             Ok(_) => return call.answer(&failure(&wait.into_error())),
         }
@@ -45,7 +48,7 @@ impl Admitted<'_> {
         let outcome = admitted.run(call, admitted.first_round(call)).await;
         // A twin of this retry may have spent the approval. Nobody should be asked for a second.
         if matches!(&outcome, Err(CallError::Failed(it)) if it.code == ErrorCode::ApprovalRequired)
-            && let Ok(Standing::Spent(error)) = namespace.standing(&wait).await
+            && let Ok(WaitState::Spent(error)) = namespace.wait_state(&wait).await
         {
             return call.answer(&failure(&error));
         }

@@ -1,4 +1,7 @@
 //! The MCP endpoint: Streamable HTTP in every revision, with no state kept per client.
+//!
+//! Whatever must outlast a request travels with the client, sealed, so any replica can take any request.
+//! The price is that the server can tell a client nothing between its requests.
 
 pub(crate) mod client_config;
 mod cors;

@@ -24,7 +24,7 @@ struct Running<F: Future> {
     reports: Receiver<Progress>,
 }
 
-enum Step<F: Future> {
+enum NextEvent<F: Future> {
     Report(Progress, Running<F>),
     End(Response),
 }
@@ -35,14 +35,14 @@ pub(super) async fn answer(
     token: ProgressToken,
 ) -> http::Response<Body> {
     let (first, running) = match start(admitted, body).step().await {
-        Step::Report(first, running) => (token.event(&first), running),
-        Step::End(response) => return response.map(Body::new),
+        NextEvent::Report(first, running) => (token.event(&first), running),
+        NextEvent::End(response) => return response.map(Body::new),
     };
     let rest = stream::unfold(Some((running, token)), |state| async move {
         let (running, token) = state?;
         Some(match running.step().await {
-            Step::Report(report, running) => (token.event(&report), Some((running, token))),
-            Step::End(response) => (last_event(&response), None),
+            NextEvent::Report(report, running) => (token.event(&report), Some((running, token))),
+            NextEvent::End(response) => (last_event(&response), None),
         })
     });
     let events = stream::iter([first]).chain(rest).map(Ok::<_, Infallible>);
@@ -72,15 +72,17 @@ fn start(
 }
 
 impl<F: Future<Output = Response>> Running<F> {
-    async fn step(mut self) -> Step<F> {
+    async fn step(mut self) -> NextEvent<F> {
         let report = tokio::select! {
             biased;
             Some(report) = self.reports.recv() => Some(report),
             () = &mut self.call => self.reports.try_recv().ok(),
         };
         match report {
-            Some(report) => Step::Report(report, self),
-            None => Step::End(self.call.as_mut().take_output().expect("the call has just ended")),
+            Some(report) => NextEvent::Report(report, self),
+            None => {
+                NextEvent::End(self.call.as_mut().take_output().expect("the call has just ended"))
+            }
         }
     }
 }

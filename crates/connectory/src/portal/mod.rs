@@ -1,4 +1,8 @@
 //! The pages that people use. They are rendered on the server, and work without script.
+//!
+//! Every form builds the same document that the REST API takes, and acts once however often it is
+//! sent. Script only spares a reload, which keeps the content security policy strict and costs a round
+//! trip for each step.
 
 mod account;
 mod activity;

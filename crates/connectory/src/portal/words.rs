@@ -4,7 +4,6 @@ use std::fmt::Display;
 
 use askama::Template;
 use askama::filters::HtmlSafe;
-
 use connectory_toolkit::AuthKind;
 use connectory_toolkit::{abridged, visible};
 use jiff::Timestamp;

@@ -1,4 +1,7 @@
 //! `connectory serve`: from flags to a running server, and back to a clean stop.
+//!
+//! Whatever can be wrong with the options or the store fails the start, before the port is opened. A
+//! stop lets writes finish and the audit drain, for a bounded time.
 
 mod client;
 mod listener;

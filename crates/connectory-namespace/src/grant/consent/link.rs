@@ -147,6 +147,24 @@ impl Namespace {
         Ok(expiries.into_iter().any(|expiry| expiry > clock::now()))
     }
 
+    /// A grant that arrives by any other way ends the wait too.
+    pub(crate) async fn is_consent_awaited(&self, link: &str, since: i64) -> Result<bool> {
+        let open: Option<String> = sqlx::query_scalar(
+            "SELECT link.id FROM consent_links link
+             JOIN connections ON connections.id = link.connection_id
+             WHERE link.id = $1 AND link.expires_at > $2 AND NOT EXISTS (
+               SELECT 1 FROM grants WHERE grants.created_at >= $3
+               AND grants.id IN (connections.trust_id || '/',
+                                 connections.trust_id || '/' || link.user_name))",
+        )
+        .bind(link)
+        .bind(clock::now())
+        .bind(since)
+        .fetch_optional(self.store.readers())
+        .await?;
+        Ok(open.is_some())
+    }
+
     pub(super) async fn open_link(&self, person: &Person, id: &str) -> Result<OpenLink> {
         let row: Option<(String, String, String, String, i64)> = sqlx::query_as(
             "SELECT user_name, project, name, return_to, expires_at

@@ -1,5 +1,6 @@
 //! The clients that have a row, and how an admin adds and removes them.
 
+use connectory_toolkit::visible;
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
@@ -13,7 +14,6 @@ use crate::store::clock;
 use crate::store::{Db, from_json, from_word, to_json};
 use crate::vault::token::{self, PlainToken};
 use crate::{Error, Namespace, Person, Result};
-use connectory_toolkit::visible;
 
 const LONGEST_NAME: usize = 200;
 const MOST_REDIRECT_URIS: usize = 20;

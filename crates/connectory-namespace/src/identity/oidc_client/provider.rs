@@ -3,6 +3,7 @@
 use std::pin::Pin;
 use std::time::Duration;
 
+use connectory_egress::Egress;
 use connectory_toolkit::{Transport, TransportError, is_loopback, receive};
 use openidconnect::core::{
     CoreAuthenticationFlow, CoreClient, CoreClientAuthMethod, CoreGenderClaim,
@@ -23,7 +24,6 @@ use super::rules::Claims;
 use crate::store::{from_json, to_json};
 use crate::vault::token::PlainToken;
 use crate::{Error, Result};
-use connectory_egress::Egress;
 
 const TIMEOUT: Duration = Duration::from_secs(15);
 const LARGEST_REPLY_MIB: usize = 1;

@@ -11,7 +11,6 @@ use connectory_namespace::{
 };
 
 use super::agent_setup::AgentSetup;
-
 use super::differences::{Conflict, Differences};
 use super::page::{Page, PageResult};
 use super::paging::Paged;

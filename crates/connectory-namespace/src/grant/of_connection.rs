@@ -1,7 +1,7 @@
 //! What a plan and an export need to know of a connection's grants.
 
+use super::Secrets;
 use crate::connection::Snapshot;
-use crate::grant::Secrets;
 use crate::store::Db;
 use crate::vault::Table;
 use crate::{Namespace, Result};
@@ -10,7 +10,7 @@ use crate::{Namespace, Result};
 const SHARED: &str = "(shared)";
 
 /// An app's end users stand as one, since they may be a million.
-pub(super) async fn holders(db: &mut Db, project: &str, connection: &str) -> Result<Vec<String>> {
+pub(crate) async fn holders(db: &mut Db, project: &str, connection: &str) -> Result<Vec<String>> {
     let users = sqlx::query_scalar::<_, Option<String>>(
         "SELECT DISTINCT COALESCE('(end users of ' || app || ')', user_name)
          FROM grants JOIN connections USING (trust_id) LEFT JOIN users ON users.name = user_name
@@ -20,7 +20,7 @@ pub(super) async fn holders(db: &mut Db, project: &str, connection: &str) -> Res
     Ok(users.into_iter().map(|user| user.unwrap_or_else(|| SHARED.to_owned())).collect())
 }
 
-pub(super) async fn shared(namespace: &Namespace, snapshot: &Snapshot) -> Result<Option<Secrets>> {
+pub(crate) async fn shared(namespace: &Namespace, snapshot: &Snapshot) -> Result<Option<Secrets>> {
     let row: Option<(String, Vec<u8>)> =
         sqlx::query_as("SELECT id, sealed FROM grants WHERE trust_id = $1 AND user_name IS NULL")
             .bind(&*snapshot.identity.trust_id)
