@@ -18,7 +18,6 @@ mod writer;
 
 pub use activity::ActivityHour;
 pub(crate) use health::sweep_failures_of_end_users;
-pub(crate) use health::sweep_failures_of_end_users;
 pub(crate) use log::{AuditLog, Slot, recorded_in_time};
 pub use query::{AuditEntry, AuditFilter, FAILED, LARGEST_AUDIT_PAGE};
 pub(crate) use query::{outcome_of, sweep};

@@ -149,10 +149,10 @@ impl Namespace {
             }
             let may_stay = room.is_ok() && tokio::time::Instant::now() < deadline;
             if state != WaitState::Waiting || !may_stay {
-                return Ok(standing);
+                return Ok(state);
             }
             if tokio::time::timeout(POLL_EVERY, self.draining.cancelled()).await.is_ok() {
-                return Ok(standing);
+                return Ok(state);
             }
         }
     }

@@ -134,6 +134,7 @@ impl Server {
             selected: read,
             fixed_schema: None,
             needs_approval: false,
+            gates_writes: false,
         };
         let name = ServerName::connection(&snapshot.identity.project, &snapshot.identity.name);
         Self::new(name, None, vec![snapshot.clone()], [served])
