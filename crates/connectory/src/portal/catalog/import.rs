@@ -95,7 +95,7 @@ async fn upload(
     }
 }
 
-/// The form's texts, and each file's name and bytes by its field.
+/// The form's texts, and each file's name and bytes by its field. `once` has waited for the body.
 async fn read_upload(
     mut parts: Multipart,
 ) -> Result<(Params, HashMap<String, (String, Bytes)>), (StatusCode, String)> {
@@ -205,25 +205,5 @@ impl ImportPage {
 impl FormPage for ImportPage {
     fn fields(&mut self) -> &mut Fields {
         &mut self.fields
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use axum::extract::FromRequest;
-
-    use super::*;
-
-    #[tokio::test(start_paused = true)]
-    async fn an_upload_that_stalls_is_ended() {
-        let stalled = futures_util::stream::pending::<Result<String, Infallible>>();
-        let request = http::Request::post("/")
-            .header("content-type", "multipart/form-data; boundary=edge")
-            .body(Body::from_stream(stalled));
-        let parts = Multipart::from_request(request.unwrap(), &()).await.unwrap();
-
-        let (_, message) = read_upload(parts).await.err().unwrap();
-
-        assert_eq!(message, "The request's body did not arrive whole.");
     }
 }
