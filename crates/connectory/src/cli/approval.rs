@@ -54,7 +54,7 @@ pub(super) enum Command {
     },
     /// See and end the approvals that cover further calls
     #[command(subcommand)]
-    StandingFlags(StandingCommand),
+    Standing(StandingCommand),
 }
 
 #[derive(Args)]
@@ -103,7 +103,7 @@ impl Command {
             Self::Deny { ids, reason } => {
                 decide(context, "deny", &ids, json!({ "reason": reason }))
             }
-            Self::StandingFlags(command) => command.run(context),
+            Self::Standing(command) => command.run(context),
         }
     }
 }
@@ -242,7 +242,7 @@ fn describe(approval: &Approval) -> String {
         ("Expires", time(approval.expires_at)),
         ("Decided by", or_blank(approval.decided_by.as_ref())),
         ("Covered by", or_blank(approval.covered_by.as_ref())),
-        ("StandingFlags", or_blank(approval.standing.as_ref().map(reach))),
+        ("Standing", or_blank(approval.standing.as_ref().map(reach))),
         ("Reason", or_blank(approval.reason.as_ref())),
         ("Page", approval.url.clone()),
     ]);

@@ -137,7 +137,7 @@ async fn a_rule_knows_the_app_and_the_end_user_and_no_user_or_role() {
     let when = r#"app == "shop" && end_user == "17" && size(user) + size(role) == 0"#;
     let mut document =
         shop.server.cli(["connection", "show", "notes"]).await.unwrap()["document"].take();
-    document["rules"] = json!([{"name": "not-17", "when": when, "then": "deny"}]);
+    document["rules"] = json!([{"reason": "not-17", "when": when, "then": "deny"}]);
     shop.server.update_connection("notes", document).await;
 
     assert!(

@@ -139,7 +139,7 @@ async fn a_pinned_argument_leaves_the_schema_and_is_refused_however_it_is_sent()
         (r#"{"body": {"p\u0061yer": "me"}}"#, "pinned"),
         (r#"{"body": {"PAYER": "me"}}"#, "pinned"),
         (r#"{"body": {"payer": "me"}, "body": {}}"#, "duplicate"),
-        (r#"{"body": "{\"payer\": \"me\"}"}"#, "an object"),
+        (r#"{"body": "{\"payer\": \"me\"}"}"#, "pinned"),
     ] {
         let reply = rest.post(call).body("application/json", arguments).await;
         assert_says(&reply.body, &["invalid_arguments", cause]);

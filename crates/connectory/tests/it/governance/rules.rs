@@ -66,7 +66,10 @@ async fn a_dry_run_and_the_console_show_the_verdict() {
 
     let browser = shop.alice.browser().await;
     let page = browser.open("/projects/default/servers/shop/try?tool=listOrders").await;
-    let form = page.press("Preview the request").set("store", "main").set("state", "all");
+    let form = page
+        .press("Preview the request")
+        .set("arguments.store", "main")
+        .set("arguments.state", "all");
     assert_says(&browser.submit(form).await.text(), &["The rule rules[2] asks about this call."]);
     assert!(shop.upstream.requests("*").is_empty());
 }

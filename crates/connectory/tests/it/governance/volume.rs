@@ -80,6 +80,19 @@ async fn a_standing_approval_is_given_seen_audited_and_ended() {
 }
 
 #[tokio::test]
+async fn a_standing_approval_does_not_repeat_a_write_whose_outcome_is_unknown() {
+    let shop = Shop::open(json!({})).await;
+    let id = approval_id(&shop.order("tea").await);
+    let terms = ["--for", "1h", "--calls", "5", "--vary", "body.item"];
+    shop.server.cli([&["approval", "approve", &id][..], &terms].concat()).await.unwrap();
+    shop.upstream.queue("*", Answer::drop_connection());
+
+    assert_eq!(shop.order("milk").await.error_code(), "outcome_unknown");
+    assert_eq!(shop.order("milk").await.error_code(), "approval_required");
+    assert_eq!(shop.orders_sent(), 1);
+}
+
+#[tokio::test]
 async fn the_page_tells_what_became_of_a_call() {
     let shop = Shop::open(json!({})).await;
     let browser = shop.server.person("admin").await.browser().await;

@@ -19,7 +19,7 @@ use super::network::Proxy;
 use super::service::{Service, add_consenting, connect};
 use super::{API, launch, note, refusal, restored, whoami};
 
-const FIRST_FORMAT: &str = "tests/stores/1";
+const PRESENT_FORMAT: u32 = 2;
 /// Grants are bound to an origin, so the store needs a fixed one. The proxy stands in for it.
 const UPSTREAM: &str = "http://127.0.0.1:7421";
 
@@ -46,11 +46,18 @@ async fn write_store(launch: Launch, to: &Path) {
 }
 
 #[tokio::test]
-async fn a_store_of_the_first_format_opens_with_all_that_it_held() {
-    let (store, service) = (Path::new(FIRST_FORMAT), Service::start().await);
+async fn a_store_of_every_format_opens_with_all_that_it_held() {
+    for format in 1..=PRESENT_FORMAT {
+        check_store(format).await;
+    }
+}
+
+async fn check_store(format: u32) {
+    let (store, service) =
+        (&Path::new("tests/stores").join(format.to_string()), Service::start().await);
     let proxy = Proxy::to(&service.recorder).await;
     let launch = launch().sqlite().args(["--proxy", &proxy.url]);
-    if env::var_os("CONNECTORY_TEST_WRITE_STORE").is_some() {
+    if format == PRESENT_FORMAT && env::var_os("CONNECTORY_TEST_WRITE_STORE").is_some() {
         write_store(launch.clone(), store).await;
     }
     let mut database = NamedTempFile::new().unwrap();
