@@ -91,7 +91,11 @@ impl RemoteAction {
             Ok(CallResult::Complete { content, annotations, structured, is_error: false }) => {
                 Ok(Reply {
                     incomplete: answered.stops_short,
-                    annotations,
+                    annotations: if annotations.iter().all(serde_json::Value::is_null) {
+                        Vec::new()
+                    } else {
+                        annotations
+                    },
                     ..reply(content, structured)
                 })
             }

@@ -25,8 +25,10 @@ async fn claims_and_client_addresses_are_neither_asked_for_nor_shown() {
 
 #[tokio::test]
 async fn a_filter_that_saw_one_page_says_where_to_go_on() {
-    let event =
-        json!({"status": {"value": "Started"}, "eventTimestamp": "2026-01-02T03:04:05.1234567Z"});
+    let yesterday =
+        (jiff::Timestamp::now() - jiff::SignedDuration::from_hours(24)).strftime("%F").to_string();
+    let at = format!("{yesterday}T03:04:05.1234567Z");
+    let event = json!({"status": {"value": "Started"}, "eventTimestamp": at});
     let pages = [ok(json!({"value": [event], "nextLink": "more"})), ok(json!({"value": []}))];
     let azure = Azure::new(pages);
     let mut arguments = json!({"subscriptionId": SUBSCRIPTION, "status": "Failed"});
@@ -35,7 +37,7 @@ async fn a_filter_that_saw_one_page_says_where_to_go_on() {
     assert!(warning.contains("newest 1 events") && warning.contains("03:04:05.1234567Z"));
     arguments["endTime"] = event["eventTimestamp"].clone();
     azure.call("list_activity_log", arguments).await.unwrap();
-    assert!(azure.query(1)["$filter"].contains("le '2026-01-02T03:04:0"));
+    assert!(azure.query(1)["$filter"].contains(&format!("le '{yesterday}T03:04:0")));
 }
 
 #[tokio::test]

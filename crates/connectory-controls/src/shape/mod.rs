@@ -54,7 +54,9 @@ pub fn screen(mut reply: Reply, select: Option<&Selection>, masks: &[&Mask]) -> 
         // A remote tool's text may be a mere sentence, with the fields in its structured result.
         (Some(_), Some(json)) if !reply.content.iter().any(is_json) => {
             reply.content.insert(0, Content::Json(json));
-            reply.annotations.insert(0, serde_json::Value::Null);
+            if !reply.annotations.is_empty() {
+                reply.annotations.insert(0, serde_json::Value::Null);
+            }
         }
         (None, Some(mut json)) => {
             masks.text(&mut json, Extent::Whole);

@@ -50,7 +50,10 @@ fn a_relay_gives_each_message_the_headers_of_its_revision() {
                 "capabilities": { "elicitation": { "url": {} } },
             });
             let opening = request(revision, "initialize", params).1.to_string();
-            let reply = post(&session.headers_for(&opening), &opening);
+            let mut reply = post(&session.headers_for(&opening), &opening);
+            if revision == Revision::V2025_11_25 {
+                reply.headers.insert("mcp-session-id", "a-session".parse().unwrap());
+            }
             session.observe(&reply.headers, &reply.text);
             assert_eq!(session.has_id(), revision == Revision::V2025_11_25);
             assert!(!session.headers_for(&opening).contains_key("mcp-session-id"));

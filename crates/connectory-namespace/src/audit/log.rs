@@ -65,12 +65,12 @@ pub(super) enum Entry {
 }
 
 impl Slot {
-    /// A record with a `call_id` completes the one that was written before the call was sent.
+    /// A record with a `call_id` completes the one that was written before the call was sent, and
+    /// has in its detail only what is to be added.
     pub(crate) fn fill(self, mut record: Record) {
-        // Arguments are stored before their call is sent, and must not pile up in an outage.
+        // Arguments must not pile up in an outage.
         let is_large = record.detail.as_ref().is_some_and(|detail| detail.len() > 256);
-        let is_stored = record.call_id.is_some() && record.outcome != super::ASKED;
-        if is_stored || (is_large && self.0.health().failure.is_some()) {
+        if is_large && self.0.health().failure.is_some() {
             record.detail = None;
         }
         self.0.held.fetch_add(1, Relaxed);

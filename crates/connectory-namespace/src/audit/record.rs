@@ -14,7 +14,7 @@ use crate::{Caller, Result};
 
 /// The outcome of anything that did not fail. A call that did has its error's code.
 pub(crate) const OK: &str = "ok";
-/// The outcome of a call whose tool asked instead of answering. Its detail gains the questions.
+/// The outcome of a call whose tool asked instead of answering.
 pub(crate) const ASKED: &str = "input_required";
 const LONGEST_PLAIN_NAME: usize = 128;
 

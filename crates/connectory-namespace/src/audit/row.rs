@@ -12,7 +12,7 @@ use sqlx::AssertSqlSafe;
 use super::{AuditEntry, Kind, Record};
 use crate::Result;
 use crate::store::clock;
-use crate::store::{Db, from_json, from_word, to_json};
+use crate::store::{Db, from_json, from_word};
 
 /// The records of one row are numbered within this distance of each other.
 pub(super) const LONGEST_FOLD: usize = 4096;
@@ -117,27 +117,21 @@ pub(crate) async fn insert_all(
 
 /// Completes the record that was written before this call was sent. Says whether there was one.
 pub(super) async fn settle(db: &mut Db, record: &Record) -> Result<bool, sqlx::Error> {
-    // Added to what is stored, which has what only the gate knew.
-    if let Some(cause) = record.cause() {
-        sqlx::query(
-            "UPDATE audit SET detail = substr(detail, 1, length(detail) - 1) || $2
-             WHERE call_id = $1 AND micros = 0",
-        )
-        .bind(record.call_id.as_deref())
-        .bind(format!(",\"error\":{}}}", to_json(&cause.error)))
-        .execute(&mut *db)
-        .await?;
-    }
-    let settle = "UPDATE audit SET outcome = $2, micros = $3, detail = COALESCE($4, detail)
-                  WHERE call_id = $1";
-    sqlx::query(settle)
-        .bind(record.call_id.as_deref())
-        .bind(record.outcome)
-        .bind(record.micros())
-        .bind(record.detail.as_deref())
-        .execute(db)
-        .await
-        .map(|settled| settled.rows_affected() > 0)
+    // Its detail holds only what came after, and is joined to the stored object once.
+    sqlx::query(
+        "UPDATE audit SET outcome = $2, micros = $3, detail = CASE
+           WHEN $4 = '' OR micros <> 0 THEN detail
+           WHEN COALESCE(detail, '{}') = '{}' THEN $4
+           ELSE substr(detail, 1, length(detail) - 1) || ',' || substr($4, 2) END
+         WHERE call_id = $1",
+    )
+    .bind(record.call_id.as_deref())
+    .bind(record.outcome)
+    .bind(record.micros())
+    .bind(record.detail.as_deref().unwrap_or_default())
+    .execute(db)
+    .await
+    .map(|settled| settled.rows_affected() > 0)
 }
 
 /// The first record's number, and a time of writing that never goes back, whatever the clocks do.

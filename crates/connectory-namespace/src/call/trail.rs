@@ -28,6 +28,7 @@ pub(super) struct Trail {
     span: Option<Arc<Span>>,
     /// Until then, `throttled` means that one of our own limits turned the call away.
     pub(super) has_left: bool,
+    has_ended: bool,
     has_arguments: bool,
 }
 
@@ -57,6 +58,7 @@ impl Trail {
             toolbox,
             span,
             has_left: false,
+            has_ended: false,
             has_arguments: false,
         })
     }
@@ -103,6 +105,7 @@ impl Trail {
         mut self,
         mut outcome: Result<Reply, ToolError>,
     ) -> Result<Reply, ToolError> {
+        self.drop_stored_detail();
         self.record().outcome = outcome.as_ref().map_or_else(|error| error.code.as_str(), |_| OK);
         // Calls that our own limits turn away are only counted, and must stay alike.
         if let Err(error) = &outcome
@@ -136,6 +139,13 @@ impl Trail {
         error
     }
 
+    /// The arguments of a call that was recorded before it was sent are in the audit already.
+    fn drop_stored_detail(&mut self) {
+        if !std::mem::replace(&mut self.has_ended, true) && self.record().call_id.is_some() {
+            self.record().detail = None;
+        }
+    }
+
     pub(super) fn record(&mut self) -> &mut Record {
         &mut self.entry.as_mut().expect("the entry stays until the trail is dropped").1
     }
@@ -143,6 +153,9 @@ impl Trail {
 
 impl Drop for Trail {
     fn drop(&mut self) {
+        if self.entry.is_some() {
+            self.drop_stored_detail();
+        }
         if let Some((slot, mut record)) = self.entry.take() {
             record.duration = self.started.elapsed();
             report(&record, self.span.as_deref());

@@ -128,7 +128,10 @@ fn the_content_tells_the_format() {
 #[test]
 fn a_source_without_a_connector_says_what_it_is() {
     let error = |name, bytes: &[u8]| find(name, bytes).unwrap_err().to_string();
-    assert_eq!(error("a.json", b"{}"), "a.json holds no OpenAPI or Swagger definition.");
+    assert_eq!(
+        error("a.json", b"{}"),
+        "a.json holds no OpenAPI or Swagger definition, and no GraphQL schema."
+    );
     assert!(error("a.tgz", &gzip(&tar(&Files::new()))).contains("holds no OpenAPI"));
     assert!(error("a.zip", b"PK\x03\x04").contains("is a ZIP archive"));
     assert!(error("a.json", b"{\n  \"a\": ]").starts_with("a.json, line 2, column "));
@@ -205,7 +208,7 @@ fn a_repository_gives_its_connectors_and_nothing_else() {
 fn a_tree_of_plain_documents_ignores_unrelated_files() {
     let utf16 = format!("\u{feff}{}", swagger("Wide"));
     let found = find_in(&[
-        file("a/billing.YML", "openapi: '3.0.3'\r\ninfo: {title: Billing}\r\npaths: {}\r\n"),
+        file("a/billing.YML", "openapi: '3.0.3'\r\ninfo: {title: Billing}\r\npaths: {/a: {}}\r\n"),
         vec![("a/wide.json".into(), utf16.encode_utf16().flat_map(u16::to_le_bytes).collect())],
         file("a/cut.json", r#"{"openapi": "3.1.0", "info": {"#),
         file("package.json", r#"{"dependencies": {"swagger": "2.1.0"}}"#),
@@ -225,7 +228,10 @@ fn a_broken_connector_fails_alone_and_says_where() {
     let [broken, sound, incomplete] = found.try_into().unwrap();
     assert!(failure(broken).starts_with("A/apiProperties.json, line "));
     assert_eq!(runnable(sound), [true]);
-    assert_eq!(failure(incomplete), "C holds no OpenAPI or Swagger definition.");
+    assert_eq!(
+        failure(incomplete),
+        "C holds no OpenAPI or Swagger definition, and no GraphQL schema."
+    );
 }
 
 #[test]

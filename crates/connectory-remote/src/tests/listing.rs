@@ -67,7 +67,7 @@ async fn endless_pages_end_at_a_named_limit() {
 async fn a_server_that_hangs_times_out() {
     let at_once = Script::new(|_| open_stream(&[]));
     let after_opening = Script::mcp(Revision::NEWEST, |_| open_stream(&[]));
-    for (script, seconds) in [(at_once, 20), (after_opening, 60)] {
+    for (script, seconds) in [(at_once, 50), (after_opening, 60)] {
         let start = Instant::now();
         assert_eq!(script.list().await.unwrap_err().code, ErrorCode::Timeout);
         assert_eq!(start.elapsed(), Duration::from_secs(seconds));

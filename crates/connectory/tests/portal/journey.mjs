@@ -76,7 +76,7 @@ try {
   const agent = new Client({ name: "journey", version: "1" });
   await agent.connect(new StreamableHTTPClientTransport(new URL(url), { requestInit: { headers } }));
   const { tools } = await agent.listTools();
-  assert.deepEqual(tools.map(({ name }) => name), ["userGetCurrent", "issueCreateIssue"]);
+  assert.deepEqual(tools.map(({ name }) => name), ["userGetCurrent", "issueCreateIssue", "read_reply"]);
   const write = { name: "issueCreateIssue", arguments: { repo: given.repository, body: { title: given.title } } };
 
   await page.goto(`${origin}/approvals`);

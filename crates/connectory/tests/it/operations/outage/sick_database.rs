@@ -55,7 +55,9 @@ async fn every_request_ends_and_writes_resume_after_silent_failovers() {
         });
         until_readiness_is(&server, 200).await;
         until_a_write_works(&agent).await;
-        assert_eq!(agent.call("ask", note("after")).await.error_code(), "approval_required");
+        // Asking uses other connections, each of which must first be found dead.
+        let ask = async || agent.call("ask", note("after")).await;
+        eventually(async || ask().await.error_code() == "approval_required").await;
     }
 
     let recorded = audit(&server, &["--tool", "write", "--outcome", "ok", "--limit", "9999"]).await;
