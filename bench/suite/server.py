@@ -104,7 +104,8 @@ class Server(Process):
     def sign_in(self, user: str = "admin") -> str:
         """The browser's cookie."""
         link = urlsplit(self.rest(f"/users/{user}/sign-in-links", {})["url"]).path
-        return str(self.send("POST", link)[0].headers["Set-Cookie"]).partition(";")[0]
+        cookies = self.send("POST", link)[0].headers.get_all("Set-Cookie", [])
+        return "; ".join(cookie.partition(";")[0] for cookie in cookies)
 
     def submit(self, url: str, cookie: str, **fields: str) -> str:
         """Opens a page, sends its form with its first button, and gives where that leads."""

@@ -90,11 +90,11 @@ try {
 
   await press("All approvals", "link");
   await press("Activity", "link");
-  await page.getByRole("row", { name: /issueCreateIssue gitea ok/ }).getByRole("link").click();
+  await page.getByRole("row", { name: /issueCreateIssue gitea Done/ }).getByRole("link").click();
   await shows(given.title);
 
   await page.goto(`${origin}/catalog-import`);
-  await page.getByLabel("File").setInputFiles(given.definition);
+  await page.getByLabel("File", { exact: true }).setInputFiles(given.definition);
   await press("Add to the catalog");
   await shows("The catalog is up to date");
   await inspect();
