@@ -10,7 +10,8 @@ from .report import row
 from .rig import Rig
 from .server import tool_call
 
-WAITING = 5000
+#: What one key may have in flight where a process can open 20,000 files.
+WAITING = 4000
 
 
 def ten_minutes(rig: Rig) -> None:
