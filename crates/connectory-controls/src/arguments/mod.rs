@@ -11,8 +11,8 @@ use std::sync::OnceLock;
 use connectory_toolkit::{InputSchema, ToolError};
 pub(crate) use explain::{listed, shortened};
 use jsonschema::{PatternOptions, ValidationError};
-pub use parse::parse;
-pub(crate) use parse::{MOST_VALUES, count_values};
+pub(crate) use parse::count_values;
+pub use parse::{MOST_VALUES, parse};
 use serde::{Serialize, Serializer};
 use serde_json::{Number, Value, json};
 

@@ -13,7 +13,7 @@ use super::shortened;
 const MOST_LEVELS: usize = 64;
 /// A value takes some eighty bytes in memory, though it may take two in the request, and an object
 /// takes twice that. With this many, the largest request stays under ten times its size.
-pub(crate) const MOST_VALUES: usize = 420_000;
+pub const MOST_VALUES: usize = 420_000;
 /// serde_json gives keys that start so a meaning, and would not read them back as keys.
 const RESERVED_PREFIX: &str = "$serde_json::private::";
 /// serde_json hands over a number that keeps its digits as a map with this key.

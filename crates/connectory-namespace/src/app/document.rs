@@ -2,9 +2,9 @@
 
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
-use connectory_toolkit::is_hidden;
+use connectory_toolkit::{is_hidden, is_loopback};
 use serde::{Deserialize, Serialize};
-use url::{Host, Url};
+use url::Url;
 use utoipa::ToSchema;
 
 use crate::document::or_empty;
@@ -150,12 +150,6 @@ fn checked_logo(written: &str) -> Result<String> {
 }
 
 fn check_return_url(written: &str) -> Result<()> {
-    let is_loopback = |url: &Url| match url.host() {
-        Some(Host::Domain(name)) => name == "localhost",
-        Some(Host::Ipv4(address)) => address.is_loopback(),
-        Some(Host::Ipv6(address)) => address.is_loopback(),
-        None => false,
-    };
     let problem = match Url::parse(written) {
         _ if written.len() > LONGEST_URL => "is too long",
         Err(_) => "is no URL",

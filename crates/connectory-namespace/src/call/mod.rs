@@ -48,8 +48,6 @@ use crate::{Caller, Error, Namespace, Person, Result, Server, ShownRequest};
 
 /// Bytes for one value of the arguments, in all the copies that a gated call makes.
 const VALUE_WEIGHT: usize = 200;
-/// Arguments with more are refused before they are parsed.
-const MOST_VALUES_WEIGHED: usize = 420_000;
 
 #[derive(Debug)]
 pub enum CallError {
@@ -143,7 +141,7 @@ impl Namespace {
         })?;
         // Whoever holds the text has counted that. Many small values weigh more than their text.
         let values = memchr::memchr3_iter(b',', b':', b'[', arguments.as_bytes()).count();
-        let weight = values.min(MOST_VALUES_WEIGHED) * VALUE_WEIGHT;
+        let weight = values.min(arguments::MOST_VALUES) * VALUE_WEIGHT;
         Ok(self.share(caller).admit(weight.max(arguments.len() * (JSON_WEIGHT - 1)))?)
     }
 
