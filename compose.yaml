@@ -27,7 +27,7 @@ services:
     restart: unless-stopped
     stop_grace_period: 150s
 
-  # Local MCP servers, with `docker compose --profile host up`. See docs/local-servers.md.
+  # Local MCP servers, with `docker compose --profile host up`. See docs/connectors/local-servers.md.
   host:
     profiles: [host]
     build:

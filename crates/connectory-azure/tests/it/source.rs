@@ -54,7 +54,7 @@ fn no_tool_can_create_or_delete() {
 #[test]
 fn the_manual_names_only_tests_that_exist() {
     let root = Path::new(env!("CARGO_MANIFEST_DIR"));
-    let manual = fs::read_to_string(root.join("../../docs/azure.md")).unwrap();
+    let manual = fs::read_to_string(root.join("../../docs/connectors/azure.md")).unwrap();
     let tables: Vec<_> = manual.split("| Behaviour | Tests |").skip(1).collect();
     let folders = ["tests/it", "../connectory/tests/it/azure"];
     assert_eq!(tables.len(), folders.len());

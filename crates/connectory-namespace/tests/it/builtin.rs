@@ -165,7 +165,7 @@ fn a_tenant_is_part_of_microsofts_endpoints() {
 
 #[test]
 fn the_manual_counts_each_ones_actions() {
-    let page = include_str!("../../../../docs/built-in-connectors.md");
+    let page = include_str!("../../../../docs/connectors/built-in-connectors.md");
     for (name, definition) in definitions() {
         assert!(page.contains(&format!("| `{name}` | {} |", definition.actions().len())), "{name}");
     }

@@ -49,7 +49,7 @@ async fn both_kinds_ask_for_arms_scope_and_renew_a_dead_token() {
 #[tokio::test]
 async fn the_documented_connections_are_saved_and_a_missing_tenant_is_named() {
     let server = start().await;
-    let page = include_str!("../../../../../docs/azure.md");
+    let page = include_str!("../../../../../docs/connectors/azure.md");
     let documents: Vec<_> =
         page.split("```yaml").skip(1).filter_map(|it| it.split("```").next()).collect();
     let create = |name, document: &str| {

@@ -125,7 +125,7 @@ async fn an_approver_reads_an_email_that_is_sent_encoded() {
 
 #[tokio::test]
 async fn the_guides_example_is_a_connector_whose_actions_run() {
-    let page = include_str!("../../../../../docs/adding-a-service.md");
+    let page = include_str!("../../../../../docs/contributing/adding-a-service.md");
     let example = page.split("```yaml").nth(1).unwrap().split("```").next().unwrap();
     let server = start().await;
     let report =
@@ -136,7 +136,7 @@ async fn the_guides_example_is_a_connector_whose_actions_run() {
 #[tokio::test]
 async fn the_documented_connection_takes_its_token_from_the_environment() {
     let (server, github) = (start().await, Recorder::start().await);
-    let page = include_str!("../../../../../docs/built-in-connectors.md");
+    let page = include_str!("../../../../../docs/connectors/built-in-connectors.md");
     let document = page.split("```yaml").nth(1).unwrap().split("```").next().unwrap();
     let create = server.command(["connection", "create", "code", "--from-file", "-"]);
     let create = create.args(["--base-url", github.url()]).env("GITHUB_TOKEN", "the-token");

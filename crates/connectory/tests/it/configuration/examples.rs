@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 
 use crate::{BINARY, start};
 
-const GUIDE: &str = include_str!("../../../../../docs/configuration-as-code.md");
+const GUIDE: &str = include_str!("../../../../../docs/managing/configuration-as-code.md");
 const SCHEMA: &str = include_str!("../../../../../docs/connectory.schema.json");
 
 /// Each fenced block's language and text.

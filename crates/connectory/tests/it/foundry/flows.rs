@@ -105,7 +105,8 @@ async fn the_azd_flow_works_with_our_command() {
 #[ignore = "needs curl and jq"]
 async fn the_guide_runs_as_written() {
     let server = start().await;
-    run_examples(&server, include_str!("../../../../../docs/moving-from-foundry.md")).await;
+    run_examples(&server, include_str!("../../../../../docs/managing/moving-from-foundry.md"))
+        .await;
 }
 
 #[tokio::test]
