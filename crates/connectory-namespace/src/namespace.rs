@@ -268,12 +268,8 @@ impl Namespace {
         &self,
         work: impl Future<Output = T> + Send + 'static,
     ) -> T {
-        let work = RequestScope::carry_into(work);
-        let task = match budget::is_heavy() {
-            true => self.tasks.spawn(budget::run_heavy(work)),
-            false => self.tasks.spawn(work),
-        };
-        joined(task.await)
+        let work = budget::Weight::current().run(RequestScope::carry_into(work));
+        joined(self.tasks.spawn(work).await)
     }
 
     async fn keep_tidy(self) {

@@ -15,8 +15,7 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError, Weak};
 use bytes::Bytes;
 use connectory_toolkit::{ErrorCode, ToolError};
 
-pub(crate) use self::heavy::is_heavy;
-pub use self::heavy::run_heavy;
+pub use self::heavy::Weight;
 pub(crate) use self::replies::MeteredTransport;
 use crate::{Caller, Namespace};
 

@@ -6,7 +6,7 @@ use std::pin::pin;
 use std::sync::Arc;
 use std::time::Duration;
 
-use connectory_namespace::run_heavy;
+use connectory_namespace::Weight;
 use hyper::body::{Body, Incoming};
 use hyper::server::conn::http1;
 use hyper::service::service_fn;
@@ -57,18 +57,18 @@ pub(super) async fn serve(
     loop {
         let has_room = clients.make_room();
         tokio::select! {
-                   accepted = accept(&listener), if has_room => clients.serve(accepted),
-                   () = sleep(PAUSE_IN_ACCEPTING), if !has_room => {}
-                   _ = seconds.tick() => {
-        clients.close_overdue();
-        clients.close_wasteful();
+            accepted = accept(&listener), if has_room => clients.serve(accepted),
+            () = sleep(PAUSE_IN_ACCEPTING), if !has_room => {}
+            _ = seconds.tick() => {
+                clients.close_overdue();
+                clients.close_wasteful();
+            }
+            Ok(grown) = growth.acquire_many(GROWTH_BETWEEN_CHECKS) => {
+                grown.forget();
+                clients.close_wasteful();
+            }
+            () = &mut stop => break,
         }
-                   Ok(grown) = growth.acquire_many(GROWTH_BETWEEN_CHECKS) => {
-                       grown.forget();
-                       clients.close_wasteful();
-                   }
-                   () = &mut stop => break,
-               }
     }
     drop(listener);
     if timeout(DRAIN_TIMEOUT, clients.shutdown.shutdown()).await.is_err() {
@@ -97,13 +97,12 @@ impl Clients {
         let watched = activity.clone();
         let service = service_fn(move |request: http::Request<Incoming>| {
             let (app, answering) = (app.clone(), watched.answer());
-            async move {
-                let response = match request.body().size_hint().upper() {
-                    Some(..=LARGEST_LIGHT_BODY) => app.answer(request).await,
-                    _ => answer_heavy(app, request).await,
-                };
-                Ok::<_, Infallible>(answering.with(response))
-            }
+            let weight = match request.body().size_hint().upper() {
+                Some(..=LARGEST_LIGHT_BODY) => Weight::Light,
+                _ => Weight::Heavy,
+            };
+            weight
+                .run(async move { Ok::<_, Infallible>(answering.with(app.answer(request).await)) })
         });
         let connection = self.shutdown.watch(self.http.serve_connection(stream, service));
         self.open.push((activity, tokio::spawn(connection)));
@@ -138,12 +137,4 @@ impl Clients {
         closing.for_each(|(_, task)| task.abort());
         self.open.len() < self.most
     }
-}
-
-/// Boxed, so that a light request does not carry its state.
-fn answer_heavy(
-    app: Arc<App>,
-    request: http::Request<Incoming>,
-) -> impl Future<Output = axum::response::Response> {
-    Box::pin(run_heavy(async move { app.answer(request).await }))
 }
