@@ -29,11 +29,14 @@ pub(super) struct Limits {
 impl Limits {
     /// The wait for a lock is shorter than a pause, or a frozen replica's sessions would inherit
     /// the lock one after another, and each keep it for a pause of its own.
+    ///
+    /// Compiling a query to machine code takes 40 ms, and PostgreSQL does it at each run of a trivial
+    /// one whose small tables it has never analysed.
     fn for_postgres(self) -> String {
         let (query, pause) = ((self.query - MARGIN).as_millis(), self.pause.as_millis());
         format!(
             "SET statement_timeout = {query}; SET idle_in_transaction_session_timeout = {pause};
-             SET lock_timeout = {}",
+             SET lock_timeout = {}; SET jit = off",
             pause * 4 / 5
         )
     }

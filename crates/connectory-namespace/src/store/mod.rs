@@ -80,7 +80,8 @@ impl Store {
                 let writer = pool(1, SQLITE);
                 (pool(4, SQLITE), writer.clone(), writer)
             }
-            Dialect::Postgres => (pool(8, USUAL), pool(7, USUAL), pool(1, AUDIT)),
+            // The log and the approvals each have one task that writes.
+            Dialect::Postgres => (pool(8, USUAL), pool(6, USUAL), pool(2, AUDIT)),
         };
         let reachable = Arc::new(true.into());
         let store = Self { dialect, dialer, readers, writers, audit, reachable };
