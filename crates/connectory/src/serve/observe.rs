@@ -92,6 +92,8 @@ impl Observed {
         let is_notable = match self.surface {
             Surface::Mcp => has_failed,
             Surface::Probe => false,
+            // A tool call is in the audit, whichever way it came.
+            Surface::Other if route.ends_with("/tools/{tool}/call") => has_failed,
             Surface::Other => has_failed || !self.method.is_safe(),
         };
         let (method, status) = (self.method.as_str(), status.as_u16());
