@@ -13,6 +13,7 @@ mod governance;
 mod graphql;
 #[cfg(target_os = "linux")]
 mod host;
+mod manual;
 mod operations;
 mod portal;
 mod remote;

@@ -8,8 +8,6 @@ mod files;
 use connectory_testbed::Account;
 use serde_json::Value;
 
-pub(crate) use self::examples::run_examples;
-
 async fn apply(account: &Account, file: &Value, flags: &[&str]) -> Result<Value, String> {
     account.command(["apply", &account.file("c.json", file.to_string())]).args(flags).json().await
 }

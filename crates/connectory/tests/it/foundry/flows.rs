@@ -4,7 +4,7 @@ use connectory_testbed::{Connectory, Gitea, Invocation};
 use serde_json::{Value, json};
 
 use super::argument_names;
-use crate::configuration::run_examples;
+use crate::manual::run_examples;
 use crate::start;
 
 async fn step(server: &Connectory, connector: &str, words: &[&str]) -> String {
