@@ -4,7 +4,7 @@ import { fileURLToPath } from "node:url";
 import { launch } from "./chromium.mjs";
 
 const given = JSON.parse(process.argv[2]);
-const { browser, page, press } = await launch(given.link, { viewport: { width: 1040, height: 720 } });
+const { browser, page, press } = await launch(given.link, { viewport: { width: 1160, height: 880 } });
 
 async function savePicture(part) {
   if (!process.env.SAVE_PICTURES) return;

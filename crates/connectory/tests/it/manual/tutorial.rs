@@ -62,8 +62,9 @@ async fn the_tutorial_leads_to_a_governed_agent_at_gitea() {
     let sign_in = reader.shell("connectory user sign-in-link alice").run().await.success();
     in_browser("approval", &sign_in, &link(&printed, "approvals")).await;
 
-    reader.follow(step(7)).await;
-    reader.follow(step(8)).await;
+    for number in 7..=9 {
+        reader.follow(step(number)).await;
+    }
     in_browser("activity", &server.log(), &port.url()).await;
 
     let issues = alice.api.get("/repos/alice/site/issues").await.json();
