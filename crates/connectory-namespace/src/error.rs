@@ -26,6 +26,9 @@ pub enum Error {
     Conflict(String),
     #[error("{0}")]
     TooLarge(String),
+    /// A limit on rate or memory, which a later try may be within.
+    #[error("{0}")]
+    Throttled(String),
     /// An edit was based on a revision that has been replaced.
     #[error("{0}")]
     Stale(String),
@@ -119,6 +122,7 @@ impl From<Error> for ToolError {
             Error::Unauthenticated(_) => ErrorCode::Unauthorized,
             Error::Forbidden(_) => ErrorCode::Forbidden,
             Error::NotFound(_) => ErrorCode::NotFound,
+            Error::Throttled(_) => ErrorCode::Throttled,
             _ => ErrorCode::UpstreamError,
         };
         Self::new(code, error.to_string())

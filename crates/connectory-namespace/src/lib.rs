@@ -34,7 +34,7 @@ pub use call::*;
 pub use catalog::*;
 pub use connection::*;
 pub use connectory_egress::{Bypass, EgressConfig, EgressError, Proxy};
-pub use document::Saving;
+pub use document::{Revision, Saving};
 pub use error::{Error, Result};
 pub use file::*;
 pub use grant::*;

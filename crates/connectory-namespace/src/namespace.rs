@@ -18,7 +18,6 @@ use crate::budget::{self, Budget, Capacity};
 use crate::catalog::{Catalog, ConnectorKinds};
 use crate::connection::Runtimes;
 use crate::file;
-use crate::grant::consent;
 use crate::grant::{Grant, GrantId};
 use crate::identity::{KeyUses, Rate};
 use crate::server::Namesakes;
@@ -48,7 +47,7 @@ pub struct Config {
     /// Per key and replica. Zero sets no limit.
     pub calls_per_second: u64,
     pub capacity: Capacity,
-    /// In bytes, for all kept replies and uploads. One user may fill a quarter of it.
+    /// In bytes, for all kept replies and uploads. One user may fill a quarter, and one app half.
     pub file_quota: u64,
     /// How long a person has to decide, and then the agent to repeat its call.
     pub approval_lifetime: Duration,
@@ -274,29 +273,31 @@ impl Namespace {
 
     async fn keep_tidy(self) {
         loop {
-            for outcome in [self.resume_rotation().await, self.sweep().await] {
-                outcome.unwrap_or_else(|error| error.log());
+            self.definitions.forget_all();
+            self.budget.sweep();
+            self.store.close_unused_connections().await;
+            if self.store.check_reachable().is_ok() {
+                self.sweep_store().await;
             }
             tokio::time::sleep(SWEEP_EVERY).await;
         }
     }
 
-    async fn sweep(&self) -> Result<()> {
-        self.definitions.forget_all();
-        self.runtimes.sweep(&self.store).await?;
-        self.budget.sweep();
-        self.store.close_unused_connections().await;
-        changes::sweep(&self.store).await?;
-        identity::sweep(&self.store).await?;
-        self.key_uses.write(&self.store).await?;
-        consent::sweep(&self.store).await?;
-        file::sweep(&self.store).await?;
-        self.sweep_approvals().await?;
-        self.sweep_apps().await?;
+    /// One step that keeps failing must not let the other steps' tables grow.
+    async fn sweep_store(&self) {
+        let log = |outcome: Result<()>| outcome.unwrap_or_else(|error| error.log());
+        log(self.resume_rotation().await);
+        log(self.runtimes.sweep(&self.store).await);
+        log(changes::sweep(&self.store).await);
+        log(identity::sweep(&self.store).await);
+        log(self.key_uses.write(&self.store).await);
+        log(file::sweep(&self.store).await);
+        log(self.sweep_approvals().await);
+        log(grant::sweep(&self.store).await);
+        log(self.sweep_apps().await);
         if let Some(retention) = self.config.audit_retention {
-            audit::sweep(&self.store, retention).await?;
+            log(audit::sweep(&self.store, retention).await);
         }
-        Ok(())
     }
 }
 

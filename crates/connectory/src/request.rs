@@ -72,6 +72,7 @@ pub(crate) fn status_of(error: &Error) -> StatusCode {
         Error::NotFound(_) => StatusCode::NOT_FOUND,
         Error::Conflict(_) | Error::Stale(_) => StatusCode::CONFLICT,
         Error::TooLarge(_) => StatusCode::PAYLOAD_TOO_LARGE,
+        Error::Throttled(_) => StatusCode::TOO_MANY_REQUESTS,
         Error::Upstream(_) => StatusCode::BAD_GATEWAY,
         Error::Database(_) => StatusCode::SERVICE_UNAVAILABLE,
         Error::Corrupt(_) => StatusCode::INTERNAL_SERVER_ERROR,

@@ -7,9 +7,10 @@ use serde::{Deserialize, Serialize};
 use url::Url;
 use utoipa::ToSchema;
 
+use crate::catalog::source::PNG_SIGNATURE;
 use crate::document::or_empty;
 use crate::store::{Db, to_json};
-use crate::{Error, Result, Revision, ServerKind, ServerName, connection, toolbox};
+use crate::{Error, Result, Revision, ServerKind, ServerName};
 
 const CALLS_PER_SECOND: u64 = 2000;
 const LONGEST_TITLE: usize = 80;
@@ -17,7 +18,6 @@ const LARGEST_LOGO: usize = 100 << 10;
 const MOST_RETURN_URLS: usize = 20;
 const LONGEST_URL: usize = 2000;
 const MOST_SERVERS: usize = 500;
-const PNG_SIGNATURE: &[u8] = b"\x89PNG\r\n\x1a\n";
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, ToSchema)]
 #[serde(default, deny_unknown_fields)]
@@ -113,12 +113,8 @@ fn listed_server(project: &str, entry: &str) -> Option<ServerName> {
 async fn with_kind(db: &mut Db, project: &str, typed: &str) -> Result<String> {
     let mut found = Vec::new();
     for entry in [typed.to_owned(), format!("connection:{typed}"), format!("toolbox:{typed}")] {
-        let Some(ServerName { name, kind, .. }) = listed_server(project, &entry) else { continue };
-        let exists = match kind {
-            ServerKind::Connection => connection::exists(db, project, &name).await?,
-            ServerKind::Toolbox { .. } => toolbox::exists(db, project, &name).await?,
-        };
-        found.extend(exists.then_some(entry));
+        let Some(server) = listed_server(project, &entry) else { continue };
+        found.extend(server.exists(db).await?.then_some(entry));
     }
     let problem = match &found[..] {
         [entry] => return Ok(entry.clone()),

@@ -1,13 +1,17 @@
 //! Finding and removing an app's end users.
 
+use std::collections::{BTreeMap, BTreeSet, HashMap};
+
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
+use sqlx::AssertSqlSafe;
 use utoipa::{IntoParams, ToSchema};
 
 use super::name::full_name;
 use super::{AppAccess, EndUserName, LoadedApp};
+use crate::connection::ConnectionRef;
 use crate::store::changes::Change;
-use crate::store::{Db, clock};
+use crate::store::{Db, clock, placeholders};
 use crate::vault::token::HashedToken;
 use crate::{Error, Namespace, Result, approval};
 
@@ -72,10 +76,7 @@ impl Namespace {
         .await?;
         let has_more = rows.len() > limit.into();
         rows.truncate(limit.into());
-        let mut users = Vec::new();
-        for (name, created_at) in rows {
-            users.push(EndUser::load(&mut db, &name, created_at).await?);
-        }
+        let users = EndUser::with_grants(&mut db, rows).await?;
         let next = users.last().filter(|_| has_more).map(|last| last.user.clone());
         Ok(EndUsers { users, next })
     }
@@ -84,7 +85,10 @@ impl Namespace {
         let (name, mut db) = (access.app.name_of(id)?, self.store.reader().await?);
         let found = sqlx::query_scalar("SELECT created_at FROM users WHERE name = $1").bind(&name);
         let created_at = found.fetch_optional(&mut *db).await?.ok_or_else(no_such_end_user)?;
-        EndUser::load(&mut db, &name, created_at).await
+        EndUser::with_grants(&mut db, vec![(name, created_at)])
+            .await?
+            .pop()
+            .ok_or_else(no_such_end_user)
     }
 
     /// Their tokens, grants, links and files go with their row.
@@ -133,28 +137,42 @@ impl Namespace {
 }
 
 impl EndUser {
-    async fn load(db: &mut Db, name: &str, created_at: i64) -> Result<Self> {
-        let rows: Vec<(String, i64)> = sqlx::query_as(
-            "SELECT name, CAST(1 AS BIGINT) FROM grants JOIN connections USING (trust_id)
-             WHERE user_name = $1
-             UNION SELECT name, 0 FROM consent_links link
+    /// From each one's full name and time of creation.
+    async fn with_grants(db: &mut Db, users: Vec<(String, i64)>) -> Result<Vec<Self>> {
+        if users.is_empty() {
+            return Ok(Vec::new());
+        }
+        let (names, now) = (placeholders(users.len()), users.len() + 1);
+        let query = sqlx::query_as(AssertSqlSafe(format!(
+            "SELECT user_name, trust_id, CAST(1 AS BIGINT) FROM grants WHERE user_name IN ({names})
+             UNION ALL SELECT user_name, trust_id, 0 FROM consent_links link
              JOIN unconfirmed_grants waiting ON link_id = link.id
-             JOIN connections ON connections.id = connection_id
-             WHERE user_name = $1 AND waiting.expires_at > $2
-             ORDER BY 1, 2 DESC",
-        )
-        .bind(name)
-        .bind(clock::now())
-        .fetch_all(db)
-        .await?;
-        let mut grants = Vec::from_iter(rows.into_iter().map(|(connection, is_usable)| {
+             WHERE user_name IN ({names}) AND waiting.expires_at > ${now} ORDER BY 3"
+        )));
+        let query = users.iter().fold(query, |query, (name, _)| query.bind(name));
+        let rows: Vec<(String, String, i64)> = query.bind(clock::now()).fetch_all(&mut *db).await?;
+        let trusts = BTreeSet::from_iter(rows.iter().map(|(_, trust_id, _)| trust_id.as_str()));
+        let connections = ConnectionRef::by_trust(db, trusts).await?;
+
+        // A grant that is usable comes later, and so hides one that waits to replace it.
+        let mut states = HashMap::<_, BTreeMap<_, _>>::new();
+        for (name, trust_id, is_usable) in rows {
+            let Some(connection) = connections.get(&trust_id) else { continue };
             let state =
                 if is_usable == 1 { GrantState::Connected } else { GrantState::Unconfirmed };
-            EndUserGrant { connection, state }
-        }));
-        grants.dedup_by(|later, first| later.connection == first.connection);
-        let user = EndUserName::parse(name).map_or(name, |it| it.id).to_owned();
-        Ok(Self { user, created_at: clock::timestamp(created_at), grants })
+            states.entry(name).or_default().insert(connection.name.clone(), state);
+        }
+        let end_user = |(name, created_at): (String, i64)| {
+            let states = states.remove(&name).into_iter().flatten();
+            Self {
+                user: EndUserName::parse(&name).map_or(&*name, |it| it.id).to_owned(),
+                created_at: clock::timestamp(created_at),
+                grants: states
+                    .map(|(connection, state)| EndUserGrant { connection, state })
+                    .collect(),
+            }
+        };
+        Ok(users.into_iter().map(end_user).collect())
     }
 }
 

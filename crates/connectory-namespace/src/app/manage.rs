@@ -92,7 +92,6 @@ impl Namespace {
         let (store, now) = (&self.store, clock::now());
         self.callers.forget_where(|_, caller| caller.has_expired());
         store.sweep("app_tokens", "expires_at < $1", now).await?;
-        store.sweep("unconfirmed_grants", "expires_at < $1", now).await?;
         // Tokens outlast the key that made them.
         store.sweep("app_keys", "expires_at < $1", clock::before(token::LONGEST_LIFETIME)).await?;
         audit::sweep_failures_of_end_users(store).await?;

@@ -82,7 +82,7 @@ impl LoadedApp {
             Some(listed) => listed.contains(name),
             None => {
                 name.kind == ServerKind::Connection
-                    && server.connections().iter().all(|it| it.has_grants_per_user())
+                    && server.connections().iter().all(|it| it.trust.per_user)
             }
         };
         reaches.then_some(()).ok_or_else(|| self.out_of_reach(&name.name))
@@ -93,12 +93,6 @@ impl LoadedApp {
             "The app `{}` may not use `{server}`. A manager can list it among the app's `servers`.",
             self.place().1
         ))
-    }
-}
-
-impl Snapshot {
-    fn has_grants_per_user(&self) -> bool {
-        self.trust.per_user && self.trust.needs_grant()
     }
 }
 
@@ -175,15 +169,12 @@ impl Namespace {
         name: &str,
     ) -> Result<Arc<Snapshot>> {
         let snapshot = self.snapshot(app.project(), name).await?;
-        if !snapshot.has_grants_per_user() {
+        if !snapshot.trust.per_user {
             return Err(Error::Conflict(format!("`{name}` has no grants per user.")));
         }
         let Some(listed) = &app.listed else { return Ok(snapshot) };
         for server in listed {
-            let server = match self.server(&Person::host(), server).await {
-                Err(error @ Error::Database(_)) => return Err(error),
-                other => other.ok(),
-            };
+            let server = self.server_if_sound(&Person::host(), server).await?;
             let mut connections = server.iter().flat_map(|it| it.connections());
             if connections.any(|it| it.identity.id == snapshot.identity.id) {
                 return Ok(snapshot);

@@ -6,6 +6,7 @@
 use connectory_toolkit::is_hidden;
 
 use super::LoadedApp;
+use crate::document::names::is_dots;
 use crate::{Error, Result};
 
 const LONGEST_ID: usize = 255;
@@ -25,13 +26,16 @@ impl<'a> EndUserName<'a> {
         let (app_id, id) = user.strip_prefix('(')?.split_once(") ")?;
         Some(Self { app_id, app: app_id.split_once('/')?.1, id })
     }
+
+    /// What the names of all its app's end users begin with.
+    pub(crate) fn app_prefix(self) -> String {
+        full_name(self.app_id, "")
+    }
 }
 
 impl LoadedApp {
     pub(crate) fn name_of(&self, id: &str) -> Result<String> {
-        // A URL cannot hold these two as a segment.
-        let is_dots = matches!(id, "." | "..");
-        if is_dots || !(1..=LONGEST_ID).contains(&id.len()) || id.chars().any(is_hidden) {
+        if is_dots(id) || !(1..=LONGEST_ID).contains(&id.len()) || id.chars().any(is_hidden) {
             let message = format!("An end user's id is 1 to {LONGEST_ID} bytes of visible text.");
             return Err(Error::in_field("user", message));
         }

@@ -25,19 +25,17 @@ pub(crate) async fn void_for_grant(
     user: Option<&str>,
 ) -> Result<()> {
     match user {
-        Some(user) => {
-            void(db, "connection_id = $2 AND user_name || '' = $3", &[connection, user]).await
-        }
+        Some(user) => void(db, "connection_id = $2 AND user_name = $3", &[connection, user]).await,
         None => void_for_connection(db, connection).await,
     }
 }
 
 pub(crate) async fn void_for_member(db: &mut Db, project: &str, user: &str) -> Result<()> {
-    void(db, "project || '' = $2 AND user_name || '' = $3", &[project, user]).await
+    void(db, "project || '' = $2 AND user_name = $3", &[project, user]).await
 }
 
 pub(crate) async fn void_for_user(db: &mut Db, user: &str) -> Result<()> {
-    void(db, "user_name || '' = $2", &[user]).await?;
+    void(db, "user_name = $2", &[user]).await?;
     // A later user of the same name has given none of these.
     let given = sqlx::query_scalar(
         "SELECT id FROM standing_approvals WHERE expires_at > $1 AND approved_by = $2",
@@ -49,13 +47,16 @@ pub(crate) async fn void_for_user(db: &mut Db, user: &str) -> Result<()> {
     Ok(())
 }
 
-/// In `condition`, a `||` keeps the planner off an index of the whole history.
+/// In `condition`, a `||` keeps the planner off an index of the whole history. Each open state has
+/// its own index by user.
 async fn void(db: &mut Db, condition: &'static str, values: &[&str]) -> Result<()> {
     // First, as the writer takes it, so that neither waits for a row that the other holds.
     AuditLog::lock(db).await?;
-    for (table, open) in
-        [("approvals", "state IN ('pending', 'approved') AND"), ("standing_approvals", "")]
-    {
+    for (table, open) in [
+        ("approvals", "state = 'pending' AND"),
+        ("approvals", "state = 'approved' AND"),
+        ("standing_approvals", ""),
+    ] {
         let sql = format!(
             "UPDATE {table} SET expires_at = $1 WHERE {open} expires_at > $1 AND {condition}"
         );

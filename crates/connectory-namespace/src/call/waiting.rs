@@ -12,7 +12,6 @@ use serde::{Deserialize, Serialize};
 use tokio::sync::Semaphore;
 
 use crate::approval::{ApprovalProgress, CallAttempt};
-use crate::store::clock;
 use crate::vault::token;
 use crate::{Caller, Namespace, Result, ServerName};
 
@@ -42,7 +41,6 @@ pub struct Wait {
     url: String,
     /// What an agent that cannot wait is told.
     message: String,
-    since: i64,
 }
 
 /// What is kept of a [`Question`] until its answers come.
@@ -75,7 +73,7 @@ impl Wait {
             _ => return None,
         };
         let (url, message) = (error.url.clone()?, error.message.clone());
-        Some(Self { need, url, message, since: clock::now() })
+        Some(Self { need, url, message })
     }
 
     pub fn need(&self) -> Need {
@@ -160,9 +158,7 @@ impl Namespace {
     pub async fn wait_state(&self, wait: &Wait) -> Result<WaitState> {
         self.feed.check_reachable()?;
         match wait.need {
-            Need::Consent if self.is_consent_awaited(wait.id(), wait.since).await? => {
-                Ok(WaitState::Waiting)
-            }
+            Need::Consent if self.is_consent_awaited(wait.id()).await? => Ok(WaitState::Waiting),
             Need::Consent => Ok(WaitState::Over),
             Need::Approval => self.approval_state(wait).await,
         }

@@ -11,7 +11,7 @@ use sqlx::AssertSqlSafe;
 use utoipa::ToSchema;
 
 use crate::namespace::off_thread;
-use crate::store::{from_json, to_json};
+use crate::store::{from_json, placeholders, to_json};
 use crate::{Error, Namespace, Person, Result};
 
 /// Far below what either database lets one statement bind.
@@ -77,11 +77,10 @@ impl Namespace {
     ) -> Result<HashMap<String, ConnectorOutline>> {
         let mut outlines = HashMap::new();
         for names in names.chunks(NAMES_PER_QUERY) {
-            let places = Vec::from_iter((1..=names.len()).map(|number| format!("${number}")));
             let mut query = sqlx::query_as::<_, (String, String, String)>(AssertSqlSafe(format!(
                 "SELECT name, auth, outline FROM connectors JOIN definitions USING (digest)
                  WHERE name IN ({})",
-                places.join(", ")
+                placeholders(names.len())
             )));
             for name in names {
                 query = query.bind(*name);

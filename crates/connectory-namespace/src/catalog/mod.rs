@@ -11,6 +11,7 @@ mod import;
 mod inline;
 mod inputs;
 mod kinds;
+mod merge;
 pub(crate) mod overlay;
 mod own;
 mod packed;
@@ -258,11 +259,14 @@ pub(crate) async fn actions(db: &mut Db, digest: &str) -> Result<Vec<ActionSumma
 }
 
 pub(crate) async fn drop_unused_definitions(db: &mut Db) -> Result<()> {
-    sqlx::query(
-        "DELETE FROM definitions WHERE digest NOT IN (SELECT digest FROM connectors)
-         AND NOT EXISTS (SELECT 1 FROM connections WHERE connections.digest = definitions.digest)",
-    )
-    .execute(db)
-    .await?;
+    let unlisted = sqlx::query_scalar(
+        "SELECT digest FROM definitions WHERE digest NOT IN (SELECT digest FROM connectors)",
+    );
+    let unlisted: Vec<String> = unlisted.fetch_all(&mut *db).await?;
+    let in_use = connection::definitions_in_use(db).await?;
+    for digest in unlisted.iter().filter(|digest| !in_use.contains(digest)) {
+        let unused = sqlx::query("DELETE FROM definitions WHERE digest = $1").bind(digest);
+        unused.execute(&mut *db).await?;
+    }
     Ok(())
 }

@@ -4,8 +4,7 @@
 //! another's OAuth app or connections, and a consent page shows whose it is.
 
 use super::entry::Entry;
-use super::source::is_reserved;
-use super::source::{MAX_SOURCE_BYTES, Tier};
+use super::source::{MAX_SOURCE_BYTES, Tier, is_packed, is_reserved};
 use super::{ConnectorSummary, ImportOptions, Listed, Prepared, listed, unknown_connector};
 use crate::identity::{check_project, permitted_tiers};
 use crate::store::Db;
@@ -37,8 +36,7 @@ impl ImportOptions {
 
     /// Refuses an archive before it is unpacked, which can take a thousand times its size.
     pub(super) fn check_source(&self, bytes: &[u8]) -> Result<()> {
-        let is_gzip = bytes.starts_with(&[0x1f, 0x8b]);
-        if self.project.is_some() && (is_gzip || bytes.len() > LARGEST_DEFINITION) {
+        if self.project.is_some() && (is_packed(bytes) || bytes.len() > LARGEST_DEFINITION) {
             return Err(Error::invalid(format!(
                 "A project's connector is one definition of at most {} MiB, and not a folder or an \
                  archive.",

@@ -3,7 +3,7 @@
 use indexmap::IndexMap;
 
 use super::Affected;
-use crate::connection::{AppUse, DependencyState, dependency_states};
+use crate::connection::{DependencyState, OauthAppUse, dependency_states};
 use crate::grant::of_connection;
 use crate::store::Db;
 use crate::{Result, ToolDiff};
@@ -23,7 +23,7 @@ pub(super) async fn since(
             _ => {}
         }
         let mut stranded_grants = Vec::new();
-        if matches!(before.app, AppUse::Served(_)) && before.app != now.app {
+        if matches!(before.app, OauthAppUse::Served(_)) && before.app != now.app {
             stranded_grants = of_connection::holders(db, &now.project, &now.name).await?;
         }
         if !tools.is_empty() || !stranded_grants.is_empty() {

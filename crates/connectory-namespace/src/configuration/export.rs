@@ -12,7 +12,7 @@ use serde_json::{Map, Value, json};
 use super::{CatalogSource, KeptDefinition, Scope};
 use crate::catalog::source::Tier;
 use crate::catalog::{self, Added, ConnectorSummary, DefinitionFiles, overlay};
-use crate::connection::{self, AppUse, CLIENT_SECRET, Saved, Snapshot};
+use crate::connection::{self, CLIENT_SECRET, OauthAppUse, Saved, Snapshot};
 use crate::grant::of_connection;
 use crate::{
     ConnectionDocument, Error, Namespace, OauthApp, Person, Project, Result, Role, ServerName,
@@ -113,12 +113,12 @@ impl Export<'_> {
     /// saved again without them.
     async fn warn_of_refusals(&mut self, project: &str) -> Result<()> {
         let mut db = self.namespace.store.reader().await?;
-        for standing in connection::dependency_states(&mut db, Some(project)).await?.into_values() {
+        for state in connection::dependency_states(&mut db, Some(project)).await?.into_values() {
             let unserved = "The OAuth app for its connector serves other hosts. Give it a client \
                             of its own.";
-            let unserved = (standing.app == AppUse::Unserved).then(|| unserved.to_owned());
-            let name = standing.name;
-            self.warnings.extend(standing.tier_refusal.into_iter().chain(unserved).map(|reason| {
+            let unserved = (state.app == OauthAppUse::Unserved).then(|| unserved.to_owned());
+            let name = state.name;
+            self.warnings.extend(state.tier_refusal.into_iter().chain(unserved).map(|reason| {
                 format!("The connection `{project}/{name}` cannot be applied as it is. {reason}")
             }));
         }

@@ -65,12 +65,12 @@ impl ProjectWork {
         drop(db);
         let (mut connections, mut toolboxes) = (Servers::new(), Servers::new());
         for connection in connection_names {
-            let server = serving(namespace, person, ServerName::connection(&name, &connection));
-            connections.insert(connection, server.await?);
+            let server = ServerName::connection(&name, &connection);
+            connections.insert(connection, namespace.server_if_sound(person, &server).await?);
         }
         for toolbox in toolbox_names {
-            let server = serving(namespace, person, ServerName::toolbox(&name, &toolbox, None));
-            toolboxes.insert(toolbox, server.await?);
+            let server = ServerName::toolbox(&name, &toolbox, None);
+            toolboxes.insert(toolbox, namespace.server_if_sound(person, &server).await?);
         }
         Ok(Self {
             name,
@@ -328,16 +328,5 @@ impl ProjectWork {
 
     fn place(&self, part: &str, name: &str) -> String {
         format!("projects.{}.{part}.{name}", self.name)
-    }
-}
-
-async fn serving(
-    namespace: &Namespace,
-    person: &Person,
-    name: ServerName,
-) -> Result<Option<Arc<Server>>> {
-    match namespace.server(person, &name).await {
-        Err(error @ Error::Database(_)) => Err(error),
-        other => Ok(other.ok()),
     }
 }

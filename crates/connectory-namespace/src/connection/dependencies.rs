@@ -17,11 +17,11 @@ pub(crate) struct DependencyState {
     pub(crate) tools: Vec<String>,
     /// Why its calls are stopped.
     pub(crate) tier_refusal: Option<String>,
-    pub(crate) app: AppUse,
+    pub(crate) app: OauthAppUse,
 }
 
 #[derive(PartialEq)]
-pub(crate) enum AppUse {
+pub(crate) enum OauthAppUse {
     /// It needs no OAuth app, or its connector has none.
     None,
     /// It has the app's client, which has this id.
@@ -79,16 +79,20 @@ pub(super) fn stored_tier_refusal(
 }
 
 impl Row {
-    fn app_use(&self) -> Result<AppUse> {
+    fn app_use(&self) -> Result<OauthAppUse> {
         let Some((app, excerpt)) = self.app.as_ref().zip(self.excerpt.as_ref()) else {
-            return Ok(AppUse::None);
+            return Ok(OauthAppUse::None);
         };
         let findings = findings(&from_json(&self.summary)?, excerpt)?;
         let is_registered = findings.is_some_and(|it| it.client_id.is_some());
         if is_registered || !from_json::<ConnectionDocument>(&self.document)?.needs_oauth_app() {
-            return Ok(AppUse::None);
+            return Ok(OauthAppUse::None);
         }
         let (app, trust): (OauthApp, Trust) = (from_json(app)?, from_json(&self.trust)?);
-        Ok(if app.serves(&trust) { AppUse::Served(app.client_id) } else { AppUse::Unserved })
+        Ok(if app.serves(&trust) {
+            OauthAppUse::Served(app.client_id)
+        } else {
+            OauthAppUse::Unserved
+        })
     }
 }

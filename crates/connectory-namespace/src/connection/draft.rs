@@ -11,7 +11,7 @@ use super::headers::{self, HeaderSecrets};
 use super::row::{Row, StoredDependencies};
 use super::rules::check_rules;
 use super::secrets::{own_secrets, shared_grant};
-use super::snapshot::{Compiled, Dependencies, Sealed, knows_its_actions, tier_refusal};
+use super::snapshot::{Compiled, Dependencies, OwnSecrets, knows_its_actions, tier_refusal};
 use super::{ConnectionDocument, Snapshot, Trust, auth, globs};
 use crate::document::names;
 use crate::grant::Secrets;
@@ -66,7 +66,7 @@ pub(super) struct Previous {
     pub(super) row: Row,
     pub(super) document: ConnectionDocument,
     pub(super) trust: Trust,
-    pub(super) sealed: Sealed,
+    pub(super) sealed: OwnSecrets,
 }
 
 pub(crate) struct Draft {
@@ -235,6 +235,7 @@ impl Inputs {
         sealed.header_secrets =
             header_secrets.over(&document, kept_secrets.map(|it| &it.header_secrets))?;
         let shared_grant = shared_grant(&document, &compiled)?;
+        let same_trust = kept.as_ref().filter(|_| !self.needs_new_client);
         let row = Row {
             sealed: namespace.vault.seal(Table::Connections, &id, &sealed).await?,
             id,
@@ -243,7 +244,7 @@ impl Inputs {
             revision: previous.as_ref().map_or(1, |row| row.revision + 1),
             connector: document.connector.clone(),
             digest,
-            trust_id: kept.as_ref().map_or_else(token::new_id, |it| it.row.trust_id.clone()),
+            trust_id: same_trust.map_or_else(token::new_id, |it| it.row.trust_id.clone()),
             trust: to_json(&compiled.trust),
             tools: to_json(&Vec::from_iter(compiled.tools.values().map(|it| &it.name))),
             document: to_json(&document),
@@ -251,8 +252,8 @@ impl Inputs {
         };
         let has_new_secrets = kept_secrets != Some(&sealed);
         let is_changed = kept.is_none_or(|Previous { row: old, sealed: old_secrets, .. }| {
-            (old.digest, old.document, old.excerpt)
-                != (row.digest.clone(), row.document.clone(), row.excerpt.clone())
+            (&old.trust_id, &old.digest, &old.document, &old.excerpt)
+                != (&row.trust_id, &row.digest, &row.document, &row.excerpt)
                 || old_secrets != sealed
         });
         let snapshot =

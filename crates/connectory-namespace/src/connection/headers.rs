@@ -99,7 +99,7 @@ impl HeaderSecrets {
 
 impl ConnectionDocument {
     /// The entries of `secrets` that its headers name.
-    pub fn header_secrets(&self) -> impl Iterator<Item = &str> {
+    pub(crate) fn header_secrets(&self) -> impl Iterator<Item = &str> {
         self.headers.values().filter_map(|value| match value {
             HeaderDocument::Secret { secret } => Some(secret.as_str()),
             HeaderDocument::Text(_) => None,

@@ -6,7 +6,6 @@ use connectory_controls::shape::mask_error;
 use connectory_toolkit::{ActionSummary, Effect, ErrorCode, ToolError, Upstream};
 
 use super::discovery::{needs_grant, summaries};
-use super::outbound::Amendments;
 use super::row::Row;
 use super::{ConnectionDocument, ConnectorVersion, Inputs, Snapshot};
 use crate::{Error, Namespace, Person, Result, Role, Server, catalog};
@@ -79,8 +78,8 @@ impl Namespace {
         }
         let access =
             self.access(person, snapshot).await.map_err(|it| Error::Upstream(it.message))?;
-        let transport = self.egress.to(&snapshot.origins);
-        let amending = Amendments { headers: &snapshot.headers, address: None }.over(&transport);
+        let transport = self.egress.to(access.origins());
+        let amending = access.amendments().over(&transport);
         for (name, selected) in &snapshot.tools {
             let upstream = Upstream {
                 transport: amending.transport(),

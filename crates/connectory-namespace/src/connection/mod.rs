@@ -7,6 +7,7 @@
 
 mod auth;
 mod dependencies;
+mod differences;
 mod discovery;
 mod document;
 mod draft;
@@ -14,8 +15,10 @@ mod globs;
 mod governed_action;
 mod headers;
 mod inspect;
+mod lookup;
 mod outbound;
 mod probe;
+mod resave;
 mod revision;
 mod row;
 mod rules;
@@ -31,16 +34,18 @@ use std::sync::Arc;
 
 pub(crate) use auth::{CLIENT_ID, CLIENT_SECRET, binding, field_for};
 pub use connectory_controls::rules::{RuleDocument, Ruling};
-pub(crate) use dependencies::{AppUse, DependencyState, dependency_states};
+pub(crate) use dependencies::{DependencyState, OauthAppUse, dependency_states};
 pub use document::{
     ActionEntry, AuthDocument, ConnectionDocument, HeaderDocument, RequireApproval,
 };
 pub use draft::ConnectorVersion;
 pub(crate) use draft::{Draft, Inputs};
 pub(crate) use governed_action::GovernedAction;
+pub(crate) use lookup::{ConnectionRef, definitions_in_use, exists, made_from};
 pub(crate) use outbound::{Address, Amendments};
 pub use probe::ConnectionTest;
-pub(crate) use row::{Saved, Stored, exists, made_from, names, saved};
+pub(crate) use resave::clear_failure;
+pub(crate) use row::{Saved, Stored, names, saved};
 pub(crate) use runtime::{CallSlot, Runtimes};
 pub(crate) use snapshot::Snapshot;
 pub(crate) use trust::{Trust, trust_of};
@@ -51,7 +56,7 @@ pub use view::{Connection, ConnectionDetail, Status};
 use self::row::Row;
 use crate::store::changes::Change;
 use crate::store::edit::Edit;
-use crate::{Caller, Error, Namespace, Person, Result, Revision, Role, Saving, Server, ServerName};
+use crate::{Error, Namespace, Person, Result, Revision, Role, Saving, Server, ServerName};
 use crate::{approval, catalog, toolbox};
 
 /// Whether to delete a connection that a toolbox uses.
@@ -128,68 +133,6 @@ impl Namespace {
         let server = self.connection_server(&ServerName::connection(project, name)).await?;
         Ok(server.connections()[0].clone())
     }
-
-    /// Completes the selection of a service's tools that was waiting for a first grant.
-    pub(crate) async fn finish_selection(
-        &self,
-        caller: &Caller,
-        snapshot: &Snapshot,
-    ) -> Result<()> {
-        if snapshot.awaited_tools().is_none() {
-            return Ok(());
-        }
-        let place = (&*snapshot.identity.project, &*snapshot.identity.name);
-        let mut db = self.store.reader().await?;
-        let row = Row::load(&mut db, place.0, place.1).await?;
-        if row::findings(&snapshot.connector, &row.excerpt)?.is_none_or(|it| it.tools.is_some()) {
-            return Ok(());
-        }
-        let inputs = Inputs::load(self, &mut db, place, row.document()?, ConnectorVersion::Kept);
-        let inputs = inputs.await?.replacing(row.clone());
-        drop(db);
-        let failure = match self.save(caller, inputs).await {
-            Ok(()) => None,
-            // The save that won the race has its own selection, and no fault.
-            Err(Error::Conflict(_)) => return Ok(()),
-            Err(error) => Some(error.to_string()),
-        };
-        self.note_failure(&row.id, failure.as_deref()).await
-    }
-
-    /// Why the selection could not be completed, if it could not.
-    async fn note_failure(&self, id: &str, failure: Option<&str>) -> Result<()> {
-        let noted = sqlx::query("UPDATE connections SET failure = $2 WHERE id = $1");
-        noted.bind(id).bind(failure).execute(self.store.writers()).await?;
-        Ok(())
-    }
-
-    /// Replaces a client that Connectory registered and the provider has forgotten. Its grants go
-    /// with it, since no other client can renew them.
-    pub(crate) async fn register_again(&self, caller: &Caller, snapshot: &Snapshot) -> Result<()> {
-        let place = (&*snapshot.identity.project, &*snapshot.identity.name);
-        let mut db = self.store.reader().await?;
-        let row = Row::load(&mut db, place.0, place.1).await?;
-        let present = row::findings(&snapshot.connector, &row.excerpt)?.and_then(|it| it.client_id);
-        if present.as_ref() != snapshot.client.as_ref().map(|client| &client.id) {
-            return Ok(());
-        }
-        let inputs = Inputs::load(self, &mut db, place, row.document()?, ConnectorVersion::Kept);
-        let inputs = inputs.await?.replacing(row.clone()).with_new_client();
-        drop(db);
-        let draft = inputs.draft(self, caller).await?;
-        let mut edit = self.edit(caller).await?;
-        edit.put_connection(&draft).await?;
-        edit.drop_trust(&row.trust_id).await?;
-        edit.changed(Change::Everything);
-        edit.commit().await
-    }
-
-    async fn save(&self, author: &Caller, inputs: Inputs) -> Result<()> {
-        let draft = inputs.draft(self, author).await?;
-        let mut edit = self.edit(author).await?;
-        edit.put_connection(&draft).await?;
-        edit.commit().await
-    }
 }
 
 impl Edit<'_> {
@@ -208,6 +151,7 @@ impl Edit<'_> {
                 toolboxes.join("`, `")
             )));
         }
+        self.end_trust(&row.id, &row.trust_id).await?;
         sqlx::query("DELETE FROM connections WHERE id = $1")
             .bind(&row.id)
             .execute(self.db())
@@ -219,10 +163,4 @@ impl Edit<'_> {
         self.changed(Change::ConnectionDeleted(row.id));
         self.audit(project, "connection.delete", name).await
     }
-}
-
-/// For a connection that has been given a new grant. Says whether any still has this trust.
-pub(crate) async fn clear_failure(db: &mut crate::store::Db, trust_id: &str) -> Result<bool> {
-    let clear = sqlx::query("UPDATE connections SET failure = NULL WHERE trust_id = $1");
-    Ok(clear.bind(trust_id).execute(db).await?.rows_affected() > 0)
 }

@@ -4,12 +4,12 @@ use std::sync::Arc;
 
 use connectory_toolkit::{DiscoveredTool, Findings, StoredConnector, unknown};
 
-use super::snapshot::{Compiled, Dependencies, Identity, Sealed};
+use super::snapshot::{Compiled, Dependencies, Identity, OwnSecrets};
 use super::{ConnectionDocument, Snapshot};
 use crate::catalog::{self, ConnectorSummary, Listed};
 use crate::identity::{check_project, permitted_tiers};
 use crate::namespace::off_thread;
-use crate::oauth_client::StoredApp;
+use crate::oauth_client::StoredOauthApp;
 use crate::store::{Db, from_json};
 use crate::vault::{Table, Vault};
 use crate::{Error, Namespace, Result};
@@ -37,7 +37,7 @@ pub(super) struct Row {
 pub(super) struct StoredDependencies {
     pub(super) listed: Listed,
     is_permitted: bool,
-    app: Option<StoredApp>,
+    app: Option<StoredOauthApp>,
 }
 
 /// A connection that has been read, and not yet compiled.
@@ -108,7 +108,7 @@ impl Row {
         from_json(&self.document)
     }
 
-    pub(super) async fn open(&self, vault: &Vault) -> Result<Sealed> {
+    pub(super) async fn open(&self, vault: &Vault) -> Result<OwnSecrets> {
         vault.unseal(Table::Connections, &self.id, &self.sealed).await
     }
 }
@@ -117,11 +117,11 @@ impl StoredDependencies {
     pub(super) async fn load(db: &mut Db, project: &str, connector: &str) -> Result<Self> {
         let listed = catalog::listed(db, connector).await?;
         let is_permitted = permitted_tiers(db, project).await?.contains(&listed.summary.tier);
-        Ok(Self { listed, is_permitted, app: StoredApp::load(db, connector).await? })
+        Ok(Self { listed, is_permitted, app: StoredOauthApp::load(db, connector).await? })
     }
 
     pub(super) async fn open(self, vault: &Vault) -> Result<Dependencies> {
-        let app = StoredApp::open(self.app, vault).await?;
+        let app = StoredOauthApp::open(self.app, vault).await?;
         Ok(Dependencies { connector: self.listed.summary, is_permitted: self.is_permitted, app })
     }
 }
@@ -180,18 +180,7 @@ pub(super) fn findings(connector: &ConnectorSummary, excerpt: &str) -> Result<Op
     Ok(from_json::<StoredConnector>(excerpt)?.read()?)
 }
 
-/// The project and name of some connection that is made from `connector`.
-pub(crate) async fn made_from(db: &mut Db, connector: &str) -> Result<Option<(String, String)>> {
-    let any = sqlx::query_as("SELECT project, name FROM connections WHERE connector = $1 LIMIT 1");
-    Ok(any.bind(connector).fetch_optional(db).await?)
-}
-
 pub(super) async fn not_found(db: &mut Db, project: &str, name: &str) -> Result<Error> {
     check_project(db, project).await?;
     Ok(Error::NotFound(unknown("connection", name, names(db, project).await?)))
-}
-
-pub(crate) async fn exists(db: &mut Db, project: &str, name: &str) -> Result<bool> {
-    let found = sqlx::query("SELECT id FROM connections WHERE project = $1 AND name = $2");
-    Ok(found.bind(project).bind(name).fetch_optional(db).await?.is_some())
 }

@@ -32,7 +32,7 @@ impl Edit<'_> {
         }
 
         if let Some(trust_id) = draft.outdated_trust() {
-            self.drop_trust(trust_id).await?;
+            self.end_trust(&row.id, trust_id).await?;
         }
         self.store_built_in(&row.connector).await?;
         row.write(self.db()).await?;

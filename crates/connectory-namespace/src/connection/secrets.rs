@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use connectory_toolkit::AuthKind;
 
-use super::snapshot::{Compiled, Sealed};
+use super::snapshot::{Compiled, OwnSecrets};
 use super::{ConnectionDocument, auth};
 use crate::document::Secret;
 use crate::grant::{Secrets, typed_secrets};
@@ -14,9 +14,9 @@ use crate::{Error, Result};
 pub(super) fn own_secrets(
     document: &ConnectionDocument,
     compiled: &Compiled,
-    kept: Option<&Sealed>,
+    kept: Option<&OwnSecrets>,
     registered_secret: Option<String>,
-) -> Result<Sealed> {
+) -> Result<OwnSecrets> {
     let scheme = &compiled.binding.scheme;
     let mut sealed = kept.cloned().unwrap_or_default();
     if scheme.kind.is_oauth() && (kept.is_none() || !document.secrets.is_empty()) {

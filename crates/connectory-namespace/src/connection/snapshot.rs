@@ -20,7 +20,7 @@ use super::runtime::Runtime;
 use super::{ConnectionDocument, GovernedAction, Trust, auth, trust_of};
 use crate::catalog::ConnectorSummary;
 use crate::file::READ_REPLY;
-use crate::oauth_client::{App, Client, Provider};
+use crate::oauth_client::{Client, Provider, UnsealedOauthApp};
 use crate::{Error, Result};
 
 const USUAL_REPLY_BYTES: usize = 65_536;
@@ -69,7 +69,7 @@ pub(crate) struct Identity {
 
 /// A connection's own sealed secrets, as opposed to its grants'.
 #[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
-pub(super) struct Sealed {
+pub(super) struct OwnSecrets {
     pub(super) client_secret: Option<String>,
     pub(super) secrets: BTreeMap<String, String>,
     #[serde(default)]
@@ -91,7 +91,7 @@ pub(super) struct Compiled {
 pub(super) struct Dependencies {
     pub(super) connector: ConnectorSummary,
     pub(super) is_permitted: bool,
-    pub(super) app: Option<App>,
+    pub(super) app: Option<UnsealedOauthApp>,
 }
 
 impl Snapshot {
@@ -163,7 +163,7 @@ impl Compiled {
         self,
         identity: Identity,
         document: &ConnectionDocument,
-        sealed: Sealed,
+        sealed: OwnSecrets,
         dependencies: Dependencies,
     ) -> Result<Snapshot> {
         let Dependencies { connector, is_permitted, app } = dependencies;

@@ -41,6 +41,6 @@ pub(crate) fn check_user_name(name: &str) -> Result<()> {
 }
 
 /// URL libraries collapse such a path segment.
-fn is_dots(name: &str) -> bool {
+pub(crate) fn is_dots(name: &str) -> bool {
     matches!(name, "." | "..")
 }

@@ -7,10 +7,12 @@
 mod attach;
 mod chunks;
 mod keep;
+mod quota;
 mod read_reply;
 mod writer;
 
-use std::time::Duration;
+use std::collections::BTreeSet;
+use std::time::{Duration, Instant};
 
 use connectory_toolkit::{Body, HANDLE_PREFIX, abridged, is_hidden, visible};
 use jiff::Timestamp;
@@ -22,7 +24,10 @@ pub(crate) use self::keep::{Keeper, LARGEST_JSON};
 pub(crate) use self::read_reply::{READ_REPLY, read_reply_tool};
 pub use self::writer::FileWriter;
 use self::writer::NewFile;
-use crate::store::{Store, clock};
+use crate::audit::{Kind, Record};
+use crate::connection::ConnectionRef;
+use crate::identity::CallerCredential;
+use crate::store::{Db, Store, clock};
 use crate::vault::Table;
 use crate::{Caller, Error, Namespace, Result, Role};
 
@@ -74,7 +79,7 @@ enum Form {
 struct Row {
     id: String,
     project: String,
-    connection: Option<String>,
+    connection_id: Option<String>,
     server: Option<String>,
     via: String,
     size: i64,
@@ -103,14 +108,14 @@ impl File {
 
 impl Namespace {
     /// `size` is what the sender has announced, so that too large a file is refused unread.
-    pub fn start_upload(
+    pub async fn start_upload(
         &self,
         caller: &Caller,
         project: &str,
         (name, media_type): (Option<&str>, Option<&str>),
         size: u64,
     ) -> Result<FileWriter> {
-        caller.refuse_access_token()?;
+        self.admit_to_files(caller).await?;
         caller.require(Role::Member, project)?;
         if let Some(server) = caller.credential().only_server() {
             caller
@@ -134,12 +139,12 @@ impl Namespace {
 
     /// `caller`'s own, newest first, in one project or in all.
     pub async fn files(&self, caller: &Caller, project: Option<&str>) -> Result<Vec<FileSummary>> {
-        caller.refuse_access_token()?;
+        self.admit_to_files(caller).await?;
         project.map_or(Ok(()), |project| caller.require(Role::Member, project))?;
         let mut summaries = Vec::new();
-        for row in self.file_rows(caller, None).await? {
+        for (row, connection) in self.file_rows(caller, None).await? {
             if project.is_none_or(|project| project == row.project)
-                && let Some(file) = self.open_file(caller, row).await?
+                && let Some(file) = self.open_file(caller, row, connection).await?
             {
                 summaries.push(file.summary());
             }
@@ -153,7 +158,7 @@ impl Namespace {
         project: &str,
         handle: &str,
     ) -> Result<(FileSummary, Body)> {
-        caller.refuse_access_token()?;
+        self.admit_to_files(caller).await?;
         let file = self.find_file(caller, project, handle).await?;
         let room = self.share(caller).admit(chunks::MEMORY).map_err(writer::too_busy)?;
         self.audit_file(caller, "file.download", &file).await?;
@@ -161,16 +166,26 @@ impl Namespace {
     }
 
     pub async fn delete_file(&self, caller: &Caller, project: &str, handle: &str) -> Result<()> {
-        caller.refuse_access_token()?;
+        self.admit_to_files(caller).await?;
         let file = self.find_file(caller, project, handle).await?;
         self.audit_file(caller, "file.delete", &file).await?;
         remove(&self.store, &file.handle).await
     }
 
+    /// An OAuth client's token is for its MCP URL alone. An end user's also passes that server's
+    /// files, within the rate of their calls.
+    async fn admit_to_files(&self, caller: &Caller) -> Result<()> {
+        let CallerCredential::AppToken { server, .. } = caller.credential() else {
+            return caller.refuse_access_token();
+        };
+        let admitted = caller.admit(self.config.calls_per_second, Instant::now());
+        admitted.map_err(|exceeded| Error::Throttled(exceeded.to_string()))?;
+        self.server(caller, server).await.map(drop)
+    }
+
     async fn audit_file(&self, caller: &Caller, action: &str, file: &File) -> Result<()> {
-        let mut edit = self.edit(caller).await?;
-        edit.audit(&file.project, action, &file.handle).await?;
-        edit.commit().await
+        let record = Record::new(caller, Kind::Change, &*file.project, action, &*file.handle);
+        self.audit.write_durably(record).await
     }
 
     /// The answer is the same whether the file is someone else's, has ended or never was.
@@ -179,9 +194,9 @@ impl Namespace {
         let is_well_formed =
             |id: &str| id.len() <= 64 && id.bytes().all(|it| it.is_ascii_hexdigit());
         if handle.strip_prefix(HANDLE_PREFIX).is_some_and(is_well_formed)
-            && let Some(row) = self.file_rows(caller, Some(handle)).await?.pop()
+            && let Some((row, connection)) = self.file_rows(caller, Some(handle)).await?.pop()
             && row.project == project
-            && let Some(file) = self.open_file(caller, row).await?
+            && let Some(file) = self.open_file(caller, row, connection).await?
         {
             return Ok(file);
         }
@@ -192,23 +207,40 @@ impl Namespace {
         )))
     }
 
-    async fn file_rows(&self, caller: &Caller, handle: Option<&str>) -> Result<Vec<Row>> {
-        let only = if handle.is_some() { "f.id = $3" } else { "$3 = ''" };
+    /// Each with the name of the connection that it came from, if any.
+    async fn file_rows(
+        &self,
+        caller: &Caller,
+        handle: Option<&str>,
+    ) -> Result<Vec<(Row, Option<String>)>> {
+        let only = if handle.is_some() { "id = $3" } else { "$3 = ''" };
         let sql = format!(
-            "SELECT f.id, f.project, c.name AS connection, server, via, size, expires_at, f.sealed
-             FROM files f LEFT JOIN connections c ON c.id = connection_id
+            "SELECT id, project, connection_id, server, via, size, expires_at, sealed FROM files
              WHERE user_name = $1 AND expires_at > $2 AND complete = 1 AND {only}
              ORDER BY created_at DESC"
         );
+        let mut db = self.store.reader().await?;
         let rows = sqlx::query_as(sqlx::AssertSqlSafe(sql)).bind(caller.user()).bind(clock::now());
-        Ok(rows
-            .bind(handle.unwrap_or_default())
-            .fetch_all(&mut *self.store.reader().await?)
-            .await?)
+        let rows: Vec<Row> = rows.bind(handle.unwrap_or_default()).fetch_all(&mut *db).await?;
+        let ids = BTreeSet::from_iter(rows.iter().filter_map(|row| row.connection_id.as_deref()));
+        let connections = ConnectionRef::by_id(&mut db, ids).await?;
+        let named = |row: Row| {
+            let name = match &row.connection_id {
+                Some(id) => Some(connections.get(id)?.name.clone()),
+                None => None,
+            };
+            Some((row, name))
+        };
+        Ok(rows.into_iter().filter_map(named).collect())
     }
 
     /// `None` if `caller` may not use it now.
-    async fn open_file(&self, caller: &Caller, row: Row) -> Result<Option<File>> {
+    async fn open_file(
+        &self,
+        caller: &Caller,
+        row: Row,
+        connection: Option<String>,
+    ) -> Result<Option<File>> {
         let is_within_reach = match (caller.credential().only_server(), &row.server) {
             (None, _) => true,
             (Some(only), Some(server)) => only.path() == *server,
@@ -217,7 +249,7 @@ impl Namespace {
         if !is_within_reach || !caller.has(Role::Member, &row.project) {
             return Ok(None);
         }
-        if let Some(connection) = &row.connection
+        if let Some(connection) = &connection
             && self.snapshot(&row.project, connection).await?.stopped.is_some()
         {
             return Ok(None);
@@ -249,6 +281,13 @@ fn plain_media_type(media_type: &str) -> String {
         }
         _ => BYTES.to_owned(),
     }
+}
+
+/// Ends the replies that were fetched with any grant of this connection.
+pub(crate) async fn end_with_grants_of(db: &mut Db, connection_id: &str) -> Result<()> {
+    let ended = sqlx::query("DELETE FROM files WHERE connection_id = $1 AND grant_id IS NOT NULL");
+    ended.bind(connection_id).execute(db).await?;
+    Ok(())
 }
 
 async fn remove(store: &Store, handle: &str) -> Result<()> {

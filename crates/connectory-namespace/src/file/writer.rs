@@ -5,18 +5,14 @@ use connectory_toolkit::HANDLE_PREFIX;
 use ring::digest::{Context, SHA256};
 
 use super::chunks::{self, CHUNK_BYTES};
+use super::quota::Quotas;
 use super::{Details, File, Form, LIFETIME, plain_media_type, plain_name};
 use crate::connection::Snapshot;
 use crate::grant::GrantId;
-use crate::store::{Db, clock};
+use crate::store::clock;
 use crate::vault::{Table, token};
 use crate::{Caller, Error, Namespace, OverBudget, Reservation, Result, ServerName};
 
-const LARGEST_FILE: u64 = 128 << 20;
-/// One user may fill this fraction of the namespace's quota.
-const USERS_IN_QUOTA: u64 = 4;
-/// What every file counts for beside its size, which bounds their number too.
-const ROW_BYTES: u64 = 64 << 10;
 /// How much of a file's start tells text from other bytes.
 const SNIFFED_BYTES: usize = 4096;
 
@@ -32,6 +28,7 @@ pub(super) struct NewFile<'a> {
 pub struct FileWriter {
     namespace: Namespace,
     caller: Caller,
+    quotas: Quotas,
     file: File,
     connection: Option<String>,
     grant: Option<String>,
@@ -50,7 +47,10 @@ impl FileWriter {
         new: &NewFile<'_>,
         announced: u64,
     ) -> Result<Self> {
-        check_size(namespace, announced)?;
+        let quotas = Quotas::of(caller, namespace.config.file_quota);
+        quotas.check_size(announced)?;
+        // An end user's tokens come and go, so their uploads belong to the tokens' server.
+        let of_end_user = caller.app().and(caller.credential().only_server());
         let snapshot = new.reply_of.map(|(_, snapshot)| snapshot);
         let details = Details {
             key: token::random(),
@@ -67,10 +67,11 @@ impl FileWriter {
             _room: namespace.share(caller).admit(chunks::MEMORY).map_err(too_busy)?,
             namespace: namespace.clone(),
             caller: caller.clone(),
+            quotas,
             file: File { handle, project: new.project.to_owned(), size: 0, expires_at: 0, details },
             connection: snapshot.map(|it| it.identity.id.clone()),
             grant: grant.map(|snapshot| GrantId::new(snapshot, Some(caller)).stored()),
-            server: new.reply_of.map(|(server, _)| server.path()),
+            server: new.reply_of.map(|(server, _)| server).or(of_end_user).map(ServerName::path),
             chunk: Vec::new(),
             chunks_stored: 0,
             hash: Context::new(&SHA256),
@@ -86,7 +87,7 @@ impl FileWriter {
             let (now, later) = bytes.split_at(bytes.len().min(CHUNK_BYTES - self.chunk.len()));
             self.chunk.extend_from_slice(now);
             self.file.size += now.len() as u64;
-            check_size(&self.namespace, self.file.size)?;
+            self.quotas.check_size(self.file.size)?;
             bytes = later;
         }
         Ok(())
@@ -154,33 +155,10 @@ impl FileWriter {
         if row.execute(&mut *tx).await?.rows_affected() == 0 {
             return Err(Error::Conflict("The file's grant or connection has just ended.".into()));
         }
-        self.check_quotas(&mut tx).await?;
+        self.quotas.check_use(&mut tx, self.caller.user()).await?;
         let chunk = sqlx::query("INSERT INTO file_chunks VALUES ($1, $2, $3)").bind(handle);
         chunk.bind(number.cast_signed()).bind(encrypted).execute(&mut *tx).await?;
         Ok(tx.commit().await?)
-    }
-
-    async fn check_quotas(&self, db: &mut Db) -> Result<()> {
-        let used = sqlx::query_as(
-            "SELECT CAST(SUM(CASE WHEN user_name = $1 THEN size + $2 ELSE 0 END) AS BIGINT),
-                    CAST(SUM(size + $2) AS BIGINT) FROM files",
-        );
-        let used = used.bind(self.caller.user()).bind(ROW_BYTES.cast_signed());
-        let (own, all): (i64, i64) = used.fetch_one(db).await?;
-        let quota = self.namespace.config.file_quota;
-        let (whose, quota, remedy) = match () {
-            () if own.unsigned_abs() > quota / USERS_IN_QUOTA => {
-                ("Your files are at their", quota / USERS_IN_QUOTA, "can be deleted sooner")
-            }
-            () if all.unsigned_abs() > quota => {
-                ("The server's files are at their", quota, "an admin can raise `--file-quota`")
-            }
-            () => return Ok(()),
-        };
-        Err(Error::Conflict(format!(
-            "{whose} quota of {} MiB. Each ends after an hour, and {remedy}.",
-            quota >> 20
-        )))
     }
 }
 
@@ -195,14 +173,6 @@ impl Drop for FileWriter {
     }
 }
 
-fn check_size(namespace: &Namespace, size: u64) -> Result<()> {
-    let largest = LARGEST_FILE.min(namespace.config.file_quota / USERS_IN_QUOTA);
-    if size <= largest {
-        return Ok(());
-    }
-    Err(Error::TooLarge(format!("It is over the limit of {} MiB for a file.", largest >> 20)))
-}
-
 pub(super) fn too_busy(refusal: OverBudget) -> Error {
-    Error::Conflict(refusal.to_string())
+    Error::Throttled(refusal.to_string())
 }

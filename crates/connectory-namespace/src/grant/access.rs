@@ -9,7 +9,7 @@ use connectory_toolkit::{
     Credential, CredentialRefresher, CredentialResolver, ErrorCode, Origin, ToolError,
 };
 
-use super::refresh::Setback;
+use super::refresh::RenewalFailure;
 use super::{Grant, GrantId};
 use crate::connection::{Amendments, Snapshot};
 use crate::{Caller, Namespace};
@@ -75,15 +75,26 @@ impl Namespace {
         let Some(grant) = grant else { return Err(self.consent_required(caller, snapshot).await) };
         match self.renew(caller, snapshot, &grant).await {
             Ok(renewed) => Ok(renewed),
-            Err(Setback::Failed(_) | Setback::NotRenewable) if !grant.has_expired() => Ok(grant),
-            Err(setback) => Err(self.explain(caller, snapshot, setback).await),
+            Err(RenewalFailure::Failed(_) | RenewalFailure::NotRenewable)
+                if !grant.has_expired() =>
+            {
+                Ok(grant)
+            }
+            Err(failure) => Err(self.explain(caller, snapshot, failure).await),
         }
     }
 
-    async fn explain(&self, caller: &Caller, snapshot: &Snapshot, setback: Setback) -> ToolError {
-        match setback {
-            Setback::Gone | Setback::NotRenewable => self.consent_required(caller, snapshot).await,
-            Setback::Failed(error) => error,
+    async fn explain(
+        &self,
+        caller: &Caller,
+        snapshot: &Snapshot,
+        failure: RenewalFailure,
+    ) -> ToolError {
+        match failure {
+            RenewalFailure::Gone | RenewalFailure::NotRenewable => {
+                self.consent_required(caller, snapshot).await
+            }
+            RenewalFailure::Failed(error) => error,
         }
     }
 }
@@ -178,7 +189,7 @@ impl CredentialRefresher for Access<'_> {
                 ))
             }
             Ok(renewed) => Ok(Some(self.credential(self.renewed.get_or_init(|| renewed)))),
-            Err(setback) => Err(namespace.explain(caller, snapshot, setback).await),
+            Err(failure) => Err(namespace.explain(caller, snapshot, failure).await),
         }
     }
 }

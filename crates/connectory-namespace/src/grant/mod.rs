@@ -6,7 +6,7 @@
 //! grants, `access` lends one to a call, and `refresh` keeps it alive.
 
 mod access;
-pub(crate) mod consent;
+mod consent;
 mod held;
 mod imported;
 pub(crate) mod of_connection;
@@ -34,10 +34,10 @@ use self::secrets::Expiry;
 pub(crate) use self::secrets::{Secrets, typed_secrets};
 use crate::audit::{Kind, Record};
 use crate::connection::{self, Address, Snapshot};
-use crate::store::Db;
 use crate::store::changes::Change;
 use crate::store::clock;
 use crate::store::edit::Edit;
+use crate::store::{Db, Store};
 use crate::vault::Table;
 use crate::vault::token;
 use crate::{Caller, Error, Namespace, Person, Result, Role, approval};
@@ -154,7 +154,7 @@ impl Namespace {
         }
         let id =
             GrantId { trust: snapshot.identity.trust_id.clone(), user: holder.map(Into::into) };
-        let revocable = self.revocable(snapshot.clone(), id.clone()).await?;
+        let revocable = self.revocable(snapshot.clone(), id.clone()).await;
         let mut edit = self.edit(author).await?;
         if !edit.drop_grant(&snapshot, &id, None, "grant.revoke").await? {
             return Err(Error::NotFound(format!("There is no such grant for `{name}`.")));
@@ -192,7 +192,7 @@ impl Edit<'_> {
         secrets: &Secrets,
     ) -> Result<()> {
         if !connection::clear_failure(self.db(), &id.trust).await? {
-            return Err(crate::grant::consent::connection_changed());
+            return Err(consent::connection_changed());
         }
         let sealed = self.namespace.vault.seal(Table::Grants, &id.stored(), secrets).await?;
         sqlx::query(
@@ -209,6 +209,7 @@ impl Edit<'_> {
         .bind(sealed)
         .execute(self.db())
         .await?;
+        consent::use_up_links(self.db(), &snapshot.identity.id, id.user()).await?;
         self.grant_changed(snapshot, id, "grant.create").await?;
         let (place, author) =
             ((&*snapshot.identity.project, &*snapshot.identity.name), self.author);
@@ -219,29 +220,6 @@ impl Edit<'_> {
         let Some(row) = Row::find(self.db(), id).await? else { return Ok(false) };
         let held = self.namespace.vault.unseal(Table::Grants, &id.stored(), &row.sealed).await?;
         Ok(typed.is_typed_as(&held))
-    }
-
-    /// Drops every grant, and every consent under way, that was given for this trust.
-    pub(crate) async fn drop_trust(&mut self, trust_id: &str) -> Result<()> {
-        for dependants in [
-            "DELETE FROM grants WHERE trust_id = $1",
-            "DELETE FROM consent_attempts WHERE trust_id = $1",
-        ] {
-            sqlx::query(dependants).bind(trust_id).execute(self.db()).await?;
-        }
-        Ok(())
-    }
-
-    pub(crate) async fn drop_grants_in_project(&mut self, project: &str, user: &str) -> Result<()> {
-        sqlx::query(
-            "DELETE FROM grants WHERE user_name = $2
-             AND trust_id IN (SELECT trust_id FROM connections WHERE project = $1)",
-        )
-        .bind(project)
-        .bind(user)
-        .execute(self.db())
-        .await?;
-        approval::void_for_member(self.db(), project, user).await
     }
 
     /// With a `version`, a grant that has been replaced since is left alone.
@@ -274,4 +252,9 @@ impl Edit<'_> {
         let detail = serde_json::json!({ "user": id.user(), "shared": id.user.is_none() });
         self.record(record.with_detail(&detail)).await
     }
+}
+
+pub(crate) async fn sweep(store: &Store) -> Result<()> {
+    consent::sweep(store).await?;
+    of_connection::sweep(store).await
 }

@@ -34,7 +34,7 @@ const LONGEST_BACKOFF: Duration = Duration::from_secs(4);
 const LONGEST_RETRY_AFTER: Duration = Duration::from_secs(300);
 
 #[derive(Clone)]
-pub(super) enum Setback {
+pub(super) enum RenewalFailure {
     /// The grant was revoked, here or at the provider.
     Gone,
     NotRenewable,
@@ -42,13 +42,13 @@ pub(super) enum Setback {
     Failed(ToolError),
 }
 
-impl From<Error> for Setback {
+impl From<Error> for RenewalFailure {
     fn from(error: Error) -> Self {
         Self::Failed(error.into())
     }
 }
 
-type Outcome = Result<Arc<Grant>, Setback>;
+type Outcome = Result<Arc<Grant>, RenewalFailure>;
 
 pub(super) struct Renewal {
     outcome: Outcome,
@@ -62,7 +62,7 @@ impl Renewal {
     fn new(outcome: Outcome, previous: Option<&Self>, snapshot: &Snapshot) -> Self {
         let backoff = previous.map_or(FIRST_BACKOFF, |it| LONGEST_BACKOFF.min(it.backoff * 2));
         let asked = match &outcome {
-            Err(Setback::Failed(error)) => error.retry_after.map(Duration::from_secs),
+            Err(RenewalFailure::Failed(error)) => error.retry_after.map(Duration::from_secs),
             _ => None,
         };
         let retry_at = Instant::now() + asked.map_or(backoff, |it| it.min(LONGEST_RETRY_AFTER));
@@ -100,11 +100,13 @@ impl Namespace {
         stale: &Arc<Grant>,
     ) -> Outcome {
         if !stale.is_renewable {
-            return Err(Setback::NotRenewable);
+            return Err(RenewalFailure::NotRenewable);
         }
         let renewing = self.detached(self.renewal(caller, snapshot, stale));
         let slow = || ToolError::upstream("Renewing the access token is taking long. Try again.");
-        timeout(CALLER_WAITS, renewing).await.unwrap_or_else(|_| Err(Setback::Failed(slow())))
+        timeout(CALLER_WAITS, renewing)
+            .await
+            .unwrap_or_else(|_| Err(RenewalFailure::Failed(slow())))
     }
 
     fn renewal(
@@ -122,7 +124,7 @@ impl Namespace {
             }
             let id = GrantId::new(&snapshot, Some(&caller));
             let outcome = namespace.renew_stored(&caller, &snapshot, &id, &stale.version).await;
-            if !matches!(outcome, Err(Setback::Failed(_))) {
+            if !matches!(outcome, Err(RenewalFailure::Failed(_))) {
                 namespace.grants.forget(&id);
             }
             *last = Some(Renewal::new(outcome.clone(), last.as_ref(), &snapshot));
@@ -140,7 +142,7 @@ impl Namespace {
         let mut abandoned_since = None;
         loop {
             let (row, secrets) =
-                self.store.bounded(self.read_grant(id)).await?.ok_or(Setback::Gone)?;
+                self.store.bounded(self.read_grant(id)).await?.ok_or(RenewalFailure::Gone)?;
             let stored = Grant::new(&row, &secrets);
             if row.version != stale_version && !stored.is_due() {
                 return Ok(stored);
@@ -171,7 +173,7 @@ impl Namespace {
         id: &GrantId,
         row: Row,
         mut secrets: Secrets,
-    ) -> Result<Option<Arc<Grant>>, Setback> {
+    ) -> Result<Option<Arc<Grant>>, RenewalFailure> {
         let asked_at = clock::now();
         match self.ask_provider(snapshot, &secrets).await {
             Ok(tokens) => secrets.accept(tokens, asked_at),
@@ -187,12 +189,12 @@ impl Namespace {
                 count_refresh("lost");
                 self.end_lease(id, &row.version, &row.version, None).await?;
                 Box::pin(self.register_again(caller, snapshot)).await?;
-                return Err(Setback::Gone);
+                return Err(RenewalFailure::Gone);
             }
             Err(error) => {
                 count_refresh("failed");
                 self.end_lease(id, &row.version, &row.version, None).await?;
-                return Err(Setback::Failed(not_renewed(snapshot, error)));
+                return Err(RenewalFailure::Failed(not_renewed(snapshot, error)));
             }
         }
         count_refresh("ok");

@@ -10,7 +10,7 @@ use serde_json::json;
 use super::{GrantId, Secrets};
 use crate::audit::{Kind, Record};
 use crate::connection::Snapshot;
-use crate::{Caller, Namespace, Result};
+use crate::{Caller, Error, Namespace, Result};
 
 /// A grant as it was before an edit that may end it.
 pub(crate) struct Revocable {
@@ -20,16 +20,16 @@ pub(crate) struct Revocable {
 }
 
 impl Namespace {
-    /// `None` if there is no such grant, or its provider has no way to revoke it.
+    /// `None` if there is no such grant, or its provider has no way to revoke it. So too if it
+    /// cannot be read, which must not keep it from ending here.
     pub(super) async fn revocable(
         &self,
         snapshot: Arc<Snapshot>,
         id: GrantId,
-    ) -> Result<Option<Revocable>> {
-        if snapshot.provider.as_ref().is_none_or(|it| it.declared.revocation_url.is_none()) {
-            return Ok(None);
-        }
-        Ok(self.read_grant(&id).await?.map(|(_, secrets)| Revocable { snapshot, id, secrets }))
+    ) -> Option<Revocable> {
+        snapshot.provider.as_ref()?.declared.revocation_url.as_ref()?;
+        let (_, secrets) = self.read_grant(&id).await.inspect_err(Error::log).ok()??;
+        Some(Revocable { snapshot, id, secrets })
     }
 
     /// Revokes those of `grants` that are no longer stored, even if the caller goes away.

@@ -6,11 +6,11 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
+use super::authenticate::unknown_credential;
 use super::caller::{CallerCredential, stored_server};
 use super::directory::{check_user, default_project};
-use crate::app::{APP_KEY_PREFIX, APP_TOKEN_PREFIX};
+use crate::app::APP_KEY_PREFIX;
 use crate::audit::{Kind, Record};
-use crate::identity::oauth_server::ACCESS_TOKEN_PREFIX;
 use crate::store::changes::Change;
 use crate::store::clock;
 use crate::store::from_word;
@@ -133,48 +133,7 @@ impl Row {
 }
 
 impl Namespace {
-    /// Whose key or OAuth access token this is.
-    pub async fn authenticate(&self, bearer: &str) -> Result<Caller> {
-        let hash = HashedToken::of(bearer);
-        let load = || async {
-            self.feed.check_reachable()?;
-            if bearer.starts_with(ACCESS_TOKEN_PREFIX) {
-                self.load_access_token(hash).await
-            } else if bearer.starts_with(APP_TOKEN_PREFIX) {
-                self.load_app_token(hash).await
-            } else if bearer.starts_with(APP_KEY_PREFIX) {
-                self.load_app_key(hash).await
-            } else {
-                self.load_key(hash).await
-            }
-        };
-        let is_bearer = |it: &CallerCredential| !matches!(it, CallerCredential::SignIn(_));
-        let caller = self.identify(hash, load, is_bearer).await?;
-        if matches!(
-            caller.credential(),
-            CallerCredential::AgentKey { .. } | CallerCredential::ApiKey { .. }
-        ) {
-            self.key_uses.note(&caller);
-        }
-        Ok(caller)
-    }
-
-    /// Keys and sign-ins share one cache, so `fits` keeps either from passing for the other.
-    pub(super) async fn identify<F: Future<Output = Result<Caller>>>(
-        &self,
-        hash: HashedToken,
-        load: impl FnOnce() -> F,
-        fits: impl FnOnce(&CallerCredential) -> bool,
-    ) -> Result<Caller> {
-        self.check_memory_is_recent().await?;
-        let caller = self.callers.get_or_load(&hash, load).await?;
-        if caller.has_expired() || !fits(caller.credential()) {
-            return Err(unknown_credential());
-        }
-        Ok(caller)
-    }
-
-    async fn load_key(&self, hash: HashedToken) -> Result<Caller> {
+    pub(super) async fn load_key(&self, hash: HashedToken) -> Result<Caller> {
         let mut db = self.store.reader().await?;
         let row: Row = sqlx::query_as("SELECT * FROM keys WHERE hash = $1")
             .bind(hash.stored())
@@ -267,10 +226,6 @@ impl Namespace {
         edit.audit("", "key.revoke", id).await?;
         edit.commit().await
     }
-}
-
-pub(crate) fn unknown_credential() -> Error {
-    Error::Unauthenticated("This key, token or sign-in is unknown, revoked or expired.".into())
 }
 
 /// A connection that held an `api` key or an app's would let its agent approve its own calls, by

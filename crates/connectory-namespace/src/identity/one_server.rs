@@ -3,17 +3,13 @@
 
 use crate::store::changes::Change;
 use crate::store::edit::Edit;
-use crate::{Error, Result, ServerKind, ServerName, connection, toolbox};
+use crate::{Error, Result, ServerName};
 
 impl Edit<'_> {
     /// For a server that was looked up before this edit began.
     pub(crate) async fn check_still_exists(&mut self, server: &ServerName) -> Result<()> {
-        let ServerName { project, name, kind } = server;
-        let exists = match kind {
-            ServerKind::Connection => connection::exists(self.db(), project, name).await?,
-            ServerKind::Toolbox { .. } => toolbox::exists(self.db(), project, name).await?,
-        };
-        exists.then_some(()).ok_or_else(|| Error::NotFound(format!("`{name}` has been deleted.")))
+        let deleted = || Error::NotFound(format!("`{}` has been deleted.", server.name));
+        server.exists(self.db()).await?.then_some(()).ok_or_else(deleted)
     }
 
     /// Ends the keys, authorisations and tokens for this server and for any version of it.

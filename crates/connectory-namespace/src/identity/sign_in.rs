@@ -8,9 +8,8 @@ use utoipa::ToSchema;
 
 use super::caller::CallerCredential;
 use super::directory::check_user;
-use super::key::unknown_credential;
+use super::unknown_credential;
 use crate::audit::{Kind, Record};
-use crate::identity::{form, oauth_server};
 use crate::store::Store;
 use crate::store::changes::Change;
 use crate::store::clock;
@@ -149,10 +148,9 @@ fn dead_link() -> Error {
     Error::NotFound("This sign-in link has expired or was used. Ask an admin for a new one.".into())
 }
 
-pub(crate) async fn sweep(store: &Store) -> Result<()> {
+pub(super) async fn sweep(store: &Store) -> Result<()> {
     for table in ["sign_in_links", "sign_ins"] {
         store.sweep(table, "expires_at < $1", clock::now()).await?;
     }
-    form::sweep(store).await?;
-    oauth_server::sweep(store).await
+    Ok(())
 }

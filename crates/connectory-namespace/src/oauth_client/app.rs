@@ -50,28 +50,31 @@ pub struct OauthApp {
 }
 
 #[derive(sqlx::FromRow)]
-pub(crate) struct StoredApp {
+pub(crate) struct StoredOauthApp {
     id: String,
     app: String,
     sealed: Vec<u8>,
 }
 
 #[derive(Clone, PartialEq)]
-pub(crate) struct App {
+pub(crate) struct UnsealedOauthApp {
     details: OauthApp,
     pub(crate) client: Client,
 }
 
-impl StoredApp {
+impl StoredOauthApp {
     pub(crate) async fn load(db: &mut Db, connector: &str) -> Result<Option<Self>> {
         let app = sqlx::query_as("SELECT * FROM oauth_apps WHERE id = $1").bind(connector);
         Ok(app.fetch_optional(db).await?)
     }
 
-    pub(crate) async fn open(stored: Option<Self>, vault: &Vault) -> Result<Option<App>> {
+    pub(crate) async fn open(
+        stored: Option<Self>,
+        vault: &Vault,
+    ) -> Result<Option<UnsealedOauthApp>> {
         let Some(Self { id, app, sealed }) = stored else { return Ok(None) };
         let client = vault.unseal(Table::OauthApps, &id, &sealed).await?;
-        Ok(Some(App { details: from_json(app)?, client }))
+        Ok(Some(UnsealedOauthApp { details: from_json(app)?, client }))
     }
 }
 
@@ -87,7 +90,7 @@ impl OauthApp {
     }
 }
 
-impl App {
+impl UnsealedOauthApp {
     pub(crate) fn serves(&self, trust: &Trust) -> bool {
         self.details.serves(trust)
     }
@@ -133,7 +136,7 @@ impl Namespace {
         person.require_admin()?;
         let mut edit = self.edit(person).await?;
         if seen.is_some() {
-            let stored = StoredApp::load(edit.db(), connector).await?;
+            let stored = StoredOauthApp::load(edit.db(), connector).await?;
             let stored =
                 stored.ok_or_else(|| Error::stale(connector, "Its app has been removed."))?;
             let stored: OauthApp = from_json(stored.app)?;
@@ -180,8 +183,8 @@ impl Edit<'_> {
         let binding = binding(&*definition, &connection)?;
         let trust =
             trust_of(&*definition.bind(&binding, &ConnectionState::default())?, &connection)?;
-        let stored = StoredApp::load(self.db(), connector).await?;
-        let stored = StoredApp::open(stored, &namespace.vault).await?;
+        let stored = StoredOauthApp::load(self.db(), connector).await?;
+        let stored = StoredOauthApp::open(stored, &namespace.vault).await?;
         let app = document.app(connector, trust, stored.as_ref())?;
         if stored.as_ref() == Some(&app) {
             return Ok((app.details, false));
@@ -229,7 +232,12 @@ impl OauthAppDocument {
         }
     }
 
-    fn app(&self, connector: &str, trust: Trust, stored: Option<&App>) -> Result<App> {
+    fn app(
+        &self,
+        connector: &str,
+        trust: Trust,
+        stored: Option<&UnsealedOauthApp>,
+    ) -> Result<UnsealedOauthApp> {
         if self.client_id.0.is_empty() {
             return Err(Error::in_field("client_id", "Give the app's client id."));
         }
@@ -251,6 +259,6 @@ impl OauthAppDocument {
             oauth_origins: trust.endpoints.iter().flat_map(|it| it.origins()).collect(),
             api_origins: trust.origins,
         };
-        Ok(App { client: Client { id: details.client_id.clone(), secret }, details })
+        Ok(UnsealedOauthApp { client: Client { id: details.client_id.clone(), secret }, details })
     }
 }

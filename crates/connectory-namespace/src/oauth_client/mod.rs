@@ -10,7 +10,7 @@ mod revocation;
 mod token_reply;
 
 pub(crate) use address::permitted_origins;
-pub(crate) use app::{App, StoredApp};
 pub use app::{OauthApp, OauthAppDocument};
+pub(crate) use app::{StoredOauthApp, UnsealedOauthApp};
 pub(crate) use provider::{Client, Endpoints, Provider, TOKEN_TIMEOUT, TokenGrant};
 pub(crate) use token_reply::{TokenError, Tokens, short_explanation};

@@ -20,7 +20,6 @@ pub use self::diff::{AddedTool, ChangedTool, Difference, ToolDiff};
 pub(crate) use self::name::Namesakes;
 pub use self::name::{ServerKind, ServerName};
 use crate::connection::{GovernedAction, Snapshot};
-pub use crate::document::Revision;
 use crate::file::{READ_REPLY, read_reply_tool};
 use crate::server::search::ToolSearch;
 use crate::{Caller, Error, Namespace, Result};
@@ -227,5 +226,17 @@ impl Namespace {
         };
         caller.app().map_or(Ok(()), |app| app.check_reaches(name, &server))?;
         Ok(server)
+    }
+
+    /// `None` for one that is gone or broken, which must not stop the work on others.
+    pub(crate) async fn server_if_sound(
+        &self,
+        caller: &Caller,
+        name: &ServerName,
+    ) -> Result<Option<Arc<Server>>> {
+        match self.server(caller, name).await {
+            Err(error @ Error::Database(_)) => Err(error),
+            other => Ok(other.ok()),
+        }
     }
 }

@@ -3,6 +3,7 @@
 use connectory_toolkit::unknown;
 
 use crate::identity::check_project;
+use crate::store::Db;
 use crate::{Caller, Error, Namespace, Result, Role, connection, toolbox};
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -50,6 +51,14 @@ impl ServerName {
         }
     }
 
+    /// For a toolbox, whether any version does.
+    pub(crate) async fn exists(&self, db: &mut Db) -> Result<bool> {
+        match self.kind {
+            ServerKind::Connection => connection::exists(db, &self.project, &self.name).await,
+            ServerKind::Toolbox { .. } => toolbox::exists(db, &self.project, &self.name).await,
+        }
+    }
+
     /// The inverse of [`Self::path`]. Foundry's SDKs put `/api` before the same paths. A version
     /// that is no number reads as 0, which none has, so that its agent is told which there are.
     pub fn from_path(path: &str) -> Option<Self> {
@@ -90,8 +99,9 @@ impl Namespace {
         typed: &str,
     ) -> Result<ServerName> {
         caller.require(Role::Member, project)?;
-        let (kind, name) = typed.split_once(':').unwrap_or(("", typed));
-        if let Some((name, version)) = name.split_once('@') {
+        let prefixed = typed.split_once(':').filter(|it| matches!(it.0, "connection" | "toolbox"));
+        let (kind, name) = prefixed.unwrap_or(("", typed));
+        if let Some((name, version)) = name.split_once('@').filter(|_| kind != "connection") {
             let version = version.parse().map_err(|_| Error::invalid("A version is a number."))?;
             return Ok(ServerName::toolbox(project, name, Some(version)));
         }
@@ -114,9 +124,15 @@ impl Namespace {
                 self.namesakes.forget(&as_connection);
                 let mut db = self.store.reader().await?;
                 check_project(&mut db, project).await?;
-                let mut known = connection::names(&mut db, project).await?;
-                known.extend(toolbox::names(&mut db, project).await?);
-                Err(Error::NotFound(unknown("connection or toolbox", name, known)))
+                let mut known = Vec::new();
+                if kind != "toolbox" {
+                    known.extend(connection::names(&mut db, project).await?);
+                }
+                if kind != "connection" {
+                    known.extend(toolbox::names(&mut db, project).await?);
+                }
+                let what = if kind.is_empty() { "connection or toolbox" } else { kind };
+                Err(Error::NotFound(unknown(what, name, known)))
             }
         }
     }

@@ -10,7 +10,8 @@ use crate::StartError;
 
 /// A store's format is the number of these that it has run. A released one never changes.
 /// They are written for PostgreSQL; SQLite differs only in the names of two types.
-const MIGRATIONS: [&str; 2] = [include_str!("0001.sql"), include_str!("0002.sql")];
+const MIGRATIONS: [&str; 3] =
+    [include_str!("0001.sql"), include_str!("0002.sql"), include_str!("0003.sql")];
 
 const FORMAT: &str = "SELECT COALESCE(MAX(version), 0) FROM format";
 

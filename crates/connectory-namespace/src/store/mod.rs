@@ -160,6 +160,11 @@ async fn within_patience<T, E: From<sqlx::Error>>(
     tokio::time::timeout(PATIENCE, work).await.unwrap_or_else(silent)
 }
 
+/// `$1, $2` and so on, for a list of `count` values.
+pub(crate) fn placeholders(count: usize) -> String {
+    Vec::from_iter((1..=count).map(|number| format!("${number}"))).join(", ")
+}
+
 /// A structured value as a text column holds it.
 pub(crate) fn to_json(value: &impl Serialize) -> String {
     serde_json::to_string(value).expect("stored types have text keys and no failing parts")

@@ -1,8 +1,11 @@
 //! A toolbox's rows in the store.
 
+use std::collections::BTreeSet;
+
 use connectory_toolkit::unknown;
 
 use super::{Draft, ToolboxVersion};
+use crate::connection::ConnectionRef;
 use crate::identity::check_project;
 use crate::store::clock;
 use crate::store::{Db, to_json};
@@ -79,12 +82,14 @@ pub(super) async fn insert(
     .bind(to_json(&draft.parts))
     .execute(&mut *db)
     .await?;
-    for part in &draft.parts {
+    let ids = BTreeSet::from_iter(draft.parts.iter().map(|part| part.connection_id.as_str()));
+    for id in ConnectionRef::by_id(db, ids).await?.keys() {
         sqlx::query(
-            "INSERT INTO toolbox_connections (connection_id, project, name)
-             SELECT id, project, $2 FROM connections WHERE id = $1 ON CONFLICT DO NOTHING",
+            "INSERT INTO toolbox_connections (connection_id, project, name) VALUES ($1, $2, $3)
+             ON CONFLICT DO NOTHING",
         )
-        .bind(&part.connection_id)
+        .bind(id)
+        .bind(project)
         .bind(name)
         .execute(&mut *db)
         .await?;

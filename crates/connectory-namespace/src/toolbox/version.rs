@@ -119,8 +119,11 @@ pub(super) fn serve(
             let needs_approval = selected.needs_approval(part.require_approval)
                 || (snapshot.second_person && selected.needs_approval(None))
                 || floor.as_ref().is_some_and(|floor| floor.needs_approval(selected));
-            let gates_writes =
-                selected.gates_writes(None) || selected.gates_writes(part.require_approval);
+            let gates_writes = selected.gates_writes(None)
+                || selected.gates_writes(part.require_approval)
+                || floor
+                    .as_ref()
+                    .is_some_and(|floor| selected.gates_writes(floor.require_approval));
             let (snapshot, selected) = (snapshot.clone(), selected.clone());
             tools.push(Served {
                 snapshot,

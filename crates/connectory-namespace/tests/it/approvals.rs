@@ -10,6 +10,7 @@ use connectory_toolkit::{ErrorCode, ToolError};
 use futures_util::future::join_all;
 use serde_json::{Value, json};
 
+use crate::grants::consent;
 use crate::harness::{Harness, User};
 
 const HOUR: Duration = Duration::from_secs(3600);
@@ -124,6 +125,22 @@ async fn a_standing_approval_covers_so_many_like_calls_and_no_others() {
     assert_eq!(desk.sent_of(60).await, 20);
     assert_eq!([desk.add("a", "first").await, desk.add("a", "waiting").await], ["ok"; 2]);
     assert_eq!(desk.add("a", "waiting").await, "approval_required");
+}
+
+#[tokio::test]
+async fn a_standing_approval_never_covers_a_call_that_a_person_has_denied() {
+    let desk = Desk::open(json!({})).await;
+    for text in ["repeated before", "repeated after"] {
+        desk.decide(&desk.ask("a", text).await, Decision::Deny).await;
+    }
+    desk.namespace.sql("UPDATE approvals SET expires_at = 0").await;
+    let waiting = desk.ask("a", "repeated before").await;
+
+    desk.stand(&desk.ask("a", "first").await, 10, "text").await.unwrap();
+
+    assert_eq!(desk.state(&waiting).await, ApprovalState::Pending);
+    assert_eq!(desk.add("a", "repeated after").await, "approval_required");
+    assert_eq!(desk.add("a", "new").await, "ok");
 }
 
 #[tokio::test]
@@ -247,6 +264,24 @@ async fn an_approval_expires_with_its_grant() {
 
     assert_eq!([desk.state(&given).await, desk.state(&waiting).await], [ApprovalState::Expired; 2]);
     assert!(desk.namespace.standing_approvals(admin, None).await.unwrap().is_empty());
+}
+
+#[tokio::test]
+async fn a_users_grant_takes_only_their_own_approvals_with_it() {
+    let desk = Desk::open(json!({"auth": {"kind": "api_key", "per_user": true}})).await;
+    let Desk { namespace, notes, alice, ann } = &desk;
+    for user in [alice, ann] {
+        consent(namespace, user, notes, "0123456789").await;
+    }
+    let (given, waiting) = (desk.ask("a", "1").await, desk.ask("a", "2").await);
+    desk.stand(&given, 1, "shelf").await.unwrap();
+    let anns = desk.add_as(ann, "a", "1").await.unwrap_err().approval_id.unwrap();
+
+    namespace.revoke_grant(&alice.person, (DEFAULT_PROJECT, "notes"), None).await.unwrap();
+
+    assert_eq!([desk.state(&given).await, desk.state(&waiting).await], [ApprovalState::Expired; 2]);
+    assert!(namespace.standing_approvals(&ann.person, None).await.unwrap().is_empty());
+    assert_eq!(desk.state(&anns).await, ApprovalState::Pending);
 }
 
 #[tokio::test]

@@ -1,12 +1,16 @@
 //! Whose credential a call is made with.
 
-use connectory_namespace::{DEFAULT_PROJECT, Error, Role, ServerName};
+use connectory_namespace::{
+    Backend, DEFAULT_PROJECT, Deleting, EndUserStep, Error, NewConsentLink, Role, ServerName,
+    document,
+};
+use connectory_testbed::eventually;
 use connectory_toolkit::ErrorCode;
 use serde_json::{Value, json};
 
 use crate::harness::{Harness, User, link_id};
 
-fn keyed(per_user: bool) -> Value {
+pub(crate) fn keyed(per_user: bool) -> Value {
     let auth = json!({"kind": "api_key", "per_user": per_user});
     json!({"connector": "toy", "auth": auth, "actions": ["*"], "require_approval": "never"})
 }
@@ -17,7 +21,7 @@ async fn key_length(namespace: &Harness, user: &User, toy: &ServerName) -> Resul
     Ok(notes.as_array().unwrap().last().unwrap()["key_length"].as_u64().unwrap())
 }
 
-async fn consent(namespace: &Harness, user: &User, toy: &ServerName, key: &str) {
+pub(crate) async fn consent(namespace: &Harness, user: &User, toy: &ServerName, key: &str) {
     let refusal = namespace.call(user, toy, "list_notes", json!({})).await.unwrap_err();
     let link = link_id(&refusal);
     let terms = namespace.consent_request(&user.person, link).await.unwrap().terms;
@@ -65,4 +69,115 @@ async fn a_personal_grant_never_becomes_a_shared_one() {
     assert_eq!(key_length(&namespace, &alice, &toy).await, Err(ErrorCode::ConsentRequired));
     namespace.connect("toy", keyed(true)).await;
     assert_eq!(key_length(&namespace, &alice, &toy).await, Err(ErrorCode::ConsentRequired));
+}
+
+async fn import(namespace: &Harness, backend: &Backend, user: &str) {
+    let grant = document::parse(json!({"secrets": {"api_key": "ten-letter"}})).unwrap();
+    namespace.import_grant(backend, (user, "toy"), grant).await.unwrap();
+}
+
+async fn end_users_link(namespace: &Harness, backend: &Backend, user: &str) -> String {
+    let new = NewConsentLink { user: user.into(), connection: "toy".into(), return_url: None };
+    let url = namespace.end_user_consent_link(backend, &new).await.unwrap().url;
+    url.rsplit('/').next().unwrap().to_owned()
+}
+
+/// The code that whoever holds the link is shown.
+async fn answer(namespace: &Harness, link: &str) -> Result<String, Error> {
+    let terms = namespace.end_user_request(link).await?.request.terms;
+    let typed = [("api_key".to_owned(), "ten-letter".to_owned().into())].into();
+    match namespace.end_user_consent(link, &terms, &typed).await? {
+        EndUserStep::ShowCode { code, .. } => Ok(code),
+        _ => panic!("an app without a page is given a code"),
+    }
+}
+
+#[tokio::test]
+async fn more_grants_than_an_edit_deletes_end_at_once_and_are_swept_later() {
+    for is_deleted in [false, true] {
+        let namespace = Harness::open().await;
+        namespace.connect("toy", keyed(true)).await;
+        let shop = namespace.app("shop").await;
+        import(&namespace, &shop, "first").await;
+        let copies = "
+            WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n WHERE i < 2999)
+            INSERT INTO users (name, admin, created_at, app)
+            SELECT '(default/shop) ' || i, 0, 0, 'default/shop' FROM n;
+            INSERT INTO grants (id, trust_id, user_name, version, created_at, leased_until, sealed)
+            SELECT trust_id || '/' || name, trust_id, name, version, 0, 0, sealed
+            FROM grants, users WHERE app IS NOT NULL AND name <> user_name";
+        namespace.sql(copies).await;
+        let listed = async || {
+            let page = document::parse(json!({"limit": 1000, "after": "3"})).unwrap();
+            let users = namespace.end_users(&shop, &page).await.unwrap().users;
+            users.iter().flat_map(|user| &user.grants).count()
+        };
+        assert_eq!(listed().await, 777);
+
+        if is_deleted {
+            let (admin, place) = (&namespace.admin, (DEFAULT_PROJECT, "toy"));
+            namespace.delete_connection(admin, place, Deleting::IfUnused, None).await.unwrap();
+        } else {
+            namespace.connect("toy", keyed(false)).await;
+        }
+        namespace.connect("toy", keyed(true)).await;
+
+        assert_eq!(listed().await, 0);
+        let of_last = namespace.grants(&namespace.admin, Some("(default/shop) 999")).await;
+        assert!(of_last.unwrap().is_empty());
+        import(&namespace, &shop, "999").await;
+        let namespace = namespace.reopen().await;
+        eventually(async || namespace.rows_in("ended_trusts").await == 0).await;
+        assert_eq!(namespace.rows_in("grants").await, 1);
+    }
+}
+
+#[tokio::test]
+async fn a_link_that_was_seen_is_of_no_use_once_its_end_user_has_connected() {
+    let namespace = Harness::open().await;
+    namespace.connect("toy", keyed(true)).await;
+    let shop = namespace.app("shop").await;
+    let seen = end_users_link(&namespace, &shop, "17").await;
+    let strangers = answer(&namespace, &seen).await.unwrap();
+    let anothers = end_users_link(&namespace, &shop, "18").await;
+    namespace.sql("UPDATE consent_links SET expires_at = expires_at - 120000").await;
+    let own = end_users_link(&namespace, &shop, "17").await;
+    assert_ne!(own, seen);
+
+    namespace.confirm_consent(&shop, &answer(&namespace, &own).await.unwrap(), "17").await.unwrap();
+
+    let lured = namespace.confirm_consent(&shop, &strangers, "17").await;
+    assert!(matches!(lured, Err(Error::NotFound(_))));
+    assert!(matches!(answer(&namespace, &seen).await, Err(Error::NotFound(_))));
+    answer(&namespace, &anothers).await.unwrap();
+}
+
+#[tokio::test]
+async fn an_end_users_link_takes_only_a_few_answers_at_once() {
+    let namespace = Harness::open().await;
+    namespace.connect("toy", keyed(true)).await;
+    let shop = namespace.app("shop").await;
+    let link = end_users_link(&namespace, &shop, "17").await;
+
+    let nothing = [].into();
+    let tries = (0..200).map(|_| namespace.end_user_consent(&link, "other terms", &nothing));
+    let outcomes = futures_util::future::join_all(tries).await;
+
+    assert!(outcomes.iter().any(|outcome| matches!(outcome, Err(Error::Throttled(_)))));
+    answer(&namespace, &end_users_link(&namespace, &shop, "18").await).await.unwrap();
+}
+
+#[tokio::test]
+async fn only_an_accounts_link_is_remembered_long_after_it_has_expired() {
+    let namespace = Harness::open().await;
+    let toy = namespace.connect("toy", keyed(true)).await;
+    let alice = namespace.user("alice", Role::Member).await;
+    let refusal = namespace.call(&alice, &toy, "list_notes", json!({})).await.unwrap_err();
+    end_users_link(&namespace, &namespace.app("shop").await, "17").await;
+    namespace.sql("UPDATE consent_links SET expires_at = expires_at - 2 * 3600000").await;
+
+    let namespace = namespace.reopen().await;
+
+    eventually(async || namespace.rows_in("consent_links").await == 1).await;
+    namespace.renew_consent_link(&alice.person, link_id(&refusal)).await.unwrap();
 }

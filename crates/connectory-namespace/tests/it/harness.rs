@@ -5,14 +5,19 @@ use std::sync::Arc;
 
 use connectory_namespace::source::Tier;
 use connectory_namespace::{
-    CallError, Caller, Config, ConnectorKind, ConnectorKinds, ConnectorVersion, DEFAULT_PROJECT,
-    Database, KeyKind, Label, Namespace, NewKey, NewUser, Person, Role, Saving, ServerName,
-    document,
+    AppDocument, Backend, CallError, Caller, Config, ConnectorKind, ConnectorKinds,
+    ConnectorVersion, DEFAULT_PROJECT, Database, KeyKind, Label, Namespace, NewKey, NewUser,
+    Person, Role, Saving, ServerName, document,
 };
 use connectory_testbed::Toy;
 use connectory_toolkit::{Content, ToolError};
 use serde_json::Value;
+use sqlx::sqlite::{SqliteConnectOptions, SqliteConnection};
+use sqlx::{AssertSqlSafe, ConnectOptions};
 use tempfile::TempDir;
+
+pub(crate) const FILE_QUOTA: u64 = 16 << 20;
+const DATABASE: &str = "connectory.db";
 
 const TOY: ConnectorKind = ConnectorKind {
     name: Toy::KIND,
@@ -29,7 +34,7 @@ const TOY: ConnectorKind = ConnectorKind {
 pub(crate) struct Harness {
     namespace: Namespace,
     pub(crate) admin: Person,
-    _folder: TempDir,
+    folder: TempDir,
 }
 
 pub(crate) struct User {
@@ -47,11 +52,43 @@ impl Deref for Harness {
 
 impl Harness {
     pub(crate) async fn open() -> Self {
-        let folder = TempDir::new().unwrap();
-        let database = Database::Sqlite(folder.path().join("connectory.db"));
+        Self::open_in(TempDir::new().unwrap()).await
+    }
+
+    /// A namespace sweeps its store when it starts.
+    pub(crate) async fn reopen(self) -> Self {
+        self.namespace.close().await;
+        Self::open_in(self.folder).await
+    }
+
+    async fn open_in(folder: TempDir) -> Self {
+        let database = Database::Sqlite(folder.path().join(DATABASE));
         let config = Config::new(database, folder.path().join("master.key"), "http://localhost");
+        let config = Config { file_quota: FILE_QUOTA, ..config };
         let opening = Namespace::open_with(config, ConnectorKinds::default().with(TOY));
-        Self { namespace: opening.await.unwrap(), admin: Person::host(), _folder: folder }
+        Self { namespace: opening.await.unwrap(), admin: Person::host(), folder }
+    }
+
+    /// For what no test can wait for: time that passes, and rows by the thousand.
+    pub(crate) async fn sql(&self, script: &'static str) {
+        sqlx::raw_sql(script).execute(&mut self.database().await).await.unwrap();
+    }
+
+    pub(crate) async fn rows_in(&self, table: &str) -> i64 {
+        let count = sqlx::query_scalar(AssertSqlSafe(format!("SELECT COUNT(*) FROM {table}")));
+        count.fetch_one(&mut self.database().await).await.unwrap()
+    }
+
+    async fn database(&self) -> SqliteConnection {
+        let options = SqliteConnectOptions::new().filename(self.folder.path().join(DATABASE));
+        options.connect().await.unwrap()
+    }
+
+    /// Makes an app of the default project.
+    pub(crate) async fn app(&self, name: &str) -> Backend {
+        let (place, document) = ((DEFAULT_PROJECT, name), AppDocument::default());
+        let app = self.save_application(&self.admin, place, document, Saving::Create).await;
+        Backend::of(self.authenticate(&app.unwrap().key.unwrap()).await.unwrap()).unwrap()
     }
 
     /// Makes or replaces a connection of the default project.

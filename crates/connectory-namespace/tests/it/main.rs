@@ -3,9 +3,11 @@
 mod approvals;
 mod builtin;
 mod builtin_vendors;
+mod files;
 mod grants;
 mod harness;
 mod kinds;
+mod servers;
 mod source;
 
 use connectory_namespace::source::ParsedDefinition;

@@ -1,10 +1,12 @@
-//! Uploading and downloading files, which stream in both directions. An `agent` key may do both.
+//! Uploading and downloading files, which stream in both directions. An `agent` key may do both, and
+//! so may an end user's token.
 
 use axum::Json;
 use axum::body::Body;
-use axum::extract::{Path, State};
+use axum::extract::{FromRequestParts, Path, State};
 use axum::response::{IntoResponse, Response};
-use connectory_namespace::{Error, FileSummary, Namespace};
+use connectory_namespace::{Caller, Error, FileSummary, Namespace};
+use http::request::Parts;
 use http::{HeaderMap, StatusCode, header};
 use http_body_util::BodyExt;
 use hyper::body::Body as _;
@@ -14,8 +16,9 @@ use tokio::time::timeout;
 use utoipa::IntoParams;
 use utoipa_axum::routes;
 
-use super::{AnyKey, ApiResult, Query, Routes};
+use super::{ApiError, ApiResult, Query, Routes};
 use crate::body::{STALL_TIMEOUT, discard};
+use crate::request::bearer;
 
 /// What curl says of any body, unless it is told otherwise.
 const FORM: &str = "application/x-www-form-urlencoded";
@@ -24,6 +27,17 @@ pub(super) fn routes() -> Routes {
     Routes::new()
         .routes(routes!(upload_file, list_files))
         .routes(routes!(download_file, delete_file))
+}
+
+/// The holder of any key or token. The namespace says which may pass files.
+struct Bearer(Caller);
+
+impl FromRequestParts<Namespace> for Bearer {
+    type Rejection = ApiError;
+
+    async fn from_request_parts(parts: &mut Parts, namespace: &Namespace) -> ApiResult<Self> {
+        Ok(Self(bearer(namespace, &parts.headers).await?))
+    }
 }
 
 #[derive(Deserialize, IntoParams)]
@@ -43,7 +57,7 @@ struct Upload {
 )]
 async fn upload_file(
     State(namespace): State<Namespace>,
-    AnyKey(caller): AnyKey,
+    Bearer(caller): Bearer,
     Path(project): Path<String>,
     Query(upload): Query<Upload>,
     headers: HeaderMap,
@@ -59,7 +73,7 @@ async fn upload_file(
             ));
         }
         let (described, size) = ((upload.name.as_deref(), media_type), body.size_hint().lower());
-        let mut writer = namespace.start_upload(&caller, &project, described, size)?;
+        let mut writer = namespace.start_upload(&caller, &project, described, size).await?;
         loop {
             match timeout(STALL_TIMEOUT, body.frame()).await {
                 Ok(Some(Ok(frame))) => writer.write(&frame.into_data().unwrap_or_default()).await?,
@@ -81,7 +95,7 @@ async fn upload_file(
 )]
 async fn list_files(
     State(namespace): State<Namespace>,
-    AnyKey(caller): AnyKey,
+    Bearer(caller): Bearer,
     Path(project): Path<String>,
 ) -> ApiResult<Json<Vec<FileSummary>>> {
     Ok(Json(namespace.files(&caller, Some(&project)).await?))
@@ -94,7 +108,7 @@ async fn list_files(
 )]
 async fn download_file(
     State(namespace): State<Namespace>,
-    AnyKey(caller): AnyKey,
+    Bearer(caller): Bearer,
     Path((project, handle)): Path<(String, String)>,
 ) -> ApiResult<Response> {
     Ok(attachment(namespace.download_file(&caller, &project, &handle).await?))
@@ -104,7 +118,7 @@ async fn download_file(
 #[utoipa::path(delete, path = "/projects/{project}/files/{handle}", responses((status = 204)))]
 async fn delete_file(
     State(namespace): State<Namespace>,
-    AnyKey(caller): AnyKey,
+    Bearer(caller): Bearer,
     Path((project, handle)): Path<(String, String)>,
 ) -> ApiResult<StatusCode> {
     namespace.delete_file(&caller, &project, &handle).await?;

@@ -63,7 +63,7 @@ pub(super) fn unpack(file_name: &str, bytes: Bytes) -> Result<Unpacked, SourceEr
     Ok(unpacked)
 }
 
-pub(super) fn is_packed(bytes: &[u8]) -> bool {
+pub(in crate::catalog) fn is_packed(bytes: &[u8]) -> bool {
     matches!(bytes, [b'P', b'K', 3, 4, ..] | [0x1f, 0x8b, ..]) || is_tar(bytes)
 }
 

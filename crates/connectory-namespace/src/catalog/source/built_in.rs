@@ -16,7 +16,7 @@ pub fn built_in() -> &'static [BuiltIn] {
 
 impl BuiltIn {
     /// Reaches it even in a catalog where an added connector holds its name.
-    pub fn second_name(&self) -> String {
+    pub(crate) fn second_name(&self) -> String {
         format!("{}-built-in", self.name)
     }
 

@@ -11,10 +11,9 @@ use bytes::Bytes;
 use serde_json::Value;
 
 use super::tree::{self, File, Role, Tree};
-use super::{Content, Found, Tier, formats, name};
+use super::{Content, Found, PNG_SIGNATURE, Tier, formats, name};
 
 const USUAL_DEFINITION: &str = "apidefinition.swagger.json";
-const PNG_SIGNATURE: &[u8] = b"\x89PNG\r\n\x1a\n";
 
 #[derive(Debug, Default)]
 pub(super) struct ConnectorFiles {

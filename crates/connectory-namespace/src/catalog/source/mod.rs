@@ -20,6 +20,7 @@ use connectory_document::{DocumentError, Overlay};
 use connectory_toolkit::{About, Connector};
 use serde_json::Value;
 
+pub(super) use self::archive::is_packed;
 pub use self::built_in::{BuiltIn, built_in};
 pub use self::name::{check_name, is_reserved};
 pub use self::pack::pack;
@@ -28,6 +29,7 @@ use self::{archive::Unpacked, layout::ConnectorFiles, tree::Tree};
 use super::kinds::formats::{self, Defined, DefinitionFiles, FORMATS};
 
 const MIB: u64 = 1024 * 1024;
+pub(crate) const PNG_SIGNATURE: &[u8] = b"\x89PNG\r\n\x1a\n";
 
 /// The most that is worth uploading or downloading as one source.
 pub const MAX_SOURCE_BYTES: u64 = 1024 * MIB;
@@ -127,7 +129,7 @@ pub(super) fn is_file_name(name: &str) -> bool {
 
 /// Whether `bytes` are worth giving to [`find`].
 pub(super) fn is_source(file_name: &str, bytes: &[u8]) -> bool {
-    archive::is_packed(bytes) || formats::is_meant_as_definition(file_name, bytes)
+    is_packed(bytes) || formats::is_meant_as_definition(file_name, bytes)
 }
 
 /// A connector's files, parsed and not yet made into a connector.

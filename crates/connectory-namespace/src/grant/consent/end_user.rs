@@ -28,9 +28,9 @@ use crate::{Backend, EndUser, EndUserName, Error, Link, Namespace, Person, Resul
 const STATE_PREFIX: &str = "app_";
 const TICKET_PURPOSE: &str = "end_user_consent";
 pub const END_USER_ATTEMPT_LIFETIME: Duration = Duration::from_secs(30 * 60);
-/// At one link. Each may write to the store and ask a provider.
-const ANSWERS_PER_SECOND: u64 = 3;
-const CONFIRM_WITHIN: Duration = Duration::from_secs(10 * 60);
+/// At one link, from its page and from its provider. Each may write to the store and ask a provider.
+const ANSWERS_PER_SECOND: u64 = 6;
+pub(super) const CONFIRM_WITHIN: Duration = Duration::from_secs(10 * 60);
 
 #[derive(Debug, Serialize, Deserialize, ToSchema)]
 #[serde(deny_unknown_fields)]
@@ -122,10 +122,7 @@ impl Namespace {
         terms: &str,
         typed: &BTreeMap<String, Secret>,
     ) -> Result<EndUserStep> {
-        let opened = self.open_for_anyone(link).await?;
-        if !self.rate_of(link).await.admit(ANSWERS_PER_SECOND, Instant::now()) {
-            return Err(Error::Conflict("That was too many tries at once. Try again.".into()));
-        }
+        let opened = self.open_to_answer(link).await?;
         if let Some(secrets) = self.typed_grant(&opened.link.snapshot, terms, typed).await? {
             return self.keep_unconfirmed(&opened, &secrets).await;
         }
@@ -156,7 +153,7 @@ impl Namespace {
         ticket: &str,
     ) -> Result<EndUserStep> {
         let Attempt { link, terms, verifier } = self.attempt(&callback, ticket)?;
-        let opened = self.open_for_anyone(&link).await?;
+        let opened = self.open_to_answer(&link).await?;
         let snapshot = &opened.link.snapshot;
         if terms != *snapshot.identity.trust_id {
             return Err(connection_changed());
@@ -189,7 +186,6 @@ impl Namespace {
         let secrets = self.vault.unseal(Table::UnconfirmedGrants, &id, &sealed).await?;
         let mut edit = self.edit(&person).await?;
         edit.put_grant(snapshot, &GrantId::new(snapshot, Some(&person)), &secrets).await?;
-        link.use_up(edit.db()).await?;
         edit.commit().await?;
         self.end_user(backend, end_user).await
     }
@@ -256,6 +252,14 @@ impl Namespace {
         let message = "This consent has expired, or was started in another browser. Start again.";
         let opened = self.vault.open_ticket(TICKET_PURPOSE, &callback.state, ticket);
         opened.ok_or_else(|| Error::NotFound(message.into()))
+    }
+
+    async fn open_to_answer(&self, link: &str) -> Result<OpenedByAnyone> {
+        let opened = self.open_for_anyone(link).await?;
+        if !self.rate_of(link).await.admit(ANSWERS_PER_SECOND, Instant::now()) {
+            return Err(Error::Throttled("That was too many tries at once. Try again.".into()));
+        }
+        Ok(opened)
     }
 
     async fn open_for_anyone(&self, link: &str) -> Result<OpenedByAnyone> {

@@ -5,7 +5,8 @@ use std::time::Duration;
 
 use connectory_toolkit::{ErrorCode, ToolError};
 
-use crate::connection::Snapshot;
+use super::end_user::CONFIRM_WITHIN;
+use crate::connection::{ConnectionRef, Snapshot};
 use crate::store::clock;
 use crate::store::{Db, Store};
 use crate::vault::token;
@@ -23,14 +24,6 @@ pub(super) struct OpenLink {
     pub(super) snapshot: Arc<Snapshot>,
     pub(super) return_to: String,
     pub(super) has_expired: bool,
-}
-
-impl OpenLink {
-    pub(super) async fn use_up(&self, db: &mut Db) -> Result<()> {
-        let used = sqlx::query("UPDATE consent_links SET expires_at = $2 WHERE id = $1");
-        used.bind(&self.id).bind(clock::now()).execute(db).await?;
-        Ok(())
-    }
 }
 
 impl Snapshot {
@@ -147,36 +140,28 @@ impl Namespace {
         Ok(expiries.into_iter().any(|expiry| expiry > clock::now()))
     }
 
-    /// A grant that arrives by any other way ends the wait too.
-    pub(crate) async fn is_consent_awaited(&self, link: &str, since: i64) -> Result<bool> {
-        let open: Option<String> = sqlx::query_scalar(
-            "SELECT link.id FROM consent_links link
-             JOIN connections ON connections.id = link.connection_id
-             WHERE link.id = $1 AND link.expires_at > $2 AND NOT EXISTS (
-               SELECT 1 FROM grants WHERE grants.created_at >= $3
-               AND grants.id IN (connections.trust_id || '/',
-                                 connections.trust_id || '/' || link.user_name))",
-        )
-        .bind(link)
-        .bind(clock::now())
-        .bind(since)
-        .fetch_optional(self.store.readers())
-        .await?;
-        Ok(open.is_some())
+    pub(crate) async fn is_consent_awaited(&self, link: &str) -> Result<bool> {
+        let open = sqlx::query("SELECT id FROM consent_links WHERE id = $1 AND expires_at > $2");
+        Ok(open.bind(link).bind(clock::now()).fetch_optional(self.store.readers()).await?.is_some())
     }
 
     pub(super) async fn open_link(&self, person: &Person, id: &str) -> Result<OpenLink> {
-        let row: Option<(String, String, String, String, i64)> = sqlx::query_as(
-            "SELECT user_name, project, name, return_to, expires_at
-             FROM consent_links JOIN connections ON connections.id = connection_id
-             WHERE consent_links.id = $1",
-        )
-        .bind(id)
-        .fetch_optional(self.store.readers())
-        .await?;
         let unknown =
             || Error::NotFound("This consent link is unknown. Ask your agent again.".into());
-        let (user, project, name, return_to, expires_at) = row.ok_or_else(unknown)?;
+        let mut db = self.store.reader().await?;
+        let (user, connection_id, return_to, expires_at): (String, String, String, i64) =
+            sqlx::query_as(
+                "SELECT user_name, connection_id, return_to, expires_at FROM consent_links
+                 WHERE id = $1",
+            )
+            .bind(id)
+            .fetch_optional(&mut *db)
+            .await?
+            .ok_or_else(unknown)?;
+        let mut found = ConnectionRef::by_id(&mut db, [connection_id.as_str()].into()).await?;
+        drop(db);
+        let ConnectionRef { project, name, .. } =
+            found.remove(&connection_id).ok_or_else(unknown)?;
         if user != person.user() {
             return Err(someone_elses(person));
         }
@@ -201,9 +186,39 @@ pub(super) fn someone_elses(person: &Person) -> Error {
     ))
 }
 
-pub(crate) async fn sweep(store: &Store) -> Result<()> {
+/// A grant answers every link that asked for it, however it came. So a link that someone else has
+/// seen is of no use to them once its user has connected. `user` is `None` for a shared grant.
+pub(in crate::grant) async fn use_up_links(
+    db: &mut Db,
+    connection_id: &str,
+    user: Option<&str>,
+) -> Result<()> {
+    let Some(user) = user else {
+        let all = sqlx::query(
+            "UPDATE consent_links SET expires_at = $2 WHERE connection_id = $1 AND expires_at > $2",
+        );
+        all.bind(connection_id).bind(clock::now()).execute(db).await?;
+        return Ok(());
+    };
+    let unconfirmed = sqlx::query(
+        "DELETE FROM unconfirmed_grants WHERE link_id IN
+           (SELECT id FROM consent_links WHERE connection_id = $1 AND user_name = $2)",
+    );
+    unconfirmed.bind(connection_id).bind(user).execute(&mut *db).await?;
+    let own = sqlx::query(
+        "UPDATE consent_links SET expires_at = $3
+         WHERE connection_id = $1 AND user_name = $2 AND expires_at > $3",
+    );
+    own.bind(connection_id).bind(user).bind(clock::now()).execute(db).await?;
+    Ok(())
+}
+
+pub(in crate::grant) async fn sweep(store: &Store) -> Result<()> {
     for (table, expired, since) in [
         ("consent_attempts", "expires_at < $1", Duration::ZERO),
+        ("unconfirmed_grants", "expires_at < $1", Duration::ZERO),
+        // An end user's offers no fresh one, and an agent that keeps asking makes one a minute.
+        ("consent_links", "expires_at < $1 AND user_name LIKE '(%'", CONFIRM_WITHIN),
         ("consent_links", "expires_at < $1", REMEMBERED_FOR),
     ] {
         store.sweep(table, expired, clock::before(since)).await?;

@@ -16,7 +16,7 @@ use connectory_toolkit::{AuthKind, Field, Origin};
 pub use self::authorization_code::Callback;
 pub use self::end_user::{END_USER_ATTEMPT_LIFETIME, EndUserRequest, EndUserStep, NewConsentLink};
 use self::link::OpenLink;
-pub(crate) use self::link::sweep;
+pub(super) use self::link::{sweep, use_up_links};
 use crate::catalog::ConnectorSummary;
 use crate::connection::Snapshot;
 use crate::document::Secret;
@@ -161,7 +161,6 @@ impl Namespace {
         let id = GrantId::new(snapshot, Some(person));
         edit.put_grant(snapshot, &id, secrets).await?;
         edit.note_giver(&id).await?;
-        link.use_up(edit.db()).await?;
         edit.commit().await?;
         self.finish_selection(person, snapshot).await?;
         Ok(Consented {
@@ -172,7 +171,7 @@ impl Namespace {
     }
 }
 
-pub(crate) fn connection_changed() -> Error {
+pub(super) fn connection_changed() -> Error {
     Error::Conflict("The connection has changed since you were asked. Open the link again.".into())
 }
 

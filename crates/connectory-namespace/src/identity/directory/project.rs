@@ -11,7 +11,7 @@ use crate::document::names;
 use crate::store::changes::Change;
 use crate::store::edit::Edit;
 use crate::store::{Db, from_json, to_json};
-use crate::{Error, Namespace, Person, Result, Revision, Role, Saving, approval};
+use crate::{Error, Namespace, Person, Result, Revision, Role, Saving, approval, catalog};
 
 pub const DEFAULT_PROJECT: &str = "default";
 
@@ -131,6 +131,7 @@ impl Edit<'_> {
             other => other,
         })?;
         approval::forget_project(self.db(), name).await?;
+        catalog::drop_unused_definitions(self.db()).await?;
         self.changed(Change::Everything);
         self.audit(name, "project.delete", name).await
     }

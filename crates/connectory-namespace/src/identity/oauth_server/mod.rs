@@ -26,7 +26,7 @@ pub(crate) use tokens::ACCESS_TOKEN_PREFIX;
 pub use tokens::{ClientCredentials, Revocation};
 
 use crate::Result;
-pub use crate::identity::Allowance;
+pub use crate::identity::rate::Allowance;
 use crate::store::Store;
 use crate::store::clock;
 

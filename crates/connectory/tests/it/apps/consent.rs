@@ -1,5 +1,6 @@
 //! How an end user's grant comes to be, and how it cannot.
 
+use futures_util::future::join_all;
 use serde_json::json;
 
 use super::{Backend, RETURN_URL, Shop, note, who};
@@ -76,6 +77,18 @@ async fn a_providers_reply_counts_only_in_the_browser_that_left() {
 
     assert_eq!(shop.server.browser().open(callback.as_str()).await.status, 404);
     assert_eq!(shop.backend.get("/users/17").await.json()["grants"], json!([]));
+}
+
+#[tokio::test]
+async fn a_providers_reply_cannot_be_replayed_faster_than_the_links_rate() {
+    let shop = Shop::start().await;
+    let link = shop.backend.link("17", "notes").await;
+    let browser = shop.server.browser().stopping_before("/oauth/callback");
+    let callback = browser.consent_at_sample(&link, "alice").await.location().unwrap();
+
+    let replies = join_all((0..60).map(|_| browser.client().get(callback.as_str()).into_future()));
+
+    assert!(replies.await.iter().any(|reply| reply.status == 429));
 }
 
 #[tokio::test]

@@ -150,3 +150,30 @@ async fn a_rule_knows_the_app_and_the_end_user_and_no_user_or_role() {
     );
     assert_eq!(who(&shop.connected("18", "bob").await).await, "bob");
 }
+
+#[tokio::test]
+async fn a_token_passes_the_files_of_its_end_user_at_its_server() {
+    const FILES: &str = "/api/v1/projects/default/files";
+    let shop = Shop::start().await;
+    shop.server.connect_sample_by_oauth("other", &shop.sample).await;
+    let client = async |user, server| {
+        let issued = shop.backend.token(user, server).await.success().json();
+        Backend::with_key(&shop.server, &issued["token"]).client
+    };
+    let first = client("17", "notes").await;
+    let uploaded = first.post(FILES).body("text/plain", "a receipt").await.success().json();
+    let file = format!("{FILES}/{}", uploaded["handle"].as_str().unwrap());
+
+    assert_eq!(client("17", "notes").await.get(&file).await.body, "a receipt");
+    assert_eq!(first.get(FILES).await.json()[0]["handle"], uploaded["handle"]);
+    for stranger in [client("18", "notes").await, client("17", "other").await] {
+        assert_eq!(stranger.get(&file).await.status, 404);
+    }
+    assert_eq!(shop.backend.client.get(&file).await.status, 404);
+    let audit = shop.server.cli(["audit", "list", "--user", "(default/shop) 17"]).await.unwrap();
+    assert_eq!([&audit[0]["action"], &audit[1]["action"]], ["file.download", "file.upload"]);
+
+    shop.server.cli(["app", "update", "shop", "--server", "other"]).await.unwrap();
+    assert_eq!(first.get(&file).await.status, 403);
+    assert_eq!(first.post(FILES).body("text/plain", "more").await.status, 403);
+}

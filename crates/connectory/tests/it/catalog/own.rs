@@ -1,6 +1,9 @@
 //! A manager adds a definition to their own project, and to nothing else.
 
+use std::io::Read;
+
 use connectory_testbed::{Account, Connectory, Recorder};
+use flate2::read::GzDecoder;
 use serde_json::{Value, json};
 
 use crate::governance::shop::assert_says;
@@ -86,6 +89,18 @@ async fn it_takes_no_name_tier_or_app_that_is_not_its_own() {
         sales.cli(["connection", "show", "crm", "-p", "sales"]).await.unwrap()["status"],
         "Error"
     );
+}
+
+#[tokio::test]
+async fn it_is_never_an_archive_compressed_or_not() {
+    let server = start().await;
+    let sales = manager_of(&server, "sales").await;
+    let (gzipped, mut plain) = (super::archive(), Vec::new());
+    GzDecoder::new(&gzipped[..]).read_to_end(&mut plain).unwrap();
+    for (name, bytes) in [("all.tar.gz", gzipped), ("all.tar", plain)] {
+        let added = sales.cli(["catalog", "add", &sales.file(name, bytes), "-p", "sales"]).await;
+        assert_says(&added.unwrap_err(), &["not a folder or an archive"]);
+    }
 }
 
 #[tokio::test]

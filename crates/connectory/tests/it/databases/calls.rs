@@ -78,6 +78,31 @@ async fn a_privileged_accounts_query_waits_as_a_write_does() {
 
 #[tokio::test]
 #[ignore = "needs PostgreSQL"]
+async fn a_toolbox_that_gates_writes_gates_a_privileged_query_at_every_version() {
+    let (server, shop) = (start().await, shop(Engine::Postgres).await);
+    shop.make_privileged().await;
+    let mut document = document(&shop);
+    document["require_approval"] = "never".into();
+    server.create_connection("shop", document).await;
+    let alice = server.add_user("alice").await;
+    let query = async |path: &str| {
+        let agent = alice.agent(&format!("/projects/default/toolboxes/all{path}/mcp"));
+        agent.call("shop_query", json!({"sql": "select 1"})).await
+    };
+    server.create_toolbox("all", json!({"connections": [{"name": "shop"}]})).await;
+    assert_eq!(query("").await.json()["rows"], json!([[1]]));
+
+    let gated = json!({"connections": [{"name": "shop", "require_approval": "writes"}]});
+    server.update_toolbox("all", gated).await;
+    server.cli(["toolbox", "promote", "all", "2"]).await.unwrap();
+
+    for path in ["", "/versions/1"] {
+        assert_eq!(query(path).await.error_code(), "approval_required", "{path}");
+    }
+}
+
+#[tokio::test]
+#[ignore = "needs PostgreSQL"]
 async fn pins_toolboxes_and_search_cover_a_managers_statement() {
     let (server, shop) = (start().await, shop(Engine::Postgres).await);
     let mut document = document(&shop);

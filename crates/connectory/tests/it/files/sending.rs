@@ -113,6 +113,25 @@ async fn a_tool_that_encodes_its_files_is_given_their_bytes_up_to_a_limit() {
 }
 
 #[tokio::test]
+async fn no_standing_approval_lets_a_text_file_vary_even_if_it_has_no_name() {
+    let Drive { server, upstream, agent, .. } = drive(json!({"require_approval": "writes"})).await;
+    let terms = ["--for", "1h", "--calls", "5", "--vary", "body.text"];
+    for (file, refusal) in [
+        (json!({"text": "a"}), "by itself"),
+        (json!({"text": "a", "content_type": "text/csv"}), "by itself"),
+        (json!({"text": "a", "filename": "a.txt"}), "cannot vary"),
+    ] {
+        let asked = agent.call("put", json!({ "body": file })).await;
+        let id = asked.url().rsplit('/').next().unwrap();
+        let given = server.cli([&["approval", "approve", id][..], &terms].concat()).await;
+        assert_says(&given.unwrap_err(), &[refusal]);
+    }
+    let other = agent.call("put", json!({"body": {"text": "b"}})).await;
+    assert_eq!(other.error_code(), "approval_required");
+    assert!(upstream.requests("*").is_empty());
+}
+
+#[tokio::test]
 async fn a_bad_file_is_refused_by_name_and_nothing_is_sent() {
     let attach = json!({"name": "attach", "deny": {"body.files.filename": ["run.exe"]}});
     let Drive { server: _server, upstream, alice, agent } =
