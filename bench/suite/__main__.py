@@ -8,6 +8,7 @@ from . import (
     approvals,
     apps,
     azure,
+    bounds,
     calls,
     catalog,
     databases,
@@ -18,6 +19,7 @@ from . import (
     limits,
     scale,
     toolboxes,
+    webhook,
 )
 from .process import LOAD_CORE, LOG
 from .rig import Rig
@@ -40,7 +42,13 @@ USUAL: dict[str, Section] = {
     "files": files.measure,
     "history": history.measure,
 }
-LONG: dict[str, Section] = {"memory": limits.ten_minutes, "scale": scale.measure}
+LONG: dict[str, Section] = {
+    "webhook": webhook.measure,
+    "largest": bounds.largest_calls,
+    "crowds": bounds.crowds,
+    "memory": limits.ten_minutes,
+    "scale": scale.measure,
+}
 
 
 def main() -> None:

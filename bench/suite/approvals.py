@@ -8,7 +8,7 @@ import time
 from collections.abc import Iterator
 
 from .api import Json
-from .databases import home_for_servers, start_postgres
+from .databases import start_on_postgres
 from .load import ROUNDS, SECONDS, interleave, post
 from .report import row
 from .rig import Rig
@@ -41,9 +41,7 @@ def measure(rig: Rig) -> None:
     row("Ten rules", f"{ten - none:.1f} µs more than the plain call's {none:.1f} µs")
 
     _report_cycles("SQLite", server, path, key)
-    port = start_postgres(rig, home_for_servers(rig))
-    url = f"postgres://postgres@127.0.0.1:{port}/postgres"
-    server = rig.start("on-postgres", database_url=url)
+    server = start_on_postgres(rig)
     _report_cycles("PostgreSQL", server, *rig.connect(server))
 
 

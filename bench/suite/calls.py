@@ -8,6 +8,7 @@ from pathlib import Path
 
 from . import nginx
 from .api import ARGUMENTS, QUERY, definition
+from .databases import start_on_postgres
 from .load import Load, get, interleave, post
 from .process import SERVER_CORE, Process, free_port
 from .report import row
@@ -51,6 +52,9 @@ def against_nginx(rig: Rig) -> None:
         loads[f"{name} list"] = Load(
             gateway, [post(at, key, message("tools/list"))], None
         )
+    replica = start_on_postgres(rig)
+    requests = crowd(rig.connect(replica)[0], replica.add_users(USERS))
+    loads["on PostgreSQL"] = Load(replica, requests, rig.upstream)
     cost = {name: result.cpu_micros for name, result in interleave(loads).items()}
     for case, (what, yardstick) in CASES.items():
         plain = cost[f"nginx {yardstick}"]
@@ -59,7 +63,15 @@ def against_nginx(rig: Rig) -> None:
             for name in gateways
         )
         row(what, f"nginx {plain:.1f} µs; {'; '.join(shares)}")
-    row("Memory after this load", f"{server.megabytes():.0f} MB")
+    shared = cost["on PostgreSQL"]
+    row(
+        f"The {USERS} users, on PostgreSQL",
+        f"Connectory {cost['nginx small'] / shared:.1%} ({shared:.1f} µs)",
+    )
+    row(
+        "Memory at the peak, and afterwards without the pages of files",
+        f"{server.megabytes('VmHWM'):.0f} MB and {server.megabytes('RssAnon'):.0f} MB",
+    )
 
 
 def latency(rig: Rig) -> None:

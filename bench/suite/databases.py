@@ -13,7 +13,7 @@ from .load import Load, interleave, post
 from .process import LOAD_CORE, SERVER_CORE, Process, free_port
 from .report import row
 from .rig import Rig
-from .server import tool_call
+from .server import Server, tool_call
 
 PASSWORD = "0123456789abcdef"
 #: In every reply that has rows, and in no error.
@@ -38,7 +38,7 @@ UNPRIVILEGED: list[str] = (
 )
 
 
-def home_for_servers(rig: Rig) -> Path:
+def _home_for_servers(rig: Rig) -> Path:
     home = Path(rig.enter_context(tempfile.TemporaryDirectory()))
     if UNPRIVILEGED:
         shutil.chown(home, "nobody")
@@ -46,8 +46,8 @@ def home_for_servers(rig: Rig) -> Path:
 
 
 def measure(rig: Rig) -> None:
-    home = home_for_servers(rig)
-    _compare(rig, "postgres", "PostgreSQL", "$1", start_postgres(rig, home))
+    home = _home_for_servers(rig)
+    _compare(rig, "postgres", "PostgreSQL", "$1", _postgres(rig, home))
     _compare(rig, "mysql", "MariaDB", "?", _mariadb(rig, home))
 
 
@@ -122,7 +122,14 @@ def _toolbox(rig: Rig, kind: str, port: int, sql: str) -> Process:
     return rig.keep(Process(command.split(), own_port, [SERVER_CORE]))
 
 
-def start_postgres(rig: Rig, home: Path) -> int:
+def start_on_postgres(rig: Rig) -> Server:
+    """Connectory, with a PostgreSQL of its own as its store."""
+    port = _postgres(rig, _home_for_servers(rig))
+    url = f"postgres://postgres@127.0.0.1:{port}/postgres"
+    return rig.start("on-postgres", database_url=url)
+
+
+def _postgres(rig: Rig, home: Path) -> int:
     programs = max(Path("/usr/lib/postgresql").glob("*/bin"))
     data, port = home / "postgres", free_port()
     _run(f"{programs}/initdb -D {data} -U postgres -A trust -E UTF8 --no-sync")

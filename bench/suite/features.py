@@ -2,7 +2,6 @@
 
 import base64
 import hashlib
-import itertools
 import json
 import os
 import subprocess
@@ -10,6 +9,7 @@ from dataclasses import replace
 from urllib.parse import parse_qs, urlencode, urlsplit
 
 from .api import ARGUMENTS, REPLIES
+from .databases import start_on_postgres
 from .load import Load, interleave, post
 from .process import LOAD_CORE
 from .report import milliseconds, row, timed
@@ -23,6 +23,7 @@ def reads(rig: Rig) -> None:
     server = rig.start()
     path, key = rig.connect(server)
     secure = server.connect("tls", **rig.document(base_url=rig.upstream.tls_url))
+    http2 = server.connect("http2", **rig.document(base_url=rig.upstream.http2_url))
     inner = {"name": "bench_small", "arguments": ARGUMENTS}
     rest = "/api/v1/projects/default/servers/bench/tools/small/call"
     loads = {
@@ -30,6 +31,7 @@ def reads(rig: Rig) -> None:
         "An OAuth access token": rig.calls(server, path, _access_token(server, path)),
         "A user's own grant": rig.calls(server, _per_user(rig, server), key),
         "A TLS upstream": rig.calls(server, secure, key),
+        "An HTTP/2 upstream, with TLS": rig.calls(server, http2, key),
         "A toolbox": rig.calls(
             server, server.bundle("all", ["bench"], False), key, "bench_small"
         ),
@@ -58,28 +60,8 @@ def reads(rig: Rig) -> None:
 
 def writes(rig: Rig) -> None:
     server = rig.start()
-    path, key = rig.connect(server)
-    ungated = server.connect("ungated", **rig.document(require_approval="never"))
-    many = rig.calls(server, ungated, key, "write", {"body": {"title": "Hello"}})
-    results = interleave({"one": replace(many, connections=1), "many": many}, 3)
-    one, batched = results["one"].per_second, results["many"].per_second
-    row("Ungated writes, one at a time", f"{one:,.0f} a second")
-    row(
-        "Ungated writes, 32 at a time",
-        f"{batched:,.0f} a second, {batched / one:.1f} times that",
-    )
-
-    numbers = itertools.count()
-
-    def approved() -> None:
-        arguments = {"body": {"title": str(next(numbers))}}
-        link = server.call(path, key, "write", arguments)["structuredContent"]["error"][
-            "url"
-        ]
-        server.rest(f"/approvals/{link.rpartition('/')[2]}/approve", {})
-        assert not server.call(path, key, "write", arguments)["isError"]
-
-    timed("A gated write: asked, approved and sent", approved, 101)
+    ungated, key = _report_writes(rig, "SQLite", server)
+    _report_writes(rig, "PostgreSQL", start_on_postgres(rig))
     for size in (1, 10):
         file = {
             "filename": "a.bin",
@@ -88,6 +70,21 @@ def writes(rig: Rig) -> None:
         upload = rig.calls(server, ungated, key, "upload", {"body": {"file": file}})
         cost = replace(upload, connections=1).run().cpu_micros
         row(f"Uploading {size} MB", f"{cost / 1000:.1f} ms of CPU")
+
+
+def _report_writes(rig: Rig, store: str, server: Server) -> tuple[str, str]:
+    """Gives the path of the ungated connection, and an agent's key."""
+    _, key = rig.connect(server)
+    ungated = server.connect("ungated", **rig.document(require_approval="never"))
+    many = rig.calls(server, ungated, key, "write", {"body": {"title": "Hello"}})
+    results = interleave({"one": replace(many, connections=1), "many": many}, 3)
+    one, batched = results["one"].per_second, results["many"].per_second
+    row(f"Ungated writes on {store}, one at a time", f"{one:,.0f} a second")
+    row(
+        f"Ungated writes on {store}, 32 at a time",
+        f"{batched:,.0f} a second, {batched / one:.1f} times that",
+    )
+    return ungated, key
 
 
 def _per_user(rig: Rig, server: Server) -> str:

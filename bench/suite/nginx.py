@@ -27,8 +27,9 @@ class Nginx(Process):
 
 class Upstream(Nginx):
     def __init__(self, directory: Path) -> None:
-        port, tls_port = free_port(), free_port()
+        port, tls_port, http2_port = free_port(), free_port(), free_port()
         self.tls_url = f"https://localhost:{tls_port}"
+        self.http2_url = f"https://localhost:{http2_port}"
         self.authority = _certify(directory)
         for name, reply in REPLIES.items():
             (directory / name).write_text(reply)
@@ -36,7 +37,8 @@ class Upstream(Nginx):
         http = f"""
             open_file_cache max=10; sendfile on;
             server {{
-                listen 127.0.0.1:{port}; listen 127.0.0.1:{tls_port} ssl; root {directory};
+                listen 127.0.0.1:{port}; listen 127.0.0.1:{tls_port} ssl;
+                listen 127.0.0.1:{http2_port} ssl http2; root {directory};
                 ssl_certificate {directory}/leaf.pem; ssl_certificate_key {directory}/leaf.key;
                 location / {{ return 200 '{small}'; }}
                 location /large/ {{ try_files /large =404; }}
