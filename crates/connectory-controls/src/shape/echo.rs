@@ -9,6 +9,8 @@ use memchr::{memchr_iter, memchr3_iter, memmem};
 
 /// No escape of one character is longer, even when applied twice.
 pub(super) const LONGEST_ESCAPE: usize = 20;
+/// A search for more than this takes far longer to set up.
+const LONGEST_START: usize = 32;
 /// How an escape character reads when escaped twice, once, or not at all. An escaped one starts
 /// like a plain one, so each spelling is tried for the whole secret.
 const PERCENTS: [&str; 3] = ["%2525", "%25", "%"];
@@ -37,7 +39,7 @@ impl<'a> Echoes<'a> {
     pub(super) fn find(&self, text: &[u8], found: &mut Vec<Range<usize>>) {
         let secret = self.secret.as_bytes();
         let is_plain = |byte: &&u8| byte.is_ascii_alphanumeric() || b"-_.".contains(byte);
-        let start = &secret[..secret.iter().take_while(is_plain).count()];
+        let start = &secret[..secret.iter().take(LONGEST_START).take_while(is_plain).count()];
         if start.is_empty() {
             let candidates = memchr3_iter(secret[0], b'%', b'\\', text);
             let candidates = candidates.chain(memchr_iter(b'&', text));

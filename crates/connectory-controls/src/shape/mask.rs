@@ -1,6 +1,7 @@
 //! Hiding the secrets that an upstream echoes.
 
 use base64::prelude::{BASE64_STANDARD_NO_PAD, Engine};
+use connectory_json::{Token, Tokens, opens_container};
 use connectory_toolkit::{Content, Credential, MASK};
 use secrecy::{ExposeSecret, SecretString};
 use serde_json::{Map, Value};
@@ -89,9 +90,27 @@ impl Masks<'_> {
     }
 
     pub(super) fn text(self, text: &mut String, extent: Extent) {
-        if let Some(masked) = self.masked(text.as_bytes(), extent) {
-            *text = String::from_utf8_lossy(&masked).into_owned();
+        let Some(masked) = self.masked(text.as_bytes(), extent) else { return };
+        let masked = match self.without_secret_numbers(text) {
+            Some(json) => self.masked(json.as_bytes(), extent).unwrap_or(json.into()),
+            None => masked,
+        };
+        *text = String::from_utf8_lossy(&masked).into_owned();
+    }
+
+    /// `None` unless `text` is JSON with a secret in a number. A string takes that number's place,
+    /// since `select` could not narrow what is JSON no more.
+    fn without_secret_numbers(self, text: &str) -> Option<String> {
+        let (mut tokens, mut json, mut copied) = (Tokens::new(text), String::new(), 0);
+        while let Some(token) = tokens.read().ok().filter(|token| *token != Token::End) {
+            let written = &text.as_bytes()[tokens.start..tokens.end];
+            let is_number = token == Token::Scalar && matches!(written, [b'-' | b'0'..=b'9', ..]);
+            if is_number && self.masked(written, Extent::Whole).is_some() {
+                json.extend([&text[copied..tokens.start], "\"", MASK, "\""]);
+                copied = tokens.end;
+            }
         }
+        (copied > 0 && opens_container(text)).then(|| json + &text[copied..])
     }
 
     pub(super) fn members(self, members: &mut Map<String, Value>) {

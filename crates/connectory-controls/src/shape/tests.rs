@@ -260,6 +260,15 @@ fn a_secret_is_masked_wherever_the_pieces_of_a_stream_end() {
 }
 
 #[test]
+fn a_secret_that_is_echoed_as_a_number_leaves_json_that_can_be_selected_from() {
+    let mask = Mask::new(&Credential::bearer("20270102"));
+    let json = r#"{"pin":20270102,"rate":-20270102.5,"said":"20270102","id":7,"salary":9}"#;
+    let select = selection(&["pin", "rate", "said", "id"]);
+    let reply = shape(json_reply(json, Extent::Whole), Some(&select), 1000, &[&mask]);
+    assert_eq!(text(&reply), r#"{"pin":"REDACTED","rate":"REDACTED","said":"REDACTED","id":7}"#);
+}
+
+#[test]
 fn a_user_name_is_masked_only_when_it_is_the_key() {
     let masked = |user: &str, password: &str, text: &str| {
         let mut text = text.to_owned();
