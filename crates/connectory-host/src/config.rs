@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use connectory_toolkit::nearest;
+use connectory_toolkit::lenient::plain;
 use http::HeaderName;
 use indexmap::{IndexMap, IndexSet};
 use serde::Deserialize;
@@ -102,7 +102,8 @@ impl Written {
     fn read(entry: &Value) -> Result<Self, String> {
         let fields = entry.as_object().ok_or("Expected a map with `command`.")?;
         for field in fields.keys().filter(|field| !OWN_FIELDS.contains(&field.as_str())) {
-            if let Some(meant) = nearest(field, OWN_FIELDS) {
+            let is_near = |own: &&str| strsim::osa_distance(&field.to_lowercase(), own) <= 2;
+            if let Some(meant) = OWN_FIELDS.into_iter().find(is_near) {
                 return Err(format!("Unknown field `{field}`. Did you mean `{meant}`?"));
             }
         }
@@ -143,9 +144,4 @@ impl Written {
         }
         Ok(Entry { program, args, env, cwd, access })
     }
-}
-
-/// People leave the quotes off numbers and booleans.
-fn plain(value: &Value) -> String {
-    value.as_str().map_or_else(|| value.to_string(), str::to_owned)
 }

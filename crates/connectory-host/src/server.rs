@@ -33,8 +33,6 @@ use crate::{Entry, HostError, Limits, launch};
 const BODY_WITHIN: Duration = Duration::from_secs(60);
 const LARGEST_HEAD: usize = 64 * 1024;
 const ACCEPT_AGAIN_AFTER: Duration = Duration::from_millis(100);
-/// Its tools are those of the revision after it, which is the first with this transport.
-const STDIO_ONLY_REVISION: &str = "2024-11-05";
 
 type Answer = Response<UnsyncBoxBody<Bytes, Infallible>>;
 
@@ -188,8 +186,10 @@ async fn opening(mut exchange: Exchange) -> (Answer, bool) {
         let mut answer: Value = serde_json::from_slice(&json).unwrap_or_default();
         let revision = answer.pointer_mut("/result/protocolVersion");
         let is_open = revision.is_some();
-        if let Some(revision) = revision.filter(|revision| *revision == STDIO_ONLY_REVISION) {
-            *revision = Revision::V2025_03_26.as_str().into();
+        if let Some(revision) = revision
+            && let Some(spoken) = revision.as_str().and_then(Revision::of_server)
+        {
+            *revision = spoken.as_str().into();
         }
         return (whole(StatusCode::OK, answer.to_string().into()), is_open);
     }

@@ -191,16 +191,12 @@ impl Session {
             if line.len() > longest && !line.ends_with(b"\n") {
                 return Some(format!("wrote a line past the limit of {longest} bytes"));
             }
-            let mut line = String::from_utf8_lossy(&line).into_owned();
-            mask.apply(&mut line);
-            let line = line.into_bytes();
             // A message may follow noise that had no line break of its own.
-            let starts =
-                [Some(0), line.iter().position(|byte| *byte == b'{')].into_iter().flatten();
-            let found = starts.into_iter().find_map(|at| Some((at, Envelope::read(&line[at..])?)));
-            if let Some((at, envelope)) = found {
-                let line = Bytes::from(line);
-                self.route(&envelope, line.slice_ref(line[at..].trim_ascii()));
+            let Some(start) = line.iter().position(|byte| *byte == b'{') else { continue };
+            let mut json = String::from_utf8_lossy(line[start..].trim_ascii()).into_owned();
+            if let Some(envelope) = Envelope::read(json.as_bytes()) {
+                mask.apply(&mut json);
+                self.route(&envelope, json.into());
             }
         }
     }

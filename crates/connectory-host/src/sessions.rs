@@ -111,9 +111,12 @@ fn mask_of<'a>(secrets: impl Iterator<Item = (&'a str, &'a str)>) -> Mask {
 /// Masking every variable in replies would also take out paths and addresses that agents need.
 fn is_secret(name: &str, value: &str) -> bool {
     const WORDS: [&str; 7] = ["AUTH", "CREDENTIAL", "KEY", "PASS", "_PAT", "SECRET", "TOKEN"];
-    let name = name.to_ascii_uppercase().replace("_PATH", "");
+    const LOOKALIKES: [&str; 3] = ["AUTHOR_", "MAX_TOKENS", "_PATH"];
+    const SETTINGS: [&str; 5] = ["_ENABLED", "_LIMIT", "_METHOD", "_MODE", "_TYPE"];
+    let name = LOOKALIKES.iter().fold(name.to_ascii_uppercase(), |name, it| name.replace(it, ""));
+    let is_setting = SETTINGS.iter().any(|end| name.ends_with(end)) || value.starts_with('/');
     let has_password = value.split_once("://").is_some_and(|(_, rest)| rest.contains('@'));
-    has_password || (WORDS.iter().any(|word| name.contains(word)) && !value.starts_with('/'))
+    has_password || (WORDS.iter().any(|word| name.contains(word)) && !is_setting)
 }
 
 fn advice(entry: &Entry) -> &'static str {

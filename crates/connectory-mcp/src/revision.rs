@@ -19,6 +19,12 @@ impl Revision {
         Self::ALL.into_iter().find(|revision| revision.as_str() == version)
     }
 
+    /// Servers of the revision before Streamable HTTP are often put behind it unchanged, and their
+    /// tools are those of the first that has it.
+    pub fn of_server(version: &str) -> Option<Self> {
+        if version == "2024-11-05" { Some(Self::V2025_03_26) } else { Self::parse(version) }
+    }
+
     pub fn as_str(self) -> &'static str {
         match self {
             Self::V2025_03_26 => "2025-03-26",

@@ -78,13 +78,8 @@ impl Session {
             protocol_version: String,
         }
 
-        // Servers of the revision before Streamable HTTP are often put behind it unchanged, and
-        // their tools are the same.
         let Initialized { protocol_version } = json::object(result.get()).ok()?;
-        let revision = match protocol_version.as_str() {
-            "2024-11-05" => Revision::V2025_03_26,
-            version => Revision::parse(version)?,
-        };
+        let revision = Revision::of_server(&protocol_version)?;
         let mut id = headers.get(header::SESSION_ID).cloned();
         id.iter_mut().for_each(|id| id.set_sensitive(true));
         Some(Self { revision: Some(revision), id })

@@ -40,10 +40,35 @@ async fn a_program_reaches_only_its_own_paths_and_home() {
 
 #[tokio::test]
 async fn an_entrys_own_secrets_are_masked_in_replies_and_its_other_variables_are_not() {
-    let env = json!({"API_TOKEN": "a-shared-token", "MODE": "careful"});
-    let host = Hosted::start(json!({"own": program(json!({ "env": env }))}), &[]).await;
-    let printed = run(&host.agent("own").await, "echo $API_TOKEN $MODE").await;
-    assert_eq!(printed, "REDACTED careful");
+    let env = json!({
+        "API_TOKEN": "a-shared-token",
+        "AUTH_TYPE": "bearer",
+        "GIT_AUTHOR_NAME": "release-bot",
+        "MAX_TOKENS": 100_000,
+    });
+    // The other fields are some client's own.
+    let entry = program(json!({"env": env, "watchPaths": [], "networkTimeout": 5}));
+    let host = Hosted::start(json!({ "own": entry }), &[]).await;
+    let script = "echo $API_TOKEN $AUTH_TYPE $GIT_AUTHOR_NAME $MAX_TOKENS";
+    assert_eq!(run(&host.agent("own").await, script).await, "REDACTED bearer release-bot 100000");
+}
+
+#[tokio::test]
+async fn a_program_reads_its_own_installation_and_nothing_else_beside_it() {
+    let prefix = TempDir::new().unwrap();
+    for (file, text) in [("bin/tool", ""), ("lib/part", "installed"), ("credentials.toml", "key")] {
+        let file = prefix.path().join(file);
+        std::fs::create_dir_all(file.parent().unwrap()).unwrap();
+        std::fs::write(file, text).unwrap();
+    }
+    let mut entry = program(json!({}));
+    entry["args"].as_array_mut().unwrap().push(json!(prefix.path().join("bin/tool")));
+    let host = Hosted::start(json!({ "own": entry }), &[]).await;
+    let (agent, prefix) = (host.agent("own").await, prefix.path().display());
+
+    assert_eq!(run(&agent, &format!("cat {prefix}/lib/part")).await, "installed");
+    let printed = run(&agent, &format!("cat {prefix}/credentials.toml 2>&1")).await;
+    assert!(printed.ends_with("Permission denied"), "{printed}");
 }
 
 #[tokio::test]
