@@ -139,7 +139,8 @@ impl<'a> CallResult<'a> {
         #[serde(rename_all = "camelCase")]
         struct Members<'a> {
             result_type: Option<String>,
-            content: Option<Vec<Value>>,
+            #[serde(borrow)]
+            content: Option<Vec<&'a RawValue>>,
             #[serde(borrow)]
             structured_content: Option<&'a RawValue>,
             is_error: Option<bool>,
@@ -149,10 +150,15 @@ impl<'a> CallResult<'a> {
         if let Some(result_type) = members.result_type.filter(|kind| kind != "complete") {
             return Ok(Self::Interrupted { result_type });
         }
-        let items = members.content.unwrap_or_default();
+        // One at a time, since a tree of them all takes twenty times their size.
+        let items = members.content.into_iter().flatten().map(|item| {
+            let item: Value = serde_json::from_str(item.get())?;
+            Ok((annotations(&item["annotations"]), ContentItem::read(item)))
+        });
+        let (annotations, content) = items.collect::<serde_json::Result<_>>()?;
         Ok(Self::Complete {
-            annotations: items.iter().map(|item| annotations(&item["annotations"])).collect(),
-            content: items.into_iter().map(ContentItem::read).collect(),
+            content,
+            annotations,
             structured: members.structured_content,
             is_error: members.is_error.unwrap_or(false),
         })
