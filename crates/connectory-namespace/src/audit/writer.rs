@@ -14,6 +14,7 @@ use super::log::{Answer, Entry, Health, Shared};
 use super::{Kind, Record, activity, health, index, insert_all, row};
 use crate::store::Store;
 use crate::store::failure::Failure;
+use crate::telemetry::meters::Mishap;
 
 const LARGEST_COMMIT: usize = 8192;
 const GATHER_FOR: Duration = Duration::from_millis(200);
@@ -183,7 +184,7 @@ impl Writer {
             self.commit_size = (intended + finished) / 2;
             return;
         }
-        metrics::counter!("connectory_audit_failures_total").increment(1);
+        Mishap::AuditFailure.count(1);
         if intended == 1 {
             tracing::error!(%cause, "the database rejects a write's record, so it is not sent");
             let _ = self.intended.remove(0).1.send(Err(Failure::Rejected));
@@ -198,7 +199,7 @@ impl Writer {
             let held = self.finished.len();
             tracing::error!(%cause, held, "the audit cannot be written; trying again");
         }
-        metrics::counter!("connectory_audit_failures_total").increment(1);
+        Mishap::AuditFailure.count(1);
         let failure = Failure::of(cause);
         self.report(Some(failure));
         let answers = self.intended.drain(..).map(|(_, answer)| answer);

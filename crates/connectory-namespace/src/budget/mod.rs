@@ -2,21 +2,26 @@
 //!
 //! A key may hold twice as much as is left for everyone else. So a key that is alone can use two
 //! thirds of the budget, shares shrink as the server fills, and a key that holds little finds room
-//! long after the greedy ones are refused. Nothing queues, since whatever waits holds memory too.
-//! The amounts are estimates from sizes on the wire, which cost two atomics and no allocator hook.
+//! long after the greedy ones are refused. All the keys of one user, or of one app's end users, may
+//! together hold four times what is left. Nothing queues, since whatever waits holds memory too.
+//! The amounts are estimates from sizes on the wire, which cost three atomics and no allocator hook.
 
+mod accounts;
+mod capacity;
 mod heavy;
 mod replies;
 
-use std::collections::HashMap;
+use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError, Weak};
 
 use bytes::Bytes;
 use connectory_toolkit::{ErrorCode, ToolError};
 
+use self::accounts::Accounts;
+pub use self::capacity::Capacity;
 pub use self::heavy::Weight;
 pub(crate) use self::replies::MeteredTransport;
+use crate::telemetry::meters::Mishap;
 use crate::{Caller, Namespace};
 
 /// Working on JSON takes up to this many times its size, the text included.
@@ -24,41 +29,9 @@ pub const JSON_WEIGHT: usize = 10;
 /// What a call takes whatever its size: its task, and the buffers of its upstream's socket.
 const CALL_BYTES: usize = 32 << 10;
 const KEY_TO_FREE: usize = 2;
-/// Higher than a key's, so that a key at its share leaves places for a connection's other users.
-const CONNECTION_TO_FREE: usize = 4;
-/// For the database, the log and name lookups.
-const SPARE_FILES: usize = 128;
-
-/// What one replica may take on at once.
-#[derive(Clone, Copy, Debug)]
-pub struct Capacity {
-    pub bytes: usize,
-    /// The process's limit on open files.
-    pub files: usize,
-}
-
-impl Default for Capacity {
-    fn default() -> Self {
-        Self { bytes: 256 << 20, files: usize::MAX }
-    }
-}
-
-impl Capacity {
-    /// Each has a client's socket and an upstream's, and leaves room for one that is idle.
-    fn calls(self) -> usize {
-        (self.bytes / CALL_BYTES).min(self.sockets() / 3).max(1)
-    }
-
-    /// More than there can be calls, so that some are always idle and can make way.
-    pub fn clients(self) -> usize {
-        (self.bytes / CALL_BYTES * 5 / 4).min(self.sockets() / 2).max(2)
-    }
-
-    fn sockets(self) -> usize {
-        self.files.saturating_sub(SPARE_FILES).max(self.files / 2)
-    }
-}
-
+/// Higher than a key's, so that a key at its share leaves room for its owner's other keys, and for
+/// its connection's other users.
+const GROUP_TO_FREE: usize = 4;
 #[derive(Clone, Copy, Debug, thiserror::Error)]
 #[error(
     "This key's requests and replies in flight have used up its share of the server's {} MiB. Let \
@@ -75,10 +48,17 @@ impl From<OverBudget> for ToolError {
 /// A user, and the id of their key.
 type Holder = (Arc<str>, Arc<str>);
 
+/// Whoever can make any number of keys.
+#[derive(PartialEq, Eq, Hash)]
+enum Owner {
+    User(Arc<str>),
+    App(String),
+}
+
 pub(crate) struct Budget {
     total: Arc<Total>,
-    /// So that a key keeps its share when its cached caller is loaded again.
-    shares: Mutex<HashMap<Holder, Weak<Held>>>,
+    keys: Accounts<Holder, Held>,
+    owners: Accounts<Owner, AtomicUsize>,
     anonymous: Share,
 }
 
@@ -94,6 +74,7 @@ struct Total {
 struct Held {
     total: Arc<Total>,
     bytes: AtomicUsize,
+    owners_bytes: Arc<AtomicUsize>,
 }
 
 /// One key's account with the budget.
@@ -111,35 +92,35 @@ impl Budget {
     pub(crate) fn new(capacity: Capacity) -> Self {
         let (limit, call_bytes) = (capacity.bytes, capacity.bytes / capacity.calls());
         let total = Arc::new(Total { limit, call_bytes, used: AtomicUsize::new(0) });
-        Self { anonymous: Share::new(&total), total, shares: Mutex::default() }
+        let anonymous = Share(Held::new(&total, Arc::default()).into());
+        Self { anonymous, total, keys: Accounts::new(), owners: Accounts::new() }
     }
 
-    fn share_of(&self, holder: Holder) -> Share {
-        let mut shares = self.shares();
-        let known = shares.entry(holder).or_default();
-        let share = known.upgrade().map_or_else(|| Share::new(&self.total), Share);
-        *known = Arc::downgrade(&share.0);
-        share
+    fn share_of(&self, holder: Holder, owner: Owner) -> Share {
+        let owners_bytes = self.owners.open(owner, AtomicUsize::default);
+        Share(self.keys.open(holder, || Held::new(&self.total, owners_bytes)))
     }
 
     /// How many calls one connection may have in flight now, whoever makes them.
     pub(crate) fn calls_for_a_connection(&self) -> usize {
         let Total { limit, call_bytes, used } = &*self.total;
-        limit.saturating_sub(used.load(Relaxed)) * CONNECTION_TO_FREE / call_bytes
+        limit.saturating_sub(used.load(Relaxed)) * GROUP_TO_FREE / call_bytes
     }
 
     pub(crate) fn sweep(&self) {
-        self.shares().retain(|_, share| share.strong_count() > 0);
-    }
-
-    fn shares(&self) -> MutexGuard<'_, HashMap<Holder, Weak<Held>>> {
-        self.shares.lock().unwrap_or_else(PoisonError::into_inner)
+        self.keys.sweep();
+        self.owners.sweep();
     }
 }
 
 impl Namespace {
     pub fn share<'a>(&self, caller: &'a Caller) -> &'a Share {
-        caller.share().get_or_init(|| self.budget.share_of((caller.shared_user(), caller.via())))
+        caller.share().get_or_init(|| {
+            let user = caller.shared_user();
+            let owner =
+                caller.app().map_or(Owner::User(user.clone()), |it| Owner::App(it.id.clone()));
+            self.budget.share_of((user, caller.via()), owner)
+        })
     }
 
     /// One share for all the requests that come with no key.
@@ -156,11 +137,13 @@ impl Namespace {
     }
 }
 
-impl Share {
-    fn new(total: &Arc<Total>) -> Self {
-        Self(Arc::new(Held { total: total.clone(), bytes: AtomicUsize::new(0) }))
+impl Held {
+    fn new(total: &Arc<Total>, owners_bytes: Arc<AtomicUsize>) -> Self {
+        Self { total: total.clone(), bytes: AtomicUsize::new(0), owners_bytes }
     }
+}
 
+impl Share {
     /// For a request that stays a while: its place among the calls, and `bytes` more.
     pub fn admit(&self, bytes: usize) -> Result<Reservation, OverBudget> {
         let reservation = self.charge(0);
@@ -185,14 +168,19 @@ impl Share {
 
     /// Says whether the share is still a fair one.
     fn add(&self, bytes: usize) -> bool {
-        let held = self.0.bytes.fetch_add(bytes, Relaxed) + bytes;
-        let used = self.0.total.used.fetch_add(bytes, Relaxed) + bytes;
-        held <= self.0.total.limit.saturating_sub(used) * KEY_TO_FREE
+        let [held, owned, used] = self.sums().map(|sum| sum.fetch_add(bytes, Relaxed) + bytes);
+        let free = self.0.total.limit.saturating_sub(used);
+        held <= free * KEY_TO_FREE && owned <= free * GROUP_TO_FREE
     }
 
     fn remove(&self, bytes: usize) {
-        self.0.bytes.fetch_sub(bytes, Relaxed);
-        self.0.total.used.fetch_sub(bytes, Relaxed);
+        for sum in self.sums() {
+            sum.fetch_sub(bytes, Relaxed);
+        }
+    }
+
+    fn sums(&self) -> [&AtomicUsize; 3] {
+        [&self.0.bytes, &self.0.owners_bytes, &self.0.total.used]
     }
 }
 
@@ -208,7 +196,7 @@ impl Reservation {
             }
             self.share.remove(bytes);
         }
-        metrics::counter!("connectory_over_budget_total").increment(1);
+        Mishap::OverBudget.count(1);
         Err(OverBudget(limit))
     }
 
@@ -240,7 +228,8 @@ mod tests {
     use super::*;
 
     fn fill(budget: &Budget, key: &str) -> Vec<Reservation> {
-        let share = budget.share_of(("alice".into(), key.into()));
+        let user = key.split('/').next().unwrap();
+        let share = budget.share_of((user.into(), key.into()), Owner::User(user.into()));
         std::iter::from_fn(|| share.admit(0).ok()).collect()
     }
 
@@ -251,6 +240,13 @@ mod tests {
         assert_eq!(held.each_ref().map(Vec::len), [1800, 600, 200, 0]);
         drop(held);
         assert_eq!(fill(&budget, "c").len(), 1800);
+    }
+
+    #[test]
+    fn however_many_keys_one_owner_has_they_leave_a_fifth() {
+        let budget = Budget::new(Capacity { bytes: 2700 * CALL_BYTES, files: usize::MAX });
+        let held = ["a/1", "a/2", "a/3", "b"].map(|key| fill(&budget, key));
+        assert_eq!(held.each_ref().map(Vec::len), [1800, 360, 0, 360]);
     }
 
     #[test]

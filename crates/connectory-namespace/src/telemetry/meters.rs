@@ -23,5 +23,38 @@ pub(crate) fn count_call(outcome: &'static str, duration: Duration) {
 }
 
 pub(crate) fn count_refresh(outcome: &'static str) {
-    counter!("connectory_refreshes_total", "outcome" => outcome).increment(1);
+    refreshes(outcome).increment(1);
+}
+
+fn refreshes(outcome: &'static str) -> Counter {
+    counter!("connectory_refreshes_total", "outcome" => outcome)
+}
+
+/// What an operator wants to hear of the first time that it happens.
+#[derive(Clone, Copy)]
+pub(crate) enum Mishap {
+    AuditFailure,
+    OverBudget,
+    SpanDropped,
+}
+
+impl Mishap {
+    pub(crate) fn count(self, times: u64) {
+        let name = match self {
+            Self::AuditFailure => "connectory_audit_failures_total",
+            Self::OverBudget => "connectory_over_budget_total",
+            Self::SpanDropped => "connectory_spans_dropped_total",
+        };
+        counter!(name).increment(times);
+    }
+}
+
+/// An alert on a counter's increase would miss its first, unless the counter was seen at zero.
+pub fn start_counters() {
+    for mishap in [Mishap::AuditFailure, Mishap::OverBudget, Mishap::SpanDropped] {
+        mishap.count(0);
+    }
+    for outcome in ["failed", "lost"] {
+        refreshes(outcome).increment(0);
+    }
 }

@@ -9,6 +9,7 @@ mod readiness;
 mod request;
 mod span;
 
+pub use self::meters::start_counters;
 pub use self::otlp::Collector;
 pub(crate) use self::otlp::Exporter;
 pub use self::request::{RequestScope, continue_trace};

@@ -148,5 +148,5 @@ impl fmt::Debug for ThroughEgress {
 }
 
 pub(super) fn count_dropped(spans: usize) {
-    metrics::counter!("connectory_spans_dropped_total").increment(spans as u64);
+    super::meters::Mishap::SpanDropped.count(spans as u64);
 }

@@ -25,6 +25,7 @@ static RECORDER: LazyLock<PrometheusHandle> = LazyLock::new(|| {
 pub(super) fn start() {
     let recorder = &*RECORDER;
     gauge!("connectory_build_info", "version" => env!("CARGO_PKG_VERSION")).set(1);
+    connectory_namespace::telemetry::start_counters();
     tokio::spawn(async move {
         loop {
             tokio::time::sleep(SORT_EVERY).await;
