@@ -6,9 +6,11 @@
 //! misread.
 
 pub mod arguments;
+mod decimal;
 pub mod excerpt;
 pub mod offer;
 pub mod pins;
+mod quote;
 pub mod rules;
 mod schema;
 pub mod shape;

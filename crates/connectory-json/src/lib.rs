@@ -16,4 +16,4 @@ mod tokens;
 pub use compact::{Child, Compact, children, compact};
 pub use marks::{Marks, nests_deeper_than};
 pub use string::whole_characters;
-pub use tokens::{Stop, Token, Tokens, is_valid, opens_container};
+pub use tokens::{Stop, Token, Tokens, is_valid, opens_container, trimmed};

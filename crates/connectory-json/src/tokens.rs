@@ -84,7 +84,7 @@ impl<'a> Tokens<'a> {
     }
 
     /// What would close each array and object that is open, outermost first.
-    pub fn closers(&self) -> &[u8] {
+    pub(crate) fn closers(&self) -> &[u8] {
         &self.closers
     }
 
@@ -208,6 +208,11 @@ pub fn is_valid(text: &str) -> bool {
     let mut tokens = Tokens::new(text);
     let skipped = tokens.read().and_then(|first| tokens.skip(first));
     opens_container(text) && skipped.and_then(|()| tokens.read()) == Ok(Token::End)
+}
+
+/// Without the white space around it, or a byte-order mark.
+pub fn trimmed(json: &str) -> &str {
+    json.trim_start_matches('\u{feff}').trim_ascii()
 }
 
 pub fn opens_container(text: &str) -> bool {

@@ -1,16 +1,13 @@
 //! A schema's verdict, as a few sentences from which an agent can mend its call.
 
-use std::fmt::Display;
-
-use connectory_toolkit::{abridged, nearest, unknown};
+use connectory_toolkit::{nearest, unknown};
 use jsonschema::ValidationError;
 use jsonschema::error::ValidationErrorKind as Kind;
-use serde_json::{Value, json};
+use serde_json::Value;
 
-use crate::schema::push_new;
+use crate::quote::{listed, shortened};
 
 const MOST_SENTENCES: usize = 5;
-const LONGEST_QUOTE: usize = 300;
 /// Each name that is compared for a suggestion costs time.
 const MOST_COMPARED: usize = 1000;
 
@@ -23,39 +20,6 @@ pub(super) fn explain(errors: &[ValidationError<'_>], schema: &Value, arguments:
         sentences.push("There are more errors.".to_owned());
     }
     sentences.join(" ")
-}
-
-/// Rewrites each `anyOf` and `oneOf` to mean the same and to report at most one error.
-pub(super) fn close_alternatives(schema: &mut Value) {
-    match schema {
-        Value::Array(schemas) => schemas.iter_mut().for_each(close_alternatives),
-        Value::Object(keywords) => {
-            keywords.values_mut().for_each(close_alternatives);
-            for keyword in ["anyOf", "oneOf"] {
-                let Some(Value::Array(forms)) = keywords.get(keyword) else { continue };
-                let closed = match forms.as_slice() {
-                    [nothing, form] | [form, nothing] if nothing["type"] == "null" => {
-                        json!({ "if": nothing, "else": form })
-                    }
-                    _ => json!({ "not": { "not": { keyword: forms } } }),
-                };
-                keywords.shift_remove(keyword);
-                push_new(keywords, "allOf", closed);
-            }
-        }
-        _ => {}
-    }
-}
-
-/// `text`, or its start if it is too long to quote in a message.
-pub(crate) fn shortened(text: impl Display) -> String {
-    abridged(&text.to_string(), LONGEST_QUOTE)
-}
-
-/// `items` between commas, as far as a message has room for them.
-pub(crate) fn listed(items: impl IntoIterator<Item = impl Display>) -> String {
-    let items: Vec<_> = items.into_iter().take(LONGEST_QUOTE).map(shortened).collect();
-    shortened(items.join(", "))
 }
 
 struct Explanation<'a> {

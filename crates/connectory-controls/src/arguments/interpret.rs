@@ -7,10 +7,11 @@ use connectory_toolkit::ToolError;
 use serde_json::{Map, Number, Value};
 
 use super::parse::{MOST_VALUES, read};
+use crate::decimal::Decimal;
 use crate::schema::{Declaration, Place, Types};
 
-/// Of the largest integer that is written out. It bounds what `1e400` can grow to.
-const MOST_DIGITS: usize = 40;
+/// The most digits that are written out. It bounds what `1e400` can grow to.
+const LONGEST_INTEGER: usize = 40;
 
 /// Whether there is anything in `value` that could have been meant otherwise.
 pub(super) fn is_open_to_doubt(value: &Value) -> bool {
@@ -110,17 +111,7 @@ impl<'a> Interpreter<'a> {
 /// A whole number that is written with a fraction or an exponent, written without.
 fn as_integer(number: &Number) -> Option<Number> {
     let text = Some(number.as_str()).filter(|text| text.contains(['.', 'e', 'E']))?;
-    let (sign, text) = text.strip_prefix('-').map_or(("", text), |rest| ("-", rest));
-    let (mantissa, exponent) = text.split_once(['e', 'E']).unwrap_or((text, "0"));
-    let (whole, fraction) = mantissa.split_once('.').unwrap_or((mantissa, ""));
-    let digits = [whole, fraction].concat();
-    let significant = digits.trim_end_matches('0');
-    if significant.is_empty() {
-        return Some(0.into());
-    }
-    let point = whole.len().checked_add_signed(exponent.parse().ok()?)?;
-    let zeros = point.checked_sub(significant.len()).filter(|_| point <= MOST_DIGITS)?;
-    format!("{sign}{}{}", significant.trim_start_matches('0'), "0".repeat(zeros)).parse().ok()
+    Decimal::parse(text)?.as_integer(LONGEST_INTEGER)?.parse().ok()
 }
 
 fn count(value: &Value) -> usize {

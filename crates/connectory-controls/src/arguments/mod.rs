@@ -9,12 +9,14 @@ mod tests;
 use std::sync::OnceLock;
 
 use connectory_toolkit::{InputSchema, ToolError};
-pub(crate) use explain::{listed, shortened};
 use jsonschema::{PatternOptions, ValidationError};
 pub(crate) use parse::count_values;
 pub use parse::{MOST_VALUES, parse};
 use serde::{Serialize, Serializer};
 use serde_json::{Number, Value, json};
+
+use crate::quote::shortened;
+use crate::schema::close_alternatives;
 
 /// Exact arithmetic costs time by a number's digits and exponent. Every `f64` is within this.
 const MOST_DIGITS: usize = 400;
@@ -75,7 +77,7 @@ impl Validator {
             return explain::explain(&errors, self.tree(), arguments);
         }
         let mut schema = self.tree().clone();
-        explain::close_alternatives(&mut schema);
+        close_alternatives(&mut schema);
         match compile_supported(&mut schema).ok().and_then(|it| it.validate(arguments).err()) {
             Some(first) => {
                 explain::explain(&[first], &schema, arguments) + " There may be more errors."

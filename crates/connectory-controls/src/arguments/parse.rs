@@ -8,7 +8,7 @@ use serde::de::{self, DeserializeSeed, MapAccess, SeqAccess, Visitor};
 use serde_json::map::Entry;
 use serde_json::{Map, Value};
 
-use super::shortened;
+use crate::quote::shortened;
 
 const MOST_LEVELS: usize = 64;
 /// A value takes some eighty bytes in memory, though it may take two in the request, and an object

@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-use connectory_json::{Token, Tokens, children, compact, whole_characters};
+use connectory_json::{Token, Tokens, children, compact, trimmed, whole_characters};
 use connectory_toolkit::{Content, Reply, ToolError};
 use memchr::memmem::Finder;
 use serde_json::json;
@@ -14,7 +14,7 @@ use crate::shape::{Cut, Selection, cut_json};
 
 /// What `query` asks of the valid `json`, in at most `room` bytes.
 pub fn read_items(json: &str, query: &Query, room: usize) -> Result<Reply, ToolError> {
-    let json = json.trim_start_matches('\u{feff}').trim_ascii();
+    let json = trimmed(json);
     let selection = (!query.fields.is_empty()).then(|| Selection::new(&query.fields)).transpose();
     let selection = selection.map_err(|error| {
         ToolError::invalid_arguments(error.to_string().replace("`select`", "`fields`"))

@@ -1,6 +1,6 @@
 //! What a JSON reply is made of, in few enough words to write a path from.
 
-use connectory_json::children;
+use connectory_json::{children, trimmed};
 use connectory_toolkit::abridged;
 
 use crate::shape::{MOST_LARGE_MEMBERS, step_to};
@@ -10,7 +10,7 @@ const DEEPEST_LEVEL: usize = 4;
 
 /// Such as `{items: [500 × {id, user: {login}}], next}`, for valid `json`.
 pub fn outline(json: &str) -> String {
-    let json = json.trim_start_matches('\u{feff}').trim_ascii();
+    let json = trimmed(json);
     let mut drawn = String::new();
     // As many levels as fit, since the outer names matter most.
     for levels in (1..=DEEPEST_LEVEL).rev() {

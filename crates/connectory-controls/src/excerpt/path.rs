@@ -6,12 +6,13 @@
 
 use std::borrow::Cow;
 
-use connectory_json::{Child, children};
+use connectory_json::{Child, children, trimmed};
 use serde_json::{Map, Value};
 use serde_json_path::JsonPath;
 
 use super::segments::{Segment, Written, split, unquoted};
-use crate::arguments::{MOST_VALUES, count_values, shortened};
+use crate::arguments::{MOST_VALUES, count_values};
+use crate::quote::shortened;
 
 const MOST_NODES: usize = 2_000_000;
 /// Of brackets in a path, and of the levels that `..` goes down.
@@ -39,8 +40,7 @@ pub(super) fn pick<'a>(json: &'a str, path: &str) -> Result<Vec<&'a str>, String
         format!("`path` is not a JSONPath such as $.items[?@.id == 7].name: {}.", shortened(error))
     })?;
     let allowance = MOST_SCANS * json.len().max(1 << 20);
-    Walk { root: json.trim_start_matches('\u{feff}').trim_ascii(), allowance }
-        .follow(&split(&path[1..]).0)
+    Walk { root: trimmed(json), allowance }.follow(&split(&path[1..]).0)
 }
 
 /// Inside a filter the library does the walking, and each of these would multiply its work.

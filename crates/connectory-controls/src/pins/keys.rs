@@ -4,7 +4,7 @@ use connectory_toolkit::Arguments;
 use serde_json::Value;
 
 use super::path::{Segment, Target};
-use crate::arguments::shortened;
+use crate::quote::shortened;
 
 pub(crate) fn check_path(schema: &Value, path: &str) -> Result<(), String> {
     Target::find(schema, path).map(drop).map_err(|error| error.to_string())

@@ -17,7 +17,7 @@ use path::{Segment, Target};
 use serde_json::{Map, Value, json};
 use spelling::Denied;
 
-use crate::arguments::{listed, shortened};
+use crate::quote::{listed, shortened};
 use crate::schema::Rewriter;
 
 /// Rules by dotted path, such as `owner` or `body.assignee`. A path passes through arrays.

@@ -4,7 +4,8 @@ use connectory_toolkit::{nearest, unknown};
 use serde_json::{Value, json};
 
 use super::{PinError, spelling};
-use crate::arguments::{Validator, shortened};
+use crate::arguments::Validator;
+use crate::quote::shortened;
 use crate::schema::{Declaration, Place, gather_definitions};
 
 /// Deeper than arguments may nest.

@@ -4,6 +4,8 @@ use std::collections::HashSet;
 
 use serde_json::{Number, Value};
 
+use crate::decimal::Decimal;
+
 /// Form decoders read what follows one of these as a member or an element of what precedes it.
 const KEY_SEPARATORS: [char; 4] = ['.', '[', ']', '\0'];
 const LIST_SEPARATORS: [char; 6] = [',', ';', '|', '\t', '\n', '\0'];
@@ -32,7 +34,7 @@ fn fold(text: &str) -> impl Iterator<Item = char> {
 pub(super) fn same(allowed: &Value, sent: &Value) -> bool {
     match (allowed, sent) {
         (Value::Number(allowed), Value::Number(sent)) if !sent.as_str().contains(['e', 'E']) => {
-            decimal(allowed.as_str()) == decimal(sent.as_str())
+            Decimal::parse(allowed.as_str()) == Decimal::parse(sent.as_str())
         }
         _ => allowed == sent,
     }
@@ -92,24 +94,5 @@ impl Denied {
 }
 
 fn word(text: &str) -> String {
-    decimal(text.trim()).unwrap_or_else(|| fold(text.trim()).collect())
-}
-
-/// One spelling for all those of a number: `+070.0` and `7e1` are both `7e1`.
-fn decimal(text: &str) -> Option<String> {
-    let sign = if text.starts_with('-') { "-" } else { "" };
-    let unsigned = text.strip_prefix(['-', '+']).unwrap_or(text);
-    let (mantissa, exponent) = unsigned.split_once(['e', 'E']).unwrap_or((unsigned, "0"));
-    let (whole, fraction) = mantissa.split_once('.').unwrap_or((mantissa, ""));
-    let digits = format!("{whole}{fraction}");
-    if digits.is_empty() || !digits.bytes().all(|digit| digit.is_ascii_digit()) {
-        return None;
-    }
-    let significant = digits.trim_end_matches('0');
-    if significant.is_empty() {
-        return Some("0".to_owned());
-    }
-    let shift = whole.len() as i128 - significant.len() as i128;
-    let exponent = i128::from(exponent.parse::<i64>().ok()?) + shift;
-    Some(format!("{sign}{}e{exponent}", significant.trim_start_matches('0')))
+    Decimal::parse(text.trim()).map_or_else(|| fold(text.trim()).collect(), |it| it.to_string())
 }

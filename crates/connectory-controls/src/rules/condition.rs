@@ -10,7 +10,7 @@ use cel::common::ast::{CallExpr, EntryExpr, Expr, LiteralValue, operators};
 use connectory_toolkit::unknown;
 
 use super::functions::{self, MATCHES, Pattern};
-use crate::arguments::shortened;
+use crate::quote::shortened;
 
 const LONGEST: usize = 2000;
 const DEEPEST: u16 = 24;

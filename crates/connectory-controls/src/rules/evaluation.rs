@@ -16,7 +16,7 @@ use serde_json::Value;
 
 use super::condition::{Condition, INPUT_PREFIX, Input, Variable};
 use super::{CallFacts, RuledAction, functions};
-use crate::arguments::shortened;
+use crate::quote::shortened;
 
 /// Of one argument that a rule reads.
 const MOST_VALUES: usize = 10_000;

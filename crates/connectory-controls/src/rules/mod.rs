@@ -27,7 +27,6 @@ use crate::pins::{KeyGuard, check_path};
 
 const MOST_RULES: usize = 100;
 const LONGEST_REASON: usize = 500;
-const EFFECTS: [&str; 3] = ["read", "write", "destructive"];
 const ROLES: [&str; 4] = ["member", "approver", "manager", "admin"];
 
 /// `field` is the place in the connection's document, such as `rules[0].when`.
@@ -114,10 +113,11 @@ impl Rule {
     pub fn check(&self, actions: &[RuledAction<'_>]) -> Result<(), RuleError> {
         let refuse = |message| RuleError { field: format!("{}.when", self.name), message };
         let names = Vec::from_iter(actions.iter().map(|action| action.name));
+        let effects = [Effect::Read, Effect::Write, Effect::Destructive].map(Effect::as_str);
         for (variable, word) in &self.condition.comparisons {
             let (what, known) = match variable {
                 Variable::Action => ("action", names.as_slice()),
-                Variable::Effect => ("effect", EFFECTS.as_slice()),
+                Variable::Effect => ("effect", effects.as_slice()),
                 Variable::Role => ("role", ROLES.as_slice()),
                 Variable::User | Variable::App | Variable::EndUser => continue,
             };

@@ -10,8 +10,10 @@ mod types;
 
 use std::collections::HashSet;
 
-use percent_encoding::percent_decode_str;
-pub(crate) use rewrite::{Rewriter, branches, gather_definitions, loosen, push_new};
+use connectory_toolkit::schema::reference;
+pub(crate) use rewrite::{
+    Rewriter, branches, close_alternatives, gather_definitions, loosen, push_new,
+};
 use serde_json::Value;
 pub(crate) use types::Types;
 
@@ -51,7 +53,7 @@ impl<'a> Place<'a> {
             next += 1;
             if let Some(reference) = schema["$ref"].as_str()
                 && followed.insert(reference)
-                && let Some(schema) = resolve(root, reference)
+                && let Some(schema) = reference::target(root, reference)
             {
                 found.push(Declaration { schema, is_alternative });
             }
@@ -143,10 +145,6 @@ impl<'a> Place<'a> {
     fn lists(&self, keyword: &str, word: &str) -> bool {
         self.values(keyword).flat_map(|words| one_or_many(Some(words))).any(|one| one == word)
     }
-}
-
-pub(crate) fn resolve<'a>(root: &'a Value, reference: &str) -> Option<&'a Value> {
-    root.pointer(&percent_decode_str(reference.strip_prefix('#')?).decode_utf8_lossy())
 }
 
 fn one_or_many(value: Option<&Value>) -> &[Value] {

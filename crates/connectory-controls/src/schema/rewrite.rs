@@ -3,9 +3,10 @@
 
 use std::collections::{HashMap, HashSet};
 
+use connectory_toolkit::schema::reference;
 use serde_json::{Map, Value, json};
 
-use super::{BRANCHES, Place, resolve};
+use super::{BRANCHES, Place};
 
 /// Bounds the growth of a schema whose definitions refer to each other many times over.
 const MOST_COPIES: usize = 500;
@@ -46,8 +47,9 @@ impl Rewriter {
         let mut entered = entered.to_vec();
         while let Some(reference) = keywords.get("$ref").filter(|one| !entered.contains(one))
             && self.copies < MOST_COPIES
-            && let Some(Value::Object(target)) =
-                reference.as_str().and_then(|reference| resolve(&self.original, reference))
+            && let Some(Value::Object(target)) = reference
+                .as_str()
+                .and_then(|reference| reference::target(&self.original, reference))
         {
             self.copies += 1;
             entered.extend(keywords.shift_remove("$ref"));
@@ -130,7 +132,7 @@ impl Gathered<'_> {
         match schema {
             Value::Object(keywords) => {
                 if let Some(Value::String(reference)) = keywords.get_mut("$ref")
-                    && let Some(target) = resolve(self.original, reference)
+                    && let Some(target) = reference::target(self.original, reference)
                 {
                     *reference = format!("#/$defs/{}", self.name(reference, target));
                 }
@@ -152,5 +154,27 @@ impl Gathered<'_> {
             self.names.insert(reference.to_owned(), name);
         }
         &self.names[reference]
+    }
+}
+
+/// Rewrites each `anyOf` and `oneOf` to mean the same and to report at most one error.
+pub(crate) fn close_alternatives(schema: &mut Value) {
+    match schema {
+        Value::Array(schemas) => schemas.iter_mut().for_each(close_alternatives),
+        Value::Object(keywords) => {
+            keywords.values_mut().for_each(close_alternatives);
+            for keyword in ["anyOf", "oneOf"] {
+                let Some(Value::Array(forms)) = keywords.get(keyword) else { continue };
+                let closed = match forms.as_slice() {
+                    [nothing, form] | [form, nothing] if nothing["type"] == "null" => {
+                        json!({ "if": nothing, "else": form })
+                    }
+                    _ => json!({ "not": { "not": { keyword: forms } } }),
+                };
+                keywords.shift_remove(keyword);
+                push_new(keywords, "allOf", closed);
+            }
+        }
+        _ => {}
     }
 }
