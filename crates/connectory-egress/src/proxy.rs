@@ -103,6 +103,7 @@ impl Proxy {
             head.push(stream.read_u8().await.map_err(|_| io::Error::other("the proxy hung up"))?);
         }
         let status = head.split(|byte| *byte == b' ').nth(1).and_then(|word| word.get(..3));
+        let status = status.filter(|_| head.ends_with(b"\r\n\r\n"));
         match status.and_then(|status| StatusCode::from_bytes(status).ok()) {
             Some(status) if status.is_success() => Ok(Ok(stream)),
             Some(status) => Ok(Err(status)),

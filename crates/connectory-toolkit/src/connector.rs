@@ -83,7 +83,7 @@ pub trait Connector: Send + Sync {
 }
 
 /// A connector with a connection's address, settings and way of authenticating filled in.
-pub trait BoundConnector {
+pub trait BoundConnector: Sync {
     /// Where any of the connector's actions may send a credential, selected or not.
     fn origins(&self) -> BTreeSet<Origin>;
 

@@ -34,6 +34,9 @@ pub fn abridged(text: &str, bytes: usize) -> String {
 
 /// Whether a person could overlook the character, or be misled by it.
 pub fn is_hidden(character: char) -> bool {
+    if character.is_ascii() {
+        return character.is_ascii_control();
+    }
     character.is_control()
         || (character.is_whitespace() && character != ' ')
         || CodePointSetData::new::<DefaultIgnorableCodePoint>().contains(character)

@@ -114,8 +114,7 @@ pub(super) fn may_have_nameless_text(schema: &InputSchema, arguments: &Value) ->
         let mut keys = parent.as_object().into_iter().flat_map(|fields| fields.keys());
         parent["text"].is_string() && keys.all(|key| key == "text" || key == "content_type")
     };
-    !leaves(arguments, &is_nameless, 1).is_empty()
-        && schema.text().to_string().contains(r#""base64":"#)
+    !leaves(arguments, &is_nameless, 1).is_empty() && schema.text().get().contains(r#""base64":"#)
 }
 
 pub(super) fn is_bare_file(text: &str) -> bool {

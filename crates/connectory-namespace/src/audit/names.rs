@@ -2,6 +2,7 @@
 
 use super::AuditFilter;
 use super::query::page;
+use crate::identity::user_in_any_case;
 use crate::store::Db;
 use crate::{AuditEntry, Namespace, Person, Result, Role, ServerName};
 
@@ -35,10 +36,7 @@ impl Namespace {
         let mut filter = filter.clone();
         let mut db = self.store.reader().await?;
         if let Some(typed) = &mut filter.user {
-            let user = sqlx::query_scalar(
-                "SELECT name FROM users WHERE lower(name) = lower($1) AND app IS NULL",
-            );
-            *typed = user.bind(&*typed).fetch_optional(&mut *db).await?.unwrap_or(typed.clone());
+            *typed = user_in_any_case(&mut db, typed).await?.unwrap_or(typed.clone());
         }
         let (Some(project), Some(action)) = (filter.project.clone(), filter.action.clone()) else {
             return Ok(filter);

@@ -13,5 +13,6 @@ pub use member::{Member, PresentRole};
 pub use project::{DEFAULT_PROJECT, Project, ProjectDocument};
 pub(crate) use project::{check_project, default_project, permitted_tiers, project_exists};
 pub use recovery::{RecoveredAdmin, recover_admin};
+pub(crate) use user::user_in_any_case;
 pub use user::{FIRST_ADMIN, NewUser, User};
-pub(super) use user::{check_an_admin_remains, check_user, user_in_any_case};
+pub(super) use user::{check_an_admin_remains, check_user};
