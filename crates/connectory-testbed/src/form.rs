@@ -132,6 +132,16 @@ impl Form {
         self.buttons.iter().map(|button| button.label.as_str()).collect()
     }
 
+    /// The name and value that the pressed button sends.
+    pub fn pressed(&self) -> Option<(&str, &str)> {
+        let (name, value) = self.buttons.get(self.pressed)?.field.as_ref()?;
+        Some((name, value))
+    }
+
+    pub fn posts(&self) -> bool {
+        self.method == "POST"
+    }
+
     /// Whether it has a control of this name, ticked or not.
     pub fn has(&self, name: &str) -> bool {
         self.controls.iter().any(|own| own == name)

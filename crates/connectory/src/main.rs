@@ -16,6 +16,7 @@ mod host;
 mod mcp;
 mod portal;
 mod request;
+mod schema;
 mod serve;
 
 use std::process::ExitCode;

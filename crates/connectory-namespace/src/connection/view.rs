@@ -40,6 +40,9 @@ pub struct Connection {
     /// Whether calls by whoever asks have a grant, or need none.
     #[serde(default)]
     pub has_credential: bool,
+    /// A manager has stopped every call, whatever the status.
+    #[serde(default)]
+    pub disabled: bool,
     /// Why the status is `Error`.
     pub error: Option<String>,
     /// The catalog has a newer definition than the one that this connection keeps.
@@ -205,6 +208,7 @@ impl Namespace {
         Ok(Connection {
             url: self.server_url(&ServerName::connection(&row.project, &row.name)),
             is_usable_by_anyone: !tools.is_empty() && (row.any_grant.is_some() || has_credential),
+            disabled: from_json::<ConnectionDocument>(&row.document)?.disabled,
             name: row.name,
             project: row.project,
             connector: row.connector,

@@ -15,6 +15,9 @@ use crate::{Error, Result};
 pub struct Revision(u64);
 
 impl Revision {
+    /// What an editor saw of something that did not exist.
+    pub const ABSENT: Self = Self(1);
+
     /// `parts` must differ between any two states that an editor would tell apart.
     pub(crate) fn of(parts: &[&str]) -> Self {
         token::digest(parts)[..16].to_owned().into()

@@ -3,7 +3,7 @@
 use axum::Json;
 use axum::extract::{Path, State};
 use connectory_namespace::{
-    Member, Namespace, PresentRole, Project, ProjectDocument, Role, Saving, Webhook,
+    Member, Namespace, PresentRole, Project, ProjectDocument, Revision, Role, Saving, Webhook,
     WebhookDocument,
 };
 use http::StatusCode;
@@ -144,13 +144,15 @@ async fn show_webhook(
     State(namespace): State<Namespace>,
     ApiKey(person): ApiKey,
     Path(project): Path<String>,
-) -> ApiResult<Json<Option<Webhook>>> {
-    Ok(Json(namespace.webhook(&person, &project).await?))
+) -> ApiResult<Tagged<Option<Webhook>>> {
+    let webhook = namespace.webhook(&person, &project).await?;
+    Ok(Tagged(webhook.as_ref().map_or(Revision::ABSENT, |it| it.revision), webhook))
 }
 
 /// Sets where approvals are announced, and shows the signing secret this once.
 #[utoipa::path(
     put, path = "/projects/{project}/webhook",
+    params(IfMatch),
     request_body = WebhookDocument,
     responses((status = 200, body = Webhook)),
 )]
@@ -158,9 +160,11 @@ async fn set_webhook(
     State(namespace): State<Namespace>,
     ApiKey(person): ApiKey,
     Path(project): Path<String>,
+    IfMatch(seen): IfMatch,
     Document(document): Document<WebhookDocument>,
-) -> ApiResult<Json<Webhook>> {
-    Ok(Json(namespace.set_webhook(&person, &project, &document).await?))
+) -> ApiResult<Tagged<Webhook>> {
+    let saved = namespace.set_webhook(&person, &project, &document, seen).await?;
+    Ok(Tagged(saved.revision, saved))
 }
 
 /// Stops announcing approvals.

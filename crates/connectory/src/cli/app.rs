@@ -12,7 +12,6 @@ use connectory_namespace::{
 };
 use serde_json::json;
 
-use super::client::route;
 use super::output::{details, joined, or_blank, time};
 use super::{Context, document, value};
 
@@ -109,7 +108,7 @@ impl Settings {
 impl Command {
     pub(super) fn run(self, context: &Context) -> Result<()> {
         let (client, out) = (context.client()?, context.out);
-        let at = |rest: &[&str]| route([&["projects", context.project(), "apps"], rest].concat());
+        let at = |rest: &[&str]| context.route("apps", rest);
         match self {
             Self::Create { name, settings } => {
                 let new =

@@ -255,6 +255,5 @@ fn describe(approval: &Approval) -> String {
         "{head}\n\nArguments:\n{arguments:#}{}\n\nRequest:\n{request}",
         String::from_iter(texts)
     );
-    // Tabs and Windows line endings are layout, and would otherwise be spelt out.
-    shown.replace("\r\n", "\n").replace('\t', "    ")
+    output::laid_out(&shown)
 }

@@ -57,36 +57,24 @@ pub(super) struct List {
 
 impl Command {
     pub(super) fn run(self, context: &Context) -> Result<()> {
-        let Self::List(List {
-            kind,
-            user,
-            target,
-            toolbox,
-            action,
-            outcome,
-            since,
-            until,
-            before,
-            limit,
-            jsonl,
-        }) = self;
+        let Self::List(asked) = self;
         let client = context.client()?;
         let sees_all = context.named_project.is_none() && client.get::<User>(&route(["me"]))?.admin;
         let project = (!sees_all).then(|| context.project().to_owned());
         let filter = AuditFilter {
             project,
-            kind,
-            user,
-            target,
-            toolbox,
-            action,
-            outcome,
-            since,
-            until,
-            before,
-            limit,
+            kind: asked.kind,
+            user: asked.user,
+            target: asked.target,
+            toolbox: asked.toolbox,
+            action: asked.action,
+            outcome: asked.outcome,
+            since: asked.since,
+            until: asked.until,
+            before: asked.before,
+            limit: asked.limit,
         };
-        if jsonl {
+        if asked.jsonl {
             return export(&client, filter);
         }
         let header = ["ID", "AT", "PROJECT", "USER", "TARGET", "ACTION", "OUTCOME", "MS"];

@@ -35,6 +35,7 @@ use connectory_namespace::DEFAULT_PROJECT;
 use connectory_toolkit::visible;
 
 pub(crate) use self::client::Client;
+use self::client::{Route, route};
 use self::output::Output;
 pub(crate) use self::value::duration;
 use crate::data_dir::DataDir;
@@ -151,6 +152,11 @@ pub(crate) struct Context {
 impl Context {
     fn project(&self) -> &str {
         self.named_project.as_deref().unwrap_or(DEFAULT_PROJECT)
+    }
+
+    /// A path in one of the project's collections, such as `apps`.
+    fn route(&self, collection: &str, rest: &[&str]) -> Route {
+        route([&["projects", self.project(), collection], rest].concat())
     }
 
     fn data_dir(&self) -> Result<DataDir> {

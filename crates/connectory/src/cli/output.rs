@@ -65,6 +65,11 @@ pub(super) fn or_blank(value: Option<impl Display>) -> String {
     value.map(|value| value.to_string()).unwrap_or_default()
 }
 
+/// Tabs and Windows line endings are layout, and would otherwise be spelt out.
+pub(super) fn laid_out(text: &str) -> String {
+    text.replace("\r\n", "\n").replace('\t', "    ")
+}
+
 pub(super) fn time(at: jiff::Timestamp) -> String {
     format!("{at:.0}")
 }

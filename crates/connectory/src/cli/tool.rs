@@ -10,7 +10,7 @@ use serde_json::Value;
 use serde_json::value::RawValue;
 
 use super::client::route;
-use super::output::Output;
+use super::output::{Output, laid_out};
 use super::{Context, document};
 
 #[derive(Subcommand)]
@@ -87,8 +87,7 @@ fn arguments(typed: String) -> Result<Box<RawValue>> {
 fn content(result: &Value) -> String {
     let items = result["content"].as_array().into_iter().flatten().map(|item| {
         match item["text"].as_str() {
-            // Tabs and Windows line endings are layout, and would otherwise be spelt out.
-            Some(text) => text.replace("\r\n", "\n").replace('\t', "    "),
+            Some(text) => laid_out(text),
             None => format!(
                 "[{} content, which --json shows]",
                 item["type"].as_str().unwrap_or_default()

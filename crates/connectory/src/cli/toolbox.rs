@@ -7,7 +7,6 @@ use clap::Subcommand;
 use connectory_namespace::{Revision, Toolbox, ToolboxDetail, ToolboxDocument};
 use serde_json::json;
 
-use super::client::route;
 use super::output::{self, details, joined, or_blank};
 use super::{Context, document};
 
@@ -72,13 +71,7 @@ pub(super) enum Command {
 impl Command {
     pub(super) fn run(self, context: &Context) -> Result<()> {
         let (client, out) = (context.client()?, context.out);
-        let at = |rest: &[&str]| {
-            route(
-                ["projects", context.project(), "toolboxes"]
-                    .into_iter()
-                    .chain(rest.iter().copied()),
-            )
-        };
+        let at = |rest: &[&str]| context.route("toolboxes", rest);
         match self {
             Self::Create { name, from_file } => {
                 let new = json!({ "name": name, "document": document::read::<ToolboxDocument>(&from_file)? });

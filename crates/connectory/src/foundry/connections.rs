@@ -108,9 +108,10 @@ async fn save(call: &Call<'_>, project: &str, name: &str) -> Result<ConnectionDe
     check_among("properties.peRequirement", private_endpoint, &["NotRequired", "NotApplicable"])?;
     let metadata = properties.metadata.map(Metadata::read).transpose()?.unwrap_or_default();
 
-    let stored = match namespace.connection(person, project, name).await {
-        Ok(detail) => detail.document,
-        Err(Error::NotFound(_)) => None,
+    // What is laid over must still be the saved document, or another's change would be undone.
+    let (stored, saving) = match namespace.connection(person, project, name).await {
+        Ok(detail) => (detail.document, Saving::UpdateFrom(detail.revision)),
+        Err(Error::NotFound(_)) => (None, Saving::Create),
         Err(error) => return Err(error),
     };
     let connector = (properties.connector_name.as_deref())
@@ -136,10 +137,8 @@ async fn save(call: &Call<'_>, project: &str, name: &str) -> Result<ConnectionDe
         }
     }
     metadata.write_into(name, &mut written, &inputs)?;
-    let (saving, version) = (Saving::CreateOrUpdate, ConnectorVersion::Kept);
-    namespace
-        .save_connection(person, (project, name), document::parse(written)?, saving, version)
-        .await
+    let (document, version) = (document::parse(written)?, ConnectorVersion::Kept);
+    namespace.save_connection(person, (project, name), document, saving, version).await
 }
 
 /// Only a manager sees the registration, since it has the pinned values.

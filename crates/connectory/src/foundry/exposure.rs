@@ -7,6 +7,8 @@ use connectory_namespace::{ActionEntry, ActionInputs, Error, Result, ToolView};
 use indexmap::IndexSet;
 use serde_json::Value;
 
+use crate::schema::requires;
+
 /// Keywords that limit nothing, or in which the definition has the last word.
 const NOTES: [&str; 8] = [
     "type",
@@ -150,8 +152,4 @@ pub(super) fn offered(entry: &ActionEntry, tool: Option<&ToolView>) -> IndexSet<
 /// Whether `path` is `outer`, or lies within it.
 pub(super) fn is_under(path: &str, outer: &str) -> bool {
     path.strip_prefix(outer).is_some_and(|rest| rest.is_empty() || rest.starts_with('.'))
-}
-
-pub(super) fn requires(schema: &Value, name: &str) -> bool {
-    schema["required"].as_array().is_some_and(|names| names.iter().any(|it| it == name))
 }

@@ -67,8 +67,7 @@ async fn dispatch(namespace: &Namespace, request: Request) -> Reply {
     if Backend::of(sender.clone()).is_err() {
         sender.clone().into_person()?;
     }
-    let body = read_body(body, LARGEST_BODY, namespace.share(&sender)).await;
-    let body = body.map_err(|(status, it)| Refusal(status, it))?;
+    let body = read_body(body, LARGEST_BODY, namespace.share(&sender)).await?;
     // Again, since a body can take minutes, in which the key or its roles may have gone.
     let sender = bearer(namespace, &head.headers).await?;
     let path = head.uri.path().trim_matches('/').split('/');
@@ -80,7 +79,7 @@ async fn dispatch(namespace: &Namespace, request: Request) -> Reply {
         && action.eq_ignore_ascii_case(consent_links::CONSENT_LINKS)
         && (&head.method, *project) == (&Method::POST, backend.project())
     {
-        admit_backend(&backend).map_err(|(status, it)| Refusal(status, it))?;
+        admit_backend(&backend)?;
         return consent_links::for_end_users(namespace, &backend, connection, &body).await;
     }
 
@@ -184,6 +183,12 @@ fn reply(body: &impl Serialize) -> Response {
 impl From<Error> for Refusal {
     fn from(error: Error) -> Self {
         Self(status_of(&error), error.to_string())
+    }
+}
+
+impl From<(StatusCode, String)> for Refusal {
+    fn from((status, message): (StatusCode, String)) -> Self {
+        Self(status, message)
     }
 }
 

@@ -6,6 +6,7 @@ use http::Method;
 use serde_json::{Map, Value, json};
 
 use super::{Call, Reply, check_among, reply};
+use crate::schema::requires;
 
 const INPUTS: &str = "properties/inputsDefinition";
 
@@ -70,8 +71,7 @@ fn inputs_definition(inputs: &ActionInputs) -> Value {
         let title = if parameter.title.is_empty() { &parameter.name } else { &parameter.title };
         property["title"] = title.as_str().into();
         properties.insert(parameter.name.clone(), property);
-        if schema["required"].as_array().is_some_and(|all| all.contains(&json!(parameter.argument)))
-        {
+        if requires(schema, &parameter.argument) {
             required.push(&parameter.name);
         }
     }

@@ -14,6 +14,7 @@ use serde_json::{Value, json};
 
 use super::exposure::{self, Exposure};
 use super::within;
+use crate::schema::requires;
 
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase", deny_unknown_fields)]
@@ -256,7 +257,7 @@ pub(super) fn describe(name: &str, document: &ConnectionDocument, tools: &[ToolV
         offered.retain(|path| !document.pin.keys().any(|pin| exposure::is_under(path, pin)));
         let offered = offered.into_iter().map(|name| {
             let is_required = entry.required.contains(&name)
-                || tool.is_some_and(|tool| exposure::requires(&tool.input_schema.parse(), &name));
+                || tool.is_some_and(|tool| requires(&tool.input_schema.parse(), &name));
             json!({ "name": name, "isRequired": is_required })
         });
         operations.push(json!({

@@ -131,17 +131,11 @@ fn cause(entry: &AuditEntry) -> Option<&str> {
     entry.detail.as_ref()?["error"].as_str()
 }
 
-/// The view's filters, for a link that leads away and back.
-fn filters(visit: &Visit) -> String {
-    let link = visit.query.link_for("done");
-    link.trim_end_matches("done=").trim_end_matches(['&', '?']).to_owned()
-}
-
 /// The class of an outcome. Waiting for a person is no failure.
 fn tone(outcome: &str) -> &'static str {
     match outcome {
         "ok" => "good",
-        "approval_required" | "consent_required" => "waiting",
+        "approval_required" | "consent_required" | "input_required" => "waiting",
         "cancelled" => "idle",
         _ => "bad",
     }

@@ -15,7 +15,7 @@ use http::request::Parts;
 use super::end_user;
 use super::page::{Notice, Page, PageResult};
 use super::params::Params;
-use super::visitor::{Form, SignedIn, Submitted};
+use super::visitor::{SignedIn, Submitted};
 use crate::request::status_of;
 
 #[derive(Template)]
@@ -66,9 +66,8 @@ async fn answer(
         Ok(ConsentStep::Authorize(url)) => Ok(Redirect::to(&url).into_response()),
         Ok(ConsentStep::Done(consented)) => Ok(onwards(&consented).into_response()),
         Err(error @ (Error::Invalid { .. } | Error::Upstream(_) | Error::Conflict(_))) => {
-            let (refusal, typed) = (Some(error.to_string()), form.fields().collect());
-            let page = ConsentPage { refusal, typed, ..page(&namespace, &person, link).await? };
-            Ok((status_of(&error), Page(page)).into_response())
+            Ok(ConsentPage { typed: form, ..page(&namespace, &person, link).await? }
+                .refused(&error))
         }
         Err(error) => Err(error.into()),
     }
@@ -110,8 +109,7 @@ async fn complete(
     // The link has not been used up, so its page can say what went wrong and offer another try.
     let Some(link) = link else { return Err(error.into()) };
     let Ok(page) = page(&namespace, &person, link).await else { return Err(error.into()) };
-    let page = ConsentPage { refusal: Some(error.to_string()), ..page };
-    Ok((status_of(&error), Page(page)).into_response())
+    Ok(page.refused(&error))
 }
 
 async fn show_given(_: SignedIn) -> Page<Notice> {
@@ -134,9 +132,24 @@ async fn page(namespace: &Namespace, person: &Person, link: String) -> PageResul
     Ok(ConsentPage { link, user, form_token, request, refusal, typed, edit_path, way_back })
 }
 
+impl ConsentPage {
+    fn refused(self, error: &Error) -> Response {
+        let refusal = Some(refusal_of(&self.request, error));
+        (status_of(error), Page(Self { refusal, ..self })).into_response()
+    }
+}
+
+/// Names the field that is to blame by its label.
+pub(super) fn refusal_of(request: &ConsentRequest, error: &Error) -> String {
+    let Error::Invalid { field: Some(place), message } = error else { return error.to_string() };
+    let name = place.strip_prefix("secrets.");
+    let blamed = request.fields.iter().find(|field| Some(field.name.as_str()) == name);
+    blamed.map_or_else(|| message.clone(), |field| format!("{}: {message}", field.title))
+}
+
 pub(super) fn typed_secrets(
     request: &ConsentRequest,
-    form: &Form,
+    form: &Params,
 ) -> BTreeMap<String, document::Secret> {
     let names = request.fields.iter().map(|field| &field.name);
     names.map(|name| (name.clone(), form.get(name).to_owned().into())).collect()

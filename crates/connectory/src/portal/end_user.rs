@@ -6,16 +6,17 @@ use axum::body::Body;
 use axum::extract::{Path, State};
 use axum::response::{IntoResponse, Redirect, Response};
 use axum::routing::get;
-use axum_extra::extract::cookie::{Cookie, CookieJar};
+use axum_extra::extract::CookieJar;
 use connectory_namespace::{
     Callback, END_USER_ATTEMPT_LIFETIME, EndUserRequest, EndUserStep, Error, Namespace,
 };
 use http::HeaderMap;
 
-use super::consent::typed_secrets;
+use super::consent::{refusal_of, typed_secrets};
+use super::cookies;
 use super::page::Page;
 use super::params::Params;
-use super::visitor::{Form, check_same_origin, cookie, cookie_name};
+use super::visitor::check_same_origin;
 use crate::body::read_body;
 use crate::request::status_of;
 
@@ -62,7 +63,7 @@ async fn answer(
     check_same_origin(&namespace, &headers)?;
     let asked = namespace.end_user_request(&link).await?;
     let body = read_body(body, LARGEST_FORM, namespace.anonymous_share()).await;
-    let form = Form::parse(&body.map_err(|(status, message)| Refused(status, message))?);
+    let form = Params::parse(&body.map_err(|(status, message)| Refused(status, message))?);
     if form.get("decision") == "decline" {
         let message = "Nothing was stored. You can close this page.".into();
         return Ok(match &asked.declined_url {
@@ -73,7 +74,7 @@ async fn answer(
     let typed = typed_secrets(&asked.request, &form);
     match namespace.end_user_consent(&link, form.get("consent_terms"), &typed).await {
         Ok(step) => Ok(onwards(&namespace, step)),
-        Err(error) => ask_again(&namespace, link, &error, form.fields().collect()).await,
+        Err(error) => ask_again(&namespace, link, &error, form).await,
     }
 }
 
@@ -85,8 +86,7 @@ pub(super) async fn complete(
     callback: Callback,
 ) -> Response {
     let name = attempt_cookie(callback.end_users_state().unwrap_or_default());
-    let cookies = CookieJar::from_headers(headers);
-    let Some(ticket) = cookies.get(&cookie_name(namespace, &name)).map(Cookie::value) else {
+    let Some(ticket) = &cookies::read(namespace, headers, &name) else {
         let message = "This consent is finished, or was started in another browser.";
         return Refused::from(Error::NotFound(message.into())).into_response();
     };
@@ -96,7 +96,7 @@ pub(super) async fn complete(
         (Err(error), Some(link)) => ask_again(namespace, link, &error, Params::default()).await,
         (Err(error), None) => Err(error.into()),
     };
-    let spent = cookie(namespace, &name, "", std::time::Duration::ZERO);
+    let spent = cookies::removal(namespace, &name);
     (CookieJar::new().add(spent), page).into_response()
 }
 
@@ -107,15 +107,20 @@ async fn ask_again(
     typed: Params,
 ) -> Result<Response, Refused> {
     let asked = namespace.end_user_request(&link).await?;
-    let page = ConsentPage { link, asked, refusal: Some(error.to_string()), typed };
+    let refusal = Some(refusal_of(&asked.request, error));
+    let page = ConsentPage { link, asked, refusal, typed };
     Ok((status_of(error), Page(page)).into_response())
 }
 
 fn onwards(namespace: &Namespace, step: EndUserStep) -> Response {
     match step {
         EndUserStep::Authorize { url, state, ticket } => {
-            let kept =
-                cookie(namespace, &attempt_cookie(&state), &ticket, END_USER_ATTEMPT_LIFETIME);
+            let kept = cookies::make(
+                namespace,
+                &attempt_cookie(&state),
+                &ticket,
+                END_USER_ATTEMPT_LIFETIME,
+            );
             (CookieJar::new().add(kept), Redirect::to(&url)).into_response()
         }
         EndUserStep::Return(url) => Redirect::to(&url).into_response(),

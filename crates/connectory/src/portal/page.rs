@@ -55,7 +55,12 @@ impl<T: Template> IntoResponse for Page<T> {
 
 impl From<Error> for PageError {
     fn from(error: Error) -> Self {
-        Self { status: status_of(&error), message: error.to_string() }
+        let status = status_of(&error);
+        match error {
+            // Its place is one in a document, which nobody here has seen.
+            Error::Invalid { message, .. } => Self { status, message },
+            other => Self { status, message: other.to_string() },
+        }
     }
 }
 

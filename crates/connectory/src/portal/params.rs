@@ -6,16 +6,24 @@ use connectory_namespace::{Error, Result, Revision, document};
 use serde::de::DeserializeOwned;
 
 #[derive(Default)]
-pub(super) struct Params(Vec<(String, String)>);
+pub(crate) struct Params(Vec<(String, String)>);
 
 impl Params {
+    pub(super) fn parse(encoded: &[u8]) -> Self {
+        form_urlencoded::parse(encoded).collect()
+    }
+
+    pub(super) fn iter(&self) -> impl Iterator<Item = (&str, &str)> {
+        self.0.iter().map(|(name, value)| (name.as_str(), value.as_str()))
+    }
+
     /// Empty if the field is missing.
-    pub(super) fn get(&self, name: &str) -> &str {
+    pub(crate) fn get(&self, name: &str) -> &str {
         self.all(name).next().unwrap_or_default()
     }
 
     pub(super) fn all(&self, name: &str) -> impl Iterator<Item = &str> {
-        self.0.iter().filter(move |(field, _)| field == name).map(|(_, value)| value.as_str())
+        self.iter().filter(move |(field, _)| *field == name).map(|(_, value)| value)
     }
 
     pub(super) fn has(&self, name: &str) -> bool {
@@ -68,9 +76,16 @@ impl Params {
 
     /// A link to the same view, which ends where a new value for `name` goes.
     pub(super) fn link_for(&self, name: &str) -> String {
-        let kept = self.0.iter().filter(|it| it.0 != name && it.0 != "done" && !it.1.is_empty());
-        let mut query = form_urlencoded::Serializer::new(String::new());
-        format!("?{}", query.extend_pairs(kept).append_pair(name, "").finish())
+        link(self.view().filter(|(own, _)| *own != name).chain([(name, "")]))
+    }
+
+    /// The query of the same view, for a link that leads away and back.
+    pub(super) fn link(&self) -> String {
+        link(self.view())
+    }
+
+    fn view(&self) -> impl Iterator<Item = (&str, &str)> {
+        self.iter().filter(|(name, value)| *name != "done" && !value.is_empty())
     }
 }
 
@@ -82,6 +97,11 @@ impl<N: AsRef<str>, V: AsRef<str>> FromIterator<(N, V)> for Params {
         };
         Self(fields.into_iter().map(owned).collect())
     }
+}
+
+fn link<'a>(fields: impl Iterator<Item = (&'a str, &'a str)>) -> String {
+    let query = form_urlencoded::Serializer::new(String::new()).extend_pairs(fields).finish();
+    if query.is_empty() { query } else { format!("?{query}") }
 }
 
 pub(super) fn filled(text: &str) -> Option<String> {

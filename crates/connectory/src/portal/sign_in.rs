@@ -1,7 +1,5 @@
 //! Signing in, by a one-time link or through the company's provider, and signing out.
 
-use std::time::Duration;
-
 use askama::Template;
 use axum::Router;
 use axum::body::Body;
@@ -14,9 +12,10 @@ use connectory_namespace::oidc_client::{ATTEMPT_LIFETIME, CALLBACK_PATH, is_own_
 use connectory_namespace::{Error, Namespace, PlainToken, Result, SIGN_IN_LIFETIME, SignInOffer};
 use http::{HeaderMap, StatusCode};
 
+use super::cookies;
 use super::page::{Page, PageResult};
 use super::params::Params;
-use super::visitor::{Form, SIGN_IN_COOKIE, check_same_origin, cookie, cookie_name, signed_in};
+use super::visitor::{SIGN_IN_COOKIE, check_same_origin, signed_in};
 use crate::body::read_body;
 
 /// Followed by the attempt's state, so that several tabs can sign in at once.
@@ -70,7 +69,7 @@ pub(super) async fn invite_to_sign_in(namespace: &Namespace, path: &str) -> Resu
     }
     let mut cookies = CookieJar::new();
     if path != "/" && is_own_path(path) {
-        cookies = cookies.add(cookie(namespace, NEXT_COOKIE, path, ATTEMPT_LIFETIME));
+        cookies = cookies.add(cookies::make(namespace, NEXT_COOKIE, path, ATTEMPT_LIFETIME));
     }
     let page = Page(SignInPage { title: "Sign in first", has_sso: false });
     Ok((StatusCode::UNAUTHORIZED, cookies, page).into_response())
@@ -96,14 +95,13 @@ async fn use_link(
     // Otherwise another site could sign this browser in as someone else, to catch its consents.
     check_same_origin(&namespace, &headers)?;
     let form =
-        Form::parse(&read_body(body, LARGEST_SIGN_IN_FORM, namespace.anonymous_share()).await?);
+        Params::parse(&read_body(body, LARGEST_SIGN_IN_FORM, namespace.anonymous_share()).await?);
     let secret = namespace.sign_in(&link, form.get("ticket")).await?;
-    let cookies = CookieJar::from_headers(&headers);
-    let next = cookies.get(&cookie_name(&namespace, NEXT_COOKIE)).map(|next| next.value());
+    let next = cookies::read(&namespace, &headers, NEXT_COOKIE);
     // Browsers read what follows a second slash as a host.
     let next = next.filter(|next| is_own_path(next) && !next[1..].starts_with(['/', '\\']));
-    let cookies = without(&namespace, CookieJar::new(), NEXT_COOKIE);
-    Ok((with_sign_in(&namespace, cookies, &secret), Redirect::to(next.unwrap_or("/"))))
+    let cookies = CookieJar::new().add(cookies::removal(&namespace, NEXT_COOKIE));
+    Ok((with_sign_in(&namespace, cookies, &secret), Redirect::to(next.as_deref().unwrap_or("/"))))
 }
 
 /// Goes on to a link that has been pasted, or else to the provider.
@@ -112,7 +110,7 @@ async fn start(
     mut cookies: CookieJar,
     RawQuery(query): RawQuery,
 ) -> PageResult<(CookieJar, Redirect)> {
-    let query: Params = form_urlencoded::parse(query.unwrap_or_default().as_bytes()).collect();
+    let query = Params::parse(query.unwrap_or_default().as_bytes());
     if let Some(pasted) = query.text("link") {
         let link = pasted.rsplit('/').next().unwrap_or_default();
         namespace.open_sign_in_link(link).await?;
@@ -122,19 +120,19 @@ async fn start(
         return Ok((cookies, Redirect::to("/")));
     }
     let redirect = namespace.start_sso(query.text("next").as_deref().unwrap_or("/")).await?;
-    let prefix = cookie_name(&namespace, ATTEMPT_COOKIE);
+    let prefix = cookies::full_name(&namespace, ATTEMPT_COOKIE);
     let states = cookies.iter().filter_map(|cookie| cookie.name().strip_prefix(&prefix));
     for state in Vec::from_iter(states.skip(MOST_ATTEMPTS - 1).map(str::to_owned)) {
-        cookies = without(&namespace, cookies, &attempt_cookie(&state));
+        cookies = cookies.add(cookies::removal(&namespace, &attempt_cookie(&state)));
     }
     let name = attempt_cookie(&redirect.state);
-    let cookies = cookies.add(cookie(&namespace, &name, &redirect.ticket, ATTEMPT_LIFETIME));
+    let cookies = cookies.add(cookies::make(&namespace, &name, &redirect.ticket, ATTEMPT_LIFETIME));
     Ok((cookies, Redirect::to(&redirect.url)))
 }
 
 async fn return_from_provider(
     State(namespace): State<Namespace>,
-    cookies: CookieJar,
+    headers: HeaderMap,
     RawQuery(query): RawQuery,
 ) -> PageResult<(CookieJar, Redirect)> {
     if !CALLBACKS.admit() {
@@ -145,10 +143,10 @@ async fn return_from_provider(
     let mut name = String::new();
     let ticket_for = |state: &str| {
         name = attempt_cookie(state);
-        cookies.get(&cookie_name(&namespace, &name)).map(|ticket| ticket.value().to_owned())
+        cookies::read(&namespace, &headers, &name)
     };
     let arrival = namespace.complete_sso(&callback, ticket_for).await?;
-    let cookies = without(&namespace, cookies, &name);
+    let cookies = CookieJar::new().add(cookies::removal(&namespace, &name));
     Ok((with_sign_in(&namespace, cookies, &arrival.sign_in), Redirect::to(&arrival.url)))
 }
 
@@ -163,7 +161,8 @@ async fn sign_out(
         Err(Error::Unauthenticated(_)) => {}
         person => namespace.sign_out(&person?).await?,
     }
-    Ok((without(&namespace, CookieJar::new(), SIGN_IN_COOKIE), Redirect::to("/signed-out")))
+    let cookies = CookieJar::new().add(cookies::removal(&namespace, SIGN_IN_COOKIE));
+    Ok((cookies, Redirect::to("/signed-out")))
 }
 
 fn attempt_cookie(state: &str) -> String {
@@ -171,9 +170,5 @@ fn attempt_cookie(state: &str) -> String {
 }
 
 fn with_sign_in(namespace: &Namespace, cookies: CookieJar, secret: &PlainToken) -> CookieJar {
-    cookies.add(cookie(namespace, SIGN_IN_COOKIE, secret.expose(), SIGN_IN_LIFETIME))
-}
-
-fn without(namespace: &Namespace, cookies: CookieJar, name: &str) -> CookieJar {
-    cookies.add(cookie(namespace, name, "", Duration::ZERO))
+    cookies.add(cookies::make(namespace, SIGN_IN_COOKIE, secret.expose(), SIGN_IN_LIFETIME))
 }

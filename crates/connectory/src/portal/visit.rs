@@ -108,8 +108,7 @@ impl Visit {
             })?),
         };
         let project = project.map(|project| project.name.clone()).unwrap_or_default();
-        let query = parts.uri.query().unwrap_or_default().as_bytes();
-        let query = form_urlencoded::parse(query).collect();
+        let query = Params::parse(parts.uri.query().unwrap_or_default().as_bytes());
         let waiting = namespace.count_pending_approvals(&person).await?;
         Ok(Self {
             namespace: namespace.clone(),
@@ -162,7 +161,7 @@ impl FromRequest<Namespace> for Posted {
         let Submitted { person, form } = sent.await.map_err(IntoResponse::into_response)?;
         let visit = Visit::of(person, &mut parts, namespace).await;
         let visit = visit.map_err(|error| PageError::from(error).into_response())?;
-        Ok(Self(visit, form.fields().collect()))
+        Ok(Self(visit, form))
     }
 }
 

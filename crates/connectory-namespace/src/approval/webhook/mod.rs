@@ -22,7 +22,7 @@ use crate::document::Secret;
 use crate::identity::check_project;
 use crate::store::{Db, clock, from_json, to_json};
 use crate::vault::Table;
-use crate::{Error, Namespace, Person, Result, Role};
+use crate::{Error, Namespace, Person, Result, Revision, Role};
 
 /// What is left out stays as it was.
 #[derive(Debug, Default, Deserialize, ToSchema)]
@@ -52,6 +52,8 @@ pub struct Webhook {
     pub last_failed_at: Option<Timestamp>,
     /// How many events were dropped after a day of tries, since the URL was set.
     pub given_up: i64,
+    /// Changes with the URL, the events and `group_bursts`.
+    pub revision: Revision,
 }
 
 #[derive(sqlx::FromRow)]
@@ -66,12 +68,24 @@ struct WebhookRow {
     given_up: i64,
 }
 
+impl WebhookRow {
+    async fn load(db: &mut Db, project: &str) -> Result<Option<Self>> {
+        let row = sqlx::query_as("SELECT * FROM webhooks WHERE id = $1").bind(project);
+        Ok(row.fetch_optional(db).await?)
+    }
+
+    fn revision(&self) -> Revision {
+        Revision::of(&[&hex::encode(&self.sealed), &self.events, &self.group_bursts.to_string()])
+    }
+}
+
 impl Namespace {
     pub async fn set_webhook(
         &self,
         person: &Person,
         project: &str,
         document: &WebhookDocument,
+        seen: Option<Revision>,
     ) -> Result<Webhook> {
         person.require(Role::Manager, project)?;
         if document.events.as_ref().is_some_and(BTreeSet::is_empty) {
@@ -88,6 +102,9 @@ impl Namespace {
         };
         let mut edit = self.edit(person).await?;
         check_project(edit.db(), project).await?;
+        let present = WebhookRow::load(edit.db(), project).await?;
+        let revision = present.map_or(Revision::ABSENT, |row| row.revision());
+        revision.check(seen, "webhook", "Someone has saved or removed it.")?;
         if let Some(sealed) = sealed {
             point_at(edit.db(), project, sealed).await?;
         }
@@ -108,14 +125,12 @@ impl Namespace {
 
     pub async fn webhook(&self, person: &Person, project: &str) -> Result<Option<Webhook>> {
         person.require(Role::Manager, project)?;
-        let row: Option<WebhookRow> = sqlx::query_as("SELECT * FROM webhooks WHERE id = $1")
-            .bind(project)
-            .fetch_optional(self.store.readers())
-            .await?;
+        let row = WebhookRow::load(&mut *self.store.reader().await?, project).await?;
         let Some(row) = row else { return Ok(None) };
         let waiting = sqlx::query_scalar("SELECT COUNT(*) FROM webhook_events WHERE project = $1");
         let receiver: Receiver = self.vault.unseal(Table::Webhooks, project, &row.sealed).await?;
         Ok(Some(Webhook {
+            revision: row.revision(),
             origin: receiver.origin()?,
             signing_secret: None,
             events: from_json(row.events)?,

@@ -11,7 +11,7 @@ use serde::Serialize;
 use serde_json::json;
 
 use self::flags::DocumentFlags;
-use super::client::{Route, route};
+use super::client::route;
 use super::output::{self, details, joined, or_blank};
 use super::{Context, catalog};
 
@@ -87,7 +87,7 @@ struct Shown {
 impl Command {
     pub(super) fn run(self, context: &Context) -> Result<()> {
         let (client, out) = (context.client()?, context.out);
-        let at = |rest: &[&str]| under(context, rest);
+        let at = |rest: &[&str]| context.route("connections", rest);
         match self {
             Self::Create { name, flags } => {
                 let document = flags.register(&client, &name, flags.document(|| Ok(json!({})))?)?;
@@ -110,7 +110,7 @@ impl Command {
             Self::List => {
                 let connections: Vec<Connection> = client.get(&at(&[]))?;
                 out.list(&connections, ["NAME", "CONNECTOR", "STATUS", "TOOLS", "URL"], |it| {
-                    let (status, tools) = (format!("{:?}", it.status), it.tools.len().to_string());
+                    let (status, tools) = (status(it), it.tools.len().to_string());
                     [it.name.clone(), it.connector.clone(), status, tools, it.url.clone()]
                 })
             }
@@ -145,17 +145,13 @@ impl Command {
     }
 }
 
-fn under(context: &Context, rest: &[&str]) -> Route {
-    route(["projects", context.project(), "connections"].into_iter().chain(rest.iter().copied()))
-}
-
 fn show(context: &Context, name: &str) -> Result<()> {
     let client = context.client()?;
-    let detail: ConnectionDetail = client.get(&under(context, &[name]))?;
+    let detail: ConnectionDetail = client.get(&context.route("connections", &[name]))?;
     let may_differ = detail.connection.update_available || detail.discovers;
     // A remote server that is down must not hide the connection from whoever would mend it.
     let update = (may_differ && detail.document.is_some())
-        .then(|| client.get::<ConnectorUpdate>(&under(context, &[name, "diff"])).ok())
+        .then(|| client.get::<ConnectorUpdate>(&context.route("connections", &[name, "diff"])).ok())
         .flatten()
         .filter(|update| {
             !update.tools.is_empty() || update.drops_grants || update.problem.is_some()
@@ -171,13 +167,17 @@ fn show(context: &Context, name: &str) -> Result<()> {
     })
 }
 
+fn status(connection: &Connection) -> String {
+    format!("{:?}{}", connection.status, if connection.disabled { ", but disabled" } else { "" })
+}
+
 fn describe(detail: &ConnectionDetail) -> String {
     let connection = &detail.connection;
     let whose = if connection.per_user { "per user" } else { "shared" };
     details([
         ("Name", connection.name.clone()),
         ("Connector", connection.connector.clone()),
-        ("Status", format!("{:?}", connection.status)),
+        ("Status", status(connection)),
         ("Error", or_blank(connection.error.as_ref())),
         ("Auth", format!("{}, {whose}", connection.auth)),
         ("Consented by", or_blank(detail.consented_by.as_ref())),

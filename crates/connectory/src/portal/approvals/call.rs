@@ -5,7 +5,7 @@ use std::time::Duration;
 use askama::Template;
 use axum::extract::{Path, State};
 use axum::response::{Redirect, Response};
-use connectory_namespace::{Approval, ApprovalState, Error, Namespace, Result, StandingTerms};
+use connectory_namespace::{Approval, ApprovalState, Namespace, Result, StandingTerms};
 use connectory_toolkit::visible;
 use indexmap::IndexMap;
 
@@ -44,7 +44,7 @@ pub(super) async fn show(
     }))
 }
 
-pub(super) async fn download(
+pub(super) async fn download_file(
     State(namespace): State<Namespace>,
     SignedIn(person): SignedIn,
     Path((id, position)): Path<(String, usize)>,
@@ -58,17 +58,12 @@ pub(super) async fn decide(
     Path(id): Path<String>,
     Submitted { person, form }: Submitted,
 ) -> PageResult<Redirect> {
-    let form = Params::from_iter(form.fields());
     let reason = Some(form.get("reason"));
     let decided = match form.get("decision") {
         "standing" => namespace.approve_standing(&person, &id, &terms(&form)?, reason).await,
         pressed => namespace.decide(&person, &id, decision(pressed)?, reason).await,
     };
-    match decided {
-        Ok(approval) => Ok(Redirect::to(&format!("/approvals/{}", approval.id))),
-        Err(Error::Invalid { message, .. }) => Err(Error::invalid(message).into()),
-        Err(error) => Err(error.into()),
-    }
+    Ok(Redirect::to(&format!("/approvals/{}", decided?.id)))
 }
 
 fn terms(form: &Params) -> Result<StandingTerms> {

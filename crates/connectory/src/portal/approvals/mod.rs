@@ -26,7 +26,7 @@ pub(super) fn router() -> Router<Namespace> {
     Router::new()
         .route("/approvals", get(inbox::show))
         .route("/approvals/{name}", get(call::show).post(call::decide))
-        .route("/approvals/{name}/files/{position}", get(call::download))
+        .route("/approvals/{name}/files/{position}", get(call::download_file))
         .route("/approvals/{name}/group", get(group::show).post(group::decide))
         .route("/approvals/{name}/standing", post(inbox::end_standing))
 }

@@ -1,17 +1,14 @@
 //! Adding connectors. The reply is one page that is sent as the work goes on, so progress needs
 //! neither script nor a second request, which another replica might answer.
 
-use std::collections::HashMap;
 use std::convert::Infallible;
 
 use askama::Template;
 use axum::Router;
 use axum::body::Body;
-use axum::extract::multipart::{MultipartError, MultipartRejection};
-use axum::extract::{DefaultBodyLimit, Multipart};
+use axum::extract::DefaultBodyLimit;
 use axum::response::{Html, IntoResponse, Redirect, Response};
 use axum::routing::get;
-use bytes::Bytes;
 use connectory_namespace::source::{MAX_SOURCE_BYTES, Tier};
 use connectory_namespace::{
     Error, Import, ImportOptions, ImportProgress, ImportReport, Namespace, OverlayChoice,
@@ -19,14 +16,13 @@ use connectory_namespace::{
 };
 use connectory_toolkit::abridged;
 use futures_util::StreamExt;
-use http::{HeaderMap, StatusCode};
 use tokio::sync::mpsc;
 
 use crate::portal::fields::{Field, Fields, FormPage};
 use crate::portal::page::{Page, PageResult};
 use crate::portal::params::Params;
+use crate::portal::upload::Upload;
 use crate::portal::visit::{Posted, Visit};
-use crate::portal::visitor::{check_same_origin, signed_in};
 use crate::portal::words;
 
 /// Where the page's template takes the progress. No escaped text can look like it.
@@ -60,58 +56,27 @@ async fn show_form(visit: Visit) -> PageResult<Page<ImportPage>> {
 
 async fn sync(Posted(visit, form): Posted) -> PageResult<Response> {
     visit.person.require_admin()?;
-    ImportPage::new(visit)?.run(
-        Import::Url { url: PUBLIC_CATALOG_URL.into(), header: None },
-        OverlayChoice::Keep,
-        form,
-    )
+    let url = form.text("mirror").unwrap_or_else(|| PUBLIC_CATALOG_URL.into());
+    ImportPage::new(visit)?.run(Import::Url { url, header: None }, OverlayChoice::Keep, form)
 }
 
-async fn upload(
-    visit: Visit,
-    headers: HeaderMap,
-    parts: Result<Multipart, MultipartRejection>,
-) -> PageResult<Response> {
-    // Before the body is read, since it may be very large.
-    check_same_origin(&visit.namespace, &headers)?;
+async fn upload(Upload { visit, form, files }: Upload) -> PageResult<Response> {
     let page = ImportPage::new(visit)?;
-    let parts = parts.map_err(|refusal| (refusal.status(), refusal.body_text()))?;
-    let (form, mut files) = read_upload(parts).await?;
-    // Again, since the sign-in or its role may have gone during the upload.
-    options(&form)?.admit(&signed_in(&page.visit.namespace, &headers).await?)?;
-    page.visit.person.check_form_token(form.get("form_token"))?;
-    let overlay =
-        match files.remove("overlay").map(|(name, bytes)| OverlayChoice::of_file(&name, &bytes)) {
-            Some(Ok(overlay)) => overlay,
-            Some(Err(error)) => return page.refused(&form, error),
-            None if form.text("no_overlay").is_some() => OverlayChoice::Remove,
-            None => OverlayChoice::Keep,
-        };
-    let file = files.remove("file").map(|(name, bytes)| Import::File { name, bytes });
+    options(&form)?.admit(&page.visit.person)?;
+    let picked = |field: &str| files.iter().find(|file| file.field == field);
+    let overlay = match picked("overlay").map(|it| OverlayChoice::of_file(&it.name, &it.bytes)) {
+        Some(Ok(overlay)) => overlay,
+        Some(Err(error)) => return page.refused(&form, error),
+        None if form.has("no_overlay") => OverlayChoice::Remove,
+        None => OverlayChoice::Keep,
+    };
+    let file =
+        picked("file").map(|it| Import::File { name: it.name.clone(), bytes: it.bytes.clone() });
     let header = form.text("header").map(Into::into);
     match (file, form.text("url").map(|url| Import::Url { url, header })) {
         (Some(source), None) | (None, Some(source)) => page.run(source, overlay, form),
         _ => page.refused(&form, Error::in_field("url", "Give either a file or a URL.")),
     }
-}
-
-/// The form's texts, and each file's name and bytes by its field. `once` has waited for the body.
-async fn read_upload(
-    mut parts: Multipart,
-) -> Result<(Params, HashMap<String, (String, Bytes)>), (StatusCode, String)> {
-    let reading = async {
-        let (mut texts, mut files) = (Vec::new(), HashMap::new());
-        while let Some(part) = parts.next_field().await? {
-            let field = part.name().unwrap_or_default().to_owned();
-            match part.file_name().map(str::to_owned) {
-                Some(name) if name.is_empty() => {}
-                Some(name) => drop(files.insert(field, (name, part.bytes().await?))),
-                None => texts.push((field, part.text().await?)),
-            }
-        }
-        Ok((texts.into_iter().collect(), files))
-    };
-    reading.await.map_err(|error: MultipartError| (error.status(), error.body_text()))
 }
 
 fn options(form: &Params) -> Result<ImportOptions, Error> {
@@ -161,6 +126,8 @@ impl ImportPage {
         let help = "An OpenAPI Overlay that mends the definition, now and at each later update.";
         fields.add(Field::files("overlay", "Overlay", false).help(help));
         fields.add(Field::check("no_overlay", "Drop the overlay that the connector has", false));
+        let help = "The URL of a copy of its archive, for a server that cannot reach GitHub.";
+        fields.add(Field::text("mirror", "Mirror").help(help).group("sync"));
         Ok(Self { visit, fields, report: None })
     }
 
@@ -180,7 +147,12 @@ impl ImportPage {
             let Visit { namespace, person, .. } = &self.visit;
             match namespace.import(person, source, &options, report).await {
                 Ok(report) => self.report = Some(report),
-                Err(error) => {
+                Err(mut error) => {
+                    if let Error::Invalid { field: Some(field), .. } = &mut error
+                        && form.has("mirror")
+                    {
+                        "mirror".clone_into(field);
+                    }
                     if let Err(error) = self.fields.refuse(&form, error) {
                         error.log();
                         self.fields.refusal = Some(error.to_string());

@@ -201,6 +201,11 @@ fn add_provider(
     }
     let usual = app.and_then(|it| it.token_url.as_ref()).or(provider.token.url.as_ref());
     add_url("auth.token_url", "Token URL", auth.token_url.as_ref(), usual);
+    if way.has_redirect() {
+        let issuer = Field::text("auth.issuer", "Issuer").value(auth.issuer.as_ref());
+        let help = "The name that the provider gives itself, if that is not its own address.";
+        fields.add(issuer.help(help).group("more"));
+    }
     let scopes = Field::text("auth.scopes", "Scopes").placeholder(&provider.scopes.join(" "));
     let scopes = scopes.value(auth.scopes.as_ref().map(|scopes| scopes.join(" ")));
     fields.add(
@@ -223,6 +228,7 @@ pub(super) fn apply(
         ("auth.query", &mut auth.query),
         ("auth.authorize_url", &mut auth.authorize_url),
         ("auth.token_url", &mut auth.token_url),
+        ("auth.issuer", &mut auth.issuer),
     ] {
         if let Some(text) = changed(name) {
             *value = filled(text);

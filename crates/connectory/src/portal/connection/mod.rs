@@ -1,9 +1,9 @@
 //! A connection's own pages: its status, consent, test, update and end.
 
+mod call_rules;
 mod connect;
 mod form;
 mod headers;
-mod rules;
 mod update;
 
 use askama::Template;
@@ -17,9 +17,9 @@ use connectory_namespace::{
 use connectory_toolkit::AuthKind;
 
 use super::agent_setup::AgentSetup;
-use super::arguments::write;
 use super::page::{Page, PageResult};
-use super::tools::ToolTable;
+use super::tool_table::ToolTable;
+use super::typed::write;
 use super::visit::{Done, Posted, Visit};
 
 #[derive(Template)]
@@ -30,7 +30,7 @@ struct ConnectionPage {
     setup: AgentSetup,
     tools: ToolTable,
     /// The toolboxes whose promoted version has this connection.
-    users: Vec<String>,
+    toolboxes: Vec<String>,
 }
 
 /// The end of the second step: consent, and a test.
@@ -48,14 +48,19 @@ struct State {
 }
 
 pub(super) fn router() -> Router<Namespace> {
-    let at = |rest: &str| format!("/projects/{{project}}/connections/{{name}}{rest}");
     Router::new()
-        .route(&at(""), get(show_connection).post(test_connection))
-        .route(&at("/check"), get(show_check).post(run_check))
-        .route(&at("/consent"), post(start_consent))
-        .route(&at("/update"), get(update::show).post(update::accept))
-        .route(&at("/call-rules"), get(rules::show).post(rules::change))
-        .route(&at("/delete"), post(delete_connection))
+        .route("/projects/{project}/connections/{name}", get(show_connection).post(test_connection))
+        .route("/projects/{project}/connections/{name}/check", get(show_check).post(run_check))
+        .route("/projects/{project}/connections/{name}/consent", post(start_consent))
+        .route(
+            "/projects/{project}/connections/{name}/update",
+            get(update::show).post(update::accept),
+        )
+        .route(
+            "/projects/{project}/connections/{name}/call-rules",
+            get(call_rules::show).post(call_rules::change),
+        )
+        .route("/projects/{project}/connections/{name}/delete", post(delete_connection))
         .merge(connect::router())
 }
 
@@ -119,6 +124,7 @@ pub(super) async fn document_as_of(
 /// A class for the status, and its name.
 pub(super) fn status(connection: &Connection) -> (&'static str, &'static str) {
     match connection.status {
+        _ if connection.disabled => ("idle", "Disabled"),
         Status::Connected => ("good", "Connected"),
         Status::Error => ("bad", "Error"),
         Status::Unauthenticated if connection.has_credential => ("waiting", "No actions yet"),
@@ -133,10 +139,10 @@ impl ConnectionPage {
         let state = State::load(&visit, test).await?;
         let server = namespace.server(person, &ServerName::connection(project, name)).await?;
         let toolboxes = namespace.toolboxes(person, project).await?.into_iter();
-        let users =
+        let toolboxes =
             toolboxes.filter(|it| it.connections.contains(name)).map(|it| it.name).collect();
         let setup = AgentSetup::new(&visit, server.name(), None);
-        Ok(Page(Self { tools: ToolTable::new(&visit, &server), state, setup, users, visit }))
+        Ok(Page(Self { tools: ToolTable::new(&visit, &server), state, setup, toolboxes, visit }))
     }
 
     fn is_just_added(&self) -> bool {
@@ -192,7 +198,9 @@ impl State {
         pins.collect()
     }
 
-    fn is_disabled(&self) -> bool {
-        self.detail.document.as_ref().is_some_and(|document| document.disabled)
+    fn rule_count(&self) -> usize {
+        self.detail.document.as_ref().map_or(0, |document| {
+            document.rules.len() + document.actions.iter().map(|it| it.rules.len()).sum::<usize>()
+        })
     }
 }

@@ -7,11 +7,11 @@ use connectory_toolkit::Effect;
 
 use super::draft::Draft;
 use super::{Problem, list};
-use crate::portal::arguments::{read, write};
 use crate::portal::differences::Conflict;
 use crate::portal::fields::{Field, Fields, FormPage};
 use crate::portal::page::{Page, PageResult};
 use crate::portal::params::Params;
+use crate::portal::typed::{read, write};
 use crate::portal::visit::{Done, Visit};
 use crate::portal::words;
 

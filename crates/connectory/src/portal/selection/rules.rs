@@ -6,11 +6,12 @@ use connectory_namespace::{ActionEntry, ConnectionDocument, Error, Result, ToolV
 use indexmap::IndexMap;
 
 use super::draft::{Draft, without_rules};
-use super::{VIEW, list, view_of};
-use crate::portal::arguments::{self, read, read_list, write, write_list};
+use super::{list, view_of};
+use crate::portal::arguments;
 use crate::portal::fields::{Field, Fields, FormPage};
 use crate::portal::page::{Page, PageResult};
 use crate::portal::params::{Params, filled, names};
+use crate::portal::typed::{read, read_list, write, write_list};
 use crate::portal::visit::Visit;
 
 /// For arguments deeper in the body, and for an action that has no schema until it has a pin.
@@ -160,10 +161,6 @@ impl RulesPage {
             }
             outcome => outcome.map(|_| entry),
         }
-    }
-
-    fn view_fields(&self) -> [(&'static str, &str); 4] {
-        VIEW.map(|name| (name, self.view.get(name)))
     }
 }
 

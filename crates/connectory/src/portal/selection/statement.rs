@@ -8,7 +8,7 @@ use indexmap::IndexMap;
 use serde_json::{Value, json};
 
 use super::draft::Draft;
-use super::{VIEW, list, view_of};
+use super::{list, view_of};
 use crate::portal::fields::{Field, Fields, FormPage};
 use crate::portal::page::{Page, PageResult};
 use crate::portal::params::Params;
@@ -116,10 +116,6 @@ impl StatementPage {
             Err(Error::Invalid { message, .. }) => Err(Error::in_field("text", message)),
             Err(other) => Err(other),
         }
-    }
-
-    fn view_fields(&self) -> [(&'static str, &str); 4] {
-        VIEW.map(|name| (name, self.view.get(name)))
     }
 }
 

@@ -10,7 +10,7 @@ use serde_json::Value;
 use crate::portal::fields::{Field, Fields, FormPage};
 use crate::portal::page::{Page, PageResult};
 use crate::portal::params::{Params, names};
-use crate::portal::upload::PostedWithFiles;
+use crate::portal::upload::Upload;
 use crate::portal::visit::{Done, Posted, Visit};
 
 #[derive(Template)]
@@ -57,10 +57,10 @@ pub(super) async fn show(visit: Visit) -> PageResult<Page<AppPage>> {
     Ok(Page(AppPage::load(visit).await?))
 }
 
-pub(super) async fn change(PostedWithFiles(visit, form): PostedWithFiles) -> PageResult<Response> {
+pub(super) async fn change(upload: Upload) -> PageResult<Response> {
+    let Posted(visit, form) = upload.with_files_as_fields();
     let Visit { namespace, person, .. } = &visit;
     let here = path(&visit);
-    let access = namespace.app_access(person, visit.place()).await?;
     match form.get("do") {
         "delete" => {
             namespace.delete_application(person, visit.place(), None).await?;
@@ -72,6 +72,7 @@ pub(super) async fn change(PostedWithFiles(visit, form): PostedWithFiles) -> Pag
             Ok(Page(KeyPage { name: visit.name.clone(), visit, key }).into_response())
         }
         "remove" => {
+            let access = namespace.app_access(person, visit.place()).await?;
             namespace.remove_end_user(&access, form.get("id")).await?;
             Ok(Done::Deleted.on_to(&here))
         }
@@ -168,7 +169,12 @@ fn settings(saved: &AppDocument) -> Fields {
             .value(saved.calls_per_second)
             .placeholder("2000"),
     ];
-    identity.into_iter().chain(keep_logo).chain(reach).collect()
+    identity
+        .into_iter()
+        .chain(keep_logo)
+        .chain(reach)
+        .collect::<Fields>()
+        .based_on(saved.revision())
 }
 
 impl FormPage for AppsPage {

@@ -57,7 +57,13 @@ async fn set_app(visit: &Visit, form: &Params) -> Result<OauthApp> {
         if form.revision().is_none() {
             keep_unmentioned(&mut app, stored);
         }
-        check_secret_is_kept(&app, stored)?;
+        // A stale form is told so first.
+        if form.revision().is_none_or(|seen| seen == stored.revision()) {
+            check_secret_is_kept(&app, stored)?;
+        }
+    } else if visit.query.is("edit", connector) && form.revision().is_some() {
+        let message = "Someone has removed this app, so nothing was done. Save to set it anew.";
+        return Err(Error::Stale(message.into()));
     }
     let Visit { namespace, person, .. } = visit;
     match namespace.set_oauth_app(person, connector, &app, form.revision()).await {
@@ -130,7 +136,11 @@ fn fields(app: Option<&OauthApp>) -> Fields {
             .placeholder("tenant = example")
             .group("more"),
     ];
-    fields.into_iter().collect()
+    let fields = Fields::from_iter(fields);
+    match app {
+        Some(app) => fields.based_on(app.revision()),
+        None => fields,
+    }
 }
 
 impl FormPage for AppsPage {

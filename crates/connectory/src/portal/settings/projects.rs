@@ -27,31 +27,18 @@ pub(super) async fn show(visit: Visit) -> PageResult<Page<ProjectsPage>> {
 
 pub(super) async fn change(Posted(visit, form): Posted) -> PageResult<Response> {
     let Visit { namespace, person, .. } = &visit;
-    match form.get("do") {
+    let (name, document, saving) = match form.get("do") {
         "delete" => {
             namespace.delete_project(person, form.get("id")).await?;
             return Ok(Done::Deleted.on_to(PATH));
         }
-        "tiers" => {
-            namespace
-                .save_project(
-                    person,
-                    form.get("id"),
-                    &document(&form),
-                    Saving::update(form.revision()),
-                )
-                .await?;
-        }
-        _ => {
-            let (name, document) = (form.get("name").trim(), ProjectDocument::default());
-            if let Err(error) =
-                namespace.save_project(person, name, &document, Saving::Create).await
-            {
-                return ProjectsPage::new(visit)?.refused(&form, error);
-            }
-        }
+        "tiers" => (form.get("id"), document(&form), Saving::update(form.revision())),
+        _ => (form.get("name").trim(), ProjectDocument::default(), Saving::Create),
+    };
+    match namespace.save_project(person, name, &document, saving).await {
+        Ok(_) => Ok(Done::Saved.on_to(PATH)),
+        Err(error) => ProjectsPage::new(visit)?.refused(&form, error),
     }
-    Ok(Done::Saved.on_to(PATH))
 }
 
 fn document(form: &Params) -> ProjectDocument {

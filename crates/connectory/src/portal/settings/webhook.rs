@@ -3,7 +3,7 @@
 use askama::Template;
 use axum::response::{IntoResponse, Response};
 use connectory_namespace::document::Secret;
-use connectory_namespace::{EventKind, Result, Webhook, WebhookDocument};
+use connectory_namespace::{EventKind, Result, Revision, Webhook, WebhookDocument};
 
 use crate::portal::fields::{Field, Fields, FormPage};
 use crate::portal::page::{Page, PageResult};
@@ -22,9 +22,9 @@ pub(super) async fn show(visit: Visit) -> PageResult<Page<WebhookPage>> {
 }
 
 pub(super) async fn change(Posted(visit, form): Posted) -> PageResult<Response> {
-    let (namespace, path) = (visit.namespace.clone(), visit.at("/webhook"));
+    let (Visit { namespace, person, project, .. }, path) = (&visit, visit.at("/webhook"));
     if form.is("do", "remove") {
-        namespace.remove_webhook(&visit.person, &visit.project).await?;
+        namespace.remove_webhook(person, project).await?;
         return Ok(Done::Deleted.on_to(&path));
     }
     let document = WebhookDocument {
@@ -32,7 +32,7 @@ pub(super) async fn change(Posted(visit, form): Posted) -> PageResult<Response> 
         events: Some(EventKind::ALL.into_iter().filter(|kind| form.has(&field(*kind))).collect()),
         group_bursts: Some(form.has("group_bursts")),
     };
-    match namespace.set_webhook(&visit.person, &visit.project, &document).await {
+    match namespace.set_webhook(person, project, &document, form.revision()).await {
         Ok(webhook) if webhook.signing_secret.is_none() => Ok(Done::Saved.on_to(&path)),
         Ok(webhook) => Ok(Page(WebhookPage::new(visit, Some(webhook))).into_response()),
         Err(error) => WebhookPage::load(visit).await?.refused(&form, error),
@@ -59,8 +59,9 @@ impl WebhookPage {
         let bursts = Field::check("group_bursts", "Make one message of a burst", is_grouping).help(
             "Many calls of one tool by one user get one post, with a count and a link to them all.",
         );
-        let fields = [url].into_iter().chain(events).chain([bursts]).collect();
-        Self { visit, webhook, fields }
+        let fields = Fields::from_iter([url].into_iter().chain(events).chain([bursts]));
+        let revision = webhook.as_ref().map_or(Revision::ABSENT, |it| it.revision);
+        Self { visit, webhook, fields: fields.based_on(revision) }
     }
 }
 

@@ -14,7 +14,7 @@ use super::agent_setup::AgentSetup;
 use super::differences::{Conflict, Differences};
 use super::page::{Page, PageResult};
 use super::paging::Paged;
-use super::tools::ToolTable;
+use super::tool_table::ToolTable;
 use super::visit::{Done, Posted, Visit};
 
 const VERSIONS: usize = 10;
@@ -44,14 +44,13 @@ struct DiffPage {
 }
 
 pub(super) fn router() -> Router<Namespace> {
-    let at = |rest: &str| format!("/projects/{{project}}/toolboxes/{{name}}{rest}");
     Router::new()
         .route("/projects/{project}/new-toolbox", get(form::show).post(form::save))
-        .route(&at(""), get(show_toolbox))
-        .route(&at("/edit"), get(form::show).post(form::save))
-        .route(&at("/diff"), get(show_diff))
-        .route(&at("/promote"), post(promote))
-        .route(&at("/delete"), post(delete))
+        .route("/projects/{project}/toolboxes/{name}", get(show_toolbox))
+        .route("/projects/{project}/toolboxes/{name}/edit", get(form::show).post(form::save))
+        .route("/projects/{project}/toolboxes/{name}/diff", get(show_diff))
+        .route("/projects/{project}/toolboxes/{name}/promote", post(promote))
+        .route("/projects/{project}/toolboxes/{name}/delete", post(delete))
 }
 
 async fn show_toolbox(visit: Visit) -> PageResult<Page<ToolboxPage>> {

@@ -3,10 +3,11 @@
 use connectory_namespace::{Error, Result};
 use serde_json::Value;
 
-use crate::portal::arguments::{self, Argument, is_file, type_of};
+use crate::portal::arguments::{self, Argument};
 use crate::portal::fields::{Field, Fields};
 use crate::portal::params::Params;
-use crate::portal::words;
+use crate::portal::{typed, words};
+use crate::schema::{is_file, type_of};
 
 /// A file comes back with the form as base64, and must fit beside one that replaces it.
 const LARGEST_FILE: usize = 6 << 20;
@@ -65,11 +66,11 @@ fn field_name(argument: &Argument<'_>) -> String {
 
 fn field(argument: &Argument<'_>) -> Field {
     let (name, label, schema) = (field_name(argument), argument.path(), argument.schema);
-    let default = schema.get("default").map(arguments::write).unwrap_or_default();
+    let default = schema.get("default").map(typed::write).unwrap_or_default();
     let mut help = argument.description();
     let field = match Input::of(schema) {
         Input::Choice(values) => {
-            let options = values.iter().map(|it| (arguments::write(it), arguments::write(it)));
+            let options = values.iter().map(|it| (typed::write(it), typed::write(it)));
             let unset = (String::new(), "Not set".to_owned());
             Field::choice(&name, &label, [unset].into_iter().chain(options))
         }
@@ -92,13 +93,13 @@ fn field(argument: &Argument<'_>) -> Field {
 }
 
 fn value(schema: &Value, name: &str, form: &Params) -> Result<Value, String> {
-    let typed = form.get(name);
+    let text = form.get(name);
     match Input::of(schema) {
-        Input::Text => Ok(typed.into()),
-        Input::Choice(_) | Input::Scalar => Ok(arguments::read(typed)),
-        Input::Json => json(typed),
+        Input::Text => Ok(text.into()),
+        Input::Choice(_) | Input::Scalar => Ok(typed::read(text)),
+        Input::Json => json(text),
         // One that was just picked comes before the one that was kept.
-        Input::File => file(schema, typed),
+        Input::File => file(schema, text),
         Input::Files => form.all(name).map(|sent| file(&schema["items"], sent)).collect(),
     }
 }

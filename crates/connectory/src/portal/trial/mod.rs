@@ -20,8 +20,8 @@ use serde_json::Value;
 use super::fields::{Fields, FormPage};
 use super::page::{Page, PageResult};
 use super::params::Params;
-use super::upload::PostedWithFiles;
-use super::visit::Visit;
+use super::upload::Upload;
+use super::visit::{Posted, Visit};
 use super::words;
 use crate::body::LARGEST_BODY;
 
@@ -60,7 +60,8 @@ async fn show_form(visit: Visit) -> PageResult<Page<TrialPage>> {
     Ok(Page(TrialPage::load(visit).await?))
 }
 
-async fn run(PostedWithFiles(visit, form): PostedWithFiles) -> PageResult<Response> {
+async fn run(upload: Upload) -> PageResult<Response> {
+    let Posted(visit, form) = upload.with_files_as_fields();
     let mut page = TrialPage::load(visit).await?;
     match page.outcome(&form).await {
         Ok(outcome) => {

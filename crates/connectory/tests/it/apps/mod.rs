@@ -3,6 +3,7 @@
 mod consent;
 mod example;
 mod managing;
+mod repeats;
 mod tokens;
 
 use connectory_testbed::{Agent, Client, Connectory, Reply, Sample};

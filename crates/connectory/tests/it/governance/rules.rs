@@ -125,10 +125,11 @@ async fn the_portal_tries_a_draft_on_recent_calls_and_then_saves_it() {
     assert_says(&refused.texts("small.error")[0], &["Did you mean body.item?"]);
     let tried = browser.submit(draft("args.body.item == 'gold'")).await.success();
     assert_eq!(tried.texts("#tried .status"), ["Denied", "Asks"]);
+    assert_says(&tried.texts("#tried")[0], &["no. 1 for createOrder"]);
     approval_id(&shop.order("gold").await);
 
     browser.submit(tried.press("Save")).await.success();
-    assert!(browser.submit(stale.press("Save")).await.text().contains("nothing was saved"));
+    assert!(browser.submit(stale.press("Save")).await.text().contains("nothing was done"));
     let path = "/projects/default/connections/shop/actions";
     let reviewed = browser.submit(browser.open(path).await.press("Review")).await;
     browser.submit(reviewed.press("Save changes")).await.success();

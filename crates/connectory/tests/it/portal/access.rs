@@ -91,6 +91,7 @@ async fn markup_in_a_definition_an_argument_or_a_name_stays_text() {
         assert_is_text(&admin.open(&page.path).await.success(), page.has_markup);
     }
     assert_is_text(&admin.open(&scene.consent).await, true);
+    assert_is_text(&admin.open(&scene.end_user_link("17").await).await, true);
     let approval = admin.open(&scene.approval).await;
     assert_is_text(&approval, true);
     assert_eq!(approval.texts("h1"), [format!("{MARKUP} asks to run make")]);

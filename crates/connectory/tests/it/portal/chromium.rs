@@ -40,6 +40,7 @@ async fn no_page_has_a_serious_fault_of_accessibility_or_layout() {
     let admin = scene.server.person("admin").await;
     let mut paths = scene.paths();
     paths.extend(["/consent/given".to_owned(), admin.sign_in_link().await]);
+    paths.push(scene.end_user_link("17").await);
     for pages in paths.chunks(10) {
         run("survey.mjs", &json!({"link": admin.sign_in_link().await, "pages": pages})).await;
     }

@@ -10,6 +10,7 @@ mod managing;
 mod people;
 mod scene;
 mod selecting;
+mod wording;
 
 use connectory_testbed::{Browser, Connectory};
 use serde_json::Value;

@@ -1,6 +1,6 @@
 //! A server that has something on every page, with markup wherever others choose the text.
 
-use connectory_testbed::{Answer, Browser, Connectory, Recorder};
+use connectory_testbed::{Answer, Browser, Connectory, Port, Recorder};
 use serde_json::{Value, json};
 
 use super::{PROJECT, admin_browser};
@@ -27,8 +27,11 @@ pub(super) struct Scene {
     pub(super) admin: Browser,
     pub(super) approval: String,
     pub(super) consent: String,
+    pub(super) service: Recorder,
+    app_key: String,
     entry: i64,
-    _service: Recorder,
+    /// Where the database would be, if one were running.
+    _database: Port,
 }
 
 fn definition(service: &Recorder, edition: &str) -> Value {
@@ -53,7 +56,9 @@ impl Scene {
         let (server, service) = (start().await, Recorder::start().await);
         service.always("GET /things", Answer::text(MARKUP));
         server.add_definition("things", definition(&service, "First")).await;
-        let plain = json!({"connector": "things", "description": MARKUP, "actions": ["*"]});
+        let rule = |then| json!({"when": "user == 'nobody'", "then": then, "reason": MARKUP});
+        let plain = json!({"connector": "things", "description": MARKUP, "actions": ["*"],
+                           "rules": [rule("deny"), rule("ask")]});
         let things = server.create_connection("things", plain).await;
         let auth = json!({"kind": "bearer", "per_user": true});
         let own = json!({"connector": "things", "base_url": service.url(), "auth": auth, "actions": ["list"]});
@@ -62,6 +67,15 @@ impl Scene {
         server.create_toolbox("box", toolbox("things")).await;
         server.update_toolbox("box", toolbox("own")).await;
         server.add_definition("things", definition(&service, "Second")).await;
+        let database = Port::reserve();
+        let statement = json!({"name": "one", "sql": "select 1", "description": MARKUP});
+        let shop = json!({
+            "connector": "postgres", "base_url": format!("postgres://{}/shop", database.address()),
+            "auth": {"kind": "basic"}, "secrets": {"username": "shop", "password": "the-password"},
+            "actions": [statement],
+        });
+        server.create_connection("shop", shop).await;
+        let app = server.cli(["app", "create", "desk", "--title", MARKUP]).await.unwrap();
 
         let agent = server.add_user(MARKUP).await.agent(&things.url);
         agent.call("list", json!({})).await;
@@ -70,14 +84,25 @@ impl Scene {
             server.cli(["audit", "list", "--kind", "call"]).await.unwrap()[0]["id"].as_i64();
         let consent = server.cli(["connection", "consent", "own"]).await.unwrap();
         server.cli(["key", "create", "--user", "admin", "--label", MARKUP]).await.unwrap();
-        Self {
+        let scene = Self {
             admin: admin_browser(&server).await,
             approval: asked.url().to_owned(),
             consent: consent["url"].as_str().unwrap().to_owned(),
             entry: entry.unwrap(),
             server,
-            _service: service,
-        }
+            service,
+            app_key: app["key"].as_str().unwrap().to_owned(),
+            _database: database,
+        };
+        scene.end_user_link(MARKUP).await;
+        scene
+    }
+
+    /// Where an end user of the app consents.
+    pub(super) async fn end_user_link(&self, user: &str) -> String {
+        let asked = self.server.with_key(&self.app_key).rest().post("/api/v1/app/consent-links");
+        let link = asked.json(&json!({"user": user, "connection": "own"})).await.success().json();
+        link["url"].as_str().unwrap().to_owned()
     }
 
     /// Every page that has a URL, but for the two that belong to one person.
@@ -95,6 +120,8 @@ impl Scene {
             ("~/connections/things/edit", Manager, true),
             ("~/connections/own/check", Manager, true),
             ("~/connections/things/actions", Manager, true),
+            ("~/connections/shop/actions", Manager, false),
+            ("~/connections/things/call-rules", Manager, true),
             ("~/connections/things/update", Manager, true),
             ("~/servers/things/try?tool=list", Member, true),
             ("~/servers/things/try?tool=make", Member, true),
@@ -109,6 +136,8 @@ impl Scene {
             (&entry, Manager, true),
             ("~/members", Manager, true),
             ("~/webhook", Manager, false),
+            ("~/apps", Manager, false),
+            ("~/apps/desk", Manager, true),
             ("/settings/projects", Admin, false),
             ("/settings/users", Admin, true),
             ("/settings/oauth-apps", Admin, false),

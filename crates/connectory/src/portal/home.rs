@@ -1,23 +1,21 @@
-//! The project's home: its connections and toolboxes. Also the table of one server's tools.
+//! The project's home: its connections and toolboxes.
 
 use std::sync::Arc;
 
 use askama::Template;
-use askama::filters::HtmlSafe;
 use axum::Router;
 use axum::routing::get;
 use connectory_namespace::{
-    CatalogFilter, Connection, ConnectorSummary, Namespace, Server, Status, ToolView, Toolbox,
+    CatalogFilter, Connection, ConnectorSummary, Namespace, Status, Toolbox,
 };
 
-use super::agent_setup::server_path;
 use super::page::{Page, PageResult};
 use super::paging::{Paged, ROWS};
 use super::visit::Visit;
 
 #[derive(Template)]
-#[template(path = "tools.html")]
-struct ToolsPage {
+#[template(path = "home.html")]
+struct HomePage {
     visit: Visit,
     connections: Paged<Connection>,
     /// Each with how many of its connections are not connected.
@@ -27,27 +25,11 @@ struct ToolsPage {
     is_empty: bool,
 }
 
-#[derive(Template)]
-#[template(path = "parts/tool_table.html")]
-pub(super) struct ToolTable {
-    tools: Paged<ToolView>,
-    server_path: String,
-}
-
-impl HtmlSafe for ToolTable {}
-
-impl ToolTable {
-    pub(super) fn new(visit: &Visit, server: &Server) -> Self {
-        let tools = Paged::new(server.tools(), &visit.query);
-        Self { tools, server_path: server_path(server.name()) }
-    }
-}
-
 pub(super) fn router() -> Router<Namespace> {
-    Router::new().route("/", get(list_tools)).route("/projects/{project}", get(list_tools))
+    Router::new().route("/", get(show_home)).route("/projects/{project}", get(show_home))
 }
 
-async fn list_tools(visit: Visit) -> PageResult<Page<ToolsPage>> {
+async fn show_home(visit: Visit) -> PageResult<Page<HomePage>> {
     let Visit { namespace, person, project, query, .. } = &visit;
     let (mut connections, mut toolboxes) = (Vec::new(), Vec::new());
     if !project.is_empty() {
@@ -55,8 +37,11 @@ async fn list_tools(visit: Visit) -> PageResult<Page<ToolsPage>> {
         toolboxes = namespace.toolboxes(person, project).await?;
     }
     let is_empty = connections.is_empty() && toolboxes.is_empty();
-    let is_connected =
-        |name: &str| connections.iter().any(|it| it.name == name && it.status == Status::Connected);
+    let is_connected = |name: &str| {
+        connections
+            .iter()
+            .any(|it| it.name == name && it.status == Status::Connected && !it.disabled)
+    };
     let toolboxes =
         toolboxes.into_iter().filter(|toolbox| query.finds(&toolbox.name)).map(|toolbox| {
             let unready = toolbox.connections.iter().filter(|name| !is_connected(name)).count();
@@ -67,10 +52,10 @@ async fn list_tools(visit: Visit) -> PageResult<Page<ToolsPage>> {
         .retain(|connection| query.finds(&connection.name) || query.finds(&connection.connector));
     let connections = Paged::new(connections, query);
     let connectors = namespace.connectors(person, &CatalogFilter::default()).await?;
-    Ok(Page(ToolsPage { visit, connections, toolboxes, connectors, is_empty }))
+    Ok(Page(HomePage { visit, connections, toolboxes, connectors, is_empty }))
 }
 
-impl ToolsPage {
+impl HomePage {
     fn connector(&self, name: &str) -> Option<&ConnectorSummary> {
         self.connectors.iter().find(|connector| connector.name == name).map(Arc::as_ref)
     }

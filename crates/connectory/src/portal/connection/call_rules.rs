@@ -3,16 +3,18 @@
 use askama::Template;
 use axum::response::{IntoResponse, Response};
 use connectory_namespace::{
-    CallVerdict, ConnectionDocument, ConnectorVersion, Error, ReplayedCall, Result, RuleDocument,
-    Ruling, Saving,
+    CallVerdict, ConnectionDocument, ConnectorVersion, Difference, Error, ReplayedCall, Result,
+    Revision, RuleDocument, Ruling, Saving,
 };
+use indexmap::IndexSet;
 
+use super::document_as_of;
 use crate::portal::approvals::glimpse;
-use crate::portal::fields::{Field, Fields};
+use crate::portal::differences::Conflict;
+use crate::portal::fields::{Field, Fields, FormPage};
 use crate::portal::page::{Page, PageResult};
 use crate::portal::params::{Params, filled};
 use crate::portal::visit::{Done, Posted, Visit};
-use crate::request::status_of;
 
 const PARTS: [&str; 5] = ["when", "then", "action", "limit", "reason"];
 
@@ -20,7 +22,7 @@ const PARTS: [&str; 5] = ["when", "then", "action", "limit", "reason"];
 #[template(path = "call_rules.html")]
 pub(super) struct RulesPage {
     visit: Visit,
-    revision: String,
+    revision: Revision,
     rows: usize,
     fields: Fields,
     /// Present once the draft has been tried.
@@ -33,7 +35,7 @@ struct Draft {
     audit_arguments: bool,
 }
 
-#[derive(Clone, Default)]
+#[derive(Clone, Default, PartialEq)]
 struct Row {
     when: String,
     then: String,
@@ -44,21 +46,24 @@ struct Row {
 }
 
 pub(super) async fn show(visit: Visit) -> PageResult<Page<RulesPage>> {
-    let (document, revision) = saved(&visit).await?;
+    let (document, revision) = document_as_of(&visit, None).await?;
     let mut draft = Draft::of(&document);
     draft.rows.extend(draft.rows.is_empty().then(Row::default));
     Ok(Page(RulesPage::new(visit, revision, &document, &draft)))
 }
 
 pub(super) async fn change(Posted(visit, form): Posted) -> PageResult<Response> {
-    let (document, latest) = saved(&visit).await?;
+    let (document, seen) = document_as_of(&visit, form.revision()).await?;
     let mut draft = Draft::read(&form);
     let (namespace, person, place) = (&visit.namespace, &visit.person, visit.place());
     let outcome = match (form.get("do"), draft.applied_to(&document)) {
         ("save", Ok(edited)) => {
-            let (saving, version) = (Saving::update(form.revision()), ConnectorVersion::Kept);
+            let (saving, version) = (Saving::UpdateFrom(seen), ConnectorVersion::Kept);
             match namespace.save_connection(person, place, edited, saving, version).await {
                 Ok(_) => return Ok(Done::Saved.on_to(&visit.connection_path("/call-rules"))),
+                Err(stale @ Error::Stale(_)) => {
+                    return Ok(Conflict::answer(rebased(visit, draft, &document, &stale).await?));
+                }
                 Err(error) => Err(error),
             }
         }
@@ -66,28 +71,36 @@ pub(super) async fn change(Posted(visit, form): Posted) -> PageResult<Response> 
         ("save" | "try", Err(error)) => Err(error),
         _ => draft.rearrange(&form).map(|()| None),
     };
-    let is_stale = matches!(outcome, Err(Error::Stale(_)));
-    let revision = if is_stale { latest } else { form.get("revision").to_owned() };
-    let mut page = RulesPage::new(visit, revision, &document, &draft);
+    let page = RulesPage::new(visit, seen, &document, &draft);
     match outcome {
         Ok(replayed) => Ok(Page(RulesPage { replayed, ..page }).into_response()),
-        Err(error) => {
-            let status = status_of(&error);
-            page.fields.refuse(&form, draft.locate(error, &document))?;
-            Ok((status, Page(page)).into_response())
-        }
+        Err(error) => page.refused(&form, draft.locate(error)),
     }
 }
 
-async fn saved(visit: &Visit) -> Result<(ConnectionDocument, String)> {
-    visit.require_manager()?;
-    let detail = visit.namespace.connection(&visit.person, &visit.project, &visit.name).await?;
-    Ok((detail.document.unwrap_or_default(), detail.revision.to_string()))
+/// The same changes, on what someone else has saved since `before`.
+async fn rebased(
+    visit: Visit,
+    mut draft: Draft,
+    before: &ConnectionDocument,
+    stale: &Error,
+) -> Result<RulesPage> {
+    let (now, revision) = document_as_of(&visit, None).await?;
+    let (base, theirs) = (Draft::of(before), Draft::of(&now));
+    draft.take_in(&base, &theirs);
+    let mut page = RulesPage::new(visit, revision, &now, &draft);
+    let rules = Difference::of("rules", base.in_words(), theirs.in_words());
+    page.fields.conflict = Some(Conflict::new(stale, Vec::from_iter(rules)));
+    Ok(page)
 }
 
 impl RulesPage {
-    fn new(visit: Visit, revision: String, document: &ConnectionDocument, draft: &Draft) -> Self {
-        let actions = document.actions.iter().map(|entry| (&*entry.name, &*entry.name));
+    fn new(visit: Visit, revision: Revision, document: &ConnectionDocument, draft: &Draft) -> Self {
+        // A rule for an action that is no longer selected must not turn into one for every action.
+        let named = draft.rows.iter().map(|row| &*row.action).filter(|name| !name.is_empty());
+        let selected = document.actions.iter().map(|entry| &*entry.name);
+        let actions =
+            IndexSet::<_>::from_iter(selected.chain(named)).into_iter().map(|it| (it, it));
         let actions = Vec::from_iter([("", "Every action")].into_iter().chain(actions));
         let rulings = [("ask", "Ask a person"), ("deny", "Deny"), ("allow", "Allow")];
         let rows = draft.rows.iter().enumerate().flat_map(|(index, row)| {
@@ -115,6 +128,12 @@ impl RulesPage {
     }
 }
 
+impl FormPage for RulesPage {
+    fn fields(&mut self) -> &mut Fields {
+        &mut self.fields
+    }
+}
+
 impl Draft {
     /// The entries' rules first, as they are tried first.
     fn of(document: &ConnectionDocument) -> Self {
@@ -133,6 +152,28 @@ impl Draft {
             Row { when, then, action, limit, reason }
         });
         Self { rows: rows.collect(), audit_arguments: form.has("audit_arguments") }
+    }
+
+    /// Makes the changes that lead from `base` to `theirs`.
+    fn take_in(&mut self, base: &Self, theirs: &Self) {
+        self.rows.retain(|row| theirs.rows.contains(row) || !base.rows.contains(row));
+        for (place, row) in theirs.rows.iter().enumerate() {
+            if !base.rows.contains(row) && !self.rows.contains(row) {
+                self.rows.insert(place.min(self.rows.len()), row.clone());
+            }
+        }
+        if self.audit_arguments == base.audit_arguments {
+            self.audit_arguments = theirs.audit_arguments;
+        }
+    }
+
+    fn in_words(&self) -> String {
+        let lines = self.rows.iter().map(|Row { when, then, action, limit, .. }| {
+            let action = if action.is_empty() { "every action" } else { action };
+            let limit = filled(limit).map(|it| format!(" up to {it}")).unwrap_or_default();
+            format!("For {action}, {then}{limit} when {when}")
+        });
+        Vec::from_iter(lines).join("\n")
     }
 
     fn rearrange(&mut self, form: &Params) -> Result<()> {
@@ -176,7 +217,7 @@ impl Draft {
     }
 
     /// Moves an error from its place in the document to its place on the page.
-    fn locate(&self, error: Error, saved: &ConnectionDocument) -> Error {
+    fn locate(&self, error: Error) -> Error {
         match error {
             Error::Invalid { field: Some(place), message } => {
                 let moved = self.written().find_map(|(index, row)| {
@@ -190,18 +231,6 @@ impl Draft {
                     ))
                 });
                 Error::in_field(moved.unwrap_or(place), message)
-            }
-            Error::Stale(_) => {
-                let rules = Self::of(saved)
-                    .rows
-                    .into_iter()
-                    .map(|it| format!("{} when `{}`", it.then, it.when));
-                let rules = filled(&Vec::from_iter(rules).join("; ")).unwrap_or("none".into());
-                // Like a service's failure, this is said above the form and blames no field.
-                Error::Upstream(format!(
-                    "Someone has changed this connection since you opened this page, so nothing was \
-                     saved. Its rules are now: {rules}. Save again to replace them with yours."
-                ))
             }
             other => other,
         }

@@ -1,25 +1,24 @@
 //! The CLI's way to a server.
 
+mod route;
+
 use std::io::Read;
 use std::path::PathBuf;
 use std::time::Duration;
 
 use anyhow::{Context, Result, bail};
-use connectory_namespace::Revision;
 use http::{HeaderMap, HeaderValue, Method, Response, StatusCode, header};
-use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 use ureq::tls::{PemItem, RootCerts, TlsConfig};
 use ureq::{Agent, Body};
 
-use crate::api;
+pub(super) use self::route::{Route, route};
 use crate::data_dir::DataDir;
 
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(10);
 /// The stdio bridge has many requests in flight.
 const IDLE_CONNECTIONS: usize = 32;
-const SEGMENT: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'_').remove(b'.');
 
 pub(crate) struct Client {
     url: String,
@@ -37,60 +36,6 @@ pub(crate) struct Client {
 pub(super) struct Unreachable {
     url: String,
     cause: ureq::Error,
-}
-
-/// A path under the REST API, with its query and its precondition.
-pub(super) struct Route {
-    path: String,
-    /// The revision that a change is based on.
-    seen: Option<Revision>,
-    /// The body's media type, where it is not JSON.
-    body_type: Option<String>,
-}
-
-pub(super) fn route<'a>(segments: impl IntoIterator<Item = &'a str>) -> Route {
-    let encoded = segments.into_iter().map(|it| format!("/{}", utf8_percent_encode(it, SEGMENT)));
-    Route {
-        path: api::PREFIX.to_owned() + &String::from_iter(encoded),
-        seen: None,
-        body_type: None,
-    }
-}
-
-impl Route {
-    pub(super) fn query(self, query: &impl Serialize) -> Result<Self> {
-        Ok(Self { path: format!("{}?{}", self.path, serde_urlencoded::to_string(query)?), ..self })
-    }
-
-    pub(super) fn if_match(self, seen: Option<Revision>) -> Self {
-        Self { seen, ..self }
-    }
-
-    /// This route for a multipart form, and that form: each part's name and bytes.
-    pub(super) fn with_form(self, parts: &[(&str, &[u8])]) -> (Self, Vec<u8>) {
-        let mut boundary = "connectory-part".to_owned();
-        let holds =
-            |bytes: &[u8], text: &str| bytes.windows(text.len()).any(|it| it == text.as_bytes());
-        while parts.iter().any(|(_, bytes)| holds(bytes, &boundary)) {
-            boundary.push('-');
-        }
-        let mut form = Vec::new();
-        for (name, bytes) in parts {
-            let head =
-                format!("--{boundary}\r\nContent-Disposition: form-data; name=\"{name}\"\r\n\r\n");
-            form.extend([head.as_bytes(), bytes, b"\r\n"].into_iter().flatten());
-        }
-        form.extend(format!("--{boundary}--\r\n").bytes());
-        (
-            Self { body_type: Some(format!("multipart/form-data; boundary={boundary}")), ..self },
-            form,
-        )
-    }
-
-    /// A path that need not be under the REST API.
-    fn outside(path: &str) -> Self {
-        Self { path: path.to_owned(), seen: None, body_type: None }
-    }
 }
 
 impl Client {
