@@ -10,7 +10,7 @@ use askama::filters::HtmlSafe;
 use connectory_toolkit::visible;
 
 /// Tried in order. A field whose name is a common word is known by the words around it.
-const PHRASES: [(&str, &str); 29] = [
+const PHRASES: [(&str, &str); 30] = [
     ("connection's `base_url`", "connection's address"),
     ("the `base_url`", "the address"),
     ("`base_url`", "the address"),
@@ -33,6 +33,7 @@ const PHRASES: [(&str, &str); 29] = [
     ("`allow` lists", "“Only these” lists"),
     ("`allow` or `deny` rules", "“Only these” or “Any but these” rules"),
     ("`select` has", "The list of fields has"),
+    ("The rule `", "Rule `"),
     ("under `rules`", "on the connection's Rules page"),
     ("n `parameters`", "n “Parameters”"),
     ("though `parameters`", "though “Parameters”"),

@@ -52,8 +52,9 @@ enum Outcome {
 }
 
 pub(super) fn router() -> Router<Namespace> {
-    let handlers = get(show_form).post(run).layer(DefaultBodyLimit::max(LARGEST_BODY));
-    Router::new().route("/projects/{project}/servers/{name}/try", handlers)
+    Router::new()
+        .route("/projects/{project}/servers/{name}/try", get(show_form).post(run))
+        .layer(DefaultBodyLimit::max(LARGEST_BODY))
 }
 
 async fn show_form(visit: Visit) -> PageResult<Page<TrialPage>> {

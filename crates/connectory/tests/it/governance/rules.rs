@@ -70,7 +70,9 @@ async fn a_dry_run_and_the_console_show_the_verdict() {
         .press("Preview the request")
         .set("arguments.store", "main")
         .set("arguments.state", "all");
-    assert_says(&browser.submit(form).await.text(), &["The rule rules[2] asks about this call."]);
+    let said =
+        ["This would wait for a person", "Rule no. 3 for every action asks about this call."];
+    assert_says(&browser.submit(form).await.text(), &said);
     assert!(shop.upstream.requests("*").is_empty());
 }
 

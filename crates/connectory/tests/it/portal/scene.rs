@@ -121,7 +121,7 @@ impl Scene {
             ("~/connections/own/check", Manager, true),
             ("~/connections/things/actions", Manager, true),
             ("~/connections/shop/actions", Manager, false),
-            ("~/connections/things/call-rules", Manager, true),
+            ("~/connections/things/call-rules", Manager, false),
             ("~/connections/things/update", Manager, true),
             ("~/servers/things/try?tool=list", Member, true),
             ("~/servers/things/try?tool=make", Member, true),
