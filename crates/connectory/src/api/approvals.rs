@@ -17,7 +17,7 @@ use utoipa_axum::routes;
 
 use super::{ApiKey, ApiResult, Document, Query, Routes};
 use crate::cli;
-use crate::download::attachment;
+use crate::download;
 
 #[derive(Deserialize, ToSchema)]
 #[serde(deny_unknown_fields)]
@@ -122,7 +122,7 @@ async fn download_approval_file(
     Path((id, position)): Path<(String, usize)>,
 ) -> ApiResult<Response> {
     let (file, bytes) = namespace.approval_file(&person, &id, position).await?;
-    Ok(attachment(file.name.as_deref(), bytes))
+    Ok(download::approval_file(file.name.as_deref(), bytes))
 }
 
 /// Lets the agent repeat its call, once, and perhaps make more like it.

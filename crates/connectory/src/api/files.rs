@@ -4,13 +4,12 @@
 use axum::Json;
 use axum::body::Body;
 use axum::extract::{FromRequestParts, Path, State};
-use axum::response::{IntoResponse, Response};
+use axum::response::Response;
 use connectory_namespace::{Caller, Error, FileSummary, Namespace};
 use http::request::Parts;
 use http::{HeaderMap, StatusCode, header};
 use http_body_util::BodyExt;
 use hyper::body::Body as _;
-use percent_encoding::{NON_ALPHANUMERIC, utf8_percent_encode};
 use serde::Deserialize;
 use tokio::time::timeout;
 use utoipa::IntoParams;
@@ -18,6 +17,7 @@ use utoipa_axum::routes;
 
 use super::{ApiError, ApiResult, Query, Routes};
 use crate::body::{STALL_TIMEOUT, discard};
+use crate::download;
 use crate::request::bearer;
 
 /// What curl says of any body, unless it is told otherwise.
@@ -111,7 +111,7 @@ async fn download_file(
     Bearer(caller): Bearer,
     Path((project, handle)): Path<(String, String)>,
 ) -> ApiResult<Response> {
-    Ok(attachment(namespace.download_file(&caller, &project, &handle).await?))
+    Ok(download::kept_file(namespace.download_file(&caller, &project, &handle).await?))
 }
 
 /// Ends a file of yours before its hour is up.
@@ -123,23 +123,4 @@ async fn delete_file(
 ) -> ApiResult<StatusCode> {
     namespace.delete_file(&caller, &project, &handle).await?;
     Ok(StatusCode::NO_CONTENT)
-}
-
-/// A browser saves it and never runs it, whatever its type.
-pub(crate) fn attachment((file, bytes): (FileSummary, connectory_toolkit::Body)) -> Response {
-    let is_plain = |c: char| c.is_ascii_alphanumeric() || " .-_()".contains(c);
-    let plain = file.name.replace(|c| !is_plain(c), "_");
-    let encoded = utf8_percent_encode(&file.name, NON_ALPHANUMERIC);
-    let headers = [
-        (
-            header::CONTENT_DISPOSITION,
-            format!("attachment; filename=\"{plain}\"; filename*=UTF-8''{encoded}"),
-        ),
-        (header::CONTENT_TYPE, file.media_type),
-        (header::CONTENT_LENGTH, file.size.to_string()),
-        (header::X_CONTENT_TYPE_OPTIONS, "nosniff".to_owned()),
-        (header::CONTENT_SECURITY_POLICY, "sandbox; default-src 'none'".to_owned()),
-        (http::HeaderName::from_static("cross-origin-resource-policy"), "same-origin".to_owned()),
-    ];
-    (headers, Body::new(bytes)).into_response()
 }

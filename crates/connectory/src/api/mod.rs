@@ -43,7 +43,6 @@ use utoipa_axum::router::OpenApiRouter;
 use self::error::Failure;
 pub(crate) use self::error::{ApiError, ApiResult};
 pub(crate) use self::extract::{AnyKey, ApiKey, Document, Query};
-pub(crate) use self::files::attachment;
 pub(crate) use self::import::{ImportEvent, NDJSON};
 
 pub(crate) const PREFIX: &str = "/api/v1";

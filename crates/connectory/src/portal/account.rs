@@ -12,7 +12,7 @@ use super::page::{Page, PageResult};
 use super::paging::Paged;
 use super::params::Params;
 use super::visit::{Done, Posted, Visit};
-use crate::api::attachment;
+use crate::download;
 
 const ROWS: usize = 20;
 
@@ -43,7 +43,7 @@ async fn show_account(visit: Visit) -> PageResult<Page<AccountPage>> {
 
 async fn download_file(visit: Visit) -> PageResult<Response> {
     let Visit { namespace, person, query, .. } = &visit;
-    Ok(attachment(
+    Ok(download::kept_file(
         namespace.download_file(person, query.get("project"), query.get("handle")).await?,
     ))
 }

@@ -10,7 +10,7 @@ use connectory_toolkit::visible;
 use indexmap::IndexMap;
 
 use super::{Progress, arguments, decision, progress};
-use crate::download::attachment;
+use crate::download;
 use crate::portal::page::{Page, PageResult};
 use crate::portal::params::Params;
 use crate::portal::visitor::{SignedIn, Submitted};
@@ -50,7 +50,7 @@ pub(super) async fn download_file(
     Path((id, position)): Path<(String, usize)>,
 ) -> PageResult<Response> {
     let (file, bytes) = namespace.approval_file(&person, &id, position).await?;
-    Ok(attachment(file.name.as_deref(), bytes))
+    Ok(download::approval_file(file.name.as_deref(), bytes))
 }
 
 pub(super) async fn decide(

@@ -52,7 +52,7 @@ async fn an_old_edit_page_keeps_what_was_typed_and_undoes_nothing() {
     let conflict = ann.submit(form.set("description", "The shop")).await;
 
     assert_eq!(conflict.status, 409);
-    assert_says(&conflict.texts(".conflict")[0], &["Second person after", "Disabled after"]);
+    assert_says(&conflict.texts(".conflict")[0], &["Second person, after", "Disabled, after"]);
     assert_eq!(conflict.texts(".conflict pre"), ["no", "yes", "no", "yes"]);
     assert_eq!(saved(&shop).await["description"], Value::Null);
     ann.submit(conflict.press("Save")).await.success();

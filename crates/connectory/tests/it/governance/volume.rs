@@ -136,7 +136,7 @@ async fn a_file_is_shown_by_its_name_and_hash_and_kept_out_of_lists() {
     assert_eq!(download.body.as_bytes(), bytes);
     assert_eq!(
         download.header("content-disposition"),
-        Some("attachment; filename*=UTF-8''pl%C3%A4n%22%2Epdf")
+        Some("attachment; filename=\"pl_n_.pdf\"; filename*=UTF-8''pl%C3%A4n%22%2Epdf")
     );
 
     let listed = shop.server.approvals().await.remove(0);

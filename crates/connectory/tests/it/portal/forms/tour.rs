@@ -91,6 +91,7 @@ impl Tour {
         let Scene { server, service, .. } = &scene;
         server.cli(["project", "create", "other"]).await.unwrap();
         server.in_project("other").add_user("olga").await;
+        server.add_user_with_role("zed", "admin").await;
         server.cli(["oauth-app", "set", "box", "--client-id", "first"]).await.unwrap();
         server
             .cli(["project", "webhook", "set", &format!("{}/hook", service.url())])
