@@ -111,11 +111,7 @@ async fn a_link_is_for_end_users_or_for_accounts_and_returns_only_where_register
 
 #[tokio::test]
 async fn an_app_without_a_page_is_given_a_code_for_a_typed_key() {
-    let mut shop = Shop::start().await;
-    let auth = json!({"kind": "api_key", "per_user": true});
-    let document = json!({"connector": "notes", "base_url": shop.sample.url(), "auth": auth, "actions": ["*"]});
-    shop.server.create_connection("keyed", document).await;
-    shop.backend = Backend::create(&shop.server, &["bot"]).await;
+    let shop = Shop::without_a_page().await;
 
     let browser = shop.server.browser();
     let page = browser.open(&shop.backend.link("17", "keyed").await).await;

@@ -36,6 +36,16 @@ impl Shop {
         Self { server, sample, backend }
     }
 
+    /// Its app `bot` has no return URL, and each user of `keyed` types their own key.
+    async fn without_a_page() -> Self {
+        let mut shop = Self::start().await;
+        let auth = json!({"kind": "api_key", "per_user": true});
+        let document = json!({"connector": "notes", "base_url": shop.sample.url(), "auth": auth, "actions": ["*"]});
+        shop.server.create_connection("keyed", document).await;
+        shop.backend = Backend::create(&shop.server, &["bot"]).await;
+        shop
+    }
+
     async fn agent(&self, user: &str, server: &str) -> Agent {
         let issued = self.backend.token(user, server).await.success().json();
         self.agent_with(&issued["token"], issued["url"].as_str().unwrap())

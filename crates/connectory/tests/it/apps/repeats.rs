@@ -1,16 +1,10 @@
 //! An end user's form, sent again.
 
-use serde_json::json;
-
-use super::{Backend, Shop, who};
+use super::{Shop, who};
 
 #[tokio::test]
 async fn a_repeated_form_leaves_one_code_and_a_stale_one_replaces_no_grant() {
-    let mut shop = Shop::start().await;
-    let auth = json!({"kind": "api_key", "per_user": true});
-    let document = json!({"connector": "notes", "base_url": shop.sample.url(), "auth": auth, "actions": ["*"]});
-    shop.server.create_connection("keyed", document).await;
-    shop.backend = Backend::create(&shop.server, &["bot"]).await;
+    let shop = Shop::without_a_page().await;
     let browser = shop.server.browser();
     let page = browser.open(&shop.backend.link("17", "keyed").await).await;
     let allow = |key: &str| browser.submit(page.press("Allow").set("api_key", key));

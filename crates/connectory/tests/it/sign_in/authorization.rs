@@ -203,3 +203,16 @@ async fn a_sign_in_link_leads_back_to_the_page_that_asked_for_it() {
     astray.open("//other.example/").await;
     assert_eq!(astray.confirm(&scene.alice.sign_in_link().await).await.success().url.path(), "/");
 }
+
+#[tokio::test]
+async fn someone_outside_the_project_gets_a_page_that_says_so() {
+    let scene = Scene::on(crate::start().await).await;
+    let app = scene.app().await;
+    scene.server.cli(["project", "create", "other"]).await.unwrap();
+    let outsider = scene.server.in_project("other").add_user("olga").await.browser().await;
+
+    let page = outsider.open(&app.authorize_path(&[])).await;
+
+    assert_eq!(page.location(), None);
+    assert_eq!(page.texts("h1"), ["This client cannot be authorised"], "{page}");
+}
