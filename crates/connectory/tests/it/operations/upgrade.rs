@@ -19,7 +19,7 @@ use super::network::Proxy;
 use super::service::{Service, add_consenting, connect};
 use super::{API, launch, note, refusal, restored, whoami};
 
-const PRESENT_FORMAT: u32 = 2;
+const PRESENT_FORMAT: u32 = 3;
 /// Grants are bound to an origin, so the store needs a fixed one. The proxy stands in for it.
 const UPSTREAM: &str = "http://127.0.0.1:7421";
 
