@@ -36,7 +36,10 @@ pub(crate) async fn void_for_member(db: &mut Db, project: &str, user: &str) -> R
 
 pub(crate) async fn void_for_user(db: &mut Db, user: &str) -> Result<()> {
     void(db, "user_name = $2", &[user]).await?;
-    // A later user of the same name has given none of these.
+    // A later user of the same name has made none of these calls, and given none of these approvals.
+    let disown = "UPDATE approvals SET user_name = '(removed) ' || user_name, fingerprint = id
+                  WHERE user_name = $1";
+    sqlx::query(disown).bind(user).execute(&mut *db).await?;
     let given = sqlx::query_scalar(
         "SELECT id FROM standing_approvals WHERE expires_at > $1 AND approved_by = $2",
     );

@@ -5,14 +5,14 @@ use std::time::Duration;
 
 use jiff::Timestamp;
 
-use super::{OK, Record};
+use super::{ASKED, OK, Record};
 use crate::store::clock;
 use crate::store::{Db, Store};
 use crate::{Error, Namespace, Person, Result, Role};
 
 const HOUR: i64 = 3_600_000;
 /// The outcomes of calls that wait for a person, and so have not failed.
-pub(super) const WAITING: [&str; 3] = ["consent_required", "approval_required", "input_required"];
+pub(super) const WAITING: [&str; 3] = ["consent_required", "approval_required", ASKED];
 const MOST_HOURS: u32 = 366 * 24;
 
 #[derive(Clone, Debug)]
@@ -127,4 +127,10 @@ pub(super) async fn count(
 
 pub(super) async fn sweep(store: &Store, retention: Duration) -> Result<()> {
     store.sweep("audit_hours", "hour < $1", clock::before(retention) / HOUR).await
+}
+
+/// A later project of the same name has made none of these calls.
+pub(crate) async fn forget_activity(db: &mut Db, project: &str) -> Result<()> {
+    let hours = sqlx::query("DELETE FROM audit_hours WHERE project = $1").bind(project);
+    Ok(hours.execute(db).await.map(drop)?)
 }

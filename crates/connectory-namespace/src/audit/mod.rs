@@ -17,6 +17,7 @@ mod row;
 mod writer;
 
 pub use activity::ActivityHour;
+pub(crate) use activity::forget_activity;
 pub(crate) use health::sweep_failures_of_end_users;
 pub(crate) use log::{AuditLog, Slot, recorded_in_time};
 pub use query::{AuditEntry, AuditFilter, FAILED, LARGEST_AUDIT_PAGE};

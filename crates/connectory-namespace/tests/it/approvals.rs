@@ -297,3 +297,22 @@ async fn a_wait_ends_with_the_decision_or_else_with_its_time() {
 
     assert_eq!(waited.unwrap().state, ApprovalState::Denied);
 }
+
+#[tokio::test]
+async fn a_removed_users_calls_stay_with_approvers_and_do_not_pass_to_a_namesake() {
+    let Desk { namespace, notes, alice, ann } = Desk::open(json!({})).await;
+    let note = || json!({"shelf": "a", "text": "private"});
+    let asked = namespace.call(&alice, &notes, "add_note", note()).await.unwrap_err();
+    let id = asked.approval_id.unwrap();
+    namespace.decide(&ann.person, &id, Decision::Deny, None).await.unwrap();
+
+    namespace.remove_user(&namespace.admin, "alice").await.unwrap();
+    let namesake = namespace.user("alice", Role::Member).await;
+
+    let history = ApprovalFilter { history: true, ..ApprovalFilter::default() };
+    assert!(namespace.approvals(&namesake.person, &history).await.unwrap().is_empty());
+    assert!(namespace.approval(&namesake.person, &id).await.is_err());
+    assert_eq!(namespace.approval(&ann.person, &id).await.unwrap().user, "(removed) alice");
+    let again = namespace.call(&namesake, &notes, "add_note", note()).await.unwrap_err();
+    assert_eq!(again.code, ErrorCode::ApprovalRequired);
+}

@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
 use super::user::same_in_any_case;
-use crate::audit::{Kind, Record};
+use crate::audit::{Kind, Record, forget_activity};
 use crate::catalog::source::Tier;
 use crate::document::names;
 use crate::store::changes::Change;
@@ -131,6 +131,7 @@ impl Edit<'_> {
             other => other,
         })?;
         approval::forget_project(self.db(), name).await?;
+        forget_activity(self.db(), name).await?;
         catalog::drop_unused_definitions(self.db()).await?;
         self.changed(Change::Everything);
         self.audit(name, "project.delete", name).await
