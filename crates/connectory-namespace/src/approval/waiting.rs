@@ -16,7 +16,7 @@ const LONGEST_WAIT: Duration = Duration::from_secs(60);
 const POLL_EVERY: Duration = Duration::from_millis(250);
 
 /// Bounds what the polling costs the database. Past it, a wait is answered after one more look.
-static WAITS: Semaphore = Semaphore::const_new(512);
+static WAITS: Semaphore = Semaphore::const_new(1024);
 
 pub(crate) enum ApprovalProgress {
     Pending,
@@ -41,17 +41,32 @@ impl Namespace {
             ));
         }
         ApprovalRow::load(&mut *self.store.reader().await?, person, id).await?;
+        let is_pending = |progress: &_| matches!(progress, ApprovalProgress::Pending);
+        self.look_while(id, wait, || self.approval_progress(id), is_pending).await?;
+        self.approval(person, id).await
+    }
+
+    /// What the last look found, once the person behind the link `id` has acted, or has had their
+    /// time, or at shutdown.
+    pub(crate) async fn look_while<T, F: Future<Output = Result<T>>>(
+        &self,
+        id: &str,
+        patience: Duration,
+        look: impl Fn() -> F,
+        is_waiting: impl Fn(&T) -> bool,
+    ) -> Result<T> {
         let room = WAITS.try_acquire();
-        let deadline = Instant::now() + if room.is_ok() { wait } else { wait.min(POLL_EVERY) };
+        let deadline =
+            Instant::now() + if room.is_ok() { patience } else { patience.min(POLL_EVERY) };
         let mut decided = self.approvals.signals().decided.subscribe();
-        while Instant::now() < deadline
-            && !self.draining.is_cancelled()
-            && matches!(self.approval_progress(id).await?, ApprovalProgress::Pending)
-        {
+        loop {
+            let found = look().await?;
+            if !is_waiting(&found) || Instant::now() >= deadline || self.draining.is_cancelled() {
+                return Ok(found);
+            }
             let next_look = deadline.min(Instant::now() + POLL_EVERY);
             let _ = timeout_at(next_look, hear_of(id, &mut decided)).await;
         }
-        self.approval(person, id).await
     }
 
     pub(crate) async fn approval_progress(&self, id: &str) -> Result<ApprovalProgress> {

@@ -9,7 +9,6 @@ use std::time::Duration;
 use connectory_controls::arguments;
 use connectory_toolkit::{ErrorCode, Question, ToolError};
 use serde::{Deserialize, Serialize};
-use tokio::sync::Semaphore;
 
 use crate::approval::{ApprovalProgress, CallAttempt};
 use crate::vault::token;
@@ -20,10 +19,6 @@ const QUESTION_PURPOSE: &str = "question_state";
 const LIFETIME: Duration = Duration::from_secs(3600);
 /// Well within the minute after which clients and proxies give up on a request.
 const HOLD_FOR: Duration = Duration::from_secs(30);
-const POLL_EVERY: Duration = Duration::from_millis(250);
-
-/// Bounds what the polling costs the database. A retry past it is answered at once.
-static HOLDS: Semaphore = Semaphore::const_new(512);
 
 /// A call as its agent sent it.
 #[derive(Clone, Copy)]
@@ -137,26 +132,18 @@ impl Namespace {
 
     /// Returns when the person has acted, when they have had their time, or at shutdown.
     pub async fn hold(&self, wait: &Wait) -> Result<WaitState> {
-        let deadline = tokio::time::Instant::now() + HOLD_FOR;
-        let room = HOLDS.try_acquire();
-        loop {
-            let state = self.wait_state(wait).await?;
-            if state == WaitState::Over {
-                // They may have acted at another replica.
-                self.catch_up().await?;
-            }
-            let may_stay = room.is_ok() && tokio::time::Instant::now() < deadline;
-            if state != WaitState::Waiting || !may_stay {
-                return Ok(state);
-            }
-            if tokio::time::timeout(POLL_EVERY, self.draining.cancelled()).await.is_ok() {
-                return Ok(state);
-            }
+        let is_waiting = |state: &_| *state == WaitState::Waiting;
+        let state =
+            self.look_while(wait.id(), HOLD_FOR, || self.wait_state(wait), is_waiting).await?;
+        if state == WaitState::Over {
+            // They may have acted at another replica.
+            self.catch_up().await?;
         }
+        Ok(state)
     }
 
     pub async fn wait_state(&self, wait: &Wait) -> Result<WaitState> {
-        self.feed.check_reachable()?;
+        self.store.check_reachable()?;
         match wait.need {
             Need::Consent if self.is_consent_awaited(wait.id()).await? => Ok(WaitState::Waiting),
             Need::Consent => Ok(WaitState::Over),
