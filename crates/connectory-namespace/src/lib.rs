@@ -23,6 +23,7 @@ mod oauth_client;
 mod server;
 mod store;
 pub mod telemetry;
+mod threads;
 mod toolbox;
 mod vault;
 

@@ -26,6 +26,7 @@ use crate::store::changes;
 use crate::store::changes::Feed;
 use crate::store::{Database, Store, backup};
 use crate::telemetry::{Collector, Exporter, RequestScope};
+use crate::threads::joined;
 use crate::vault::Vault;
 use crate::vault::token::HashedToken;
 use crate::{Caller, Error, Result, Server, ServerName, audit, grant, identity};
@@ -299,14 +300,4 @@ impl Namespace {
             log(audit::sweep(&self.store, retention).await);
         }
     }
-}
-
-/// Runs heavy computation where it holds up no call.
-pub(crate) async fn off_thread<T: Send + 'static>(work: impl FnOnce() -> T + Send + 'static) -> T {
-    joined(tokio::task::spawn_blocking(work).await)
-}
-
-/// None of our tasks is ever aborted, so one that did not finish has panicked.
-fn joined<T>(outcome: Result<T, tokio::task::JoinError>) -> T {
-    outcome.unwrap_or_else(|error| std::panic::resume_unwind(error.into_panic()))
 }

@@ -14,7 +14,7 @@ use sqlx::AssertSqlSafe;
 use super::activity::is_failure;
 use super::{OK, Record};
 use crate::connection::Snapshot;
-use crate::store::{Db, clock, from_json};
+use crate::store::{Db, clock, from_json, placeholders};
 use crate::{Caller, Namespace, Result};
 
 const LONGEST_MESSAGE: usize = 600;
@@ -138,7 +138,7 @@ async fn store(db: &mut Db, id: &str, message: &str, at: i64) -> Result<(), sqlx
 }
 
 async fn clear(db: &mut Db, ids: &[&str]) -> Result<(), sqlx::Error> {
-    let places = Vec::from_iter((1..=IDS_AT_ONCE).map(|number| format!("${number}"))).join(", ");
+    let places = placeholders(IDS_AT_ONCE);
     for ids in ids.chunks(IDS_AT_ONCE) {
         let sql = AssertSqlSafe(format!("DELETE FROM service_failures WHERE id IN ({places})"));
         // Repeated to fill the statement, so that it is prepared once.

@@ -14,7 +14,7 @@ use tokio::sync::Notify;
 
 use super::activity::is_failure;
 use super::batch::{BatchRow, LARGEST_BATCH, OUTCOME};
-use super::row::placeholders;
+use super::row::rows_of_placeholders;
 use super::{AuditEntry, AuditFilter, FAILED, Kind, OK};
 use crate::Result;
 use crate::store::{Db, Store};
@@ -75,7 +75,7 @@ pub(super) async fn index_next_segment(store: &Store) -> Result<bool> {
         return Ok(true);
     }
     for lists in lists.chunks(TERMS_AT_ONCE) {
-        let rows = placeholders(lists.len(), 3);
+        let rows = rows_of_placeholders(lists.len(), 3);
         let sql = format!("INSERT INTO audit_index (term, segment, records) VALUES {rows}");
         let mut insert = sqlx::query(AssertSqlSafe(sql));
         for (term, records) in lists {

@@ -187,12 +187,12 @@ fn insert_statement(rows: usize) -> String {
     format!(
         "INSERT INTO audit (id, written_at, at, micros, project, kind, user_name, via, target,
                             action, outcome, call_id, detail) VALUES {}",
-        placeholders(rows, COLUMNS)
+        rows_of_placeholders(rows, COLUMNS)
     )
 }
 
 /// `($1,$2),($3,$4)` and so on.
-pub(super) fn placeholders(rows: usize, columns: usize) -> String {
+pub(super) fn rows_of_placeholders(rows: usize, columns: usize) -> String {
     let numbers = Vec::from_iter((1..=rows * columns).map(|number| format!("${number}")));
     Vec::from_iter(numbers.chunks(columns).map(|row| format!("({})", row.join(",")))).join(",")
 }

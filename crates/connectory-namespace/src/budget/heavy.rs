@@ -12,16 +12,14 @@ use std::task::{Context, Poll, Wake, Waker};
 
 use tokio::sync::{Notify, Semaphore};
 
-use crate::namespace::off_thread;
+use crate::threads::{cores, off_thread};
 
 tokio::task_local! {
     static WEIGHT: Cell<Weight>;
 }
 
 /// More at once would finish no sooner, and each holds whatever it has parsed.
-static TURNS: LazyLock<Semaphore> = LazyLock::new(|| {
-    Semaphore::new(std::thread::available_parallelism().map_or(1, usize::from).max(2))
-});
+static TURNS: LazyLock<Semaphore> = LazyLock::new(|| Semaphore::new(cores().max(2)));
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Weight {

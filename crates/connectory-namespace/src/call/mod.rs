@@ -261,7 +261,7 @@ impl Namespace {
         if let Some(gate) = gate {
             return self.pass_gate(call, gate, record).await;
         }
-        self.feed.check_reachable()?;
+        self.store.check_reachable().map_err(Error::from)?;
         let call_id = token::new_id();
         let intended = record.about_to_send(&call_id);
         record.call_id = Some(call_id);
@@ -312,7 +312,7 @@ impl Served {
     fn check(&self, arguments: &mut Value) -> Result<(), ToolError> {
         self.selected.interpret(arguments)?;
         let Some(fixed) = &self.fixed_schema else { return self.selected.check(arguments) };
-        self.selected.check_rules(arguments)?;
+        self.selected.check_pins(arguments)?;
         fixed.check(&self.tool.input_schema, arguments)?;
         self.selected.check(arguments).map_err(|mut error| {
             error.message += " The tool's arguments have changed since this version of the toolbox \

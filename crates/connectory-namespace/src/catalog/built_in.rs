@@ -11,9 +11,9 @@ use tokio::sync::OnceCell;
 use super::entry::{Entry, Provenance};
 use super::source::{self, BuiltIn, Tier};
 use super::{ConnectorSummary, actions};
-use crate::namespace::off_thread;
 use crate::store::edit::Edit;
 use crate::store::{Db, settings};
+use crate::threads::off_thread;
 use crate::vault::token;
 use crate::{Error, Namespace, Person, Result};
 

@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use connectory_toolkit::{AuthKind, AuthScheme, Binding, ConnectionState, Connector, Field};
 
 use super::own;
-use crate::namespace::off_thread;
+use crate::threads::off_thread;
 use crate::{Namespace, Person, Result};
 
 /// Each choice of a setting is one more binding.

@@ -10,7 +10,7 @@ use url::Url;
 
 use super::kinds::formats;
 use crate::catalog::source;
-use crate::namespace::off_thread;
+use crate::threads::off_thread;
 use crate::{Error, Namespace, Result};
 
 /// microsoft/PowerPlatformConnectors, at the commit that the documented coverage was measured on.

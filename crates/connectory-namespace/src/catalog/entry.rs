@@ -9,10 +9,10 @@ use super::overlay::Overlaid;
 use super::packed::{self, Packed};
 use super::{AppRegistration, ConnectorSummary, built_in, inputs};
 use crate::catalog::source::{self, Tier};
-use crate::namespace::off_thread;
 use crate::store::changes::Change;
 use crate::store::edit::Edit;
 use crate::store::{Db, from_json, to_json};
+use crate::threads::off_thread;
 use crate::vault::token;
 use crate::{Error, Namespace, Result};
 

@@ -1,7 +1,6 @@
 //! Fetching and reading a source's connectors for the catalog. One bad connector never stops the rest.
 
 use std::collections::HashMap;
-use std::num::NonZero;
 
 use bytes::Bytes;
 use connectory_document::Overlay;
@@ -18,8 +17,8 @@ use super::kinds::formats;
 use super::overlay::{self, OverlayChoice};
 use super::{added, native_names, own};
 use crate::catalog::source::{self, Found, Tier};
-use crate::namespace::off_thread;
 use crate::store::from_json;
+use crate::threads::{cores, off_thread};
 use crate::{Error, Namespace, Person, Result};
 
 /// The definitions that are read at one time add up to this many KiB, or else one is read alone.
@@ -146,7 +145,6 @@ impl Namespace {
         }
 
         let (total, tier) = (found.len(), options.tier);
-        let cores = std::thread::available_parallelism().map_or(1, NonZero::get);
         let overlays = self.overlays_for(&found, options).await?;
         let room = &Semaphore::new(KIB_AT_ONCE as usize);
         let reads = found.into_iter().zip(overlays).map(|(found, overlay)| {
@@ -158,7 +156,7 @@ impl Namespace {
             }
         });
         let mut reads =
-            futures_util::stream::iter(Vec::from_iter(reads)).buffer_unordered(cores + 1);
+            futures_util::stream::iter(Vec::from_iter(reads)).buffer_unordered(cores() + 1);
         let mut prepared =
             Prepared { entries: Vec::new(), failed: Vec::new(), options: options.clone() };
         while let Some(outcome) = reads.next().await {

@@ -5,9 +5,9 @@ use super::import::{ImportOptions, Prepared, check_chosen_name};
 use super::kinds::formats;
 use super::{ConnectorSummary, DefinitionFiles, OverlayChoice};
 use crate::catalog::source::{Loaded, SourceError, Tier};
-use crate::namespace::off_thread;
 use crate::store::edit::Edit;
 use crate::store::{Db, from_json};
+use crate::threads::off_thread;
 use crate::{Error, Result};
 
 /// A definition that is ready to be stored for a connection, with no place in the catalog.

@@ -10,8 +10,8 @@ use serde_json::value::RawValue;
 use sqlx::AssertSqlSafe;
 use utoipa::ToSchema;
 
-use crate::namespace::off_thread;
 use crate::store::{from_json, placeholders, to_json};
+use crate::threads::off_thread;
 use crate::{Error, Namespace, Person, Result};
 
 /// Far below what either database lets one statement bind.

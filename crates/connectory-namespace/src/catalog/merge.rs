@@ -10,10 +10,10 @@ use super::{
     Updated, Warning, drop_unused_definitions, overlay, own,
 };
 use crate::audit::{Kind, Record};
-use crate::namespace::off_thread;
 use crate::store::changes::Change;
 use crate::store::edit::Edit;
 use crate::store::from_json;
+use crate::threads::off_thread;
 use crate::{Result, connection};
 
 impl Edit<'_> {

@@ -123,7 +123,7 @@ impl GovernedAction {
         }
     }
 
-    pub(crate) fn check_rules(&self, arguments: &Value) -> Result<(), ToolError> {
+    pub(crate) fn check_pins(&self, arguments: &Value) -> Result<(), ToolError> {
         self.pins.check(arguments)
     }
 
@@ -141,7 +141,7 @@ impl GovernedAction {
 
     pub(crate) fn check(&self, arguments: &Value) -> Result<(), ToolError> {
         // Pins first, so that a pinned argument is refused as that and not as unknown.
-        self.check_rules(arguments)?;
+        self.check_pins(arguments)?;
         self.validator.check(&self.tool.input_schema, arguments)
     }
 

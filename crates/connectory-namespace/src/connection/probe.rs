@@ -11,7 +11,7 @@ use utoipa::ToSchema;
 
 use super::row::Row;
 use super::{ActionEntry, Connection, ConnectionDocument, GovernedAction, Snapshot, auth};
-use crate::namespace::off_thread;
+use crate::threads::off_thread;
 use crate::{CallError, Namespace, Person, Result, Role, Server, ServerName};
 
 /// A working credential may be refused one read, so a few are tried.

@@ -8,9 +8,9 @@ use super::snapshot::{Compiled, Dependencies, Identity, OwnSecrets};
 use super::{ConnectionDocument, Snapshot};
 use crate::catalog::{self, ConnectorSummary, Listed};
 use crate::identity::{check_project, permitted_tiers};
-use crate::namespace::off_thread;
 use crate::oauth_client::StoredOauthApp;
 use crate::store::{Db, from_json};
+use crate::threads::off_thread;
 use crate::vault::{Table, Vault};
 use crate::{Error, Namespace, Result};
 

@@ -21,6 +21,7 @@ use super::{ConnectionDocument, GovernedAction, Trust, auth, trust_of};
 use crate::catalog::ConnectorSummary;
 use crate::file::READ_REPLY;
 use crate::oauth_client::{Client, Provider, UnsealedOauthApp};
+use crate::threads::on_all_cores;
 use crate::{Error, Result};
 
 const USUAL_REPLY_BYTES: usize = 65_536;
@@ -120,14 +121,15 @@ impl Compiled {
         let knows_its_actions = knows_its_actions(connector);
 
         let rules = ConnectionRules::parse(document)?;
-        let mut tools = IndexMap::new();
-        for entry in document.actions.iter().filter(|_| knows_its_actions) {
+        let entries = if knows_its_actions { document.actions.as_slice() } else { &[] };
+        let compiled = on_all_cores(entries, |entry| {
             let mut selected = GovernedAction::compile(connector, &*bound, document, entry)
                 .map_err(|problem| Error::in_field(format!("actions.{}", entry.name), problem))?;
             selected.rules = rules.fit(entry, &selected)?;
-            trust.origins.extend(selected.action.chosen_origins());
-            tools.insert(entry.name.clone(), Arc::new(selected));
-        }
+            Ok((entry.name.clone(), Arc::new(selected)))
+        });
+        let tools = compiled.into_iter().collect::<Result<IndexMap<_, _>>>()?;
+        trust.origins.extend(tools.values().flat_map(|selected| selected.action.chosen_origins()));
         check_tool_names(&tools)?;
         if document.keep_replies && tools.values().any(|it| it.tool.name == READ_REPLY) {
             let message =

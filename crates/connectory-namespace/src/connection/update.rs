@@ -9,8 +9,8 @@ use utoipa::ToSchema;
 
 use super::row::Row;
 use super::{ConnectionDocument, ConnectorVersion, Draft, Inputs};
-use crate::namespace::off_thread;
 use crate::store::{Db, to_json};
+use crate::threads::off_thread;
 use crate::{
     Error, Namespace, Person, Result, Revision, Role, Server, ServerName, ToolDiff, catalog,
 };

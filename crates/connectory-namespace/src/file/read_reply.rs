@@ -13,7 +13,7 @@ use serde_json::{Value, json};
 
 use super::keep::JSON_COPIES;
 use super::{File, Form, LARGEST_JSON, chunks};
-use crate::namespace::off_thread;
+use crate::threads::off_thread;
 use crate::{Caller, Namespace, Server};
 
 pub(crate) const READ_REPLY: &str = "read_reply";

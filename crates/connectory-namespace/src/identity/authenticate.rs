@@ -11,7 +11,7 @@ impl Namespace {
     pub async fn authenticate(&self, bearer: &str) -> Result<Caller> {
         let hash = HashedToken::of(bearer);
         let load = || async {
-            self.feed.check_reachable()?;
+            self.store.check_reachable()?;
             if bearer.starts_with(ACCESS_TOKEN_PREFIX) {
                 self.load_access_token(hash).await
             } else if bearer.starts_with(APP_TOKEN_PREFIX) {

@@ -96,7 +96,7 @@ impl Namespace {
     pub async fn authenticate_browser(&self, sign_in: &str) -> Result<Person> {
         let hash = HashedToken::of(sign_in);
         let load = || async {
-            self.feed.check_reachable()?;
+            self.store.check_reachable()?;
             let mut db = self.store.reader().await?;
             let (user, expires_at): (String, i64) =
                 sqlx::query_as("SELECT user_name, expires_at FROM sign_ins WHERE hash = $1")

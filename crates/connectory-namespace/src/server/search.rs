@@ -1,6 +1,6 @@
 //! Tool search: a model faces `tool_search` and `call_tool` in place of every tool.
 
-use std::sync::LazyLock;
+use std::sync::{LazyLock, OnceLock};
 
 use connectory_controls::arguments::Validator;
 use connectory_search::{ToolIndex, ToolText};
@@ -39,7 +39,9 @@ static CALL_SCHEMA: LazyLock<Schema> = LazyLock::new(|| {
     Schema::new(&json!({ "name": name, "arguments": arguments }), "name")
 });
 
-pub(crate) struct ToolSearch(ToolIndex);
+/// Has no index until it is asked for one, since a server that is only compared needs none.
+#[derive(Default)]
+pub(crate) struct ToolSearch(OnceLock<ToolIndex>);
 
 struct Schema {
     json: InputSchema,
@@ -85,13 +87,15 @@ impl ToolSearch {
         [search, call]
     }
 
-    pub(crate) fn new(server: &Server) -> Self {
-        Self(ToolIndex::new(server.tools.values().map(|served| ToolText {
-            connection: &served.snapshot.identity.name,
-            action: &served.selected.operation,
-            tool: &served.tool,
-            hints: served.selected.action.hints(),
-        })))
+    pub(crate) fn index(&self, server: &Server) -> &ToolIndex {
+        self.0.get_or_init(|| {
+            ToolIndex::new(server.tools.values().map(|served| ToolText {
+                connection: &served.snapshot.identity.name,
+                action: &served.selected.operation,
+                tool: &served.tool,
+                hints: served.selected.action.hints(),
+            }))
+        })
     }
 
     /// Checks the arguments of `call_tool` itself, and not those that it passes on.
@@ -109,7 +113,7 @@ impl ToolSearch {
         SEARCH_SCHEMA.validator.check(arguments)?;
         let query = arguments["query"].as_str().unwrap_or_default();
         let limit = arguments["limit"].as_f64().map_or(USUAL_RESULTS, |limit| limit as usize);
-        let found = self.0.search(query, limit).into_iter().map(|position| {
+        let found = self.index(server).search(query, limit).into_iter().map(|position| {
             let served = &server.tools[position];
             json!({
                 "name": served.tool.name,

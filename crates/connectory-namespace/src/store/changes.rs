@@ -55,7 +55,6 @@ pub(crate) enum Change {
 }
 
 pub(crate) struct Feed {
-    store: Store,
     seen: AtomicI64,
     read_at: AtomicI64,
     news: Notify,
@@ -64,11 +63,7 @@ pub(crate) struct Feed {
 impl Feed {
     pub(crate) async fn open(store: &Store) -> Result<Self> {
         let seen = latest(&mut *store.reader().await?).await?.into();
-        Ok(Self { store: store.clone(), seen, read_at: clock::now().into(), news: Notify::new() })
-    }
-
-    pub(crate) fn check_reachable(&self) -> Result<()> {
-        Ok(self.store.check_reachable()?)
+        Ok(Self { seen, read_at: clock::now().into(), news: Notify::new() })
     }
 }
 

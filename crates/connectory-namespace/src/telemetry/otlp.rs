@@ -26,7 +26,7 @@ use tokio::sync::Semaphore;
 
 use super::Span;
 use crate::Namespace;
-use crate::namespace::off_thread;
+use crate::threads::off_thread;
 
 const CAPACITY: usize = 8192;
 const LARGEST_BATCH: usize = 1024;

@@ -23,10 +23,10 @@ pub use self::view::{Toolbox, ToolboxDetail, ToolboxVersion};
 use crate::audit::{Kind, Record};
 use crate::connection::Snapshot;
 use crate::identity::check_project;
-use crate::namespace::off_thread;
 use crate::store::changes::Change;
 use crate::store::edit::Edit;
 use crate::store::{Db, from_json};
+use crate::threads::off_thread;
 use crate::{
     Error, Namespace, Person, Result, Revision, Role, Saving, Server, ServerName, ToolDiff,
 };
@@ -207,7 +207,15 @@ impl Namespace {
         drop(db);
 
         let snapshots = self.snapshots_of(&name.project, &[&row]).await?;
-        off_thread(move || Ok(Arc::new(row.serve(name, promoted, &snapshots)?))).await
+        off_thread(move || {
+            let server = row.serve(name, promoted, &snapshots)?;
+            // Here, so that no search builds it on a thread that serves.
+            if let Some(search) = &server.search {
+                search.index(&server);
+            }
+            Ok(Arc::new(server))
+        })
+        .await
     }
 
     /// The connections that these versions name.

@@ -137,7 +137,7 @@ pub(super) fn serve(
     }
     let mut server = Server::new(name, document.description, own, tools);
     server.gaps = gaps;
-    server.search = document.tool_search.then(|| ToolSearch::new(&server));
+    server.search = document.tool_search.then(ToolSearch::default);
     server
 }
 

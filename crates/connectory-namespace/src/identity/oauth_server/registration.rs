@@ -67,7 +67,7 @@ impl Namespace {
             ErrorCode::InvalidClientMetadata.because(message)
         })?;
         let client = metadata.into_client(token::new_id(), ClientStatus::Unused)?;
-        self.feed.check_reachable()?;
+        self.store.check_reachable()?;
         let mut tx = self.store.begin().await?;
         let issued = client.insert(&mut tx, (method != "none").then(new_secret)).await?;
         drop_oldest(&mut tx, ClientStatus::Unused).await?;

@@ -271,7 +271,7 @@ impl Namespace {
         client: &ClientCredentials,
         presented: FamilySecret<'_>,
     ) -> OauthResult<Option<Family>> {
-        self.feed.check_reachable()?;
+        self.store.check_reachable()?;
         let mut db = self.store.reader().await?;
         let (condition, secret) = match presented {
             FamilySecret::Code(code) => ("code_hash = $1", code),

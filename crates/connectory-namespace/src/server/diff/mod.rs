@@ -15,6 +15,7 @@ use utoipa::ToSchema;
 
 use super::Served;
 use crate::connection::Snapshot;
+use crate::threads::on_all_cores;
 use crate::{Server, ServerKind};
 
 const MANY_TOOLS: usize = 20;
@@ -56,6 +57,7 @@ impl ToolDiff {
     /// A server that does not exist yet, or any more, serves nothing.
     pub(crate) fn between(before: Option<&Server>, after: Option<&Server>) -> Self {
         let mut diff = Self::default();
+        let mut kept = Vec::new();
         for (name, new) in after.iter().flat_map(|server| &server.tools) {
             let Some(old) = before.and_then(|server| server.tools.get(name)) else {
                 let (effect, needs_approval) = (new.selected.tool.effect, new.needs_approval);
@@ -63,16 +65,19 @@ impl ToolDiff {
                 diff.added_tools.push(AddedTool { name: name.clone(), effect, needs_approval });
                 continue;
             };
-            diff.changed.extend(ChangedTool::of(name, tool_differences(old, new)));
+            kept.push((name, old, new));
         }
+        let changed = on_all_cores(&kept, |(name, old, new)| {
+            ChangedTool::of(name, tool_differences(old, new))
+        });
+        diff.changed.extend(changed.into_iter().flatten());
         let had = before.iter().flat_map(|server| server.tools.keys());
         let lost = had.filter(|name| after.is_none_or(|server| !server.tools.contains_key(*name)));
         diff.removed = BTreeSet::from_iter(lost.cloned()).into_iter().collect();
         if let Some((before, after)) = before.zip(after) {
             let mut changes = server_differences(before, after);
-            let kept = after.tools.len() - diff.added.len();
             changes.extend(
-                [ADDRESS, AUTHENTICATION].iter().filter_map(|it| diff.take_common(it, kept)),
+                [ADDRESS, AUTHENTICATION].iter().filter_map(|it| diff.take_common(it, kept.len())),
             );
             diff.changed.splice(..0, ChangedTool::of(own_name(after), changes));
         }
