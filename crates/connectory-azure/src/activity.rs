@@ -8,11 +8,11 @@ use crate::call::{Call, Client, literal};
 use crate::failure::Permission;
 use crate::fit::{Listing, Page};
 use crate::operation::{Description, Operation};
-use crate::window::{Reach, Window};
+use crate::window::{Window, WindowLimits};
 use crate::{Arm, ResourceId};
 
 /// Azure keeps 90 days.
-const REACH: Reach = Reach { default_hours: Some(24), most_hours: 90 * 24 };
+const WINDOW: WindowLimits = WindowLimits { default_hours: Some(24), most_hours: 90 * 24 };
 const MOST_EVENTS: usize = 1000;
 
 /// All that is asked for and all that is shown. `claims`, `httpRequest` and `properties` hold
@@ -64,8 +64,8 @@ impl Operation for ListActivityLog {
                 "subscriptionId": text("The subscription's GUID. Not needed with resourceId."),
                 "resourceGroup": text("Only events in the group of this name."),
                 "resourceId": text("Only events of the resource with this full id."),
-                "timespanHours": REACH.hours_schema(),
-                "endTime": Reach::end_schema(),
+                "timespanHours": WINDOW.hours_schema(),
+                "endTime": WindowLimits::end_schema(),
                 "status": text("Only this status, such as Started, Succeeded or Failed."),
                 "level": text("Only this level: Critical, Error, Warning or Informational."),
                 "caller": text("Only events by this user or service principal."),
@@ -83,7 +83,7 @@ impl Operation for ListActivityLog {
         }
         Ok(Self {
             scope: scope(given)?,
-            window: REACH.window(given)?,
+            window: WINDOW.window(given)?,
             correlation: given.optional("correlationId")?,
             wanted,
             top: given.top(MOST_EVENTS)?,

@@ -60,7 +60,10 @@ impl Arm {
 
     /// For a host that permits only these values for some arguments. Those of `subscriptionId`
     /// and `resourceGroup` then also confine every `resourceId` and `workspaceId`.
-    pub fn actions_within(&self, permitted: &BTreeMap<String, Vec<Value>>) -> Vec<Arc<dyn Action>> {
+    pub(crate) fn actions_within(
+        &self,
+        permitted: &BTreeMap<String, Vec<Value>>,
+    ) -> Vec<Arc<dyn Action>> {
         let within = &Confinement(permitted.clone());
         vec![
             bind::<ListSubscriptions>(self, within),

@@ -2,8 +2,9 @@
 
 use std::collections::BTreeMap;
 
-use connectory_toolkit::{AuthKind, AuthScheme, Field, OauthEndpoint, OauthProvider, unknown};
-use url::{Host, Url};
+use connectory_toolkit::{
+    AuthKind, AuthScheme, Field, OauthEndpoint, OauthProvider, http_url, is_loopback, unknown,
+};
 
 const TENANT: &str = "tenant";
 const CLOUD: &str = "cloud";
@@ -143,17 +144,9 @@ fn checked_tenant(tenant: &str) -> Result<&str, ConfigError> {
 }
 
 fn checked_base(text: &str) -> Result<String, ConfigError> {
-    let url = Url::parse(text).map_err(|_| ConfigError::BaseUrl)?;
-    let is_loopback = url.host().is_some_and(|host| match host {
-        Host::Domain(name) => name == "localhost",
-        Host::Ipv4(address) => address.is_loopback(),
-        Host::Ipv6(address) => address.is_loopback(),
-    });
-    let hides_token = url.scheme() == "https" || (url.scheme() == "http" && is_loopback);
-    let is_bare = !url.authority().contains('@') && url.query().or(url.fragment()).is_none();
-    if hides_token && is_bare {
-        Ok(url.as_str().trim_end_matches('/').to_owned())
-    } else {
-        Err(ConfigError::BaseUrl)
-    }
+    http_url(text)
+        .filter(|url| url.scheme() == "https" || is_loopback(url))
+        .filter(|url| url.query().or(url.fragment()).is_none())
+        .map(|url| url.as_str().trim_end_matches('/').to_owned())
+        .ok_or(ConfigError::BaseUrl)
 }

@@ -4,6 +4,7 @@
 //! a different remedy.
 
 use bytes::Bytes;
+use connectory_toolkit::lenient::Lenient;
 use connectory_toolkit::{Effect, ErrorCode, ToolError, retry_after};
 use http::{HeaderMap, Response, StatusCode};
 use serde_json::Value;
@@ -57,23 +58,18 @@ impl Fault {
             message.truncate(start.trim_end_matches(is_of_token).len());
             message.push_str("… (truncated)");
         }
-        let code = member(error, "code").and_then(Value::as_str).unwrap_or_default();
+        let code = error.text("code").unwrap_or_default();
         Self { code: format!("{code:.100}"), message }
     }
 }
 
-fn member<'a>(object: &'a Value, name: &str) -> Option<&'a Value> {
-    object.as_object()?.iter().find(|(key, _)| key.eq_ignore_ascii_case(name)).map(|(_, v)| v)
-}
-
 fn collect_messages<'a>(error: &'a Value, messages: &mut Vec<&'a str>) {
-    if let Some(message) = member(error, "message").unwrap_or(error).as_str()
+    if let Some(message) = error.present("message").unwrap_or(error).as_str()
         && !messages.iter().take(10).any(|earlier| *earlier == message.trim())
     {
         messages.push(message.trim());
     }
-    let details = member(error, "details").and_then(Value::as_array).into_iter().flatten();
-    for cause in details.chain(member(error, "innererror")) {
+    for cause in error.list("details").iter().chain(error.present("innererror")) {
         collect_messages(cause, messages);
     }
 }
@@ -89,7 +85,7 @@ impl Failure {
     pub(crate) fn of(response: &Response<Bytes>) -> Self {
         // A gateway's HTML says nothing that the status does not.
         let body: Value = parse(response.body()).unwrap_or_default();
-        let fault = Fault::of(member(&body, "error").unwrap_or(&body));
+        let fault = Fault::of(body.present("error").unwrap_or(&body));
         Self { status: response.status(), fault, headers: response.headers().clone() }
     }
 

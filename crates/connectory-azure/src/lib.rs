@@ -25,8 +25,8 @@ mod resource_id;
 mod restart;
 mod secrets;
 mod series;
-mod sieve;
 mod tag;
+mod thinning;
 mod toolkit;
 mod window;
 

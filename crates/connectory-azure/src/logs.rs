@@ -12,12 +12,12 @@ use crate::failure::{Fault, Permission};
 use crate::fit::{compact, fit};
 use crate::kql::Query;
 use crate::operation::{Description, Operation};
-use crate::sieve::{Keep, Mesh, Thinned, sift};
-use crate::window::{Reach, Window};
+use crate::thinning::{Keep, Thinned, Thinning, read_thinned};
+use crate::window::{Window, WindowLimits};
 use crate::{Arm, ResourceId};
 
 const WORKSPACE_TYPE: &str = "Microsoft.OperationalInsights/workspaces";
-const REACH: Reach = Reach { default_hours: None, most_hours: 7 * 24 };
+const WINDOW: WindowLimits = WindowLimits { default_hours: None, most_hours: 7 * 24 };
 const DEFAULT_ROWS: usize = 200;
 const MOST_ROWS: usize = 10_000;
 const LONGEST_QUERY: usize = 64 * 1024;
@@ -58,7 +58,7 @@ impl Operation for QueryLogs {
                      it under the type Microsoft.OperationalInsights/workspaces.",
                 ),
                 "query": text("The KQL, such as: Heartbeat | summarize count() by Computer"),
-                "timespanHours": REACH.hours_schema(),
+                "timespanHours": WINDOW.hours_schema(),
                 "top": top(&format!("The most rows per table. Default: {DEFAULT_ROWS}."), MOST_ROWS),
             }),
             required: &["workspaceId", "query", "timespanHours"],
@@ -78,7 +78,7 @@ impl Operation for QueryLogs {
         Ok(Self {
             workspace,
             query: Query::parse(query).map_err(|error| invalid("query", error))?,
-            window: REACH.window(given)?,
+            window: WINDOW.window(given)?,
             rows: given.top(MOST_ROWS)?.unwrap_or(DEFAULT_ROWS),
         })
     }
@@ -113,12 +113,12 @@ impl Operation for QueryLogs {
         let response = client.send(&self.call(client.arm)).await?;
         // Twice the limit allows for a reply that is indented.
         let bytes = limit.saturating_mul(2);
-        let mesh =
-            Mesh { member: r#""rows":"#, depth: 3, keep: Keep::First, items: self.rows, bytes };
+        let thinning =
+            Thinning { member: r#""rows":"#, depth: 3, keep: Keep::First, items: self.rows, bytes };
         let Outcome { tables, error } = match response.status() {
             // The workspace has never held data.
             StatusCode::NO_CONTENT => Outcome { tables: Some(Vec::new()), error: None },
-            _ => sift(response.into_body(), mesh).await?,
+            _ => read_thinned(response.into_body(), thinning).await?,
         };
         let fault = error.as_ref().map(Fault::of);
         let Some(tables) = tables else {

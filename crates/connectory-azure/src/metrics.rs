@@ -10,11 +10,11 @@ use crate::failure::Permission;
 use crate::fit::{DEFAULT_REPLY_LIMIT, Listing, Page};
 use crate::operation::{Description, Operation};
 use crate::series::Measurements;
-use crate::window::{Reach, Window};
+use crate::window::{Window, WindowLimits};
 use crate::{Arm, ResourceId};
 
 /// Azure keeps 93 days.
-const REACH: Reach = Reach { default_hours: Some(1), most_hours: 93 * 24 };
+const WINDOW: WindowLimits = WindowLimits { default_hours: Some(1), most_hours: 93 * 24 };
 /// Azure's limit for one request.
 const MOST_METRICS: usize = 20;
 const AGGREGATIONS: [&str; 5] = ["average", "minimum", "maximum", "total", "count"];
@@ -70,8 +70,8 @@ impl Operation for GetMetrics {
                     "maxItems": MOST_METRICS,
                     "description": "The metrics to read, such as [\"Percentage CPU\"].",
                 },
-                "timespanHours": REACH.hours_schema(),
-                "endTime": Reach::end_schema(),
+                "timespanHours": WINDOW.hours_schema(),
+                "endTime": WindowLimits::end_schema(),
                 "interval": {
                     "type": "string",
                     "enum": INTERVALS.map(|interval| interval.name),
@@ -101,7 +101,7 @@ impl Operation for GetMetrics {
         Ok(Self {
             id: given.id("resourceId")?,
             names,
-            window: REACH.window(given)?,
+            window: WINDOW.window(given)?,
             finest: given.optional("interval")?.map(interval).transpose()?,
             aggregations: aggregations.collect::<Result<_, _>>()?,
             namespace: given.optional("metricNamespace")?,

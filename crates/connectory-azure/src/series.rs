@@ -6,7 +6,7 @@ use serde::Deserialize;
 use serde_json::{Map, Value, json};
 
 use crate::fit::{compact, fit};
-use crate::sieve::{Keep, Mesh, Thinned, sift};
+use crate::thinning::{Keep, Thinned, Thinning, read_thinned};
 use crate::window::Window;
 
 #[derive(Deserialize)]
@@ -48,8 +48,9 @@ impl Measurements {
     pub(crate) async fn read(body: Body, limit: usize) -> Result<Self, ToolError> {
         // Twice the limit allows for a reply that is indented.
         let bytes = limit.saturating_mul(2);
-        let mesh = Mesh { member: r#""data":"#, depth: 5, keep: Keep::Last, items: limit, bytes };
-        sift(body, mesh).await
+        let thinning =
+            Thinning { member: r#""data":"#, depth: 5, keep: Keep::Last, items: limit, bytes };
+        read_thinned(body, thinning).await
     }
 
     pub(crate) fn reply(

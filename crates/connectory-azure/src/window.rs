@@ -10,7 +10,7 @@ const HOURS: &str = "timespanHours";
 const END: &str = "endTime";
 
 /// What one tool allows.
-pub(crate) struct Reach {
+pub(crate) struct WindowLimits {
     /// `None` makes `timespanHours` required.
     pub(crate) default_hours: Option<u32>,
     pub(crate) most_hours: u32,
@@ -23,7 +23,7 @@ pub(crate) struct Window {
     pub(crate) end: Timestamp,
 }
 
-impl Reach {
+impl WindowLimits {
     pub(crate) fn hours_schema(&self) -> Value {
         let most = self.most_hours;
         let default = self.default_hours.map(|hours| format!(" Default: {hours}."));

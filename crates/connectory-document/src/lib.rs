@@ -7,6 +7,8 @@
 mod json;
 mod overlay;
 mod size;
+#[cfg(test)]
+mod tests;
 mod yaml;
 
 use std::{fmt, thread};

@@ -5,11 +5,12 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use serde_json_path::{JsonPath, PathElement};
 
-use crate::{MAX_DEPTH, MAX_VALUES, nests_within};
+use crate::{MAX_BYTES, MAX_DEPTH, MAX_VALUES, nests_within};
 
 const MAX_ACTIONS: usize = 1_000;
 const MAX_TARGET_BYTES: usize = 1_000;
 const MAX_MATCHES: usize = 100_000;
+const MAX_ADDED_VALUES: usize = MAX_VALUES / 4;
 /// Each list of selectors can multiply the nodes that the next step starts from.
 const MAX_COMMAS: usize = 6;
 const MAX_BRACKET_DEPTH: usize = 8;
@@ -73,7 +74,7 @@ impl From<Overlay> for Value {
 impl Overlay {
     /// Applies each action in turn. Gives the targets that matched nothing, which is no error.
     pub fn apply(&self, document: &mut Value) -> Result<Vec<String>, OverlayError> {
-        let (mut missed, mut added) = (Vec::new(), 0);
+        let (mut missed, mut values, mut bytes) = (Vec::new(), 0, 0);
         for Action { written, target, update } in &self.actions {
             if target.query(document).len() > MAX_MATCHES {
                 return Err(OverlayError(format!(
@@ -86,9 +87,13 @@ impl Overlay {
                 return Err(OverlayError(format!("it nests past the limit of {MAX_DEPTH} levels")));
             }
             missed.extend(places.is_empty().then(|| prose::printable(written)));
-            added += places.len() * update.as_ref().map_or(0, count);
-            if added > MAX_VALUES / 4 {
-                return Err(OverlayError(format!("it adds more than {} values", MAX_VALUES / 4)));
+            values += places.len() * update.as_ref().map_or(0, count);
+            bytes += places.len() * update.as_ref().map_or(0, |update| update.to_string().len());
+            if values > MAX_ADDED_VALUES || bytes > MAX_BYTES {
+                let mebibytes = MAX_BYTES >> 20;
+                return Err(OverlayError(format!(
+                    "it adds more than {MAX_ADDED_VALUES} values or {mebibytes} MiB"
+                )));
             }
             // From the end, so that a removal moves no place that is still to come.
             for place in places.iter().rev() {
@@ -223,6 +228,13 @@ mod tests {
     fn a_node_that_matches_twice_or_inside_another_is_removed_once() {
         let actions = json!([{"target": "$..[0,0]", "remove": true}]);
         assert_eq!(applied(json!([[1, 2], [3, 4]]), &actions).unwrap().0, json!([[4]]));
+    }
+
+    #[test]
+    fn a_long_text_cannot_be_copied_without_end() {
+        let actions = json!([{"target": "$[*]", "update": "x".repeat(1 << 20)}]);
+        let error = applied(json!(vec![0; 100]), &actions).unwrap_err().to_string();
+        assert!(error.contains("64 MiB"), "{error}");
     }
 
     #[test]

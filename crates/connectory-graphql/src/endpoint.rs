@@ -5,11 +5,10 @@ use std::sync::Arc;
 
 use connectory_toolkit::{
     Action, ActionOptions, AuthKind, Binding, BoundConnector, ConnectorError, CredentialHeader,
-    KeyPlace, OauthProvider, Origin,
+    KeyPlace, OauthProvider, Origin, http_url,
 };
 use http::{HeaderName, Uri};
 use indexmap::IndexSet;
-use url::Url;
 
 use crate::Service;
 use crate::action::GraphqlAction;
@@ -74,9 +73,7 @@ impl BoundConnector for Bound<'_> {
 }
 
 pub(crate) fn parse(typed: &str) -> Option<Uri> {
-    let url = Url::parse(typed.trim()).ok()?;
-    let is_bare = url.username().is_empty() && url.password().is_none() && url.fragment().is_none();
-    (is_bare && matches!(url.scheme(), "http" | "https")).then(|| url.as_str().parse().ok())?
+    http_url(typed.trim()).filter(|url| url.fragment().is_none())?.as_str().parse().ok()
 }
 
 fn address(service: &Service, binding: &Binding) -> Result<Uri, ConnectorError> {

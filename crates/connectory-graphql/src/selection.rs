@@ -196,9 +196,10 @@ impl<'a> Selector<'a> {
             return Ok(self.usual(type_name, Reach::SCALARS));
         }
         let is_own = |name: &str| self.field(type_name, name).is_some();
-        // A path may pass over `nodes`, as it passes over a list.
+        // A path may pass over `nodes`, as it passes over a list, but not round a circle of them.
         if let Some((path, item)) = self.items(type_name)
             && self.is_connection(type_name)
+            && !self.is_connection(item)
             && !paths.0.keys().any(|name| is_own(name))
         {
             let items = nested(path, &self.chosen(item, paths)?);

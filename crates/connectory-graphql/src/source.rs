@@ -1,6 +1,6 @@
 //! A GraphQL service as it is written down: in the store, in a configuration, or in a file.
 
-use connectory_toolkit::{AuthKind, AuthScheme, Effect, OauthEndpoint, OauthProvider};
+use connectory_toolkit::{AuthKind, AuthScheme, Effect, OauthEndpoint, OauthProvider, prose};
 use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
@@ -110,7 +110,7 @@ impl Auth {
     pub(crate) fn scheme(&self) -> AuthScheme {
         let mut scheme = AuthScheme::plain(self.kind);
         if let Some(secret) = scheme.secrets.first_mut() {
-            secret.help = connectory_toolkit::prose::description(&self.help, 400);
+            secret.help = prose::description(&self.help, prose::HELP_BYTES);
         }
         let endpoint =
             |url: &Option<String>| url.clone().map(OauthEndpoint::standard).unwrap_or_default();

@@ -1,6 +1,8 @@
 //! MCP messages and the differences between the protocol's revisions.
 //!
-//! The crate does no I/O and keeps no state per client. It covers tools over Streamable HTTP:
+//! A call should cost little more than copying its bytes, so messages are read in place and written
+//! without a tree. The price is that only tools over Streamable HTTP are covered, where an SDK has
+//! the whole protocol. The crate does no I/O and keeps no state per client:
 //! [`server::serve`] answers one POST, and [`client`] makes requests and reads their replies.
 
 pub mod client;

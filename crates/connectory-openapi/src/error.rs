@@ -1,6 +1,6 @@
 //! What can be wrong with a definition, a connection's settings, or a selected action.
 
-use crate::document::prose;
+use connectory_toolkit::prose;
 
 /// A definition that cannot be used at all.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]

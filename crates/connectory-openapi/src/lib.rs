@@ -3,7 +3,7 @@
 //! Nothing here does I/O. The work goes in stages, each done less often than the next, so that a
 //! call only fills in what was worked out before it:
 //!
-//! 1. `definition` indexes the operations of a `document` ([`Definition::new`]).
+//! 1. `definition` indexes the operations of a document ([`Definition::new`]).
 //! 2. `binding` applies a connection's settings, which fixes where credentials may go
 //!    ([`Definition::bind`]).
 //! 3. `plan` folds one action's parameters, credential and policies into a request with holes, and
@@ -17,7 +17,6 @@ mod binding;
 mod call;
 mod connector;
 mod definition;
-pub mod document;
 mod error;
 mod plan;
 mod power_platform;

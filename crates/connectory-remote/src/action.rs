@@ -64,8 +64,38 @@ impl RemoteAction {
         });
         Method::CallTool { name, arguments, mirrored, wants_progress, input }
     }
+}
 
-    async fn converse(
+#[async_trait]
+impl Action for RemoteAction {
+    fn tool(&self) -> &Tool {
+        &self.tool
+    }
+
+    fn hints(&self) -> &Hints {
+        &self.hints
+    }
+
+    /// The call without what a session adds to it: its id, revision and `_meta`.
+    fn preview(&self, arguments: &Arguments) -> Result<Preview, ToolError> {
+        let arguments = self.renames.restore(arguments)?;
+        let request = Session::default().request(CLIENT, 1, self.call(&arguments, false, None));
+        self.server.address(request, &Credential::masked()).map(Preview::from)
+    }
+
+    async fn run(
+        &self,
+        arguments: &Arguments,
+        upstream: &Upstream<'_>,
+    ) -> Result<Reply, ToolError> {
+        self.run_interactively(arguments, upstream, None, None).await
+    }
+
+    fn is_interactive(&self) -> bool {
+        true
+    }
+
+    async fn run_interactively(
         &self,
         arguments: &Arguments,
         upstream: &Upstream<'_>,
@@ -110,46 +140,6 @@ impl RemoteAction {
                 Err(failure.into_error(effect))
             }
         }
-    }
-}
-
-#[async_trait]
-impl Action for RemoteAction {
-    fn tool(&self) -> &Tool {
-        &self.tool
-    }
-
-    fn hints(&self) -> &Hints {
-        &self.hints
-    }
-
-    /// The call without what a session adds to it: its id, revision and `_meta`.
-    fn preview(&self, arguments: &Arguments) -> Result<Preview, ToolError> {
-        let arguments = self.renames.restore(arguments)?;
-        let request = Session::default().request(CLIENT, 1, self.call(&arguments, false, None));
-        self.server.address(request, &Credential::masked()).map(Preview::from)
-    }
-
-    async fn run(
-        &self,
-        arguments: &Arguments,
-        upstream: &Upstream<'_>,
-    ) -> Result<Reply, ToolError> {
-        self.converse(arguments, upstream, None, None).await
-    }
-
-    fn is_interactive(&self) -> bool {
-        true
-    }
-
-    async fn run_interactively(
-        &self,
-        arguments: &Arguments,
-        upstream: &Upstream<'_>,
-        progress: Option<ProgressSink<'_>>,
-        round: Option<&Round>,
-    ) -> Result<Reply, ToolError> {
-        self.converse(arguments, upstream, progress, round).await
     }
 }
 

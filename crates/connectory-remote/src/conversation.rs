@@ -7,7 +7,7 @@ use connectory_mcp::client::{Incoming, Method, Outgoing, ReplyReader, RpcError, 
 use connectory_mcp::{Revision, code};
 use connectory_toolkit::{
     Answer, Body, Capability, Effect, ErrorCode, Exchange, ProgressSink, Round, ToolError,
-    Upstream, receive, retry_after,
+    Upstream, asked_wait, failure_code, receive,
 };
 use http::{HeaderMap, Response, StatusCode};
 use http_body_util::BodyExt;
@@ -263,9 +263,12 @@ fn rpc_error(response: &Response<Bytes>) -> Option<RpcError> {
 
 fn status_error(response: &Response<Bytes>, effect: Effect) -> ToolError {
     let status = response.status();
-    if effect != Effect::Read && matches!(status.as_u16(), 502 | 504) {
-        return ToolError::outcome_unknown(format_args!("a gateway answered {status}"));
-    }
+    let code = match failure_code(status, response.headers(), effect) {
+        // It is the endpoint that was not found, not something that the agent asked for.
+        Ok(ErrorCode::NotFound) => ErrorCode::UpstreamError,
+        Ok(code) => code,
+        Err(unknown) => return unknown,
+    };
     let detail = match (rpc_error(response), moved_to(status, response.headers())) {
         (Some(error), _) => one_line(&error.to_string()),
         (None, Some(place)) => {
@@ -276,12 +279,7 @@ fn status_error(response: &Response<Bytes>, effect: Effect) -> ToolError {
         }
         _ => one_line(&String::from_utf8_lossy(response.body())),
     };
-    // It is the endpoint that was not found, not something that the agent asked for.
-    let code = match ErrorCode::of_status(status) {
-        ErrorCode::NotFound => ErrorCode::UpstreamError,
-        code => code,
-    };
     ToolError::new(code, format!("The MCP server answered {status}. {detail}").trim_end())
         .cut_at(LONGEST_QUOTE)
-        .with_retry_after(retry_after(response.headers()))
+        .with_retry_after(asked_wait(response.headers()))
 }

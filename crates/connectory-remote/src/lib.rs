@@ -56,12 +56,11 @@ pub(crate) enum RemoteError {
     Registration(String),
 }
 
-/// `None` unless `url` is HTTP or HTTPS and holds no credentials.
+/// The URL without its fragment, which is never sent.
 fn http_url(url: &str) -> Option<Url> {
-    let mut url = Url::parse(url).ok()?;
+    let mut url = connectory_toolkit::http_url(url)?;
     url.set_fragment(None);
-    let is_plain = url.username().is_empty() && url.password().is_none();
-    (is_plain && matches!(url.scheme(), "http" | "https")).then_some(url)
+    Some(url)
 }
 
 fn uri_of(url: &Url) -> Result<Uri, RemoteError> {

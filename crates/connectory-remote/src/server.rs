@@ -12,7 +12,6 @@ use connectory_toolkit::{
 };
 use http::Uri;
 use quick_cache::sync::Cache;
-use sha2::{Digest, Sha256};
 
 use super::action::RemoteAction;
 use super::conversation::{Answered, Conversation, Failure};
@@ -136,7 +135,7 @@ impl Server {
         let Conversation { upstream, effect, round, .. } = conversation;
         let mut reopened = false;
         loop {
-            let holder = digest(upstream.resolver.user(), &*upstream.resolver.resolve().await?);
+            let holder = upstream.resolver.resolve().await?.digest(upstream.resolver.user());
             let session = self.session(holder, upstream).await?;
             let asked = async { Ok(conversation.ask(&session, method).await) };
             let failure = match within(ANSWER_TIME, effect, asked).await? {
@@ -211,15 +210,6 @@ impl std::fmt::Debug for Server {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         f.debug_struct("Server").field("origin", &self.origin).finish_non_exhaustive()
     }
-}
-
-fn digest(user: &str, credential: &Credential) -> [u8; 32] {
-    let mut digest = Sha256::new();
-    for text in std::iter::once(user).chain(credential.expose_all().flat_map(<[&str; 2]>::from)) {
-        digest.update(text.len().to_le_bytes());
-        digest.update(text);
-    }
-    digest.finalize().into()
 }
 
 async fn within<T>(

@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use async_trait::async_trait;
 use secrecy::{ExposeSecret, SecretString};
+use sha2::{Digest, Sha256};
 
 use crate::ToolError;
 
@@ -53,6 +54,16 @@ impl Credential {
 
     pub fn expose_all(&self) -> impl Iterator<Item = (&str, &str)> {
         self.secrets.iter().map(|(name, secret)| (name.as_str(), secret.expose_secret()))
+    }
+
+    /// A key for what belongs to one holder of this credential, such as a session.
+    pub fn digest(&self, holder: &str) -> [u8; 32] {
+        let mut digest = Sha256::new();
+        for text in std::iter::once(holder).chain(self.expose_all().flat_map(<[&str; 2]>::from)) {
+            digest.update(text.len().to_le_bytes());
+            digest.update(text);
+        }
+        digest.finalize().into()
     }
 }
 

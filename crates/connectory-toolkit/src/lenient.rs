@@ -65,3 +65,8 @@ pub fn plain(value: &Value) -> Cow<'_, str> {
         other => other.to_string().into(),
     }
 }
+
+/// An array's items, or any other value alone.
+pub fn one_or_many(value: &Value) -> &[Value] {
+    value.as_array().map_or(std::slice::from_ref(value), Vec::as_slice)
+}

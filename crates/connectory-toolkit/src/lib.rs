@@ -49,7 +49,7 @@ pub use error::{ErrorCode, ToolError};
 pub use file::{HANDLE_PREFIX, Original, StreamedBody};
 pub use names::{argument_name, distinct_tool_name, identifier, numbered, tool_name};
 pub use nearest::{nearest, unknown};
-pub use origin::{Origin, is_loopback};
+pub use origin::{Origin, http_url, is_loopback};
 pub use outline::{ParameterOutline, Trigger};
 pub use progress::{Progress, ProgressSink};
 pub use question::{Capability, Question, Round};

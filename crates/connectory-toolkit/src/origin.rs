@@ -52,6 +52,13 @@ impl fmt::Display for Origin {
     }
 }
 
+/// `None` unless `text` is an `http` or `https` URL that holds no user name or password.
+pub fn http_url(text: &str) -> Option<Url> {
+    let url = Url::parse(text).ok()?;
+    let has_login = !url.username().is_empty() || url.password().is_some();
+    (matches!(url.scheme(), "http" | "https") && !has_login).then_some(url)
+}
+
 /// Whether a URL names this machine, going by its spelling alone.
 pub fn is_loopback(url: &Url) -> bool {
     match url.host() {

@@ -4,8 +4,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use crate::abridged;
-
-const DESCRIPTION_BYTES: usize = 240;
+use crate::prose::SUMMARY_BYTES;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct ParameterOutline {
@@ -33,7 +32,7 @@ pub struct Trigger {
 
 impl ParameterOutline {
     /// One for each property of a tool's schema.
-    pub fn of_schema(schema: &Value) -> Vec<Self> {
+    pub(crate) fn of_schema(schema: &Value) -> Vec<Self> {
         let required = schema["required"].as_array().map_or(&[][..], Vec::as_slice);
         let outline = |(name, property): (&String, &Value)| {
             let description = property["description"].as_str().unwrap_or_default();
@@ -42,7 +41,7 @@ impl ParameterOutline {
                 name: name.clone(),
                 argument: name.clone(),
                 title: String::new(),
-                description: abridged(description, DESCRIPTION_BYTES),
+                description: abridged(description, SUMMARY_BYTES),
                 json_type: json_type.map(str::to_owned),
                 required: required.iter().any(|it| it == name),
             }

@@ -2,6 +2,8 @@
 
 pub const TITLE_BYTES: usize = 120;
 pub const SUMMARY_BYTES: usize = 240;
+/// For what stands beside a field of a form.
+pub const HELP_BYTES: usize = 400;
 /// With a title before it, this stays under the 1,024 that some model APIs allow a tool.
 pub const DESCRIPTION_BYTES: usize = 880;
 

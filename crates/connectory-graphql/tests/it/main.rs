@@ -1,7 +1,9 @@
 //! Seeded random schemas. The binary's tests cover calls, and real schemas.
 
 use connectory_graphql::{Service, Source};
-use connectory_toolkit::Connector;
+use connectory_toolkit::{
+    ActionOptions, AuthKind, AuthScheme, Binding, ConnectionState, Connector,
+};
 use proptest::collection::vec;
 use proptest::prelude::*;
 use proptest::sample::select;
@@ -26,6 +28,23 @@ fn fields() -> impl Strategy<Value = String> {
             format!(" {name}{arguments}: {output}")
         }))
     })
+}
+
+#[test]
+fn a_select_through_a_connection_of_connections_is_refused_by_name() {
+    let sdl =
+        "type Query { pages: Page } type Page { nodes: [Page] pageInfo: Info } type Info { a: ID }";
+    let service = Service::new(Source::of_sdl(sdl.into())).unwrap();
+    let binding = Binding {
+        base_url: Some("https://api.example/graphql".into()),
+        settings: Default::default(),
+        scheme: AuthScheme::plain(AuthKind::None),
+        api_key_place: None,
+    };
+    let bound = service.bind(&binding, &ConnectionState::default()).unwrap();
+    let options = ActionOptions { select: vec!["title".into()], ..ActionOptions::default() };
+    let error = bound.action("pages", &options).err().unwrap().to_string();
+    assert!(error.contains("Unknown field `title`"), "{error}");
 }
 
 proptest! {

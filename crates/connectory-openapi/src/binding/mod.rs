@@ -11,9 +11,10 @@ pub(crate) mod settings;
 
 use std::collections::BTreeSet;
 
+use connectory_toolkit::lenient::Lenient;
 use connectory_toolkit::{
     ActionOptions, Arguments, AuthKind, AuthScheme, Binding, Credential, Hints, KeyPlace,
-    OauthProvider, Origin, unknown,
+    OauthProvider, Origin, prose, unknown,
 };
 use serde_json::Value;
 
@@ -24,8 +25,6 @@ use crate::call::action::{Destinations, HttpAction};
 use crate::call::expression::{Call, Expression};
 use crate::definition::Definition;
 use crate::definition::operation::Operation;
-use crate::document::lenient::Lenient;
-use crate::document::prose;
 use crate::error::{BindError, CompileError, PlanError};
 use crate::plan::parameter::Place;
 use crate::plan::{Context, Plan};

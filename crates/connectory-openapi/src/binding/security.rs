@@ -2,8 +2,9 @@
 
 use std::borrow::Cow;
 
+use connectory_toolkit::lenient::Lenient;
 use connectory_toolkit::{
-    AuthKind, AuthScheme, ClientAuth, Credential, Field, OauthEndpoint, OauthProvider,
+    AuthKind, AuthScheme, ClientAuth, Credential, Field, OauthEndpoint, OauthProvider, prose,
 };
 use indexmap::IndexSet;
 use serde_json::Value;
@@ -11,8 +12,7 @@ use serde_json::Value;
 use crate::binding::settings;
 use crate::call::expression::{Expression, Secret};
 use crate::definition::operation::{EXCERPT, Operation};
-use crate::document::lenient::Lenient;
-use crate::document::{prose, reference};
+use crate::definition::reference;
 use crate::error::Obstacle;
 use crate::plan::parameter::Place;
 
@@ -271,7 +271,10 @@ fn schemes_of(name: &str, declaration: &Value) -> Vec<Scheme> {
         },
     };
     if let Some(secret) = scheme.public.secrets.first_mut() {
-        secret.help = prose::description(declaration.text("description").unwrap_or_default(), 400);
+        secret.help = prose::description(
+            declaration.text("description").unwrap_or_default(),
+            prose::HELP_BYTES,
+        );
     }
     vec![scheme]
 }

@@ -1,12 +1,11 @@
 //! Where requests go: a URL whose holes only a manager can fill, each within its own place.
 
-use connectory_toolkit::Field;
+use connectory_toolkit::lenient::{Lenient, plain};
+use connectory_toolkit::{Field, http_url, prose};
 use serde_json::Value;
 use url::Url;
 
 use crate::binding::settings::Settings;
-use crate::document::lenient::{Lenient, plain};
-use crate::document::prose;
 use crate::error::BindError;
 use crate::plan::template::{self, Part, Template, push_text};
 
@@ -235,7 +234,7 @@ pub(crate) fn path_setting<'a>(
 
 /// Whether a URL in a definition is one that its author meant to be called.
 pub(crate) fn is_real(url: &str, audience: Audience) -> bool {
-    Url::parse(url).is_ok_and(|url| is_http(&url) && !is_placeholder(&url, audience))
+    http_url(url).is_some_and(|url| !is_placeholder(&url, audience))
 }
 
 /// The value as it goes between `before` and `after`, provided that it stays in its place.
@@ -267,15 +266,9 @@ fn leaves_path(value: &str) -> bool {
 }
 
 fn parse(url: &str) -> Option<Url> {
-    Url::parse(url).ok().filter(|url| {
-        let is_bare = url.username().is_empty() && url.password().is_none();
-        let fits = url.as_str().parse::<http::Uri>().is_ok();
-        is_http(url) && is_bare && fits && url.query().is_none() && url.fragment().is_none()
+    http_url(url).filter(|url| {
+        url.query().or(url.fragment()).is_none() && url.as_str().parse::<http::Uri>().is_ok()
     })
-}
-
-fn is_http(url: &Url) -> bool {
-    matches!(url.scheme(), "http" | "https")
 }
 
 fn trimmed(url: &Url) -> String {
@@ -314,7 +307,10 @@ fn variable(name: &str, declared: &Value) -> Field {
     Field {
         name: prose::printable(name),
         title: prose::printable(name),
-        help: prose::description(declared.text("description").unwrap_or_default(), 400),
+        help: prose::description(
+            declared.text("description").unwrap_or_default(),
+            prose::HELP_BYTES,
+        ),
         required: default.is_none(),
         default,
         allowed: declared.list("enum").iter().map(|v| prose::printable(&plain(v))).collect(),

@@ -2,9 +2,8 @@
 
 use std::collections::BTreeMap;
 
-use connectory_toolkit::{Field, unknown};
+use connectory_toolkit::{Field, prose, unknown};
 
-use crate::document::prose;
 use crate::error::BindError;
 
 pub(crate) struct Settings {

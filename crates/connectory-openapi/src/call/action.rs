@@ -3,9 +3,10 @@
 use std::collections::BTreeSet;
 
 use async_trait::async_trait;
+use connectory_toolkit::lenient::plain;
 use connectory_toolkit::{
     Action, Answer, Arguments, Credential, ErrorCode, Exchange, Hints, Origin, Preview, Reply,
-    Request, Tool, ToolError, Upstream, receive,
+    Request, Tool, ToolError, Upstream, prose, receive,
 };
 use http::HeaderMap;
 use serde_json::Value;
@@ -13,7 +14,6 @@ use serde_json::Value;
 use crate::call::expression::Call;
 use crate::call::reply::{self, FailureRule};
 use crate::call::request::Recipe;
-use crate::document::lenient::plain;
 use crate::translate::{ReplyRules, Throttling};
 
 #[derive(Clone, Debug)]
@@ -46,7 +46,7 @@ impl Destinations {
         let found =
             self.bases.iter().find(|(values, _)| self.arguments.iter().zip(values).all(is_given));
         found.map(|(_, base)| base.as_str()).ok_or_else(|| {
-            let names = crate::document::prose::listed(&self.arguments);
+            let names = prose::listed(&self.arguments);
             ToolError::invalid_arguments(format!(
                 "{names} must have a value that this connection permits."
             ))

@@ -5,11 +5,11 @@ use std::sync::Arc;
 
 use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
+use connectory_toolkit::lenient::plain;
 use connectory_toolkit::{Arguments, Credential, ErrorCode, MASK, ToolError};
 use serde_json::{Map, Value};
 
 use crate::call::style::Style;
-use crate::document::lenient::plain;
 
 /// At a call, an expression has a text or is absent.
 #[derive(Clone, Debug)]

@@ -5,6 +5,7 @@ use std::borrow::Cow;
 use base64::Engine;
 use base64::engine::{DecodePaddingMode, GeneralPurpose, GeneralPurposeConfig};
 use bytes::Bytes;
+use connectory_toolkit::lenient::{Lenient, one_or_many, plain};
 use connectory_toolkit::{Arguments, ToolError};
 use http::HeaderValue;
 use serde_json::{Map, Value};
@@ -13,9 +14,8 @@ use crate::call::charset::Charset;
 use crate::call::expression;
 use crate::call::multipart::{self, Part};
 use crate::call::request::Entry;
-use crate::call::style::{Layout, Pairs, Style};
+use crate::call::style::{Layout, Pairs, Style, check_spread};
 use crate::definition::names::is_among;
-use crate::document::lenient::{Lenient, plain};
 use crate::error::Obstacle;
 use crate::plan::body::{Body, Files};
 use crate::plan::media::{self, Media};
@@ -23,6 +23,8 @@ use crate::plan::parameter::BODY;
 use crate::power_platform::hidden::Hidden;
 use crate::translate::BodyTemplate;
 
+/// Each is compared with the others. Servers commonly stop at 1,000.
+const MAX_FORM_FIELDS: usize = 2_000;
 pub(crate) const BASE64: GeneralPurpose = GeneralPurpose::new(
     &base64::alphabet::STANDARD,
     GeneralPurposeConfig::new().with_decode_padding_mode(DecodePaddingMode::Indifferent),
@@ -159,6 +161,10 @@ impl Payload {
     fn pairs<'a>(&'a self, body: &'a Value) -> Result<Vec<Given<'a>>, ToolError> {
         let object =
             body.as_object().ok_or_else(|| invalid(BODY, "must be an object of form fields"))?;
+        if object.len() > MAX_FORM_FIELDS {
+            return Err(invalid(BODY, &format!("is past the limit of {MAX_FORM_FIELDS} fields")));
+        }
+        check_spread(BODY, body)?;
         let mut pairs = Vec::with_capacity(object.len());
         for (name, value) in object {
             let position = self.fields.iter().position(|field| field.name == *name);
@@ -241,7 +247,7 @@ impl Payload {
         let mut parts = Vec::new();
         for (name, value, field) in pairs {
             let declared = field.and_then(|field| field.content_type.as_deref());
-            let items = items(value);
+            let items = one_or_many(value);
             if self.is_files(value, field) {
                 for item in items {
                     let file = file(&format!("{BODY}.{name}"), item)?;
@@ -280,15 +286,10 @@ impl Payload {
         };
         match field.map_or(self.other_files, |field| field.files) {
             Files::Never => false,
-            Files::Perhaps => items(value).iter().any(is_shaped),
-            Files::Always => items(value).iter().any(Value::is_object),
+            Files::Perhaps => one_or_many(value).iter().any(is_shaped),
+            Files::Always => one_or_many(value).iter().any(Value::is_object),
         }
     }
-}
-
-/// An array's items, or any other value alone.
-fn items(value: &Value) -> &[Value] {
-    value.as_array().map_or(std::slice::from_ref(value), Vec::as_slice)
 }
 
 fn is_structure(value: &Value) -> bool {

@@ -1,8 +1,9 @@
 //! An upstream's response as a reply or a failure. Successful JSON is passed on unparsed.
 
 use bytes::Bytes;
+use connectory_toolkit::lenient::{Lenient, plain};
 use connectory_toolkit::{
-    Content, Effect, ErrorCode, Received, Reply, ToolError, failure_code, refusal,
+    Content, Effect, ErrorCode, Received, Reply, ToolError, failure_code, prose, refusal,
 };
 use encoding_rs::{Encoding, UTF_8};
 use http::header::{CONTENT_TYPE, LOCATION};
@@ -12,8 +13,6 @@ use serde::Deserialize;
 use serde_json::{Map, Value};
 
 use crate::definition::names;
-use crate::document::lenient::{Lenient, plain};
-use crate::document::prose;
 use crate::plan::media::{self, Media};
 
 /// About 2,000 bytes of what the service said, after our own words.

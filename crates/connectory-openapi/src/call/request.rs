@@ -1,6 +1,7 @@
 //! Fills a planned request with one call's arguments and credential. This is the hot path.
 
 use bytes::Bytes;
+use connectory_toolkit::lenient::plain;
 use connectory_toolkit::{ErrorCode, Request, ToolError, UrlSecrets};
 use http::header::{CONTENT_LENGTH, CONTENT_TYPE, COOKIE};
 use http::{HeaderMap, HeaderName, HeaderValue, Method, Uri};
@@ -9,8 +10,7 @@ use serde_json::Value;
 
 use crate::call::expression::{self, Call, Expression, Slot};
 use crate::call::payload::Payload;
-use crate::call::style::{COMPONENT, Layout, Pairs};
-use crate::document::lenient::plain;
+use crate::call::style::{COMPONENT, Layout, Pairs, check_spread};
 use crate::plan::media::Media;
 use crate::plan::patch::Patches;
 use crate::plan::template::ANY_SEGMENTS;
@@ -32,10 +32,6 @@ pub(crate) struct Recipe {
     pub cookies: Vec<Entry>,
     pub payload: Option<Payload>,
     pub patches: Option<Patches>,
-}
-
-fn note_secret(secrets: &mut UrlSecrets, expression: &Expression, text: &str) {
-    secrets.0.extend(expression.is_secret().then(|| text.to_owned()));
 }
 
 /// A piece of a path, which may be less or more than what lies between two slashes.
@@ -161,6 +157,7 @@ impl Recipe {
             match entry.value.taken(call)? {
                 Expression::Slot(slot) => {
                     let value = slot.value(call.arguments)?.unwrap_or(&Value::Null);
+                    check_spread(slot.label(), value)?;
                     slot.style.pairs(&entry.name, value, &mut |name, value, style| {
                         if name != entry.name {
                             check_free("query parameter", &self.query, name, Some(entry))?;
@@ -222,6 +219,7 @@ impl Recipe {
                 continue;
             };
             let value = slot.value(call.arguments)?.unwrap_or(&Value::Null);
+            check_spread(slot.label(), value)?;
             slot.style.pairs(&entry.name, value, &mut |name, value, style| {
                 if name != entry.name {
                     check_free("cookie", &self.cookies, name, Some(entry))?;
@@ -234,6 +232,10 @@ impl Recipe {
         }
         Ok(cookies)
     }
+}
+
+fn note_secret(secrets: &mut UrlSecrets, expression: &Expression, text: &str) {
+    secrets.0.extend(expression.is_secret().then(|| text.to_owned()));
 }
 
 /// A name that an argument chose must not be that of the credential or of another parameter.

@@ -1,10 +1,11 @@
 //! How a value is spelt in a path, a query, a header or a form: `style`, `explode` and
 //! `collectionFormat`.
 
+use connectory_toolkit::ToolError;
+use connectory_toolkit::lenient::{Lenient, plain};
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use serde_json::Value;
 
-use crate::document::lenient::{Lenient, plain};
 use crate::error::Obstacle;
 
 /// Everything but RFC 3986's unreserved characters.
@@ -27,6 +28,9 @@ const RESERVED: &AsciiSet = &KEY
 /// For text that is a path already, such as a definition's own.
 pub(crate) const PATH: &AsciiSet =
     &RESERVED.add(b'?').remove(b'%').remove(b'&').remove(b'+').remove(b';').remove(b'=');
+
+/// Of all the names that one argument spreads into.
+const MAX_NAME_BYTES: usize = 4 << 20;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) struct Style {
@@ -166,6 +170,27 @@ impl Style {
             _ => emit(name, value, whole),
         }
     }
+}
+
+/// As pairs, a key is spelt again for each value below it, so a small argument could fill the memory.
+pub(crate) fn check_spread(argument: &str, value: &Value) -> Result<(), ToolError> {
+    fn name_bytes(value: &Value, above: usize) -> usize {
+        match value {
+            Value::Array(items) => items.iter().map(|item| above + name_bytes(item, above)).sum(),
+            Value::Object(fields) => (fields.iter())
+                .map(|(key, field)| above + key.len() + name_bytes(field, above + key.len()))
+                .sum(),
+            _ => 0,
+        }
+    }
+
+    if name_bytes(value, 0) > MAX_NAME_BYTES {
+        return Err(ToolError::invalid_arguments(format!(
+            "The argument `{argument}` is sent as pairs, whose names would pass the limit of {} MiB.",
+            MAX_NAME_BYTES >> 20
+        )));
+    }
+    Ok(())
 }
 
 /// A query string or a form, written onto the end of a text.

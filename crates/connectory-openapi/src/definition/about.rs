@@ -1,10 +1,10 @@
 //! What a definition says about itself, for a catalog.
 
 use connectory_toolkit::About;
+use connectory_toolkit::lenient::{Lenient, plain};
+use connectory_toolkit::prose::{self, DESCRIPTION_BYTES, TITLE_BYTES};
 
 use crate::definition::Source;
-use crate::document::lenient::{Lenient, plain};
-use crate::document::prose::{self, DESCRIPTION_BYTES, TITLE_BYTES};
 
 pub(crate) fn of(source: &Source, base_url: Option<String>) -> About {
     let (info, properties) = (source.definition.field("info"), source.properties());

@@ -5,14 +5,14 @@
 
 use std::collections::HashSet;
 
+use connectory_toolkit::lenient::Lenient;
 use connectory_toolkit::schema::Discriminator;
 use indexmap::IndexSet;
 use serde_json::{Map, Value, json};
 
 use crate::definition::Definition;
 use crate::definition::operation::{self, EXCERPT, Identity, OTHER_METHODS, Operation, Role};
-use crate::document::lenient::Lenient;
-use crate::document::reference;
+use crate::definition::reference;
 use crate::plan::responses;
 
 const PARTS: &str = "x-parts";

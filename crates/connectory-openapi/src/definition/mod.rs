@@ -11,11 +11,16 @@ pub(crate) mod location;
 pub(crate) mod names;
 pub(crate) mod operation;
 pub(crate) mod outline;
+pub(crate) mod reference;
 
 use std::collections::{HashMap, HashSet};
 use std::sync::OnceLock;
 
-use connectory_toolkit::{About, ActionSummary, AuthScheme, Binding, Effect, Field, Tool, unknown};
+use connectory_toolkit::lenient::{Lenient, plain};
+use connectory_toolkit::prose::{DESCRIPTION_BYTES, SUMMARY_BYTES, TITLE_BYTES};
+use connectory_toolkit::{
+    About, ActionSummary, AuthScheme, Binding, Effect, Field, Tool, prose, unknown,
+};
 use http::Method;
 use indexmap::IndexSet;
 use serde::{Deserialize, Serialize};
@@ -29,9 +34,6 @@ use crate::binding::settings::Settings;
 use crate::call::payload::Payload;
 use crate::call::reply::FailureRule;
 use crate::definition::operation::{Operation, Role};
-use crate::document::lenient::{Lenient, plain};
-use crate::document::prose::{DESCRIPTION_BYTES, SUMMARY_BYTES, TITLE_BYTES};
-use crate::document::{prose, reference};
 use crate::error::{BindError, CompileError, DefinitionError, Obstacle, PlanError};
 use crate::plan::{Context, Plan};
 use crate::power_platform::annotations;

@@ -2,14 +2,14 @@
 
 use std::collections::{HashMap, HashSet};
 
-use connectory_toolkit::{distinct_tool_name, numbered, tool_name};
+use connectory_toolkit::lenient::{Lenient, plain};
+use connectory_toolkit::{distinct_tool_name, numbered, prose, tool_name};
 use http::Method;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use crate::definition::names;
-use crate::document::lenient::{Lenient, plain};
-use crate::document::{prose, reference};
+use crate::definition::reference;
 use crate::error::DefinitionError;
 
 /// Where an excerpt keeps what was worked out from the whole definition.

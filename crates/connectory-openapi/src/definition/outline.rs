@@ -4,6 +4,8 @@
 use std::collections::HashSet;
 
 use connectory_toolkit::Tool;
+use connectory_toolkit::lenient::Lenient;
+use connectory_toolkit::prose::{self, SUMMARY_BYTES, TITLE_BYTES};
 use connectory_toolkit::schema::Shape;
 use connectory_toolkit::{ParameterOutline, Trigger};
 use serde_json::Value;
@@ -11,8 +13,6 @@ use serde_json::Value;
 use crate::binding::settings::Settings;
 use crate::definition::operation::{Operation, Role};
 use crate::definition::{Definition, title};
-use crate::document::lenient::Lenient;
-use crate::document::prose::{self, SUMMARY_BYTES, TITLE_BYTES};
 use crate::error::{CompileError, PlanError};
 use crate::plan::parameter::BODY;
 use crate::plan::{Context, Plan};

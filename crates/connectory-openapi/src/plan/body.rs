@@ -3,12 +3,12 @@
 use std::borrow::Cow;
 use std::collections::HashMap;
 
+use connectory_toolkit::lenient::Lenient;
 use connectory_toolkit::schema::Shape;
 use serde_json::{Map, Value, json};
 
 use crate::definition::operation::Declared;
-use crate::document::lenient::Lenient;
-use crate::document::reference;
+use crate::definition::reference;
 use crate::error::Obstacle;
 use crate::plan::media::{self, Media};
 use crate::plan::parameter::Parameters;

@@ -13,6 +13,7 @@ pub(crate) mod template;
 
 use std::sync::Arc;
 
+use connectory_toolkit::lenient::{Lenient, plain};
 use http::{HeaderName, HeaderValue, Method};
 use percent_encoding::{percent_decode_str, utf8_percent_encode};
 
@@ -24,8 +25,7 @@ use crate::call::request::{Entry, Header, Recipe, Segment};
 use crate::call::style;
 use crate::definition::names::is_among;
 use crate::definition::operation::{Declared, Operation};
-use crate::document::lenient::{Lenient, plain};
-use crate::document::reference;
+use crate::definition::reference;
 use crate::error::{Obstacle, PlanError};
 use crate::plan::body::Body;
 use crate::plan::parameter::{Parameter, Parameters, Place};

@@ -2,15 +2,15 @@
 
 use std::collections::HashSet;
 
+use connectory_toolkit::lenient::{Lenient, plain};
 use connectory_toolkit::schema::Shape;
-use connectory_toolkit::{argument_name, numbered};
+use connectory_toolkit::{argument_name, numbered, prose};
 use indexmap::IndexMap;
 use serde_json::Value;
 
 use crate::call::style::Style;
 use crate::definition::operation::Declared;
-use crate::document::lenient::{Lenient, plain};
-use crate::document::{prose, reference};
+use crate::definition::reference;
 use crate::error::Obstacle;
 use crate::plan::media::Media;
 use crate::plan::responses::is_versioned;

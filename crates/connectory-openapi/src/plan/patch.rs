@@ -1,10 +1,9 @@
 //! A PATCH that takes several kinds of patch, which only the media type tells apart.
 
-use connectory_toolkit::{Arguments, ToolError};
+use connectory_toolkit::{Arguments, ToolError, prose};
 use http::HeaderValue;
 use serde_json::{Value, json};
 
-use crate::document::prose;
 use crate::plan::media;
 use crate::plan::parameter::BODY;
 

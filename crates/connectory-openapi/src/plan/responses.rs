@@ -3,14 +3,14 @@
 
 use std::collections::VecDeque;
 
+use connectory_toolkit::lenient::Lenient;
 use connectory_toolkit::schema::Shape;
 use indexmap::IndexSet;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use crate::definition::operation::{Declared, EXCERPT};
-use crate::document::lenient::Lenient;
-use crate::document::reference;
+use crate::definition::reference;
 use crate::plan::media::{self, Media};
 use crate::translate::Fields;
 

@@ -1,10 +1,10 @@
 //! What the `x-ms-` keywords of a schema say: that a field is internal, or that the service knows
 //! its values or its fields.
 
+use connectory_toolkit::lenient::Lenient;
 use connectory_toolkit::schema::{Dialect, Shape};
 use serde_json::Value;
 
-use crate::document::lenient::Lenient;
 use crate::power_platform::hidden;
 
 pub(crate) trait Annotated<'a> {

@@ -1,14 +1,13 @@
 //! Power Platform's connection parameters, which outrank the definition's own security schemes.
 
-use connectory_toolkit::{AuthKind, Credential, Field};
+use connectory_toolkit::lenient::{Lenient, plain};
+use connectory_toolkit::{AuthKind, Credential, Field, prose};
 use serde_json::Value;
 
 use crate::binding::security::{self, Placement, Proof, Scheme};
 use crate::binding::server::Server;
 use crate::binding::settings;
 use crate::definition::names;
-use crate::document::lenient::{Lenient, plain};
-use crate::document::prose;
 use crate::plan::parameter::Place;
 use crate::plan::template;
 use crate::power_platform::identity_provider;
@@ -221,7 +220,7 @@ fn field(name: &str, parameter: &Value) -> Field {
     let default = (parameter.present("defaultValue").map(text))
         .or_else(|| allowed.first().filter(|_| allowed.len() == 1).cloned())
         .filter(|default| !default.is_empty());
-    let help = |key| prose::description(ui.text(key).unwrap_or_default(), 400);
+    let help = |key| prose::description(ui.text(key).unwrap_or_default(), prose::HELP_BYTES);
     Field {
         name: prose::printable(name),
         title: prose::line(ui.text("displayName").unwrap_or(name), 100),

@@ -1,6 +1,7 @@
 //! Power Platform's three kinds of OAuth provider, and the filling-in of a provider's templates.
 
-use connectory_toolkit::{AuthKind, Field, OauthEndpoint, OauthProvider};
+use connectory_toolkit::lenient::Lenient;
+use connectory_toolkit::{AuthKind, Field, OauthEndpoint, OauthProvider, prose};
 use serde_json::Value;
 use url::Url;
 
@@ -8,8 +9,6 @@ use crate::binding::security::Scheme;
 use crate::binding::server::{self, Audience, Server};
 use crate::binding::settings::{self, Settings};
 use crate::definition::names;
-use crate::document::lenient::Lenient;
-use crate::document::prose;
 use crate::error::BindError;
 use crate::plan::template::{self, Part};
 

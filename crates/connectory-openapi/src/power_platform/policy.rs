@@ -1,9 +1,9 @@
 //! Power Platform's policies: the changes that a connector makes to a request on its way out.
 
+use connectory_toolkit::lenient::{Lenient, plain};
 use http::Method;
 use serde_json::Value;
 
-use crate::document::lenient::{Lenient, plain};
 use crate::error::Obstacle;
 use crate::plan::parameter::Place;
 use crate::plan::template::{self, Part, Template};

@@ -4,11 +4,11 @@
 //! lowers the detail of all of them together, so that a huge body costs description and depth but
 //! never an argument.
 
+use connectory_toolkit::prose;
 use connectory_toolkit::schema::{self, Builder, Detail, MAX_SCHEMA_BYTES, OverBudget, Position};
 use serde_json::{Map, Value, json};
 
 use crate::call::payload::Payload;
-use crate::document::prose;
 use crate::plan::Plan;
 use crate::plan::body::{Body, Files};
 use crate::plan::media::{self, Media};

@@ -1,8 +1,7 @@
 //! The Atlassian Document Format (ADF) as Markdown. What Markdown cannot say is named in brackets.
 
+use connectory_toolkit::lenient::{Lenient, plain};
 use serde_json::Value;
-
-use crate::document::lenient::{Lenient, plain};
 
 /// Starts the target of a link that stands for a person: `[@Ana](mention:ID)`.
 pub(super) const MENTION: &str = "mention:";

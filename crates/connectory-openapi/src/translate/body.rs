@@ -1,5 +1,7 @@
 //! `x-send`: the body that a service wants, as a template over the argument `body`.
 
+use std::collections::HashSet;
+
 use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
 use connectory_toolkit::{ToolError, unknown};
@@ -119,12 +121,13 @@ impl BodyTemplate {
             is_given |= value.is_some() && !field.is_constant();
             object.extend(value.map(|value| (name.clone(), value)));
         }
+        let mut taken: HashSet<_> =
+            fields.iter().map(|(name, _)| name.to_ascii_lowercase()).collect();
         for node in merged {
             let Some(Value::Object(more)) = self.value(node, label, given)? else { continue };
             for (name, value) in more {
                 // A free-form field could otherwise get past a pin on the field that has the place.
-                let mut taken = fields.iter().map(|(name, _)| name).chain(object.keys());
-                if taken.any(|taken| taken.eq_ignore_ascii_case(&name)) {
+                if !taken.insert(name.to_ascii_lowercase()) {
                     let message = format!(
                         "The argument `{label}` sets `{name}`, which another of its fields is for."
                     );

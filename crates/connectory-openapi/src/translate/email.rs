@@ -3,6 +3,7 @@
 use base64::Engine;
 use base64::prelude::BASE64_URL_SAFE;
 use connectory_toolkit::ToolError;
+use connectory_toolkit::lenient::Lenient;
 use encoding_rs::WINDOWS_1252;
 use mail_builder::headers::address::Address;
 use mail_builder::headers::content_type::ContentType;
@@ -15,7 +16,6 @@ use sha2::{Digest, Sha256};
 
 use super::{html, text};
 use crate::call::payload::file;
-use crate::document::lenient::Lenient;
 use crate::plan::media;
 
 const RECIPIENTS: [(&str, &str); 3] = [("to", "To"), ("cc", "Cc"), ("bcc", "Bcc")];

@@ -8,6 +8,10 @@ use super::adf::MENTION;
 
 /// Each level is two of JSON, which readers stop following at about 128.
 const MAX_DEPTH: usize = 32;
+/// A node takes hundreds of bytes in memory, and may take two in Markdown.
+const MAX_NODES: usize = 50_000;
+/// A link's address is repeated in each run of its text.
+const MAX_LINK_BYTES: usize = 1 << 20;
 
 /// A line break in a message is meant as one.
 fn events(markdown: &str) -> impl Iterator<Item = Event<'_>> {
@@ -27,7 +31,7 @@ pub(super) fn to_html(markdown: &str) -> String {
 }
 
 pub(super) fn to_adf(label: &str, markdown: &str) -> Result<Value, ToolError> {
-    let mut tree = Tree { open: vec![Block::new("doc")], marks: Vec::new() };
+    let mut tree = Tree { open: vec![Block::new("doc")], ..Tree::default() };
     for event in events(markdown) {
         match event {
             Event::Start(tag) => tree.start(tag),
@@ -40,9 +44,8 @@ pub(super) fn to_adf(label: &str, markdown: &str) -> Result<Value, ToolError> {
             Event::Rule if tree.open.len() == 1 => tree.push(json!({"type": "rule"})),
             _ => {}
         }
-        if tree.open.len() + tree.marks.len() > MAX_DEPTH {
-            let message =
-                format!("The argument `{label}` is nested past the limit of {MAX_DEPTH}.");
+        if let Some(limit) = tree.passed_limit() {
+            let message = format!("The argument `{label}` is past the limit of {limit}.");
             return Err(ToolError::invalid_arguments(message));
         }
     }
@@ -50,9 +53,12 @@ pub(super) fn to_adf(label: &str, markdown: &str) -> Result<Value, ToolError> {
     Ok(json!({"type": "doc", "version": 1, "content": content}))
 }
 
+#[derive(Default)]
 struct Tree {
     open: Vec<Block>,
     marks: Vec<Value>,
+    nodes: usize,
+    link_bytes: usize,
 }
 
 struct Block {
@@ -73,6 +79,16 @@ impl Block {
 }
 
 impl Tree {
+    fn passed_limit(&self) -> Option<String> {
+        let measures = [
+            (self.open.len() + self.marks.len(), MAX_DEPTH, "levels of nesting"),
+            (self.nodes, MAX_NODES, "blocks and runs of text"),
+            (self.link_bytes, MAX_LINK_BYTES, "bytes of links"),
+        ];
+        let (_, limit, unit) = measures.into_iter().find(|(count, limit, _)| count > limit)?;
+        Some(format!("{limit} {unit}"))
+    }
+
     fn start(&mut self, tag: Tag<'_>) {
         let is_top = self.open.len() == 1;
         let in_table = self.open.iter().any(|block| block.kind == "table");
@@ -135,9 +151,9 @@ impl Tree {
     }
 
     fn text(&mut self, text: &str, is_code: bool) {
-        let person =
-            self.marks.iter().find_map(|m| m["attrs"]["href"].as_str()?.strip_prefix(MENTION));
-        if let Some(id) = person {
+        let targets = || self.marks.iter().filter_map(|mark| mark["attrs"]["href"].as_str());
+        self.link_bytes += targets().map(str::len).sum::<usize>();
+        if let Some(id) = targets().find_map(|target| target.strip_prefix(MENTION)) {
             let mention = json!({"type": "mention", "attrs": {"id": id, "text": text}});
             return self.push(mention);
         }
@@ -158,6 +174,7 @@ impl Tree {
     }
 
     fn push(&mut self, node: Value) {
+        self.nodes += 1;
         if let Some(parent) = self.open.last_mut() {
             parent.content.push(node);
         }

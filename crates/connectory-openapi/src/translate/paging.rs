@@ -2,9 +2,9 @@
 //!
 //! The link itself is never followed, so it can neither choose a host nor get past a pin.
 
+use connectory_toolkit::lenient::Lenient;
 use serde_json::{Map, Value};
 
-use crate::document::lenient::Lenient;
 use crate::plan::parameter::Parameter;
 
 #[derive(Clone, Debug)]

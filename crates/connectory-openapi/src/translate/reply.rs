@@ -1,11 +1,11 @@
 //! What is done to an operation's JSON reply before anyone sees it.
 
+use connectory_toolkit::lenient::Lenient;
 use connectory_toolkit::{Content, Reply};
 use serde_json::{Map, Value};
 
 use super::fields::{Fields, Unnamed};
 use super::paging::{self, PageArgument};
-use crate::document::lenient::Lenient;
 use crate::error::Obstacle;
 use crate::plan::parameter::Parameter;
 

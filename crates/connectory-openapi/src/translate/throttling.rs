@@ -1,10 +1,9 @@
 //! `x-throttled-when`: how a service says "too many requests" under a status other than 429.
 
 use bytes::Bytes;
+use connectory_toolkit::lenient::Lenient;
 use http::{Response, StatusCode};
 use serde_json::Value;
-
-use crate::document::lenient::Lenient;
 
 /// Phrases, any of which marks a failure as a rate limit.
 #[derive(Clone, Debug, Default)]

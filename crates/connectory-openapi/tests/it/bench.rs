@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use connectory_openapi::{BindError, CompileError, Definition, HttpAction, Source, document};
+use connectory_openapi::{BindError, CompileError, Definition, HttpAction, Source};
 use connectory_toolkit::{
     Action, ActionOptions, AuthKind, AuthScheme, Binding, Credential, Request, ToolError,
 };
@@ -15,7 +15,7 @@ pub(crate) struct Bench {
 }
 
 pub(crate) fn yaml(text: &str) -> Value {
-    document::read("test.yaml", text.as_bytes()).unwrap()
+    connectory_document::read("test.yaml", text.as_bytes()).unwrap()
 }
 
 /// `base` with the top-level keys of `text` put over it.

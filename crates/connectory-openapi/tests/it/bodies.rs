@@ -61,6 +61,17 @@ fn an_omitted_body_is_not_sent() {
 }
 
 #[test]
+fn a_form_has_limits_on_its_fields_and_their_names() {
+    let long_key = json!({"body": {"a": {"k".repeat(10_000): vec![1; 500]}}}).to_string();
+    let fields = serde_json::Value::from_iter((0..2001).map(|n| (format!("f{n}"), 1)));
+    for media_type in ["application/x-www-form-urlencoded", "multipart/form-data"] {
+        let bench = with(media_type, "schema: {type: object}");
+        assert!(bench.refusal(&long_key).contains("limit of 4 MiB"));
+        assert!(bench.refusal(&json!({"body": fields}).to_string()).contains("2000 fields"));
+    }
+}
+
+#[test]
 fn forms_nest_with_brackets() {
     let bench = with(
         "application/x-www-form-urlencoded",

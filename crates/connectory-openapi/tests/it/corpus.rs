@@ -5,7 +5,7 @@ use std::io::Read;
 use std::path::Path;
 use std::sync::LazyLock;
 
-use connectory_openapi::{BindError, CompileError, Definition, HttpAction, Source, document};
+use connectory_openapi::{BindError, CompileError, Definition, HttpAction, Source};
 use connectory_toolkit::{Action, ActionSummary, AuthKind, AuthScheme, Credential, Request};
 use flate2::read::GzDecoder;
 use serde_json::{Value, json};
@@ -54,7 +54,7 @@ static CONNECTORS: LazyLock<BTreeMap<String, Result<Source, String>>> = LazyLock
     let source = |files: &[(String, Vec<u8>)]| {
         let read = |ending| {
             let (name, bytes) = files.iter().find(|(name, _)| name.ends_with(ending))?;
-            Some(document::read(name, bytes).map_err(|error| error.to_string()))
+            Some(connectory_document::read(name, bytes).map_err(|error| error.to_string()))
         };
         let scripted =
             files.iter().any(|(name, _)| name.ends_with(".csx") || name.ends_with(".cs"));
@@ -74,7 +74,7 @@ fn connectors() -> impl Iterator<Item = (&'static str, Bench)> {
 fn vendor(name: &str) -> Bench {
     let mut bytes = Vec::new();
     unzipped(&format!("openapi/{name}.json.gz")).read_to_end(&mut bytes).unwrap();
-    let definition = document::read("vendor.json", &bytes).unwrap();
+    let definition = connectory_document::read("vendor.json", &bytes).unwrap();
     Bench::new(Source { definition, properties: None, scripted: false })
 }
 

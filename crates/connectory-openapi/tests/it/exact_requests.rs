@@ -6,7 +6,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::io::Read;
 
-use connectory_openapi::{Definition, Source, document};
+use connectory_openapi::{Definition, Source};
 use connectory_toolkit::{
     ActionOptions, Arguments, AuthKind, AuthScheme, Binding, Credential, OauthEndpoint,
     OauthProvider, Request,
@@ -209,9 +209,11 @@ fn sources(cases: &[Case]) -> BTreeMap<String, Source> {
         entry.read_to_end(&mut bytes).unwrap();
         match name {
             "apiDefinition.swagger.json" => {
-                source.definition = document::read(name, &bytes).unwrap();
+                source.definition = connectory_document::read(name, &bytes).unwrap();
             }
-            "apiProperties.json" => source.properties = document::read(name, &bytes).ok(),
+            "apiProperties.json" => {
+                source.properties = connectory_document::read(name, &bytes).ok();
+            }
             _ => source.scripted |= name.contains(".cs"),
         }
     }
@@ -221,7 +223,8 @@ fn sources(cases: &[Case]) -> BTreeMap<String, Source> {
 #[test]
 #[ignore = "needs ../shared"]
 fn public_connectors_send_what_their_authors_meant() {
-    let cases = document::read("cases.yaml", include_bytes!("exact_requests.yaml")).unwrap();
+    let cases =
+        connectory_document::read("cases.yaml", include_bytes!("exact_requests.yaml")).unwrap();
     let cases: Vec<Case> = serde_json::from_value(cases).unwrap();
     let sources = sources(&cases);
     assert!(sources.len() >= 30);

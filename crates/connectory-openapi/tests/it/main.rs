@@ -5,7 +5,6 @@ mod bodies;
 mod corpus;
 mod credentials;
 mod definitions;
-mod documents;
 mod exact_requests;
 mod examples;
 mod parameters;

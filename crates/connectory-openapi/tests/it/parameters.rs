@@ -302,3 +302,12 @@ fn a_missing_host_names_the_base_path_that_goes_with_it() {
         assert!(bench.bind_error().to_string().contains("`/api/v3`"), "{}", bench.bind_error());
     }
 }
+
+#[test]
+fn a_long_key_is_not_spelt_for_value_after_value() {
+    let arguments = serde_json::json!({"color": {"k".repeat(10_000): vec![1; 500]}}).to_string();
+    for (place, style) in [("query", "deepObject"), ("query", "form"), ("cookie", "form")] {
+        let refusal = with(place, &format!("style: {style}, schema: {{}}")).refusal(&arguments);
+        assert!(refusal.contains("limit of 4 MiB"), "{refusal}");
+    }
+}

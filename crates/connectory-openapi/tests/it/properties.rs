@@ -1,6 +1,6 @@
 //! Seeded property tests of the parsers and encoders.
 
-use connectory_openapi::{Definition, document};
+use connectory_openapi::Definition;
 use connectory_toolkit::schema::portable_schema;
 use connectory_toolkit::{Credential, argument_name, tool_name};
 use percent_encoding::percent_decode_str;
@@ -79,7 +79,7 @@ fn a_value_reads_back_as_relaxed_json_and_as_yaml() {
         for (name, text) in
             [("a.json", format!("[{value},] // end")), ("a.yaml", format!("- {value}"))]
         {
-            assert_eq!(document::read(name, text.as_bytes()).unwrap(), json!([value]));
+            assert_eq!(connectory_document::read(name, text.as_bytes()).unwrap(), json!([value]));
         }
     });
 }
@@ -90,7 +90,7 @@ fn any_text_is_read_or_refused_by_name() {
         (select(&["a.json", "a.yaml"][..]), "[a1.&*<:,\"'!|>{}\\[\\]\n #/-]{0,24}"),
         |(name, text)| {
             assert!(
-                document::read(name, text.as_bytes())
+                connectory_document::read(name, text.as_bytes())
                     .err()
                     .is_none_or(|error| error.to_string().starts_with(name))
             );

@@ -182,6 +182,14 @@ fn markdown_comes_back_from_adf_as_it_was() {
 }
 
 #[test]
+fn markdown_cannot_grow_without_end_as_adf() {
+    let link = format!("body: '[{}](https://x.dev/{})'", "*a* ".repeat(600), "b".repeat(2000));
+    assert!(sending("$ | adf").refusal(&link).contains("bytes of links"));
+    let runs = format!("body: '{}'", "`a` ".repeat(25_001));
+    assert!(sending("$ | adf").refusal(&runs).contains("limit of 50000"));
+}
+
+#[test]
 fn a_reply_keeps_the_named_fields_unless_a_manager_selects_others() {
     let answer = || {
         yaml(

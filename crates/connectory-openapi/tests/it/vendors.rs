@@ -1,6 +1,6 @@
 //! Things that vendors' descriptions really do, each in a small definition.
 
-use connectory_openapi::{Definition, Source, document};
+use connectory_openapi::{Definition, Source};
 use connectory_toolkit::{Action, Effect};
 use serde_json::json;
 
@@ -230,7 +230,7 @@ fn a_reference_that_leads_nowhere_is_reported() {
 
 #[test]
 fn a_properties_file_may_lack_its_last_brace() {
-    let read = |text: &str| document::read("apiProperties.json", text.as_bytes());
+    let read = |text: &str| connectory_document::read("apiProperties.json", text.as_bytes());
     let whole = "{\r\n  \"properties\": {\r\n    \"a\": {\r\n    }\r\n  }\r\n";
     assert_eq!(read(whole).unwrap(), json!({"properties": {"a": {}}}));
     // Here the brace is missing in the middle, and `b` would end up inside `a`.
@@ -240,13 +240,14 @@ fn a_properties_file_may_lack_its_last_brace() {
 
 #[test]
 fn a_document_of_too_many_values_is_refused_before_it_is_built() {
-    let commas = ",".repeat(document::MAX_VALUES + 1);
-    let numbers = "0,".repeat(document::MAX_VALUES + 1);
+    let commas = ",".repeat(connectory_document::MAX_VALUES + 1);
+    let numbers = "0,".repeat(connectory_document::MAX_VALUES + 1);
     for start in ["[", "[/* \" */", "[\"\t\","] {
-        let error = document::read("a.json", format!("{start}{numbers}0]").as_bytes()).unwrap_err();
+        let error = connectory_document::read("a.json", format!("{start}{numbers}0]").as_bytes())
+            .unwrap_err();
         assert_eq!(error.problem, "it is past the limit of 4000000 values");
     }
-    assert!(document::read("a.json", format!("[\"{commas}\"]").as_bytes()).is_ok());
+    assert!(connectory_document::read("a.json", format!("[\"{commas}\"]").as_bytes()).is_ok());
 }
 
 #[test]

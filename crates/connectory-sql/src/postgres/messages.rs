@@ -51,7 +51,7 @@ pub(super) fn error(body: &ErrorResponseBody) -> io::Result<(DatabaseError, bool
     let mut fields = body.fields();
     while let Some(field) = fields.next()? {
         let text = String::from_utf8_lossy(field.value_bytes());
-        let text = connectory_toolkit::abridged(&text, LONGEST_DETAIL).to_string();
+        let text = connectory_toolkit::abridged(&text, LONGEST_DETAIL);
         match field.type_() {
             b'M' => error.message = text,
             b'C' => error.sqlstate = text,

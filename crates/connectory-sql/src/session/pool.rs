@@ -5,7 +5,6 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError, Weak};
 use std::time::Duration;
 
 use connectory_toolkit::{Credential, ErrorCode, ToolError};
-use sha2::{Digest, Sha256};
 use tokio::sync::{OwnedSemaphorePermit, Semaphore};
 use tokio::time::{Instant, timeout};
 
@@ -71,7 +70,8 @@ impl Pool {
         credential: &Credential,
         login: impl FnOnce() -> Result<Login, Failure>,
     ) -> Result<Arc<Member>, Failure> {
-        let key = key(credential);
+        // Users who share a login share its sessions, which are reset between calls.
+        let key = credential.digest("");
         let mut state = self.state();
         if let Some(member) = state.members.get(&key) {
             return Ok(member.clone());
@@ -143,16 +143,6 @@ impl Member {
         let mut known = self.account.lock().unwrap_or_else(PoisonError::into_inner);
         known.replace((account, Instant::now())).map(|(before, _)| before)
     }
-}
-
-fn key(credential: &Credential) -> [u8; 32] {
-    let mut hash = Sha256::new();
-    for name in [Credential::USERNAME, Credential::PASSWORD] {
-        let secret = credential.expose(name).unwrap_or_default();
-        hash.update(secret.len().to_le_bytes());
-        hash.update(secret);
-    }
-    hash.finalize().into()
 }
 
 fn all_busy() -> Failure {

@@ -5,6 +5,7 @@
 
 use serde_json::{Map, Value, json};
 
+use crate::lenient::one_or_many;
 use crate::prose;
 
 type Keywords = Map<String, Value>;
@@ -53,10 +54,6 @@ pub(super) fn listed(exact: &Value) -> Keywords {
         listed.insert("description".into(), prose::joined(own, &remark).into());
     }
     listed
-}
-
-fn one_or_many(value: &Value) -> &[Value] {
-    value.as_array().map_or(std::slice::from_ref(value), Vec::as_slice)
 }
 
 /// The keywords that concern one type.

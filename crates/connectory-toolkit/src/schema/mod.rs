@@ -15,6 +15,6 @@ mod shape;
 pub use builder::{
     Builder, Detail, Dialect, MAX_SCHEMA_BYTES, OverBudget, Position, file, portable_schema,
 };
-pub use discriminator::{Discriminator, Variant};
+pub use discriminator::Discriminator;
 pub use input::InputSchema;
 pub use shape::Shape;

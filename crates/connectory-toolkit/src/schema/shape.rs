@@ -187,7 +187,7 @@ impl<'a> Shape<'a> {
     }
 
     /// `value` as this shape's type, where an author wrote `"5"` for 5 or the reverse.
-    pub fn conformed(&self, value: &Value) -> Option<Value> {
+    pub(super) fn conformed(&self, value: &Value) -> Option<Value> {
         let types = self.types();
         if types.is_empty() || types.iter().any(|json_type| fits(json_type, value)) {
             return Some(value.clone());

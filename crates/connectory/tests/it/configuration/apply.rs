@@ -9,7 +9,7 @@ use crate::start;
 
 /// One of everything.
 fn everything(sample: &Sample) -> Value {
-    let definition = connectory_openapi::document::read("notes", sample.definition().as_bytes());
+    let definition = connectory_document::read("notes", sample.definition().as_bytes());
     let actions = ["whoAmI", "listNotes"];
     json!({
         "catalog": [{"name": "notes", "definition": definition.unwrap()}],

@@ -26,7 +26,7 @@ fn the_schema_takes_the_examples_and_refuses_a_slip() {
     let schema = jsonschema::validator_for(&serde_json::from_str(SCHEMA).unwrap()).unwrap();
     let files =
         blocks(GUIDE).filter(|(language, text)| *language == "yaml" && !text.contains("openapi:"));
-    let read = |(_, text): (_, &str)| connectory_openapi::document::read("c.yaml", text.as_bytes());
+    let read = |(_, text): (_, &str)| connectory_document::read("c.yaml", text.as_bytes());
     let files = Vec::from_iter(files.map(read));
     assert_eq!(files.len(), 2);
     for file in files {

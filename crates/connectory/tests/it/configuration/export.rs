@@ -170,7 +170,7 @@ async fn any_value_survives_the_yaml() {
     let yaml = server.command(["export"]).run().await.success();
     let exported = server.cli(["export"]).await.unwrap();
 
-    let read = connectory_openapi::document::read("c.yaml", yaml.as_bytes()).unwrap();
+    let read = connectory_document::read("c.yaml", yaml.as_bytes()).unwrap();
     let [read, written] =
         [&read, &exported].map(|it| it["catalog"][0]["definition"]["x-values"].as_array().unwrap());
     assert_eq!(read.len(), 300);

@@ -58,7 +58,7 @@ jobs! {
 }
 
 async fn run(connector: &str, job: &str) {
-    let job = connectory_openapi::document::read("job.yaml", job.as_bytes()).unwrap();
+    let job = connectory_document::read("job.yaml", job.as_bytes()).unwrap();
     let job: Job = serde_json::from_str(&job.to_string()).unwrap();
     let (server, service, provider) = tokio::join!(start(), Recorder::start(), provider());
     let auth = match job.scopes {

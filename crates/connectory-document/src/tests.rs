@@ -1,7 +1,8 @@
 //! Files as people save them.
 
-use connectory_openapi::document::{MAX_BYTES, MAX_DEPTH, read, read_strictly};
 use serde_json::json;
+
+use super::{MAX_BYTES, MAX_DEPTH, read, read_strictly};
 
 fn refusal(name: &str, text: &str) -> String {
     read(name, text.as_bytes()).unwrap_err().to_string()

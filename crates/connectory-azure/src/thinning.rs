@@ -21,7 +21,7 @@ const LARGEST_OUTLINE: usize = 8 << 20;
 
 /// Which arrays to thin, and what to keep of each.
 #[derive(Clone, Copy)]
-pub(crate) struct Mesh {
+pub(crate) struct Thinning {
     /// The member's name with its quotes and colon: `"rows":`.
     pub(crate) member: &'static str,
     /// How many objects and arrays enclose the array.
@@ -44,8 +44,11 @@ pub(crate) struct Thinned {
     pub(crate) items: Vec<Value>,
 }
 
-pub(crate) async fn sift<T: DeserializeOwned>(mut body: Body, mesh: Mesh) -> Result<T, ToolError> {
-    let mut sieve = Sieve::new(mesh);
+pub(crate) async fn read_thinned<T: DeserializeOwned>(
+    mut body: Body,
+    thinning: Thinning,
+) -> Result<T, ToolError> {
+    let mut thinner = Thinner::new(thinning);
     let mut read = 0;
     while let Some(frame) = body.frame().await {
         let frame = frame.map_err(|error| Exchange::new(Effect::Read).failed(error))?;
@@ -54,13 +57,13 @@ pub(crate) async fn sift<T: DeserializeOwned>(mut body: Body, mesh: Mesh) -> Res
         if read > LARGEST_REPLY {
             return Err(too_large(LARGEST_REPLY));
         }
-        sieve.feed(&data)?;
+        thinner.feed(&data)?;
     }
-    parse(&sieve.outline)
+    parse(&thinner.outline)
 }
 
-struct Sieve {
-    mesh: Mesh,
+struct Thinner {
+    thinning: Thinning,
     marks: Marks,
     depth: usize,
     /// The reply so far, with its arrays thinned.
@@ -69,9 +72,9 @@ struct Sieve {
     array: Option<Array>,
 }
 
-impl Sieve {
-    fn new(mesh: Mesh) -> Self {
-        Self { mesh, marks: Marks::default(), depth: 0, outline: Vec::new(), array: None }
+impl Thinner {
+    fn new(thinning: Thinning) -> Self {
+        Self { thinning, marks: Marks::default(), depth: 0, outline: Vec::new(), array: None }
     }
 
     fn feed(&mut self, chunk: &[u8]) -> Result<(), ToolError> {
@@ -85,7 +88,7 @@ impl Sieve {
                 _ => {}
             }
             if let Some(array) = &mut self.array {
-                if depth == self.mesh.depth + 1 && matches!(mark, b',' | b']' | b'}') {
+                if depth == self.thinning.depth + 1 && matches!(mark, b',' | b']' | b'}') {
                     array.extend(&chunk[taken..at]);
                     array.end_item();
                     taken = position;
@@ -94,13 +97,13 @@ impl Sieve {
                         self.array = None;
                     }
                 }
-            } else if mark == b'[' && depth == self.mesh.depth {
+            } else if mark == b'[' && depth == self.thinning.depth {
                 self.copy(&chunk[taken..at])?;
                 taken = at;
                 if self.is_at_member() {
                     let room = (LARGEST_OUTLINE / 2).saturating_sub(self.outline.len());
-                    let bytes = self.mesh.bytes.min(room);
-                    self.array = Some(Array::new(Mesh { bytes, ..self.mesh }));
+                    let bytes = self.thinning.bytes.min(room);
+                    self.array = Some(Array::new(Thinning { bytes, ..self.thinning }));
                     taken = position;
                 }
             }
@@ -122,13 +125,13 @@ impl Sieve {
 
     fn is_at_member(&self) -> bool {
         let latest = self.outline.iter().rev().copied().filter(|b| !b.is_ascii_whitespace());
-        latest.take(self.mesh.member.len()).eq(self.mesh.member.bytes().rev())
+        latest.take(self.thinning.member.len()).eq(self.thinning.member.bytes().rev())
     }
 }
 
 /// The kept items are always an unbroken run from one end.
 struct Array {
-    mesh: Mesh,
+    thinning: Thinning,
     kept: VecDeque<Vec<u8>>,
     kept_bytes: usize,
     total: usize,
@@ -137,17 +140,17 @@ struct Array {
 }
 
 impl Array {
-    fn new(mesh: Mesh) -> Self {
-        Self { mesh, kept: VecDeque::new(), kept_bytes: 0, total: 0, item: Vec::new() }
+    fn new(thinning: Thinning) -> Self {
+        Self { thinning, kept: VecDeque::new(), kept_bytes: 0, total: 0, item: Vec::new() }
     }
 
     fn is_closed(&self) -> bool {
-        self.mesh.keep == Keep::First && self.kept.len() < self.total
+        self.thinning.keep == Keep::First && self.kept.len() < self.total
     }
 
     fn extend(&mut self, bytes: &[u8]) {
         let bytes = if self.item.is_empty() { bytes.trim_ascii_start() } else { bytes };
-        let allowance = if self.is_closed() { 0 } else { self.mesh.bytes };
+        let allowance = if self.is_closed() { 0 } else { self.thinning.bytes };
         let room = allowance + 1 - self.item.len();
         self.item.extend_from_slice(&bytes[..bytes.len().min(room)]);
     }
@@ -161,8 +164,8 @@ impl Array {
             self.kept.push_back(std::mem::take(&mut self.item));
         }
         self.total += 1;
-        while self.kept.len() > self.mesh.items || self.kept_bytes > self.mesh.bytes {
-            let dropped = match self.mesh.keep {
+        while self.kept.len() > self.thinning.items || self.kept_bytes > self.thinning.bytes {
+            let dropped = match self.thinning.keep {
                 Keep::First => self.kept.pop_back(),
                 Keep::Last => self.kept.pop_front(),
             };
@@ -215,8 +218,8 @@ mod tests {
             let text = if pretty { format!("{reply:#}") } else { reply.to_string() };
             let bytes = if pretty { text.len() } else { bytes };
             let keep = if from_start { Keep::First } else { Keep::Last };
-            let mut sieve = Sieve::new(Mesh { member: r#""rows":"#, depth: 1, keep, items, bytes });
-            text.as_bytes().chunks(chunk).try_for_each(|chunk| sieve.feed(chunk)).unwrap();
+            let mut thinner = Thinner::new(Thinning { member: r#""rows":"#, depth: 1, keep, items, bytes });
+            text.as_bytes().chunks(chunk).try_for_each(|chunk| thinner.feed(chunk)).unwrap();
 
             let mut kept = rows.clone();
             let size = |kept: &[Value]| kept.iter().map(|row| row.to_string().len()).sum::<usize>();
@@ -225,7 +228,7 @@ mod tests {
             }
             let thinned = json!({"total": rows.len(), "items": kept});
             let expected = json!({"before": [other], "rows": thinned, "after": other});
-            prop_assert_eq!(parse::<Value>(&sieve.outline).unwrap(), expected);
+            prop_assert_eq!(parse::<Value>(&thinner.outline).unwrap(), expected);
         }
     }
 }
