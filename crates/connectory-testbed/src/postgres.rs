@@ -12,7 +12,11 @@ use crate::process::UnprivilegedHome;
 use crate::{Invocation, Port, Process};
 
 /// Debian keeps the server's programs off `PATH`, in a directory for each major version.
+/// `CONNECTORY_TEST_POSTGRES_BIN` names the directory of another installation.
 fn program(name: &str) -> PathBuf {
+    if let Some(directory) = env::var_os("CONNECTORY_TEST_POSTGRES_BIN") {
+        return PathBuf::from(directory).join(name);
+    }
     let versions = fs::read_dir("/usr/lib/postgresql").into_iter().flatten().flatten();
     let candidates = versions.map(|version| version.path().join("bin").join(name));
     candidates.filter(|path| path.exists()).max().unwrap_or_else(|| name.into())
