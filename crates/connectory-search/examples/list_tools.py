@@ -1,6 +1,6 @@
-"""Installs real MCP servers in FOLDER, and saves the tools and README of each in FOLDER/lists.
+"""Installs a set of real MCP servers, and saves the tools and README of each in FOLDER/SET/lists.
 
-    sudo /usr/bin/python3 list_tools.py FOLDER
+    sudo /usr/bin/python3 list_tools.py FOLDER SET
 
 They are other people's programs, so each runs as `nobody`, with no network.
 """
@@ -12,16 +12,22 @@ import subprocess
 import sys
 from pathlib import Path
 
-PACKAGES = Path(__file__).parents[1] / "tests/data/servers.packages"
+DATA = Path(__file__).parents[1] / "tests/data"
 CONFINED = (
     "unshare --net setpriv --reuid=nobody --regid=nogroup --clear-groups timeout 60"
 )
 #: Many servers start only with a credential and an address, though listing uses neither.
-SECRETS = """AIRTABLE_API_KEY AMAP_MAPS_API_KEY BRAVE_API_KEY CHANNEL_ACCESS_TOKEN DATADOG_API_KEY
-    DATADOG_APP_KEY DEEPL_API_KEY ES_API_KEY FIRECRAWL_API_KEY GOOGLE_MAPS_API_KEY MINIMAX_API_KEY
-    PRIVATE_APP_ACCESS_TOKEN RESEND_API_KEY SLACK_BOT_TOKEN SLACK_TEAM_ID TRELLO_API_KEY TRELLO_TOKEN
-    VARIFLIGHT_API_KEY X_VARIFLIGHT_KEY XERO_CLIENT_ID XERO_CLIENT_SECRET"""
-ADDRESSES = "ES_URL MINIMAX_API_HOST PROMETHEUS_URL"
+SECRETS = """AIRTABLE_API_KEY AMAP_MAPS_API_KEY ARGOCD_API_TOKEN ASANA_ACCESS_TOKEN
+    BAIDU_MAP_API_KEY BRAVE_API_KEY BW_SESSION CHANNEL_ACCESS_TOKEN CHATWORK_API_TOKEN
+    CIRCLECI_TOKEN DATADOG_API_KEY DATADOG_APP_KEY DEEPL_API_KEY ES_API_KEY FIRECRAWL_API_KEY
+    FR24_API_KEY GOOGLE_APPLICATION_CREDENTIALS GOOGLE_MAPS_API_KEY GOOGLE_PROJECT_ID HEVY_API_KEY
+    KARAKEEP_API_KEY LUNCHMONEY_API_TOKEN MAPBOX_ACCESS_TOKEN MINIMAX_API_KEY MYSHOPIFY_DOMAIN
+    PAPERLESS_API_KEY PINECONE_API_KEY PRIVATE_APP_ACCESS_TOKEN RESEND_API_KEY ROLLBAR_ACCESS_TOKEN
+    RUNPOD_API_KEY SHOPIFY_ACCESS_TOKEN SHORTCUT_API_TOKEN SLACK_BOT_TOKEN SLACK_TEAM_ID
+    TAVILY_API_KEY TRELLO_API_KEY TRELLO_TOKEN VAPI_TOKEN VARIFLIGHT_API_KEY XERO_CLIENT_ID
+    XERO_CLIENT_SECRET X_VARIFLIGHT_KEY"""
+ADDRESSES = """ALERTMANAGER_URL ARGOCD_BASE_URL ES_URL KARAKEEP_API_ADDR MINIMAX_API_HOST
+    PAPERLESS_URL PROMETHEUS_URL"""
 HELLO = {
     "protocolVersion": "2025-06-18",
     "capabilities": {},
@@ -63,22 +69,21 @@ def list_tools(command: list[str], home: Path) -> object:
 
 
 def main() -> None:
-    folder = Path(sys.argv[1]).resolve()
+    folder = Path(sys.argv[1], sys.argv[2]).resolve()
     home, lists = folder / "home", folder / "lists"
     for made in (home, lists):
         made.mkdir(parents=True, exist_ok=True)
     home.chmod(0o777)
-    lines = PACKAGES.read_text().splitlines()
+    lines = (DATA / f"{sys.argv[2]}.packages").read_text().splitlines()
     servers = [line.split() for line in lines if not line.startswith("#")]
     packages = [package for _, package, *_ in servers]
     npm = ["npm", "install", "--ignore-scripts", "--legacy-peer-deps", "--no-audit"]
     pip = [f"{folder}/py/bin/pip", "install", "--quiet", "--only-binary=:all:"]
-    for step in (
-        npm + ["--prefix", str(folder)] + [it for it in packages if "==" not in it],
-        [sys.executable, "-m", "venv", f"{folder}/py"],
-        pip + [it for it in packages if "==" in it],
-    ):
-        subprocess.run(step, check=True)
+    from_npm = [package for package in packages if "==" not in package]
+    subprocess.run([*npm, "--prefix", str(folder), *from_npm], check=True)
+    if from_pypi := [package for package in packages if "==" in package]:
+        subprocess.run([sys.executable, "-m", "venv", f"{folder}/py"], check=True)
+        subprocess.run(pip + from_pypi, check=True)
 
     for name, package, program, *arguments in servers:
         if "==" in package:

@@ -5,7 +5,7 @@ use std::collections::HashMap;
 
 use rust_stemmers::{Algorithm, Stemmer};
 
-use crate::words::{folded, parts, runs, squeezed};
+use crate::words::{folded, parts_and_whole, runs, squeezed};
 
 const QUERY_BYTES: usize = 256;
 const QUERY_WORDS: usize = 12;
@@ -62,7 +62,7 @@ enum Likeness {
 impl CatalogIndex {
     pub fn new<'a>(connectors: impl IntoIterator<Item = ConnectorText<'a>>) -> Self {
         let mut uses = HashMap::<String, Vec<(u32, Field)>>::new();
-        let mut spellings = Vec::new();
+        let (mut spellings, mut lower) = (Vec::new(), String::new());
         for (position, connector) in (0..).zip(connectors) {
             let spelling = Spelling {
                 name: squeezed(connector.name),
@@ -78,10 +78,14 @@ impl CatalogIndex {
                 (connector.description, Field::Description),
             ] {
                 let text = folded(text, FIELD_BYTES);
-                for word in runs(&text).flat_map(|run| parts(run).chain([run])) {
-                    let uses = uses.entry(word.to_ascii_lowercase()).or_default();
-                    if uses.last().is_none_or(|&(last, _)| last != position) {
-                        uses.push((position, field));
+                for word in runs(&text).flat_map(parts_and_whole) {
+                    // Most words have been met before, and so need no string of their own.
+                    word.clone_into(&mut lower);
+                    lower.make_ascii_lowercase();
+                    match uses.get_mut(&lower) {
+                        Some(uses) if uses.last().is_some_and(|last| last.0 == position) => {}
+                        Some(uses) => uses.push((position, field)),
+                        None => drop(uses.insert(lower.clone(), vec![(position, field)])),
                     }
                 }
             }

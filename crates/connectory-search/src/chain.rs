@@ -16,6 +16,8 @@ const FOLLOWED_TOOLS: usize = 20;
 const FOLLOWED_NEEDS: usize = 6;
 const NEGLIGIBLE: f32 = 0.02;
 const PASSED_ON: f32 = 0.8;
+/// What a link is worth in an API without paths.
+const GUESSED: f32 = 0.6;
 
 // How likely it is that a resource must be fetched because the request speaks of it.
 const MENTIONED: f32 = 0.3;
@@ -67,6 +69,7 @@ impl<'a> Chain<'a> {
 
     /// Raises the chances of suppliers. `share` is how likely it is that this API is meant at all.
     pub(crate) fn follow(&self, chances: &mut [f32], share: f32) {
+        let trust = if self.links.has_paths { 1.0 } else { GUESSED };
         let mut wanted = chances.to_vec();
         for step in 0..STEPS {
             let mut supplying = vec![0.0; chances.len()];
@@ -82,10 +85,13 @@ impl<'a> Chain<'a> {
                 let claims = self.claims(&[resource], None, &[]);
                 share_out(&mut supplying, PASSED_ON * share * demand, &claims);
             }
-            chances.iter_mut().zip(&supplying).for_each(|(chance, &more)| raise(chance, more));
+            chances
+                .iter_mut()
+                .zip(&supplying)
+                .for_each(|(chance, &more)| raise(chance, trust * more));
             wanted = supplying;
         }
-        self.add_entry_points(chances, share);
+        self.add_entry_points(chances, trust * share);
     }
 
     /// A name must be searched for, and "my" may need the caller's id, whatever else was found.

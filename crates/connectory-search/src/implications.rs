@@ -37,10 +37,14 @@ static IMPLIED: LazyLock<HashMap<String, Vec<(&str, f32)>>> = LazyLock::new(|| {
     implied
 });
 
-/// The likeliest steps that folded `query` implies, each with its chance.
-pub(crate) fn implied_steps(query: &str) -> Vec<(&'static str, f32)> {
+/// The likeliest steps that folded `query` implies, each with its chance. A word that `names_operation`
+/// is no cue, since its tools are found by the word itself and the guesses would crowd them out.
+pub(crate) fn implied_steps(
+    query: &str,
+    names_operation: impl Fn(&str) -> bool,
+) -> Vec<(&'static str, f32)> {
     let mut chances = BTreeMap::<&str, f32>::new();
-    for cue in cues(query) {
+    for cue in cues(query).into_iter().filter(|cue| !names_operation(cue)) {
         for (step, sureness) in IMPLIED.get(&cue).into_iter().flatten() {
             raise(chances.entry(step).or_default(), *sureness);
         }

@@ -32,6 +32,8 @@ const TELLING_FIELD: usize = 8;
 
 pub(crate) struct Links {
     pub(crate) tools: Vec<Linked>,
+    /// Without paths, the links are guesses from the names of arguments.
+    pub(crate) has_paths: bool,
     /// By resource: tools, and how surely each yields it.
     pub(crate) suppliers: HashMap<Term, Vec<(usize, f32)>>,
 }
@@ -104,7 +106,7 @@ impl Links {
             suppliers.truncate(SUPPLIERS);
             suppliers.sort_by_key(|&(tool, _)| tool);
         }
-        Self { tools, suppliers }
+        Self { tools, suppliers, has_paths: outlines.iter().any(|outline| outline.manner.has_path) }
     }
 }
 

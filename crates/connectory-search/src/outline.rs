@@ -29,6 +29,8 @@ pub(crate) struct Outline<'a> {
     pub(crate) name: Vec<Term>,
     pub(crate) tags: Vec<Term>,
     pub(crate) description: Vec<Term>,
+    /// The first sentence of its description, where there is no path to say what it does.
+    pub(crate) summary: Vec<Term>,
     /// The rest of its description and those of its arguments, where there is no path or reply.
     pub(crate) details: Vec<Term>,
     pub(crate) route: Route<'a>,
@@ -94,8 +96,7 @@ impl<'a> Outline<'a> {
     pub(crate) fn new(text: &ToolText<'a>, vocabulary: &mut Vocabulary) -> Self {
         let ToolText { action, tool, hints, .. } = *text;
         let name = vocabulary.terms(action);
-        let first_sentence = tool.title.split(". ").next().unwrap_or_default();
-        let mut title = vocabulary.terms(first_sentence);
+        let mut title = vocabulary.terms(first_sentence(&tool.title));
         if hints.path.is_empty() || title.is_empty() {
             title.extend(&name);
         }
@@ -109,13 +110,15 @@ impl<'a> Outline<'a> {
             if manner.reads() { (REPLY_TYPES, REPLY_FIELDS) } else { Default::default() };
         let (types, fields) =
             (hints.reply_types.iter().take(types), hints.reply_fields.lines().take(fields));
-        let mut details = Vec::new();
+        let (mut summary, mut details) = (Vec::new(), Vec::new());
         if hints.path.is_empty() {
+            summary = vocabulary.prose(first_sentence(&tool.description), OPENING_BYTES);
             let rest = &tool.description[tool.description.floor_char_boundary(DESCRIPTION_BYTES)..];
             details = vocabulary.prose(rest, DETAILS_BYTES);
             details.extend(arguments.iter().flat_map(|argument| &argument.description));
         }
         Self {
+            summary,
             details,
             action,
             path: &hints.path,
@@ -229,6 +232,10 @@ impl<'a> ReplyField<'a> {
         let own = path.split_once('.').filter(|_| depth == 2).map_or(path, |(_, own)| own);
         Some(Self { parent, name, depth, terms: vocabulary.terms(own) })
     }
+}
+
+fn first_sentence(text: &str) -> &str {
+    text.trim_start().lines().next().and_then(|line| line.split(". ").next()).unwrap_or_default()
 }
 
 fn arguments(schema: &Value, vocabulary: &mut Vocabulary) -> Vec<Argument> {

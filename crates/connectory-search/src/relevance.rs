@@ -6,6 +6,7 @@
 use std::collections::{BTreeMap, HashMap};
 
 use crate::chance::{best, keep_highest, share_out};
+use crate::focus::Focus;
 use crate::outline::{Manner, Outline, Subject};
 use crate::request::{Clause, Request, Word};
 use crate::vocabulary::{Intent, Role, Term, Vocabulary};
@@ -18,13 +19,16 @@ const IN_TAG: f32 = 0.3;
 const IN_ARGUMENT: f32 = 0.2;
 const IN_REPLY: f32 = 0.3;
 const IN_NESTED_REPLY: f32 = 0.1;
-const IN_DETAILS: f32 = 0.1;
+const IN_SUMMARY: f32 = 0.3;
+const IN_DETAILS: f32 = 0.2;
 const USUAL_DESCRIPTION_TERMS: f32 = 12.0;
 /// The most that a word of everyday speech counts as rare.
 const EVERYDAY_RARITY: f32 = 0.25;
 const SATURATION: f32 = 0.5;
 /// How much of a heading its object makes up, however common a word it is.
 const OBJECT_SHARE: f32 = 0.35;
+/// A name without a path is a word or two, which a request often has by chance.
+const BARE_NAME: f32 = 0.4;
 
 // What a word of the request is worth, where it is not taken as it stands.
 const AS_SYNONYM: f32 = 0.7;
@@ -123,6 +127,9 @@ impl Relevance {
                     used.heading_share = (1.0 - OBJECT_SHARE) * *rarity
                         / totals[used.tool as usize]
                         + OBJECT_SHARE * f32::from(*object == Some(*term));
+                    if !manners[used.tool as usize].has_path {
+                        used.heading_share *= BARE_NAME;
+                    }
                 }
             }
         }
@@ -134,6 +141,7 @@ impl Relevance {
         &self,
         request: &Request,
         mut priors: Vec<f32>,
+        focus: &Focus,
         vocabulary: &Vocabulary,
     ) -> Reading {
         self.favour_headings(request.words(), vocabulary, &mut priors);
@@ -145,6 +153,7 @@ impl Relevance {
         let matches: BTreeMap<Term, Matches> =
             request.words().map(|word| (word.term, self.matches(word, vocabulary))).collect();
         let whole = self.total(matches.values());
+        focus.favour(matches.values().map(Vec::as_slice), &mut priors);
         let mut chances = vec![0.0; self.manners.len()];
         for clause in &request.clauses {
             // The clause's own words count in full, the others' in part.
@@ -322,6 +331,7 @@ fn weights(outline: &Outline, heading: &[Term], connections: &[Term]) -> BTreeMa
         (distinct(heading.iter().chain(connections)), IN_HEADING),
         (distinct(outline.name.iter().filter(|term| !heading.contains(term))), IN_NAME),
         (distinct(&outline.description), IN_DESCRIPTION * 2.0 / (1.0 + length)),
+        (distinct(outline.summary.iter().filter(|term| !heading.contains(term))), IN_SUMMARY),
         (distinct(details), IN_DETAILS),
         (distinct(&outline.tags), IN_TAG),
         (distinct(arguments), IN_ARGUMENT),

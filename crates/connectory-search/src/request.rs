@@ -19,6 +19,14 @@ const UNKNOWN_NAME: f32 = 1.0;
 const CAPITALISED_WORD: f32 = 0.6;
 const UNKNOWN_WORD: f32 = 0.3;
 
+/// The terms that a toolbox has a use of its own for.
+pub(crate) struct Names {
+    /// Of its connections' names, which are not things to look up.
+    pub(crate) connections: HashSet<Term>,
+    /// Of the titles and paths of its tools that have paths.
+    pub(crate) operations: HashSet<Term>,
+}
+
 #[derive(Default)]
 pub(crate) struct Request {
     pub(crate) clauses: Vec<Clause>,
@@ -62,13 +70,16 @@ enum Opening {
 }
 
 impl Request {
-    /// The names of `connections` are not things to look up.
-    pub(crate) fn read(query: &str, vocabulary: &Vocabulary, connections: &HashSet<Term>) -> Self {
-        let query = glossed(query, QUERY_BYTES);
-        let implied = implied_steps(&query).into_iter().filter_map(|(step, chance)| {
-            let clause = Self::as_said(step, vocabulary, connections).clauses.pop()?;
-            Some((clause, chance))
-        });
+    pub(crate) fn read(query: &str, vocabulary: &Vocabulary, names: &Names) -> Self {
+        let (query, connections) = (glossed(query, QUERY_BYTES), &names.connections);
+        let names_operation = |stem: &str| {
+            vocabulary.find_stem(stem).is_some_and(|term| names.operations.contains(&term))
+        };
+        let implied =
+            implied_steps(&query, names_operation).into_iter().filter_map(|(step, chance)| {
+                let clause = Self::as_said(step, vocabulary, connections).clauses.pop()?;
+                Some((clause, chance))
+            });
         Self { implied: implied.collect(), ..Self::as_said(&query, vocabulary, connections) }
     }
 
@@ -154,7 +165,12 @@ fn tokens<'a>(query: &'a str, vocabulary: &Vocabulary) -> Vec<Token<'a>> {
     let mut tokens = Vec::new();
     let mut quoted = false;
     let mut opens = Some(Opening::Sentence);
-    for chunk in query.split_whitespace() {
+    // Steps often come one to a line.
+    let chunks = query.lines().flat_map(|line| line.split_whitespace().enumerate());
+    for (place, chunk) in chunks {
+        if place == 0 && !quoted {
+            opens = Some(Opening::Sentence);
+        }
         let bare = chunk.trim_matches(|c: char| !c.is_ascii_alphanumeric());
         let after = &chunk[chunk.trim_end_matches(|c: char| !c.is_ascii_alphanumeric()).len()..];
         quoted |= chunk.starts_with(QUOTES);

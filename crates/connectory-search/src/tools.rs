@@ -11,11 +11,12 @@ use indexmap::IndexMap;
 
 use crate::chain::{Chain, prior};
 use crate::chance::best;
+use crate::focus::{Focus, add_unnamed_steps};
 use crate::links::Links;
 use crate::outline::Outline;
 use crate::relevance::{Reading, Relevance};
-use crate::request::{QUERY_BYTES, Request};
-use crate::vocabulary::{Term, Vocabulary};
+use crate::request::{Names, QUERY_BYTES, Request};
+use crate::vocabulary::Vocabulary;
 use crate::words::{folded, runs, squeezed};
 
 const FOLLOWED_APIS: usize = 4;
@@ -38,9 +39,10 @@ pub struct ToolIndex {
     vocabulary: Vocabulary,
     relevance: Relevance,
     apis: Vec<Api>,
+    focus: Focus,
     /// The words of each connection's name. Unlike terms, they keep numbers apart.
     connections: Vec<Vec<String>>,
-    connection_terms: HashSet<Term>,
+    terms: Names,
     /// By distinct tool.
     copies: Vec<Vec<Instance>>,
     /// The distinct tools with each name, operation id or title.
@@ -90,9 +92,16 @@ impl ToolIndex {
             copies.iter().flat_map(|copy| &places[copy.connection]).copied().collect()
         });
         let relevance = Relevance::new(outlines.iter().zip(homes), &vocabulary);
+        let with_paths = outlines.iter().filter(|outline| outline.manner.has_path);
+        let operations =
+            with_paths.flat_map(|outline| outline.title.iter().chain(&outline.route.terms));
         Self {
             connections: by_connection.keys().map(|name| spelled(name).collect()).collect(),
-            connection_terms: places.into_iter().flatten().collect(),
+            terms: Names {
+                connections: places.into_iter().flatten().collect(),
+                operations: operations.copied().collect(),
+            },
+            focus: Focus::new(apis.iter().map(|api| api.tools.clone())),
             names: names(&texts, &copies),
             vocabulary,
             relevance,
@@ -103,16 +112,17 @@ impl ToolIndex {
 
     /// The positions of at most `limit` tools: the best match, then the likeliest to be needed.
     pub fn search(&self, query: &str, limit: usize) -> Vec<usize> {
-        let request = Request::read(query, &self.vocabulary, &self.connection_terms);
+        let request = Request::read(query, &self.vocabulary, &self.terms);
         let named = self.named_connections(query);
         let linked = self.apis.iter().flat_map(|api| &api.links.tools);
         let priors = linked.zip(&self.copies).map(|(tool, copies)| {
             prior(tool, &request) + NAMED_CONNECTION * most_named(copies, &named)
         });
         let Reading { scores, mut chances } =
-            self.relevance.read(&request, priors.collect(), &self.vocabulary);
+            self.relevance.read(&request, priors.collect(), &self.focus, &self.vocabulary);
         let best_match = self.relevance.best_match(&request, &chances);
-        self.follow_chains(&request, &scores, &mut chances);
+        self.focus.narrow(&mut chances);
+        self.add_unsaid(&request, &scores, &mut chances);
         // No chance passes 1, so these come first.
         for &tool in self.names.get(&squeezed(query)).map_or(best_match.as_slice(), Vec::as_slice) {
             chances[tool] += 1.0;
@@ -130,19 +140,17 @@ impl ToolIndex {
         self.connections.iter().map(share).collect()
     }
 
-    fn follow_chains(&self, request: &Request, scores: &[f32], chances: &mut [f32]) {
-        let strengths: Vec<f32> =
-            self.apis.iter().map(|api| chances[api.tools.clone()].iter().sum()).collect();
-        let strongest = strengths.iter().copied().fold(0.0, f32::max);
-        // A request that is only a name matches no tool, and could be for any API's search.
-        let shares: Vec<_> = strengths
-            .iter()
-            .map(|strength| if strongest > 0.0 { strength / strongest } else { 1.0 })
-            .collect();
+    /// Raises the chances of the tools that the likely ones need beside them.
+    fn add_unsaid(&self, request: &Request, scores: &[f32], chances: &mut [f32]) {
+        let shares = self.focus.shares(chances);
         for at in best(&shares, FOLLOWED_APIS) {
             let Api { tools, links } = &self.apis[at];
-            Chain::new(links, request, &scores[tools.clone()], &self.vocabulary)
-                .follow(&mut chances[tools.clone()], shares[at]);
+            let (scores, chances) = (&scores[tools.clone()], &mut chances[tools.clone()]);
+            let strength = chances.iter().sum();
+            Chain::new(links, request, scores, &self.vocabulary).follow(chances, shares[at]);
+            if !links.has_paths {
+                add_unnamed_steps(chances, scores, strength);
+            }
         }
     }
 

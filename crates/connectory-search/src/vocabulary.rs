@@ -6,7 +6,7 @@ use std::sync::LazyLock;
 use rust_stemmers::{Algorithm, Stemmer};
 
 use crate::glossary::glossed;
-use crate::words::{NAME_BYTES, parts, runs};
+use crate::words::{NAME_BYTES, parts, parts_and_whole, runs};
 
 /// One group of words that may stand for each other on each line.
 const THESAURUS: &str = include_str!("thesaurus.txt");
@@ -46,21 +46,26 @@ const IRREGULAR: [(&str, &str); 9] = [
     ("username", "user"),
 ];
 
+/// Words that the stemmer would join to another: a product, a market, an account.
+const UNSTEMMED: [&str; 3] = ["production", "marketing", "accountant"];
+
 const ROLES: [(Role, &str); 11] = [
     (Role::Everyday, EVERYDAY),
     (
         Role::Verb(Intent::Read),
         "get show display view see fetch retrieve read give tell list search find lookup where \
-         check download recommend count describe",
+         check download recommend count describe look inspect browse query locate extract analyze \
+         analyse",
     ),
     (
         Role::Verb(Intent::Create),
-        "create make add append insert put post send new register save attach upload open publish",
+        "create make add append insert put post send new register save attach upload open publish \
+         write generate upsert submit draft",
     ),
     (
         Role::Verb(Intent::Update),
         "update change edit modify set rename adjust make put mark open turn switch close enable \
-         disable patch replace",
+         disable patch replace write upsert",
     ),
     (
         Role::Verb(Intent::Delete),
@@ -167,13 +172,16 @@ impl Vocabulary {
     /// The terms of the start of some sentences, where `OneDrive` is also one word.
     pub(crate) fn prose(&mut self, text: &str, bytes: usize) -> Vec<Term> {
         let text = glossed(text, bytes);
-        let words = runs(&text)
-            .flat_map(|run| parts(run).filter(|part| part.len() < run.len()).chain([run]));
+        let words = runs(&text).flat_map(parts_and_whole);
         words.filter_map(|word| self.learn(word)).collect()
     }
 
     pub(crate) fn find(&self, word: &str) -> Option<Term> {
-        self.stems.get(stem(word)?.as_str()).copied()
+        self.find_stem(&stem(word)?)
+    }
+
+    pub(crate) fn find_stem(&self, stem: &str) -> Option<Term> {
+        self.stems.get(stem).copied()
     }
 
     pub(crate) fn plays(&self, term: Term, role: Role) -> bool {
@@ -230,6 +238,9 @@ pub(crate) fn stem(word: &str) -> Option<String> {
         return None;
     }
     let word = word.to_ascii_lowercase();
+    if UNSTEMMED.contains(&&*word) {
+        return Some(word);
+    }
     let regular = IRREGULAR.iter().find(|(form, _)| *form == word).map_or(&*word, |(_, base)| base);
     Some(Stemmer::create(Algorithm::English).stem(regular).into_owned())
 }

@@ -29,6 +29,13 @@ pub(crate) fn parts(mut run: &str) -> impl Iterator<Item = &str> {
     })
 }
 
+/// For prose, in which `OneDrive` is two words and also one.
+pub(crate) fn parts_and_whole(run: &str) -> impl Iterator<Item = &str> {
+    let is_plain = run.bytes().skip(1).all(|byte| byte.is_ascii_lowercase())
+        && run.starts_with(|first: char| first.is_ascii_alphabetic());
+    parts(if is_plain { "" } else { run }).filter(|part| part.len() < run.len()).chain([run])
+}
+
 fn starts_part(run: &[u8], at: usize) -> bool {
     let (before, here) = (run[at - 1], run[at]);
     // The `s` of `IDs` is a plural, not the start of `Ds`.

@@ -3,6 +3,7 @@
 mod baseline;
 mod catalog;
 mod properties;
+mod recall;
 mod scores;
 mod toolbox;
 mod tools;

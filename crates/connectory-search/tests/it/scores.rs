@@ -2,12 +2,12 @@
 
 use std::fs::File;
 use std::io::Read;
-use std::path::{Path, PathBuf};
 
 use serde_json::Value;
 
 use crate::baseline::Bm25;
-use crate::toolbox::{Toolbox, lines};
+use crate::recall::{Form, Scorer};
+use crate::toolbox::{Toolbox, data, in_crate, lines};
 
 struct Labelled {
     query: String,
@@ -47,12 +47,8 @@ impl Score {
     }
 }
 
-fn in_crate(path: &str) -> PathBuf {
-    Path::new(env!("CARGO_MANIFEST_DIR")).join(path)
-}
-
 fn requests(set: &str) -> Vec<Labelled> {
-    let text = std::fs::read_to_string(in_crate(&format!("tests/data/{set}.requests"))).unwrap();
+    let text = data(&format!("{set}.requests"));
     let labelled = lines(&text).map(|line| line.split_once(" => ").unwrap());
     labelled
         .map(|(query, needs)| Labelled {
@@ -102,6 +98,14 @@ fn cinema_requests_find_their_tools() {
 }
 
 #[test]
+fn requests_find_their_tools_among_the_built_in_services() {
+    let toolbox = Toolbox::built_in();
+    let scorer = Scorer::new(&toolbox);
+    assert!(scorer.score_file("built-in", Form::OwnWords) >= 50.0);
+    assert!(scorer.score_file("built-in", Form::Steps) >= 90.0);
+}
+
+#[test]
 #[ignore = "needs ../shared"]
 fn spotify_requests_find_their_tools() {
     let (toolbox, requests) = spotify();
@@ -131,7 +135,7 @@ fn gitea_requests_find_their_tools() {
 #[ignore = "needs ../shared"]
 fn vendors_requests_find_their_tools_alone_and_in_one_toolbox() {
     let mut sets = vec![];
-    for (name, least) in [("slack", 11), ("box", 12), ("github", 17), ("stripe", 18)] {
+    for (name, least) in [("slack", 11), ("box", 12), ("github", 18), ("stripe", 20)] {
         let (toolbox, requests) = (vendor(name), requests(name));
         score(name, &toolbox, &requests).reaches(least);
         sets.push((toolbox, requests));
@@ -139,7 +143,7 @@ fn vendors_requests_find_their_tools_alone_and_in_one_toolbox() {
     sets.extend([spotify(), (Toolbox::cinema(), requests("cinema-held-out"))]);
     let (toolboxes, requests): (Vec<_>, Vec<_>) = sets.into_iter().unzip();
     let requests: Vec<_> = requests.into_iter().flatten().collect();
-    score("six APIs", &toolboxes.into_iter().collect(), &requests).reaches(115);
+    score("six APIs", &toolboxes.into_iter().collect(), &requests).reaches(125);
 }
 
 #[test]

@@ -1,6 +1,7 @@
 //! The tools that the tests search.
 
 use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
 
 use connectory_openapi::{Definition, Source};
 use connectory_search::{ToolIndex, ToolText};
@@ -65,6 +66,20 @@ impl Toolbox {
         Self(entries.collect())
     }
 
+    /// The built-in services that have an OpenAPI definition.
+    pub(crate) fn built_in() -> Self {
+        let folder = std::fs::read_dir(in_crate("../connectory-namespace/connectors")).unwrap();
+        let mut files = Vec::from_iter(folder.map(|file| file.unwrap().path()));
+        files.sort();
+        let service = |file: &PathBuf| {
+            let bytes = std::fs::read(file).unwrap();
+            let definition = connectory_document::read("service.yaml", &bytes).unwrap();
+            let name = file.file_stem()?.to_str()?;
+            definition.get("openapi").is_some().then(|| Self::compile(name, definition))
+        };
+        files.iter().filter_map(service).collect()
+    }
+
     /// The invented film catalog, from its table of operations.
     pub(crate) fn cinema() -> Self {
         let paths: Map<_, _> = lines(include_str!("../data/cinema.operations")).map(path).collect();
@@ -104,6 +119,14 @@ impl FromIterator<Self> for Toolbox {
     fn from_iter<I: IntoIterator<Item = Self>>(parts: I) -> Self {
         Self(parts.into_iter().flat_map(|part| part.0).collect())
     }
+}
+
+pub(crate) fn in_crate(path: &str) -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR")).join(path)
+}
+
+pub(crate) fn data(name: &str) -> String {
+    std::fs::read_to_string(in_crate("tests/data").join(name)).unwrap()
 }
 
 /// The lines of a data file, without its comments.

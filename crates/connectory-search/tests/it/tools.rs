@@ -54,6 +54,32 @@ fn each_clause_gets_its_tool() {
 }
 
 #[test]
+fn steps_may_come_one_to_a_line() {
+    let steps = ["Create a ticket", "Delete a ticket", "Get the forecast"];
+    let as_sentences = actions(&tracker(), &steps.join(". "), 10);
+    assert_eq!(actions(&tracker(), &format!("- {}", steps.join("\r\n- ")), 10), as_sentences);
+}
+
+#[test]
+fn a_word_leads_to_the_api_that_the_other_words_fit() {
+    let api = |name: &str, tools: [&str; 2]| {
+        Toolbox(tools.map(|tool| Entry::remote(tool, "", &[])).into()).renamed(name)
+    };
+    let apis = [
+        api("vault", ["move_entry", "list_passwords"]),
+        api("board", ["move_card", "list_sprints"]),
+    ];
+    let toolbox: Toolbox = apis.into_iter().collect();
+    for (query, wanted) in [
+        ("list the passwords, and move one", "move_entry"),
+        ("list the sprints, and move one", "move_card"),
+    ] {
+        let found = actions(&toolbox, query, 10);
+        assert_eq!(found.iter().find(|action| action.starts_with("move")).unwrap(), wanted);
+    }
+}
+
+#[test]
 fn a_lookup_that_the_definition_names_is_followed() {
     let mut toolbox = tracker();
     assert_eq!(actions(&toolbox, "forecast", 10), ["get_weather"]);
