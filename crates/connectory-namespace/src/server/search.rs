@@ -18,7 +18,7 @@ static SEARCH_SCHEMA: LazyLock<Schema> = LazyLock::new(|| {
     let query = json!({
         "type": "string",
         "maxLength": 2000,
-        "description": "The whole task in plain words, such as the user's own request.",
+        "description": "The whole task, as the steps that you expect to take, in plain words.",
     });
     let limit = json!({
         "type": "integer",
