@@ -1,6 +1,6 @@
 //! Where a database is, and how the way there is protected.
 
-use connectory_toolkit::{Origin, unknown};
+use connectory_toolkit::{Origin, Protection, unknown};
 use percent_encoding::percent_decode_str;
 use url::Url;
 
@@ -25,6 +25,18 @@ const SSL_MODES: [(&str, SslMode); 6] = [
     ("verify-ca", SslMode::VerifyCa),
     ("verify-full", SslMode::VerifyFull),
 ];
+
+impl From<SslMode> for Protection {
+    fn from(mode: SslMode) -> Self {
+        match mode {
+            SslMode::Disable | SslMode::Allow => Self::Unencrypted,
+            SslMode::Prefer => Self::EncryptedIfOffered,
+            SslMode::Require => Self::Encrypted,
+            SslMode::VerifyCa => Self::AuthorityVerified,
+            SslMode::VerifyFull => Self::Full,
+        }
+    }
+}
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(crate) struct Address {

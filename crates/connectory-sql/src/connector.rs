@@ -7,7 +7,7 @@ use std::time::Duration;
 use connectory_toolkit::{
     Action, ActionOptions, ActionSummary, AddressPrompt, Arguments, AuthKind, AuthScheme, Binding,
     BoundConnector, Capabilities, ConnectionState, Connector, ConnectorError, Field, Hints, Origin,
-    Probe, Statement, StoredConnector, Tool,
+    Probe, Protection, Statement, StoredConnector, Tool,
 };
 
 use crate::actions::{
@@ -79,6 +79,10 @@ impl Connector for Sql {
 
     fn tool(&self, action: &str) -> Result<Tool, ConnectorError> {
         Ok(BuiltIn::named(action).map_err(ConnectorError::invalid)?.tool(self.engine.facts()))
+    }
+
+    fn protection(&self, base_url: &str) -> Protection {
+        Address::parse(self.engine, base_url).map(|it| it.ssl_mode.into()).unwrap_or_default()
     }
 
     fn stored(&self) -> StoredConnector {

@@ -14,7 +14,7 @@ use utoipa::ToSchema;
 
 use crate::{
     Action, ActionOptions, ActionSummary, Arguments, AuthScheme, Binding, ConnectionState,
-    Discovery, OauthProvider, Origin, ParameterOutline, Tool, Trigger,
+    Discovery, OauthProvider, Origin, ParameterOutline, Protection, Tool, Trigger,
 };
 
 pub trait Connector: Send + Sync {
@@ -59,6 +59,11 @@ pub trait Connector: Send + Sync {
     /// Whether [`ActionOptions::slashes`] means anything to it.
     fn has_path_arguments(&self) -> bool {
         false
+    }
+
+    /// For a connector whose `base_url` can ask for less than its scheme gives.
+    fn protection(&self, _base_url: &str) -> Protection {
+        Protection::Full
     }
 
     /// All that it takes to load the connector again.

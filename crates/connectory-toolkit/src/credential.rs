@@ -1,5 +1,6 @@
 //! Secrets on their way to an upstream, and where they come from.
 
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use async_trait::async_trait;
@@ -43,6 +44,11 @@ impl Credential {
         self.secrets.retain(|(existing, _)| existing != name);
         self.secrets.push((name.to_owned(), secret.into()));
         self
+    }
+
+    #[must_use]
+    pub fn with_all(self, secrets: &BTreeMap<String, String>) -> Self {
+        secrets.iter().fold(self, |all, (name, secret)| all.with(name, secret.as_str()))
     }
 
     pub fn expose(&self, name: &str) -> Option<&str> {

@@ -184,8 +184,7 @@ impl Inquiry<'_> {
                     .await;
             }
         };
-        let hidden =
-            secrets.iter().fold(credential.clone(), |all, (name, it)| all.with(name, &**it));
+        let hidden = credential.clone().with_all(&secrets);
         let (mask, origins) = (Mask::new(&hidden), Vec::from_iter(unselected.trust.origins));
         let (transport, credential) = (namespace.egress.to(&origins), Arc::new(credential));
         let amending = Amendments { headers, address: None }.over(&transport);

@@ -190,7 +190,7 @@ impl Inputs {
         }
         let id = previous.as_ref().map_or_else(token::new_id, |row| row.id.clone());
         let same = previous.clone().filter(|row| row.connector == document.connector);
-        let same = Previous::open(same, namespace).await?;
+        let same = Previous::open(same, &*connector, namespace).await?;
 
         let header_secrets = HeaderSecrets::take_from(&mut document);
         let mut registered_secret = None;
@@ -263,10 +263,16 @@ impl Inputs {
 }
 
 impl Previous {
-    async fn open(row: Option<Row>, namespace: &Namespace) -> Result<Option<Self>> {
+    async fn open(
+        row: Option<Row>,
+        connector: &dyn Connector,
+        namespace: &Namespace,
+    ) -> Result<Option<Self>> {
         let Some(row) = row else { return Ok(None) };
         let sealed = row.open(&namespace.vault).await?;
-        Ok(Some(Self { document: row.document()?, trust: from_json(&row.trust)?, sealed, row }))
+        let document = row.document()?;
+        let trust = Trust::restore(&row.trust, connector, &document)?;
+        Ok(Some(Self { row, document, trust, sealed }))
     }
 }
 

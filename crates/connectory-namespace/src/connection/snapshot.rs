@@ -117,7 +117,7 @@ impl Compiled {
         check_limit("max_concurrent_calls", document.max_concurrent_calls, &CONCURRENT_CALLS)?;
         let binding = auth::binding(connector, document)?;
         let bound = connector.bind(&binding, &runtime.state)?;
-        let mut trust = trust_of(&*bound, document)?;
+        let mut trust = trust_of(connector, &*bound, document)?;
         let knows_its_actions = knows_its_actions(connector);
 
         let rules = ConnectionRules::parse(document)?;
@@ -178,11 +178,7 @@ impl Compiled {
         };
         let client_secret = client.as_ref().and_then(|client| client.secret.as_deref());
         let hidden = Credential::default().with("client_secret", client_secret.unwrap_or_default());
-        let hidden = sealed
-            .secrets
-            .iter()
-            .chain(&sealed.header_secrets)
-            .fold(hidden, |all, (name, it)| all.with(name, &**it));
+        let hidden = hidden.with_all(&sealed.secrets).with_all(&sealed.header_secrets);
         let stopped = if document.disabled {
             Some(format!(
                 "The connection `{}` is disabled. A manager can enable it.",

@@ -2,13 +2,16 @@
 
 use std::collections::BTreeSet;
 
-use connectory_toolkit::is_loopback;
-use connectory_toolkit::{AuthKind, BoundConnector, GrantAddress, OauthProvider, Origin};
+use connectory_toolkit::{
+    AuthKind, BoundConnector, Connector, GrantAddress, OauthProvider, Origin, Protection,
+    is_loopback,
+};
 use serde::{Deserialize, Serialize};
 use url::Url;
 
 use super::ConnectionDocument;
 use crate::oauth_client::{Endpoints, permitted_origins};
+use crate::store::from_json;
 use crate::{Error, Result};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -21,13 +24,27 @@ pub(crate) struct Trust {
     client_id: Option<String>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub(crate) grant_address: Option<GrantAddress>,
+    /// Not stored, since it follows from the document.
+    #[serde(skip)]
+    pub(crate) protection: Protection,
 }
 
 impl Trust {
+    /// That of a saved connection, whose connector need not fit its document any more.
+    pub(super) fn restore(
+        stored: &str,
+        connector: &dyn Connector,
+        document: &ConnectionDocument,
+    ) -> Result<Self> {
+        Ok(Self { protection: protection(connector, document), ..from_json(stored)? })
+    }
+
     /// Whether the secrets that were given under `self` may be used under `new`.
     pub(crate) fn carries_over_to(&self, new: &Self) -> bool {
         new.origins.is_subset(&self.origins)
-            && *new == Self { origins: new.origins.clone(), ..self.clone() }
+            && new.protection >= self.protection
+            && *new
+                == Self { origins: new.origins.clone(), protection: new.protection, ..self.clone() }
     }
 
     /// Whether a grant's tokens may be sent to `url`.
@@ -42,7 +59,11 @@ impl Trust {
     }
 }
 
-pub(crate) fn trust_of(bound: &dyn BoundConnector, document: &ConnectionDocument) -> Result<Trust> {
+pub(crate) fn trust_of(
+    connector: &dyn Connector,
+    bound: &dyn BoundConnector,
+    document: &ConnectionDocument,
+) -> Result<Trust> {
     let kind = document.auth_kind();
     let declared = bound.oauth().cloned().unwrap_or_default();
     if let Some(missing) = bound.missing_oauth_setting()
@@ -60,12 +81,17 @@ pub(crate) fn trust_of(bound: &dyn BoundConnector, document: &ConnectionDocument
     Ok(Trust {
         origins,
         grant_address,
+        protection: protection(connector, document),
         endpoints: kind.is_oauth().then(|| endpoints(&declared, document)).transpose()?,
         kind,
         per_user: document.is_per_user(),
         scheme: document.auth.scheme.clone(),
         client_id: document.auth.client_id.as_ref().map(|id| id.0.clone()),
     })
+}
+
+fn protection(connector: &dyn Connector, document: &ConnectionDocument) -> Protection {
+    document.base_url.as_deref().map(|url| connector.protection(url)).unwrap_or_default()
 }
 
 fn endpoints(declared: &OauthProvider, document: &ConnectionDocument) -> Result<Endpoints> {

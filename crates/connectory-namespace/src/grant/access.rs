@@ -157,8 +157,7 @@ impl Access<'_> {
         if self.snapshot.secrets.is_empty() {
             return grant.credential.clone();
         }
-        let own = Credential::clone(&grant.credential);
-        Arc::new(self.snapshot.secrets.iter().fold(own, |all, (name, it)| all.with(name, &**it)))
+        Arc::new(Credential::clone(&grant.credential).with_all(&self.snapshot.secrets))
     }
 }
 

@@ -67,8 +67,7 @@ impl Secrets {
     }
 
     pub(crate) fn credential(&self) -> Credential {
-        let values = self.values.iter();
-        values.fold(Credential::default(), |all, (name, secret)| all.with(name, secret.as_str()))
+        Credential::default().with_all(&self.values)
     }
 
     pub(super) fn mask(&self) -> Mask {

@@ -181,8 +181,8 @@ impl Edit<'_> {
         let definition = namespace.definition(self.db(), &digest).await?;
         let connection = document.as_connection(connector);
         let binding = binding(&*definition, &connection)?;
-        let trust =
-            trust_of(&*definition.bind(&binding, &ConnectionState::default())?, &connection)?;
+        let state = ConnectionState::default();
+        let trust = trust_of(&*definition, &*definition.bind(&binding, &state)?, &connection)?;
         let stored = StoredOauthApp::load(self.db(), connector).await?;
         let stored = StoredOauthApp::open(stored, &namespace.vault).await?;
         let app = document.app(connector, trust, stored.as_ref())?;

@@ -299,7 +299,7 @@ impl Provider {
         let sent = Credential::default()
             .with("client_secret", client.secret.as_deref().unwrap_or_default())
             .with("grant", presented);
-        Mask::new(&self.secrets.iter().fold(sent, |sent, (name, it)| sent.with(name, it.as_str())))
+        Mask::new(&sent.with_all(&self.secrets))
     }
 }
 

@@ -4,7 +4,7 @@ use connectory_namespace::{
     Backend, DEFAULT_PROJECT, Deleting, EndUserStep, Error, NewConsentLink, Role, ServerName,
     document,
 };
-use connectory_testbed::eventually;
+use connectory_testbed::{Recorder, eventually};
 use connectory_toolkit::ErrorCode;
 use serde_json::{Value, json};
 
@@ -180,4 +180,23 @@ async fn only_an_accounts_link_is_remembered_long_after_it_has_expired() {
 
     eventually(async || namespace.rows_in("consent_links").await == 1).await;
     namespace.renew_consent_link(&alice.person, link_id(&refusal)).await.unwrap();
+}
+
+#[tokio::test]
+async fn a_grant_that_cannot_be_read_can_still_be_revoked() {
+    let (namespace, provider) = (Harness::open().await, Recorder::start().await);
+    let url = provider.url();
+    let mut connection = keyed(true);
+    connection["auth"] = json!({
+        "kind": "oauth2", "client_id": "id", "authorize_url": url, "token_url": url, "revocation_url": url,
+    });
+    namespace.connect("toy", connection).await;
+    let shop = namespace.app("shop").await;
+    let grant = document::parse(json!({"access_token": "ten-letter"})).unwrap();
+    namespace.import_grant(&shop, ("17", "toy"), grant).await.unwrap();
+    namespace.sql("UPDATE grants SET sealed = substr(sealed, 1, 20)").await;
+
+    namespace.revoke_end_user_grant(&shop, "17", "toy").await.unwrap();
+
+    assert_eq!(namespace.rows_in("grants").await, 0);
 }

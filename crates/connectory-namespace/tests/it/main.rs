@@ -7,6 +7,7 @@ mod files;
 mod grants;
 mod harness;
 mod kinds;
+mod projects;
 mod servers;
 mod source;
 

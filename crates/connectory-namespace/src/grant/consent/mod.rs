@@ -37,6 +37,8 @@ pub struct ConsentRequest {
     pub scopes: Vec<String>,
     /// Where the credential, and the data of each call, will be sent.
     pub origins: Vec<Origin>,
+    /// What is unsafe about the way there.
+    pub caution: Option<&'static str>,
     /// The OAuth provider's.
     pub provider_origin: Option<Origin>,
     /// What the person types.
@@ -77,6 +79,7 @@ impl OpenLink {
             is_shared: !snapshot.trust.per_user,
             scopes: provider.map(Provider::requested_scopes).unwrap_or_default(),
             origins: snapshot.origins.clone(),
+            caution: snapshot.trust.protection.caution(),
             provider_origin: provider.and_then(|it| it.endpoints.origins().next()),
             fields: snapshot.grant_fields.clone(),
             terms: snapshot.identity.trust_id.to_string(),

@@ -34,6 +34,38 @@ async fn a_mistake_in_a_database_connection_is_refused_with_its_remedy() {
 }
 
 #[tokio::test]
+async fn a_login_is_kept_only_while_the_way_to_its_database_is_no_weaker() {
+    let server = start().await;
+    let document = |option: &str| {
+        let url = format!("postgres://127.0.0.1/shop{option}");
+        json!({"connector": "postgres", "base_url": url, "actions": ["query"]})
+    };
+    let mut with_login = document("?sslmode=require");
+    with_login["secrets"] = json!({"username": "shop", "password": "a-password"});
+    server.create_connection("shop", with_login.clone()).await;
+    for (from, to, is_kept) in [
+        ("?sslmode=disable", "?sslmode=disable", true),
+        ("?sslmode=disable", "?sslmode=require", true),
+        ("?sslmode=verify-full", "", true),
+        ("", "?sslmode=verify-ca", false),
+        ("?sslmode=verify-ca", "?sslmode=require", false),
+        ("?sslmode=require", "?sslmode=prefer", false),
+        ("?sslmode=prefer", "?sslmode=allow", false),
+        ("", "?sslmode=disable", false),
+    ] {
+        with_login["base_url"] = document(from)["base_url"].take();
+        server.update_connection("shop", with_login.clone()).await;
+        let shown = server.update_connection("shop", document(to)).await.shown;
+        assert_eq!(shown["has_credential"], is_kept, "{from} to {to}");
+    }
+
+    let link = server.cli(["connection", "consent", "shop"]).await.unwrap();
+    let browser = server.person("admin").await.browser().await;
+    let page = browser.open(link["url"].as_str().unwrap()).await;
+    assert!(page.text().contains("may travel there unencrypted"), "{}", page.text());
+}
+
+#[tokio::test]
 #[ignore = "needs PostgreSQL"]
 async fn a_database_is_reached_through_egress_with_verified_tls_and_no_ambient_login() {
     let shop = shop(Engine::Postgres).await;
