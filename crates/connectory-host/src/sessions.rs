@@ -1,7 +1,7 @@
 //! The sessions that are open, within the limit on processes.
 
 use std::collections::HashMap;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
@@ -114,7 +114,9 @@ fn is_secret(name: &str, value: &str) -> bool {
     const LOOKALIKES: [&str; 3] = ["AUTHOR_", "MAX_TOKENS", "_PATH"];
     const SETTINGS: [&str; 5] = ["_ENABLED", "_LIMIT", "_METHOD", "_MODE", "_TYPE"];
     let name = LOOKALIKES.iter().fold(name.to_ascii_uppercase(), |name, it| name.replace(it, ""));
-    let is_setting = SETTINGS.iter().any(|end| name.ends_with(end)) || value.starts_with('/');
+    // A key in base64 may begin with a slash too.
+    let is_path = value.starts_with('/') && Path::new(value).exists();
+    let is_setting = SETTINGS.iter().any(|end| name.ends_with(end)) || is_path;
     let has_password = value.split_once("://").is_some_and(|(_, rest)| rest.contains('@'));
     has_password || (WORDS.iter().any(|word| name.contains(word)) && !is_setting)
 }

@@ -68,7 +68,11 @@ pub(crate) fn run(options: &Options, data_dir: Option<&DataDir>) -> Result<()> {
         &Vec::from_iter(secret.into_iter().flatten()),
     )?;
 
-    tracing_subscriber::fmt().with_writer(std::io::stderr).with_target(false).init();
+    tracing_subscriber::fmt()
+        .with_writer(std::io::stderr)
+        .with_target(false)
+        .with_ansi(false)
+        .init();
     // Programs end with the thread that started them, so there is only the one.
     tokio::runtime::Builder::new_current_thread().enable_all().build()?.block_on(async {
         let stop = stop_signal()?;

@@ -41,7 +41,8 @@ async fn a_program_reaches_only_its_own_paths_and_home() {
 #[tokio::test]
 async fn an_entrys_own_secrets_are_masked_in_replies_and_its_other_variables_are_not() {
     let env = json!({
-        "API_TOKEN": "a-shared-token",
+        "API_TOKEN": "/aSharedToken",
+        "KEY_FOLDER": "/usr/share",
         "AUTH_TYPE": "bearer",
         "GIT_AUTHOR_NAME": "release-bot",
         "MAX_TOKENS": 100_000,
@@ -49,8 +50,11 @@ async fn an_entrys_own_secrets_are_masked_in_replies_and_its_other_variables_are
     // The other fields are some client's own.
     let entry = program(json!({"env": env, "watchPaths": [], "networkTimeout": 5}));
     let host = Hosted::start(json!({ "own": entry }), &[]).await;
-    let script = "echo $API_TOKEN $AUTH_TYPE $GIT_AUTHOR_NAME $MAX_TOKENS";
-    assert_eq!(run(&host.agent("own").await, script).await, "REDACTED bearer release-bot 100000");
+    let script = "echo $API_TOKEN $KEY_FOLDER $AUTH_TYPE $GIT_AUTHOR_NAME $MAX_TOKENS";
+    assert_eq!(
+        run(&host.agent("own").await, script).await,
+        "REDACTED /usr/share bearer release-bot 100000"
+    );
 }
 
 #[tokio::test]
