@@ -13,6 +13,7 @@ use crate::{Namespace, Person, Result};
 
 /// No call takes this long, so the replica that sent it has stopped.
 const ANSWERED_WITHIN: Duration = Duration::from_secs(600);
+const DISOWNED_AT_ONCE: i64 = 500;
 
 pub(crate) async fn void_for_connection(db: &mut Db, connection_id: &str) -> Result<()> {
     void(db, "connection_id = $2", &[connection_id]).await
@@ -36,10 +37,8 @@ pub(crate) async fn void_for_member(db: &mut Db, project: &str, user: &str) -> R
 
 pub(crate) async fn void_for_user(db: &mut Db, user: &str) -> Result<()> {
     void(db, "user_name = $2", &[user]).await?;
-    // A later user of the same name has made none of these calls, and given none of these approvals.
-    let disown = "UPDATE approvals SET user_name = '(removed) ' || user_name, fingerprint = id
-                  WHERE user_name = $1";
-    sqlx::query(disown).bind(user).execute(&mut *db).await?;
+    disown_newest(db, user, clock::now()).await?;
+    // A later user of the same name has given none of these.
     let given = sqlx::query_scalar(
         "SELECT id FROM standing_approvals WHERE expires_at > $1 AND approved_by = $2",
     );
@@ -48,6 +47,18 @@ pub(crate) async fn void_for_user(db: &mut Db, user: &str) -> Result<()> {
         super::standing::end(db, &id).await?;
     }
     Ok(())
+}
+
+/// Takes some of the calls up to `until` from a removed user, so that a later one of the same name
+/// does not see them. Says whether there were any.
+async fn disown_newest(db: &mut Db, user: &str, until: i64) -> Result<bool> {
+    let disown = sqlx::query(
+        "UPDATE approvals SET user_name = '(removed) ' || user_name, fingerprint = id
+         WHERE serial IN (SELECT serial FROM approvals WHERE user_name = $1 AND created_at <= $2
+                          ORDER BY serial DESC LIMIT $3)",
+    );
+    let disowned = disown.bind(user).bind(until).bind(DISOWNED_AT_ONCE).execute(db).await?;
+    Ok(disowned.rows_affected() > 0)
 }
 
 /// In `condition`, a `||` keeps the planner off an index of the whole history. Each open state has
@@ -99,6 +110,17 @@ pub(crate) async fn forget_project(db: &mut Db, project: &str) -> Result<()> {
 }
 
 impl Namespace {
+    /// The rest of what [`void_for_user`] began, in commits so short that no write waits long.
+    pub(crate) async fn disown_approvals(&self, user: &str, until: i64) -> Result<()> {
+        loop {
+            let mut tx = self.store.begin().await?;
+            if !disown_newest(&mut tx, user, until).await? {
+                return Ok(());
+            }
+            tx.commit().await?;
+        }
+    }
+
     pub(crate) async fn sweep_approvals(&self) -> Result<()> {
         self.store.sweep("rule_counts", "resets_at < $1", clock::now()).await?;
         self.complete_abandoned_calls().await?;

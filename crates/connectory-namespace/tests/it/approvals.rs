@@ -306,6 +306,16 @@ async fn a_removed_users_calls_stay_with_approvers_and_do_not_pass_to_a_namesake
     let id = asked.approval_id.unwrap();
     namespace.decide(&ann.person, &id, Decision::Deny, None).await.unwrap();
 
+    namespace
+        .sql(
+            "WITH RECURSIVE numbers (n) AS (SELECT 1 UNION ALL SELECT n + 1 FROM numbers WHERE n < 1200)
+             INSERT INTO approvals (id, project, connection_id, user_name, fingerprint, terms, state,
+                                    created_at, expires_at, call)
+             SELECT n, project, connection_id, user_name, n, terms, state, created_at, expires_at, call
+             FROM numbers, approvals",
+        )
+        .await;
+
     namespace.remove_user(&namespace.admin, "alice").await.unwrap();
     let namesake = namespace.user("alice", Role::Member).await;
 

@@ -99,9 +99,12 @@ impl Namespace {
         approval::void_for_user(edit.db(), name).await?;
         edit.changed(Change::User(name.to_owned()));
         edit.audit("", "user.remove", name).await?;
+        let (namespace, name, removed_at) = (self.clone(), name.to_owned(), clock::now());
         edit.commit().await?;
-        self.revoke_at_providers(person, grants).await;
-        Ok(())
+        let disowning = async move { namespace.disown_approvals(&name, removed_at).await };
+        let (disowned, ()) =
+            tokio::join!(self.detached(disowning), self.revoke_at_providers(person, grants));
+        disowned
     }
 
     pub async fn user(&self, person: &Person, name: &str) -> Result<User> {
