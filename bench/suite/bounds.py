@@ -42,9 +42,7 @@ SHAPES: dict[str, Callable[[], str]] = {
     "digits": lambda: _filled(_list("1", VALUES)),
     "empty objects": lambda: _filled(_list("{}", VALUES // 2)),
     "small objects": lambda: _filled(_list('{"a":1}', VALUES // 4)),
-    "keys": lambda: (
-        "{" + ",".join(f'"{n:074}":1' for n in range(VALUES // 2)) + "}"
-    ),
+    "keys": lambda: "{" + ",".join(f'"{n:074}":1' for n in range(VALUES // 2)) + "}",
     "nested arrays": lambda: _filled(_list("[" * 50 + "]" * 50, VALUES // 50)),
 }
 
@@ -80,8 +78,13 @@ def largest_calls(rig: Rig) -> None:
     for shape, value in SHAPES.items():
         body, times = _call(value()), []
         for connection in ("ungated", "gated"):
-            with _added(rig, f"{connection}-{shape.replace(' ', '-')}") as (server, added):
-                send = partial(_send, server, mcp_path(connection), server.agent_key(), body)
+            with _added(rig, f"{connection}-{shape.replace(' ', '-')}") as (
+                server,
+                added,
+            ):
+                send = partial(
+                    _send, server, mcp_path(connection), server.agent_key(), body
+                )
                 result = json.loads(send()[1])["result"]
                 if connection == "gated":
                     approval = result["structuredContent"]["error"]["approval_id"]
@@ -102,6 +105,8 @@ def crowds(rig: Rig) -> None:
         "calls on a hung service": [Crowd.wait_on_a_service],
         "readers that take nothing": [Crowd.leave_replies_unread],
         "dense gated calls": [Crowd.send_dense_calls],
+        "dense documents": [Crowd.send_dense_documents],
+        "dense calls, then uploads": [Crowd.send_dense_calls, Crowd.stall_uploads],
         "stalled heads, then uploads": [Crowd.stall_heads, Crowd.stall_uploads],
         "stalled heads, then dense calls": [Crowd.stall_heads, Crowd.send_dense_calls],
         "dense calls, then heads and a hung service": [
@@ -111,7 +116,10 @@ def crowds(rig: Rig) -> None:
         ],
     }
     for number, (name, steps) in enumerate(mixes.items()):
-        with _added(rig, f"crowd-{number}") as (server, added), Crowd(rig, server) as crowd:
+        with (
+            _added(rig, f"crowd-{number}") as (server, added),
+            Crowd(rig, server) as crowd,
+        ):
             for step in steps:
                 step(crowd)
             # The server is still reading what the sockets have taken.
@@ -125,7 +133,13 @@ class Crowd(ExitStack):
     def __init__(self, rig: Rig, server: Server) -> None:
         super().__init__()
         self._server, self._keys = server, server.add_users(KEYS)
-        silent = self.enter_context(socket.create_server(("127.0.0.1", 0), backlog=8192))
+        self._api_keys = [
+            server.rest("/keys", {"user": f"user{number}", "kind": "api"})["key"]
+            for number in range(KEYS)
+        ]
+        silent = self.enter_context(
+            socket.create_server(("127.0.0.1", 0), backlog=8192)
+        )
         base_url = f"http://127.0.0.1:{silent.getsockname()[1]}"
         server.connect("hung", **rig.document(base_url=base_url))
 
@@ -153,7 +167,26 @@ class Crowd(ExitStack):
         with ThreadPoolExecutor(64) as clients:
             list(clients.map(send, range(2_000)))
 
-    def _of_each_key(self, connection: str, tool: str, arguments: object) -> list[bytes]:
+    def send_dense_documents(self) -> None:
+        levels = (f"a{n + 1}: &a{n + 1} [{f'*a{n}, ' * 9}]\n" for n in range(9))
+        aliased, dense = f"a0: &a0 [x]\n{''.join(levels)}", _list("[1]", 340_000)
+        bodies = [aliased, dense, f"a: {dense}", f"a: {_list('[1]', 15_000)}"]
+
+        def send(number: int) -> None:
+            body = bodies[number % len(bodies)].encode()
+            _send(
+                self._server,
+                "/api/v1/keys",
+                self._api_keys[number // len(bodies) % KEYS],
+                body,
+            )
+
+        with ThreadPoolExecutor(64) as clients:
+            list(clients.map(send, range(400)))
+
+    def _of_each_key(
+        self, connection: str, tool: str, arguments: object
+    ) -> list[bytes]:
         call = tool_call(tool, arguments)
         return [post(mcp_path(connection), key, call).encode() for key in self._keys]
 

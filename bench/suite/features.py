@@ -12,7 +12,7 @@ from .api import ARGUMENTS, REPLIES
 from .databases import start_on_postgres
 from .load import Load, interleave, post
 from .process import LOAD_CORE
-from .report import milliseconds, row, timed
+from .report import milliseconds, row
 from .rig import Rig
 from .server import BINARY, Server, message, tool_call
 

@@ -23,6 +23,10 @@ pub const MAX_BYTES: usize = 64 * 1024 * 1024;
 pub const MAX_VALUES: usize = 4_000_000;
 /// How deep objects and arrays may nest.
 pub const MAX_DEPTH: usize = 100;
+/// How much YAML's aliases may add to a file in all, counted in parser events.
+const ALIASED_IN_A_FILE: usize = 1_000_000;
+/// Less, since anyone with a key can send many requests, and a short one must not take much memory.
+const ALIASED_IN_A_REQUEST: usize = 100_000;
 const PARSER_STACK_BYTES: usize = 16 * 1024 * 1024;
 
 /// Why a file could not be read, and where.
@@ -89,23 +93,26 @@ pub(crate) enum Repeats {
 ///
 /// The name's extension says which. Without a known one, the first character does.
 pub fn read(file_name: &str, bytes: &[u8]) -> Result<Value, DocumentError> {
-    read_with(file_name, bytes, Repeats::LastWins)
+    parse(file_name, bytes, Repeats::LastWins, ALIASED_IN_A_FILE)
+        .map_err(|it| it.in_file(file_name))
 }
 
 /// As [`read`], but refuses a key that is given twice and a byte that is not UTF-8. It is for
 /// configuration, where a second `pin` must not silently undo the first, nor a password change.
 pub fn read_strictly(file_name: &str, bytes: &[u8]) -> Result<Value, DocumentError> {
-    read_with(file_name, bytes, Repeats::Refused)
+    parse(file_name, bytes, Repeats::Refused, ALIASED_IN_A_FILE).map_err(|it| it.in_file(file_name))
+}
+
+/// As [`read_strictly`], for the body of a request.
+pub fn read_request(bytes: &[u8]) -> Result<Value, DocumentError> {
+    let read = parse("", bytes, Repeats::Refused, ALIASED_IN_A_REQUEST);
+    read.map_err(|fault| fault.in_file("The request's body"))
 }
 
 /// A file in some other language, as text.
 pub fn text(file_name: &str, bytes: &[u8]) -> Result<String, DocumentError> {
     check_length(bytes).map_err(|fault| fault.in_file(file_name))?;
     Ok(encoding_rs::UTF_8.decode(bytes).0.into_owned())
-}
-
-fn read_with(file_name: &str, bytes: &[u8], repeats: Repeats) -> Result<Value, DocumentError> {
-    parse(file_name, bytes, repeats).map_err(|fault| fault.in_file(file_name))
 }
 
 fn check_length(bytes: &[u8]) -> Result<(), Fault> {
@@ -116,7 +123,12 @@ fn check_length(bytes: &[u8]) -> Result<(), Fault> {
     Ok(())
 }
 
-fn parse(file_name: &str, bytes: &[u8], repeats: Repeats) -> Result<Value, Fault> {
+fn parse(
+    file_name: &str,
+    bytes: &[u8],
+    repeats: Repeats,
+    most_aliased: usize,
+) -> Result<Value, Fault> {
     check_length(bytes)?;
     let (text, _, is_garbled) = encoding_rs::UTF_8.decode(bytes);
     if is_garbled && repeats == Repeats::Refused {
@@ -127,7 +139,9 @@ fn parse(file_name: &str, bytes: &[u8], repeats: Repeats) -> Result<Value, Fault
     }
     let value = match serde_json::from_str(&text) {
         Ok(value) if repeats == Repeats::LastWins => value,
-        Err(_) if !is_json(file_name, &text) => on_deep_stack(|| yaml::parse(&text, repeats))?,
+        Err(_) if !is_json(file_name, &text) => {
+            on_deep_stack(|| yaml::parse(&text, repeats, most_aliased))?
+        }
         _ => on_deep_stack(|| json::parse(&text, repeats))?,
     };
     if value.is_null() {

@@ -9,11 +9,8 @@ use serde_saphyr::{Budget, DuplicateKeyPolicy, Error, NonFiniteFloatPolicy, Opti
 
 use crate::{Fault, MAX_BYTES, MAX_DEPTH, MAX_VALUES, Repeats};
 
-/// How much aliases may add to a document in all, counted in parser events.
-const MAX_ALIASED: usize = 1_000_000;
-
-pub(crate) fn parse(text: &str, repeats: Repeats) -> Result<Value, Fault> {
-    let parsed = serde_saphyr::from_str_with_options(text, options(repeats));
+pub(crate) fn parse(text: &str, repeats: Repeats, most_aliased: usize) -> Result<Value, Fault> {
+    let parsed = serde_saphyr::from_str_with_options(text, options(repeats, most_aliased));
     parsed.map(|node| value(node, text)).map_err(|error| {
         let position = error.location().map(|place| (place.line(), place.column()));
         // Text that was copied from a web page has these, and they cannot be seen.
@@ -23,40 +20,40 @@ pub(crate) fn parse(text: &str, repeats: Repeats) -> Result<Value, Fault> {
                 line.trim_start_matches(' ').starts_with('\u{a0}') || line.contains(":\u{a0}")
             })
             .map(|index| format!("; line {} has a no-break space", index + 1));
-        Fault { position, problem: problem(&error) + &hint.unwrap_or_default() }
+        Fault { position, problem: problem(&error, most_aliased) + &hint.unwrap_or_default() }
     })
 }
 
-fn problem(error: &Error) -> String {
+fn problem(error: &Error, most_aliased: usize) -> String {
     let message = error.to_string();
     match error {
-        Error::AliasError { error, .. } => problem(error),
+        Error::AliasError { error, .. } => problem(error, most_aliased),
         Error::DuplicateMappingKey { key, .. } => {
             Fault::repeated(key.as_deref().unwrap_or_default()).problem
         }
         Error::Budget { breach: BudgetBreach::Depth { .. }, .. } => Fault::too_deep().problem,
         _ if message.contains("recursion limit") => Fault::too_deep().problem,
         Error::Budget { .. } | Error::AliasReplayLimitExceeded { .. } => format!(
-            "it is past the limit of {MAX_VALUES} values, of which aliases may repeat {MAX_ALIASED}"
+            "it is past the limit of {MAX_VALUES} values, of which aliases may repeat {most_aliased}"
         ),
         _ => message.split(" at line ").next().unwrap_or_default().to_owned(),
     }
 }
 
-fn options(repeats: Repeats) -> Options {
+fn options(repeats: Repeats, most_aliased: usize) -> Options {
     let mut budget = Budget::default();
     budget.max_depth = MAX_DEPTH;
     budget.max_nodes = MAX_VALUES;
     budget.max_events = 2 * MAX_VALUES;
     budget.max_total_scalar_bytes = MAX_BYTES;
-    budget.max_aliases = MAX_ALIASED;
-    budget.max_merge_keys = MAX_ALIASED;
+    budget.max_aliases = most_aliased;
+    budget.max_merge_keys = most_aliased;
     // One anchor used by every operation is ordinary.
     budget.enforce_alias_anchor_ratio = false;
 
     let mut options = Options::default();
     options.budget = Some(budget);
-    options.alias_limits.max_total_replayed_events = MAX_ALIASED;
+    options.alias_limits.max_total_replayed_events = most_aliased;
     options.duplicate_keys = match repeats {
         Repeats::LastWins => DuplicateKeyPolicy::LastWins,
         Repeats::Refused => DuplicateKeyPolicy::Error,

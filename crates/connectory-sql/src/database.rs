@@ -76,10 +76,10 @@ impl Client<'_> {
         &self,
         statement: Statement<'_>,
         author: Author,
-        limit: usize,
+        empty: Rows,
     ) -> Result<Rows, Failure> {
         self.admit(statement, author).await?;
-        self.send(statement, limit).await
+        self.send(statement, &empty).await
     }
 
     /// Fails if `statement` could not run, and runs nothing.
@@ -91,7 +91,7 @@ impl Client<'_> {
     /// Runs a read of our own.
     pub(crate) async fn table(&self, sql: &str, parameters: &[&Value]) -> Result<Table, Failure> {
         let statement = self.database.statement(sql, parameters, Access::Read);
-        Ok(self.send(statement, TABLE_BYTES).await?.into_table()?)
+        Ok(self.send(statement, &Rows::new(TABLE_BYTES)).await?.into_table()?)
     }
 
     pub(crate) async fn account(&self) -> Result<Account, Failure> {
@@ -162,12 +162,12 @@ impl Client<'_> {
 
     /// A session that has been idle may turn out dead. The statement then goes to a new one, unless
     /// it is a change that the old one may have received.
-    async fn send(&self, statement: Statement<'_>, limit: usize) -> Result<Rows, Failure> {
+    async fn send(&self, statement: Statement<'_>, empty: &Rows) -> Result<Rows, Failure> {
         let pool = &self.database.pool;
         let mut may_retry = true;
         loop {
             let mut lease = pool.lease(&self.member, statement.timeout).await?;
-            let mut rows = Rows::new(limit);
+            let mut rows = empty.clone();
             let outcome = lease.run(statement, &mut rows).await;
             let stage = lease.session().stage();
             let is_unsent = statement.access == Access::Read || stage == Stage::Preparing;

@@ -1,19 +1,25 @@
 //! A result, written as JSON while it arrives, and stopped at a whole row.
 
 use std::io::{self, Write};
+use std::sync::Arc;
 
-use connectory_toolkit::{Content, Reply};
+use connectory_toolkit::{Content, Meter, Reply, Transport};
 use serde::Deserialize;
 use serde_json::Value;
 
 /// Room for whatever follows the rows.
 const ENDING_BYTES: usize = 100;
+const COUNTED_AT_ONCE: usize = 64 << 10;
 /// Past this, a reader that keeps numbers as doubles would change an integer.
 const LARGEST_SAFE_INTEGER: u64 = (1 << 53) - 1;
 
+#[derive(Clone)]
 pub(crate) struct Rows {
     json: Json,
     limit: usize,
+    meter: Option<Arc<dyn Meter>>,
+    /// How many bytes the meter has been told of, or are too few to tell of.
+    counted: usize,
     shown: u64,
     /// What to tell the agent about the rows that were left out, if any were.
     cut: Option<&'static str>,
@@ -23,8 +29,20 @@ pub(crate) struct Rows {
 
 impl Rows {
     pub(crate) fn new(limit: usize) -> Self {
-        let json = Json(Vec::new());
-        Self { json, limit, shown: 0, cut: None, affected: None, last_insert_id: None }
+        Self {
+            json: Json(Vec::new()),
+            limit,
+            meter: None,
+            counted: COUNTED_AT_ONCE,
+            shown: 0,
+            cut: None,
+            affected: None,
+            last_insert_id: None,
+        }
+    }
+
+    pub(crate) fn counted_by(self, transport: &dyn Transport) -> Self {
+        Self { meter: (self.limit > self.counted).then(|| transport.meter()).flatten(), ..self }
     }
 
     pub(crate) fn limit(&self) -> usize {
@@ -56,10 +74,21 @@ impl Rows {
         if self.json.0.len() + ENDING_BYTES > self.limit {
             self.json.0.truncate(start);
             self.overflow();
+        } else if !self.has_memory() {
+            self.json.0.truncate(start);
+            self.cut("More rows follow than the server has memory for now. Try again shortly.");
         } else {
             self.shown += 1;
         }
         Ok(())
+    }
+
+    fn has_memory(&mut self) -> bool {
+        let Some(meter) = self.meter.as_ref().filter(|_| self.json.0.len() > self.counted) else {
+            return true;
+        };
+        let after = self.json.0.len() + COUNTED_AT_ONCE;
+        meter.count(std::mem::replace(&mut self.counted, after), after)
     }
 
     /// Notes a row for which there is no room.
@@ -139,7 +168,7 @@ impl Table {
 }
 
 /// JSON under construction.
-#[derive(Default)]
+#[derive(Default, Clone)]
 pub(crate) struct Json(pub Vec<u8>);
 
 impl Json {
@@ -204,6 +233,27 @@ mod tests {
     use proptest::test_runner::RngSeed;
 
     use super::*;
+
+    #[test]
+    fn a_result_stops_at_a_whole_row_where_memory_runs_out() {
+        struct Half;
+        impl Meter for Half {
+            fn count(&self, _: usize, after: usize) -> bool {
+                after < 500_000
+            }
+        }
+        let mut rows = Rows { meter: Some(Arc::new(Half)), ..Rows::new(1_000_000) };
+        rows.columns([("a", "text")]);
+        for _ in 0..900 {
+            let write = |json: &mut Json| {
+                json.string(&"x".repeat(995)).raw(",");
+                Ok(())
+            };
+            rows.push(write).unwrap();
+        }
+        let table = rows.into_table().unwrap();
+        assert!(table.truncated && (400..500).contains(&table.rows.len()), "{}", table.rows.len());
+    }
 
     proptest! {
         #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), ..Default::default() })]

@@ -60,7 +60,7 @@ pub use schema::InputSchema;
 pub use state::ConnectionState;
 pub use tool::{ActionSummary, Effect, Hints, Tool};
 pub use transport::{
-    Body, Dialer, Received, Request, TcpConnection, TlsTrust, Transport, TransportError,
+    Body, Dialer, Meter, Received, Request, TcpConnection, TlsTrust, Transport, TransportError,
     UrlSecrets, body, is_write, receive,
 };
 pub use upstream::{Answer, Exchange, Upstream, asked_wait, failure_code, refusal, retry_after};

@@ -44,10 +44,21 @@ pub trait Transport: Send + Sync {
         Err(TransportError::Refused("Only HTTP can be sent from here.".to_owned()))
     }
 
+    /// For a reply that arrives through [`Self::dialer`], which nothing else has counted.
+    fn meter(&self) -> Option<Arc<dyn Meter>> {
+        None
+    }
+
     /// Whether whoever supplies the transport keeps a reply that is too large to show.
     fn keeps_replies(&self) -> bool {
         false
     }
+}
+
+/// Counts a reply against the memory that its caller may use.
+pub trait Meter: Send + Sync {
+    /// Says whether there is room for a reply that has grown from `before` bytes to `after`.
+    fn count(&self, before: usize, after: usize) -> bool;
 }
 
 /// Opens TCP connections. It can be kept past its call, by a pool or to cancel a query.

@@ -4,19 +4,21 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use axum::body::HttpBody;
-use axum::response::Response;
 use bytes::Bytes;
-use connectory_namespace::{JSON_WEIGHT, OverBudget, Reservation, Share};
-use http::StatusCode;
+use connectory_namespace::{Error, OverBudget, Reservation, Share, weight_of};
+use http::{Response, StatusCode};
 use http_body_util::BodyExt;
+use memchr::{memchr2_iter, memchr3_iter};
 use tokio::time::{Instant, timeout, timeout_at};
 
 /// Of a tool call or a document. A file in a call's arguments grows by a third as base64.
 pub(crate) const LARGEST_BODY: usize = 16 << 20;
+/// Of a document or a form. Parsed, these weigh about as much as the largest body.
+const MOST_VALUES: usize = 700_000;
 /// A body this small is not counted, unless it is slow: it fits its connection's own buffers.
 const SMALL_BODY: usize = 16 << 10;
 const SMALL_BODY_TIMEOUT: Duration = Duration::from_secs(1);
-pub(crate) const STALL_TIMEOUT: Duration = Duration::from_secs(30);
+const STALL_TIMEOUT: Duration = Duration::from_secs(30);
 const BODY_TIMEOUT: Duration = Duration::from_secs(600);
 
 pub(crate) type Refusal = (StatusCode, String);
@@ -36,8 +38,24 @@ pub(crate) async fn read_body(
 ) -> Result<Bytes, Refusal> {
     let (bytes, room) = receive(body, limit, share).await?;
     let Some(room) = room else { return Ok(bytes) };
-    room.grow(counted(bytes.len()) * (JSON_WEIGHT - 1)).map_err(too_much)?;
+    let values = count_values(&bytes[..counted(bytes.len())]).min(MOST_VALUES);
+    room.grow(weight_of(counted(bytes.len()), values)).map_err(too_much)?;
     Ok(room.attach(bytes))
+}
+
+/// By the marks between them in JSON, YAML or a form. Those inside strings count too.
+pub(crate) fn count_values(text: &[u8]) -> usize {
+    memchr3_iter(b',', b':', b'[', text).count() + memchr2_iter(b'\n', b'&', text).count()
+}
+
+/// For a document or a form, before it is parsed.
+pub(crate) fn check_values(count: usize) -> Result<(), Error> {
+    if count <= MOST_VALUES {
+        return Ok(());
+    }
+    Err(Error::TooLarge(format!(
+        "The request is over the limit of {MOST_VALUES} values and lines."
+    )))
 }
 
 /// As [`read_body`], for a tool call, which reserves the memory for parsing by itself.
@@ -50,11 +68,22 @@ pub(crate) async fn read_call(body: impl RequestBody, share: &Share) -> Result<B
 }
 
 /// Counts a large response until its client has taken all of it.
-pub(crate) fn charge_response(response: &mut Response, share: &Share) {
-    let length = usize::try_from(response.body().size_hint().lower()).unwrap_or(usize::MAX);
-    if length > SMALL_BODY {
-        response.extensions_mut().insert(Arc::new(share.charge(counted(length))));
+pub(crate) fn charge_response(response: &mut Response<impl HttpBody>, share: &Share) {
+    if response.body().size_hint().lower() > SMALL_BODY as u64 {
+        charge_while_held(response, share);
     }
+}
+
+pub(crate) fn charge_while_held(response: &mut Response<impl HttpBody>, share: &Share) {
+    let length = usize::try_from(response.body().size_hint().lower()).unwrap_or(usize::MAX);
+    response.extensions_mut().insert(Arc::new(share.charge(length)));
+}
+
+/// When the next part of a body is due, if it began at `started`. A long one earns more time, which
+/// is enough for a link of 2 Mbit/s.
+pub(crate) fn next_part_due(started: Instant, received: u64) -> Instant {
+    let earned = Duration::from_secs(4 * (received >> 20));
+    (Instant::now() + STALL_TIMEOUT).min(started + BODY_TIMEOUT + earned)
 }
 
 async fn receive(
@@ -108,7 +137,7 @@ async fn collect(
             bytes.extend_from_slice(&std::mem::take(&mut arrived));
         }
         let deadline = match room {
-            Some(_) => (Instant::now() + STALL_TIMEOUT).min(started + BODY_TIMEOUT),
+            Some(_) => next_part_due(started, bytes.len() as u64),
             None => started + SMALL_BODY_TIMEOUT,
         };
         match timeout_at(deadline, body.frame()).await {

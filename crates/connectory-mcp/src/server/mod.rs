@@ -85,6 +85,10 @@ impl<'a> Post<'a> {
         (takes_events && (token.is_string() || token.is_number())).then_some(ProgressToken(token))
     }
 
+    pub fn is_batch(&self) -> bool {
+        matches!(self.0, Messages::Batch(_))
+    }
+
     /// The requests of a batch are answered one after another.
     pub async fn answer<F: Future<Output = Response>>(
         self,

@@ -16,6 +16,8 @@ use crate::threads::{cores, off_thread};
 
 tokio::task_local! {
     static WEIGHT: Cell<Weight>;
+    /// Of heavy work. Each [`Urgency`] is a reference to it.
+    static URGENCIES: Arc<()>;
 }
 
 /// More at once would finish no sooner, and each holds whatever it has parsed.
@@ -26,6 +28,17 @@ pub enum Weight {
     Light,
     /// May compute for long between its waits.
     Heavy,
+}
+
+/// While this lasts, heavy work waits for no turn, since it holds a lock that others wait for.
+pub(crate) struct Urgency {
+    _counted: Option<Arc<()>>,
+}
+
+impl Urgency {
+    pub(crate) fn new() -> Self {
+        Self { _counted: URGENCIES.try_with(Arc::clone).ok() }
+    }
 }
 
 #[derive(Default)]
@@ -39,7 +52,7 @@ impl Wake for Woken {
 
 impl Weight {
     /// That of the work being run, which a task started for the same work should have too.
-    pub(crate) fn current() -> Self {
+    pub fn current() -> Self {
         WEIGHT.try_with(Cell::get).unwrap_or(Self::Light)
     }
 
@@ -73,18 +86,19 @@ impl Weight {
     }
 }
 
-/// Moves the rest of the current work off the serving thread.
-pub(super) async fn turn_heavy() {
-    if WEIGHT.try_with(|weight| weight.replace(Weight::Heavy)).is_ok_and(|was| was == Weight::Light)
-    {
-        tokio::task::yield_now().await;
-    }
+/// Moves the current work off the serving thread at its next wait, which a large reply
+/// has before its end.
+pub(super) fn turn_heavy() {
+    let _ = WEIGHT.try_with(|weight| weight.set(Weight::Heavy));
 }
 
-async fn run_heavy<T: Send + 'static>(mut work: Pin<Box<dyn Future<Output = T> + Send>>) -> T {
-    let woken = Arc::new(Woken::default());
+async fn run_heavy<T: Send + 'static>(work: Pin<Box<dyn Future<Output = T> + Send>>) -> T {
+    let (woken, urgencies) = (Arc::new(Woken::default()), Arc::new(()));
+    let counted = Arc::downgrade(&urgencies);
+    let mut work = Box::pin(URGENCIES.scope(urgencies, work));
     loop {
-        let (waker, turn) = (Waker::from(woken.clone()), TURNS.acquire().await);
+        let turn = if counted.strong_count() > 1 { None } else { Some(TURNS.acquire().await) };
+        let waker = Waker::from(woken.clone());
         let poll = move || {
             let _turn = turn;
             match Weight::Heavy.poll(work.as_mut(), &mut Context::from_waker(&waker)).0 {
@@ -105,13 +119,29 @@ mod tests {
     use super::*;
 
     #[tokio::test]
+    async fn work_that_holds_a_lock_goes_on_while_all_turns_are_taken() {
+        let (locked, has_locked) = tokio::sync::oneshot::channel();
+        let (release, released) = tokio::sync::oneshot::channel();
+        let urgent = tokio::spawn(Weight::Heavy.run(async move {
+            let _urgency = Urgency::new();
+            locked.send(()).unwrap();
+            released.await
+        }));
+        has_locked.await.unwrap();
+        let _all = TURNS.acquire_many(cores().max(2) as u32).await;
+        release.send(7).unwrap();
+        assert_eq!(urgent.await.unwrap(), Ok(7));
+    }
+
+    #[tokio::test]
     async fn heavy_work_that_blocks_leaves_the_only_async_thread_free() {
         for at_first in [Weight::Heavy, Weight::Light] {
             let (started, has_started) = tokio::sync::oneshot::channel();
             let (release, released) = std::sync::mpsc::channel();
             let heavy = tokio::spawn(at_first.run(async move {
                 let before = Weight::current();
-                turn_heavy().await;
+                turn_heavy();
+                tokio::task::yield_now().await;
                 started.send(()).unwrap();
                 (released.recv(), before, Weight::current())
             }));

@@ -19,13 +19,16 @@ use connectory_toolkit::{ErrorCode, ToolError};
 
 use self::accounts::Accounts;
 pub use self::capacity::Capacity;
+pub(crate) use self::heavy::Urgency;
 pub use self::heavy::Weight;
 pub(crate) use self::replies::MeteredTransport;
 use crate::telemetry::meters::Mishap;
 use crate::{Caller, Namespace};
 
 /// Working on JSON takes up to this many times its size, the text included.
-pub const JSON_WEIGHT: usize = 10;
+pub(crate) const JSON_WEIGHT: usize = 10;
+/// Bytes for one value, in all the copies that a gated call makes.
+const VALUE_WEIGHT: usize = 200;
 /// What a call takes whatever its size: its task, and the buffers of its upstream's socket.
 const CALL_BYTES: usize = 32 << 10;
 const KEY_TO_FREE: usize = 2;
@@ -34,8 +37,8 @@ const KEY_TO_FREE: usize = 2;
 const GROUP_TO_FREE: usize = 4;
 #[derive(Clone, Copy, Debug, thiserror::Error)]
 #[error(
-    "This key's requests and replies in flight have used up its share of the server's {} MiB. Let \
-     some finish, and try again.", .0 >> 20
+    "The requests and replies in flight of this key, its user or its app have used up their share \
+     of the server's {} MiB. Let some finish, and try again.", .0 >> 20
 )]
 pub struct OverBudget(usize);
 
@@ -86,6 +89,11 @@ pub struct Share(Arc<Held>);
 pub struct Reservation {
     share: Share,
     bytes: AtomicUsize,
+}
+
+/// What working on a text takes beside the text. Many small values weigh more than their length.
+pub fn weight_of(length: usize, values: usize) -> usize {
+    (length * (JSON_WEIGHT - 1)).max(values * VALUE_WEIGHT)
 }
 
 impl Budget {
@@ -170,7 +178,9 @@ impl Share {
     fn add(&self, bytes: usize) -> bool {
         let [held, owned, used] = self.sums().map(|sum| sum.fetch_add(bytes, Relaxed) + bytes);
         let free = self.0.total.limit.saturating_sub(used);
-        held <= free * KEY_TO_FREE && owned <= free * GROUP_TO_FREE
+        // A few greedy end users must not cost their app's others a small call.
+        let is_modest = held <= 2 * self.0.total.call_bytes;
+        held <= free * KEY_TO_FREE && (is_modest || owned <= free * GROUP_TO_FREE)
     }
 
     fn remove(&self, bytes: usize) {
@@ -243,10 +253,10 @@ mod tests {
     }
 
     #[test]
-    fn however_many_keys_one_owner_has_they_leave_a_fifth() {
+    fn however_many_keys_one_owner_has_they_leave_a_fifth_but_for_small_calls() {
         let budget = Budget::new(Capacity { bytes: 2700 * CALL_BYTES, files: usize::MAX });
         let held = ["a/1", "a/2", "a/3", "b"].map(|key| fill(&budget, key));
-        assert_eq!(held.each_ref().map(Vec::len), [1800, 360, 0, 360]);
+        assert_eq!(held.each_ref().map(Vec::len), [1800, 360, 2, 358]);
     }
 
     #[test]

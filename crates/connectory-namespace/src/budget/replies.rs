@@ -4,8 +4,8 @@ use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::sync::{Arc, OnceLock};
 
 use async_trait::async_trait;
-use connectory_toolkit::{Body, Dialer, Request, ToolError, Transport, TransportError};
-use futures_util::{TryStreamExt, stream};
+use connectory_toolkit::{Body, Dialer, Meter, Request, ToolError, Transport, TransportError};
+use futures_util::{StreamExt, stream};
 use http::Response;
 use http_body::Body as _;
 use http_body_util::{BodyExt, BodyStream, StreamBody};
@@ -26,24 +26,22 @@ pub(crate) struct MeteredTransport<'a, T> {
     /// No more of a reply than this is kept in memory.
     most_read: usize,
     /// Made for the first reply that may be large, and kept until the call has its result.
-    meter: OnceLock<Arc<Meter>>,
+    meter: OnceLock<Arc<ReplyMeter>>,
 }
 
-struct Meter {
+struct ReplyMeter {
     reservation: Reservation,
     has_refused: AtomicBool,
 }
 
-impl Meter {
-    /// Counts a reply that has grown from `before` bytes to `after`.
-    async fn count(&self, before: usize, after: usize) -> Result<(), TransportError> {
+impl Meter for ReplyMeter {
+    fn count(&self, before: usize, after: usize) -> bool {
         if after > LARGEST_LIGHT_REPLY {
-            turn_heavy().await;
+            turn_heavy();
         }
-        self.reservation.grow(after.saturating_sub(before) * REPLY_WEIGHT).map_err(|_| {
-            self.has_refused.store(true, Relaxed);
-            TransportError::Lost("the key's share of memory has no room for the reply".into())
-        })
+        let has_room = self.reservation.grow(after.saturating_sub(before) * REPLY_WEIGHT).is_ok();
+        self.has_refused.fetch_or(!has_room, Relaxed);
+        has_room
     }
 }
 
@@ -60,43 +58,47 @@ impl<'a, T> MeteredTransport<'a, T> {
         Some(OverBudget(meter.reservation.share.0.total.limit).into())
     }
 
-    async fn metered(&self, body: Body, announced: Option<usize>) -> Body {
-        let new = || Meter { reservation: self.share.charge(0), has_refused: false.into() };
-        let (meter, most) = (self.meter.get_or_init(|| Arc::new(new())).clone(), self.most_read);
-        if let Some(bytes) = announced {
-            return match meter.count(0, bytes.min(most)).await {
-                Ok(()) => body,
-                Err(refusal) => StreamBody::new(stream::iter([Err(refusal)])).boxed_unsync(),
-            };
-        }
-        let mut read = 0;
-        let frames = BodyStream::new(body).and_then(move |frame| {
-            let (meter, before) = (meter.clone(), read.max(SMALL_REPLY));
-            read = most.min(read + frame.data_ref().map_or(0, bytes::Bytes::len));
-            async move {
-                if read > before {
-                    meter.count(before, read).await?;
-                }
-                Ok(frame)
-            }
-        });
-        BodyExt::boxed_unsync(StreamBody::new(frames))
+    fn reply_meter(&self) -> Arc<ReplyMeter> {
+        let new = || ReplyMeter { reservation: self.share.charge(0), has_refused: false.into() };
+        self.meter.get_or_init(|| Arc::new(new())).clone()
     }
+
+    fn metered(&self, body: Body) -> Body {
+        let most = self.most_read;
+        match body.size_hint().exact().and_then(|it| usize::try_from(it).ok()) {
+            Some(..=SMALL_REPLY) => body,
+            Some(bytes) if self.reply_meter().count(0, bytes.min(most)) => body,
+            Some(_) => StreamBody::new(stream::iter([Err(no_room())])).boxed_unsync(),
+            None => {
+                let (meter, mut read) = (self.reply_meter(), 0);
+                let frames = BodyStream::new(body).map(move |frame| {
+                    let (frame, before) = (frame?, read.max(SMALL_REPLY));
+                    read = most.min(read + frame.data_ref().map_or(0, bytes::Bytes::len));
+                    (read <= before || meter.count(before, read))
+                        .then_some(frame)
+                        .ok_or_else(no_room)
+                });
+                BodyExt::boxed_unsync(StreamBody::new(frames))
+            }
+        }
+    }
+}
+
+fn no_room() -> TransportError {
+    TransportError::Lost("the key's share of memory has no room for the reply".into())
 }
 
 #[async_trait]
 impl<T: Transport> Transport for MeteredTransport<'_, T> {
     async fn send(&self, request: Request) -> Result<Response<Body>, TransportError> {
-        let response = self.inner.send(request).await?;
-        let announced = response.body().size_hint().exact().and_then(|it| it.try_into().ok());
-        if announced.is_some_and(|bytes| bytes <= SMALL_REPLY) {
-            return Ok(response);
-        }
-        let (head, body) = response.into_parts();
-        Ok(Response::from_parts(head, Box::pin(self.metered(body, announced)).await))
+        Ok(self.inner.send(request).await?.map(|body| self.metered(body)))
     }
 
     fn dialer(&self) -> Result<Arc<dyn Dialer>, TransportError> {
         self.inner.dialer()
+    }
+
+    fn meter(&self) -> Option<Arc<dyn Meter>> {
+        Some(self.reply_meter())
     }
 }

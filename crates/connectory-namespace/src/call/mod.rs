@@ -38,16 +38,13 @@ use self::route::Route;
 use self::trail::Trail;
 use crate::approval::{Gate, GatedCall, SpentApproval};
 use crate::audit::Record;
-use crate::budget::{JSON_WEIGHT, MeteredTransport, Reservation};
+use crate::budget::{MeteredTransport, Reservation, weight_of};
 use crate::connection::{Amendments, CallSlot, GovernedAction, Snapshot};
 use crate::file::{Attachments, FileTransport, Keeper};
 use crate::grant::Access;
 use crate::server::Served;
 use crate::vault::token;
 use crate::{Caller, Error, Namespace, Person, Result, Server, ShownRequest};
-
-/// Bytes for one value of the arguments, in all the copies that a gated call makes.
-const VALUE_WEIGHT: usize = 200;
 
 #[derive(Debug)]
 pub enum CallError {
@@ -139,10 +136,10 @@ impl Namespace {
         caller.admit(self.config.calls_per_second, now).map_err(|exceeded| {
             ToolError::new(ErrorCode::Throttled, exceeded.to_string()).with_retry_after(Some(1))
         })?;
-        // Whoever holds the text has counted that. Many small values weigh more than their text.
+        // Whoever holds the text has counted that.
         let values = memchr::memchr3_iter(b',', b':', b'[', arguments.as_bytes()).count();
-        let weight = values.min(arguments::MOST_VALUES) * VALUE_WEIGHT;
-        Ok(self.share(caller).admit(weight.max(arguments.len() * (JSON_WEIGHT - 1)))?)
+        let weight = weight_of(arguments.len(), values.min(arguments::MOST_VALUES));
+        Ok(self.share(caller).admit(weight)?)
     }
 
     async fn pipeline(

@@ -24,6 +24,9 @@ use crate::{Error, Namespace, Person, Result};
 /// The definitions that are read at one time add up to this many KiB, or else one is read alone.
 const KIB_AT_ONCE: u32 = 8 * 1024;
 
+/// Imports take turns, since a small archive can unpack to more than any request may weigh.
+static IMPORTING: Semaphore = Semaphore::const_new(1);
+
 pub enum Import {
     /// A definition or an archive.
     File { name: String, bytes: Bytes },
@@ -132,6 +135,7 @@ impl Namespace {
             }
         };
         options.check_source(&bytes)?;
+        let _turn = IMPORTING.acquire().await;
         // A tier that is given outright may take a name from another.
         let catalog = if options.tier.is_some() || options.project.is_some() {
             HashMap::new()

@@ -4,7 +4,9 @@
 use std::sync::Arc;
 
 use async_trait::async_trait;
-use connectory_toolkit::{Body, Dialer, Origin, Preview, Request, Transport, TransportError};
+use connectory_toolkit::{
+    Body, Dialer, Meter, Origin, Preview, Request, Transport, TransportError,
+};
 use http::{HeaderMap, Response, Uri};
 
 use super::headers::FixedHeaders;
@@ -73,6 +75,10 @@ impl Transport for Amending<'_> {
 
     fn dialer(&self) -> Result<Arc<dyn Dialer>, TransportError> {
         self.inner.dialer()
+    }
+
+    fn meter(&self) -> Option<Arc<dyn Meter>> {
+        self.inner.meter()
     }
 }
 

@@ -12,8 +12,8 @@ use async_trait::async_trait;
 use base64::prelude::{BASE64_STANDARD, Engine};
 use bytes::Bytes;
 use connectory_toolkit::{
-    Action, Arguments, Body, Dialer, HANDLE_PREFIX, Preview, Request, StreamedBody, ToolError,
-    Transport, TransportError, body,
+    Action, Arguments, Body, Dialer, HANDLE_PREFIX, Meter, Preview, Request, StreamedBody,
+    ToolError, Transport, TransportError, body,
 };
 use futures_util::{StreamExt, TryStreamExt, stream};
 use http::Response;
@@ -237,6 +237,10 @@ impl<T: Transport + ?Sized> Transport for FileTransport<'_, T> {
 
     fn dialer(&self) -> Result<Arc<dyn Dialer>, TransportError> {
         self.inner.dialer()
+    }
+
+    fn meter(&self) -> Option<Arc<dyn Meter>> {
+        self.inner.meter()
     }
 
     fn keeps_replies(&self) -> bool {

@@ -19,6 +19,7 @@ use tokio::time::timeout;
 use super::db::{RowOrEnd, streamed};
 use super::dial::{Dialer, Limits};
 use super::{Db, Dialect, PATIENCE};
+use crate::budget::Urgency;
 
 /// A connection that has just answered is not tested again.
 const FRESH_FOR: Duration = Duration::from_millis(50);
@@ -44,7 +45,10 @@ pub(crate) struct Pooled {
 }
 
 /// Undone when dropped.
-pub(crate) struct Transaction(Pooled);
+pub(crate) struct Transaction {
+    db: Pooled,
+    _urgency: Urgency,
+}
 
 impl Pool {
     pub(super) fn new(dialer: &Arc<Dialer>, size: u32, limits: Limits) -> Self {
@@ -71,9 +75,9 @@ impl Pool {
     }
 
     pub(super) async fn begin(&self) -> Result<Transaction, Error> {
-        let mut db = self.acquire().await?;
+        let (urgency, mut db) = (Urgency::new(), self.acquire().await?);
         db.begin().await?;
-        Ok(Transaction(db))
+        Ok(Transaction { db, _urgency: urgency })
     }
 
     /// If the newest idle connection has died, the older ones are not worth a wait each.
@@ -134,11 +138,11 @@ impl Drop for Pooled {
 
 impl Transaction {
     pub(crate) async fn commit(mut self) -> Result<(), Error> {
-        self.0.commit().await
+        self.db.commit().await
     }
 
     pub(crate) async fn rollback(mut self) -> Result<(), Error> {
-        self.0.rollback().await
+        self.db.rollback().await
     }
 }
 
@@ -160,13 +164,13 @@ impl Deref for Transaction {
     type Target = Db;
 
     fn deref(&self) -> &Db {
-        &self.0
+        &self.db
     }
 }
 
 impl DerefMut for Transaction {
     fn deref_mut(&mut self) -> &mut Db {
-        &mut self.0
+        &mut self.db
     }
 }
 

@@ -9,7 +9,7 @@ use connectory_toolkit::{
 use serde_json::{Map, Value};
 
 use crate::database::{Author, Client, Database};
-use crate::rows::Table;
+use crate::rows::{Rows, Table};
 use crate::session::Access;
 
 /// The catalog's columns that hold JSON, which MariaDB can give only as text.
@@ -55,7 +55,8 @@ impl Action for ListTables {
         let parameters = [&search];
         let statement = self.database.statement(sql, &parameters, Access::Read);
         let client = self.database.client(upstream).await?;
-        let rows = client.run(statement, Author::Manager, upstream.max_reply_bytes).await?;
+        let rows =
+            client.run(statement, Author::Manager, Rows::new(upstream.max_reply_bytes)).await?;
         let mut reply = rows.into_reply();
         if let Some(hint) = reply.notes.get_mut("hint") {
             *hint = "There are more tables than the reply has room for. Give a `search`.".into();

@@ -11,6 +11,7 @@ use serde_json::Value;
 use crate::database::{Author, Database};
 use crate::failure::Failure;
 use crate::named::NamedStatement;
+use crate::rows::Rows;
 use crate::session::Access;
 
 /// The audit keeps every statement whole.
@@ -171,7 +172,8 @@ impl Action for RunStatement {
         // Rows that will be kept are worth reading past what the agent is shown.
         let is_kept = upstream.transport.keeps_replies();
         let room = if is_kept { upstream.max_read_bytes } else { upstream.max_reply_bytes };
-        let rows = client.run(statement, author, room).await;
+        let rows =
+            client.run(statement, author, Rows::new(room).counted_by(upstream.transport)).await;
         Ok(rows.map_err(|failure| self.explain(failure))?.into_reply())
     }
 }

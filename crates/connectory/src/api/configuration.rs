@@ -3,7 +3,7 @@
 use axum::Json;
 use axum::body::Body;
 use axum::extract::State;
-use connectory_document::{MAX_BYTES, read_strictly};
+use connectory_document::{MAX_BYTES, read_request};
 use connectory_namespace::configuration::{ApplyOptions, Configuration, Plan};
 use connectory_namespace::{Error, Namespace, document};
 use http::HeaderMap;
@@ -14,7 +14,7 @@ use utoipa_axum::routes;
 
 use super::extract::read_keyed_body;
 use super::{ApiKey, ApiResult, Query, Routes};
-use crate::body::LARGEST_BODY;
+use crate::body::{LARGEST_BODY, check_values, count_values};
 
 #[derive(Deserialize, IntoParams)]
 #[serde(deny_unknown_fields)]
@@ -59,7 +59,9 @@ async fn apply_configuration(
     // Only an admin's may carry definitions.
     let limit = if person.is_admin() { MAX_BYTES } else { LARGEST_BODY };
     let body = read_keyed_body(&namespace, &headers, body, limit).await?;
-    let written =
-        read_strictly("The request's body", &body).map_err(|it| Error::invalid(it.to_string()))?;
+    if !person.is_admin() {
+        check_values(count_values(&body))?;
+    }
+    let written = read_request(&body).map_err(|it| Error::invalid(it.to_string()))?;
     Ok(Json(namespace.apply(&person, document::parse(written)?, &options).await?))
 }

@@ -8,7 +8,7 @@ use http::request::Parts;
 use serde::de::DeserializeOwned;
 
 use super::ApiError;
-use crate::body::{LARGEST_BODY, read_body};
+use crate::body::{LARGEST_BODY, check_values, count_values, read_body};
 use crate::request::bearer;
 
 /// The holder of an `api` key.
@@ -52,10 +52,11 @@ impl<T: DeserializeOwned> FromRequest<Namespace> for Document<T> {
     async fn from_request(request: Request, namespace: &Namespace) -> Result<Self, ApiError> {
         let (head, body) = request.into_parts();
         let body = read_keyed_body(namespace, &head.headers, body, LARGEST_BODY).await?;
+        check_values(count_values(&body))?;
         let written = if body.is_empty() {
             serde_json::json!({})
         } else {
-            let read = connectory_document::read_strictly("The request's body", &body);
+            let read = connectory_document::read_request(&body);
             read.map_err(|error| Error::invalid(error.to_string()))?
         };
         Ok(Self(document::parse(written)?))

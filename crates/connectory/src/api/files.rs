@@ -11,12 +11,12 @@ use http::{HeaderMap, StatusCode, header};
 use http_body_util::BodyExt;
 use hyper::body::Body as _;
 use serde::Deserialize;
-use tokio::time::timeout;
+use tokio::time::{Instant, timeout_at};
 use utoipa::IntoParams;
 use utoipa_axum::routes;
 
 use super::{ApiError, ApiResult, Query, Routes};
-use crate::body::{STALL_TIMEOUT, discard};
+use crate::body::{discard, next_part_due};
 use crate::download;
 use crate::request::bearer;
 
@@ -74,9 +74,14 @@ async fn upload_file(
         }
         let (described, size) = ((upload.name.as_deref(), media_type), body.size_hint().lower());
         let mut writer = namespace.start_upload(&caller, &project, described, size).await?;
+        let (started, mut received) = (Instant::now(), 0);
         loop {
-            match timeout(STALL_TIMEOUT, body.frame()).await {
-                Ok(Some(Ok(frame))) => writer.write(&frame.into_data().unwrap_or_default()).await?,
+            match timeout_at(next_part_due(started, received), body.frame()).await {
+                Ok(Some(Ok(frame))) => {
+                    let part = frame.into_data().unwrap_or_default();
+                    received += part.len() as u64;
+                    writer.write(&part).await?;
+                }
                 Ok(None) => return namespace.finish_upload(&caller, writer).await,
                 Ok(Some(Err(_))) | Err(_) => {
                     return Err(Error::invalid("The file did not arrive whole."));

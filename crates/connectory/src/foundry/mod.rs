@@ -26,7 +26,7 @@ use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 
 pub(crate) use self::metadata::Metadata;
-use crate::body::{LARGEST_BODY, read_body};
+use crate::body::{LARGEST_BODY, check_values, count_values, read_body};
 use crate::request::{admit_backend, bearer, status_of};
 
 const ACCOUNT: &str =
@@ -68,6 +68,10 @@ async fn dispatch(namespace: &Namespace, request: Request) -> Reply {
         sender.clone().into_person()?;
     }
     let body = read_body(body, LARGEST_BODY, namespace.share(&sender)).await?;
+    // An admin's may carry a definition, which has limits of its own.
+    if !sender.is_admin() {
+        check_values(count_values(&body))?;
+    }
     // Again, since a body can take minutes, in which the key or its roles may have gone.
     let sender = bearer(namespace, &head.headers).await?;
     let path = head.uri.path().trim_matches('/').split('/');

@@ -27,7 +27,7 @@ use tokio::sync::mpsc::Sender;
 
 pub(crate) use self::result::{failure, success};
 use crate::authorize::challenge;
-use crate::body::{charge_response, read_call};
+use crate::body::{charge_response, charge_while_held, read_call};
 use crate::request::{Site, bearer, bearer_token, status_of};
 
 /// A body can take minutes, in which the key or the connection may change.
@@ -100,9 +100,13 @@ async fn answer_request(
     if let Some(token) = post.progress_token(headers).filter(|_| server.is_interactive()) {
         return Box::pin(progress::answer(admitted, body.clone(), token)).await;
     }
-    let mut response = post.answer(|request| admitted.answer(request)).await.map(Body::new);
+    let mut response = if post.is_batch() {
+        Box::pin(post.answer(|request| admitted.answer_in_batch(request))).await
+    } else {
+        post.answer(|request| admitted.answer(request)).await
+    };
     charge_response(&mut response, namespace.share(caller));
-    response
+    response.map(Body::new)
 }
 
 async fn admit(
@@ -130,6 +134,13 @@ impl Admitted<'_> {
                 Some(retry) => Box::pin(self.resume(&call, retry)).await,
             },
         }
+    }
+
+    /// The result waits in memory for the rest of its batch.
+    async fn answer_in_batch(&self, request: Request<'_>) -> Response {
+        let mut response = self.answer(request).await;
+        charge_while_held(&mut response, self.namespace.share(self.caller));
+        response
     }
 
     /// Nothing is kept under a session's id. The conformance suite of 2025-11-25 expects one.

@@ -7,6 +7,7 @@ use std::pin::Pin;
 use axum::body::Body;
 use bytes::Bytes;
 use connectory_mcp::server::{EVENT_STREAM, ProgressToken, Response, last_event, serve};
+use connectory_namespace::Weight;
 use connectory_toolkit::Progress;
 use futures_util::future::{MaybeDone, maybe_done};
 use futures_util::{StreamExt, stream};
@@ -14,6 +15,7 @@ use http::{HeaderValue, header};
 use tokio::sync::mpsc::{self, Receiver};
 
 use super::Admitted;
+use crate::body::charge_response;
 
 /// How many reports wait for a client that is slow to read.
 const BACKLOG: usize = 256;
@@ -34,9 +36,13 @@ pub(super) async fn answer(
     body: Bytes,
     token: ProgressToken,
 ) -> http::Response<Body> {
+    let share = admitted.namespace.share(admitted.caller).clone();
     let (first, running) = match start(admitted, body).step().await {
         NextEvent::Report(first, running) => (token.event(&first), running),
-        NextEvent::End(response) => return response.map(Body::new),
+        NextEvent::End(mut response) => {
+            charge_response(&mut response, &share);
+            return response.map(Body::new);
+        }
     };
     let rest = stream::unfold(Some((running, token)), |state| async move {
         let (running, token) = state?;
@@ -45,7 +51,8 @@ pub(super) async fn answer(
             NextEvent::End(response) => (last_event(&response), None),
         })
     });
-    let events = stream::iter([first]).chain(rest).map(Ok::<_, Infallible>);
+    let charged = move |event: Bytes| Ok::<_, Infallible>(share.charge(event.len()).attach(event));
+    let events = stream::iter([first]).chain(rest).map(charged);
     let mut response = http::Response::new(Body::from_stream(events));
     let headers = response.headers_mut();
     headers.insert(header::CONTENT_TYPE, EVENT_STREAM);
@@ -68,7 +75,7 @@ fn start(
             Admitted { namespace, name, headers, caller, server, progress: Some(&sender) };
         serve(headers, &body, |request| admitted.answer(request)).await
     };
-    Running { call: Box::pin(maybe_done(call)), reports }
+    Running { call: Box::pin(maybe_done(Weight::current().run(call))), reports }
 }
 
 impl<F: Future<Output = Response>> Running<F> {

@@ -5,12 +5,26 @@ use std::collections::HashSet;
 use connectory_namespace::{Error, Result, Revision, document};
 use serde::de::DeserializeOwned;
 
+use crate::body::{check_values, count_values};
+
 #[derive(Default)]
 pub(crate) struct Params(Vec<(String, String)>);
 
 impl Params {
     pub(super) fn parse(encoded: &[u8]) -> Self {
         form_urlencoded::parse(encoded).collect()
+    }
+
+    /// The fields of a form that may be large.
+    pub(super) fn within_limit<T: AsRef<str>>(
+        fields: impl IntoIterator<Item = (T, T)>,
+    ) -> Result<Self> {
+        let mut values = 0;
+        let counted = fields.into_iter().map(|field| {
+            values += 1 + count_values(field.1.as_ref().as_bytes());
+            check_values(values).map(|()| field)
+        });
+        counted.collect()
     }
 
     pub(super) fn iter(&self) -> impl Iterator<Item = (&str, &str)> {

@@ -54,7 +54,7 @@ impl Upload {
                 }
             }
         }
-        let form = Params::from_iter(texts);
+        let form = Params::within_limit(texts)?;
         visit.person.check_form_token(form.get(FORM_TOKEN))?;
         Ok(Self { visit, form, files })
     }

@@ -72,7 +72,8 @@ impl FromRequest<Namespace> for Submitted {
         // `once` has checked where it comes from, and waited for the body.
         let person = signed_in(namespace, &parts.headers).await?;
         let body = axum::body::to_bytes(body, LARGEST_BODY).await;
-        let form = Params::parse(&body.map_err(|_| Error::invalid("This form is too large."))?);
+        let body = body.map_err(|_| Error::invalid("This form is too large."))?;
+        let form = Params::within_limit(form_urlencoded::parse(&body))?;
         person.check_form_token(form.get(FORM_TOKEN))?;
         Ok(Self { person, form })
     }

@@ -95,6 +95,56 @@ async fn large_replies_count_against_the_key_that_asked() {
 }
 
 #[tokio::test]
+async fn the_results_of_a_batch_count_while_they_wait_for_the_rest() {
+    let (crowd, gate) = (Crowd::gather(launch()).await, Gate::default());
+    crowd.service.recorder.on("/api/me", |_| Answer::text(&"a".repeat(10_000)));
+    crowd.service.recorder.always("/api/write", Answer::empty(204).held_by(&gate));
+    let call = |(id, name)| {
+        let arguments = if name == "me" { json!({}) } else { note("a") };
+        let params = json!({"name": name, "arguments": arguments});
+        json!({"jsonrpc": "2.0", "id": id, "method": "tools/call", "params": params})
+    };
+    let batch = json!(Vec::from_iter((0..).zip(["me"; 90].into_iter().chain(["write"])).map(call)));
+
+    let meanwhile = async {
+        crowd.service.recorder.wait_for("/api/write", 1).await;
+        let metrics = crowd.server.rest().get("/metrics").await.body;
+        gate.open();
+        let held = metrics.lines().find_map(|it| it.strip_prefix("connectory_bytes_in_flight "));
+        held.unwrap().parse::<usize>().unwrap()
+    };
+    let (answers, held) = tokio::join!(crowd.alice.post(&batch), meanwhile);
+
+    assert_eq!(answers.json().as_array().unwrap().len(), 91);
+    assert!(held > 900_000, "{held}");
+    crowd.until_nothing_is_in_flight().await;
+}
+
+#[tokio::test]
+async fn a_document_or_a_form_that_would_parse_to_a_huge_tree_is_refused() {
+    let server = launch().start().await;
+    let person = server.add_user_with_role("manager", "manager").await;
+    let (rest, browser) = (person.account().await.rest(), person.browser().await);
+    let dense = format!("{{\"label\":[{}1]}}", "1,".repeat(700_000));
+    let level = |n| format!("a{}: &a{0} [{}]\n", n + 1, vec![format!("*a{n}"); 9].join(", "));
+    let aliased = "a0: &a0 [x]\n".to_owned() + &String::from_iter((0..5).map(level));
+
+    for path in ["/api/v1/keys", "/api/v1/configuration"] {
+        let refusal = rest.post(path).body("application/json", &*dense).await;
+        assert!(refusal.status == 413 && refusal.body.contains("700000"), "{}", refusal.body);
+        assert!(
+            rest.post(path)
+                .body("application/yaml", &*aliased)
+                .await
+                .body
+                .contains("may repeat 100000\"")
+        );
+    }
+    let form = browser.open("/account").await.press("Create a key").set("label", &dense);
+    assert_eq!(browser.submit(form).await.status, 413);
+}
+
+#[tokio::test]
 async fn a_head_has_a_limit() {
     let crowd = Crowd::gather(launch()).await;
     let head = |size| format!("GET /healthz HTTP/1.1\r\nCookie: {}", "a".repeat(size));
