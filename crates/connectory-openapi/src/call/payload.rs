@@ -164,7 +164,6 @@ impl Payload {
         if object.len() > MAX_FORM_FIELDS {
             return Err(invalid(BODY, &format!("is past the limit of {MAX_FORM_FIELDS} fields")));
         }
-        check_spread(BODY, body)?;
         let mut pairs = Vec::with_capacity(object.len());
         for (name, value) in object {
             let position = self.fields.iter().position(|field| field.name == *name);
@@ -188,16 +187,20 @@ impl Payload {
             .collect())
     }
 
-    /// Spreads one field, unless that would give it the name of another.
+    /// Spreads one field, unless that would give it the name of another. `name_bytes` counts the
+    /// names of the whole form.
     fn spread(
         &self,
         (name, value, style): (&str, &Value, Style),
         body: &Value,
+        name_bytes: &mut usize,
         mut emit: impl FnMut(&str, &Value, Style),
     ) -> Result<(), ToolError> {
         if style.layout == Layout::Deep && has_brackets(value) {
             return Err(bracketed(name));
         }
+        *name_bytes += style.name_bytes(name.len(), value);
+        check_spread(BODY, *name_bytes)?;
         style.pairs(name, value, &mut |key, value, style| {
             let is_taken = || {
                 body.present(key).is_some()
@@ -216,7 +219,7 @@ impl Payload {
     }
 
     fn form(&self, body: &Value) -> Result<String, ToolError> {
-        let mut text = String::new();
+        let (mut text, mut name_bytes) = (String::new(), 0);
         let mut pairs = Pairs::new(&mut text, "");
         for (name, value, field) in self.pairs(body)? {
             let is_json = field
@@ -230,7 +233,7 @@ impl Payload {
                 _ if is_flat => Style::FORM,
                 _ => Style::DEEP,
             };
-            self.spread((name, value, style), body, |name, value, style| {
+            self.spread((name, value, style), body, &mut name_bytes, |name, value, style| {
                 pairs.value(name, value, style);
             })?;
         }
@@ -244,11 +247,13 @@ impl Payload {
         {
             return Ok((json.clone(), body.to_string().into()));
         }
-        let mut parts = Vec::new();
+        let (mut parts, mut name_bytes) = (Vec::new(), 0);
         for (name, value, field) in pairs {
             let declared = field.and_then(|field| field.content_type.as_deref());
             let items = one_or_many(value);
             if self.is_files(value, field) {
+                name_bytes += name.len() * items.len();
+                check_spread(BODY, name_bytes)?;
                 for item in items {
                     let file = file(&format!("{BODY}.{name}"), item)?;
                     parts.push(Part {
@@ -266,7 +271,7 @@ impl Payload {
                 _ if value.is_object() || (is_json && !value.is_string()) => Style::JSON,
                 _ => Style::FORM,
             };
-            self.spread((name, value, style), body, |name, value, style| {
+            self.spread((name, value, style), body, &mut name_bytes, |name, value, style| {
                 let mut text = String::new();
                 style.write(name, value, None, &mut text);
                 parts.push(Part {

@@ -157,7 +157,7 @@ impl Recipe {
             match entry.value.taken(call)? {
                 Expression::Slot(slot) => {
                     let value = slot.value(call.arguments)?.unwrap_or(&Value::Null);
-                    check_spread(slot.label(), value)?;
+                    check_spread(slot.label(), slot.style.name_bytes(entry.name.len(), value))?;
                     slot.style.pairs(&entry.name, value, &mut |name, value, style| {
                         if name != entry.name {
                             check_free("query parameter", &self.query, name, Some(entry))?;
@@ -219,7 +219,7 @@ impl Recipe {
                 continue;
             };
             let value = slot.value(call.arguments)?.unwrap_or(&Value::Null);
-            check_spread(slot.label(), value)?;
+            check_spread(slot.label(), slot.style.name_bytes(entry.name.len(), value))?;
             slot.style.pairs(&entry.name, value, &mut |name, value, style| {
                 if name != entry.name {
                     check_free("cookie", &self.cookies, name, Some(entry))?;

@@ -137,6 +137,26 @@ impl Style {
         }
     }
 
+    /// The bytes of all the names that [`Self::pairs`] would spell, for one of `name` bytes.
+    pub(crate) fn name_bytes(self, name: usize, value: &Value) -> usize {
+        let repeated = |name: usize, value: &Value| name * value.as_array().map_or(1, Vec::len);
+        match (self.layout, value) {
+            (Layout::Json, _) => name,
+            (Layout::Deep, Value::Array(items)) => {
+                name + items.iter().map(|item| self.name_bytes(name, item)).sum::<usize>()
+            }
+            (Layout::Deep, Value::Object(fields)) => {
+                let below = fields.iter().map(|(key, it)| self.name_bytes(name + key.len(), it));
+                name + below.sum::<usize>()
+            }
+            (_, Value::Object(fields)) if self.explode => {
+                fields.iter().map(|(key, field)| repeated(key.len(), field)).sum()
+            }
+            _ if self.explode => repeated(name, value),
+            _ => name,
+        }
+    }
+
     /// Gives `emit` each `name=value` pair that `value` makes, with the style to write it in.
     pub(crate) fn pairs<E>(
         self,
@@ -172,19 +192,9 @@ impl Style {
     }
 }
 
-/// As pairs, a key is spelt again for each value below it, so a small argument could fill the memory.
-pub(crate) fn check_spread(argument: &str, value: &Value) -> Result<(), ToolError> {
-    fn name_bytes(value: &Value, above: usize) -> usize {
-        match value {
-            Value::Array(items) => items.iter().map(|item| above + name_bytes(item, above)).sum(),
-            Value::Object(fields) => (fields.iter())
-                .map(|(key, field)| above + key.len() + name_bytes(field, above + key.len()))
-                .sum(),
-            _ => 0,
-        }
-    }
-
-    if name_bytes(value, 0) > MAX_NAME_BYTES {
+/// As pairs, a name is spelt again for each value below it, so a small argument could fill the memory.
+pub(crate) fn check_spread(argument: &str, name_bytes: usize) -> Result<(), ToolError> {
+    if name_bytes > MAX_NAME_BYTES {
         return Err(ToolError::invalid_arguments(format!(
             "The argument `{argument}` is sent as pairs, whose names would pass the limit of {} MiB.",
             MAX_NAME_BYTES >> 20

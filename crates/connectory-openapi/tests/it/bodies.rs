@@ -62,13 +62,29 @@ fn an_omitted_body_is_not_sent() {
 
 #[test]
 fn a_form_has_limits_on_its_fields_and_their_names() {
-    let long_key = json!({"body": {"a": {"k".repeat(10_000): vec![1; 500]}}}).to_string();
+    let long_key = json!({"body": {"k".repeat(10_000): vec![1; 500]}}).to_string();
+    let each_within = (0..5).map(|n| (n.to_string().repeat(10_000), vec![1; 100]));
+    let together = json!({"body": serde_json::Value::from_iter(each_within)}).to_string();
     let fields = serde_json::Value::from_iter((0..2001).map(|n| (format!("f{n}"), 1)));
     for media_type in ["application/x-www-form-urlencoded", "multipart/form-data"] {
         let bench = with(media_type, "schema: {type: object}");
         assert!(bench.refusal(&long_key).contains("limit of 4 MiB"));
+        assert!(bench.refusal(&together).contains("limit of 4 MiB"));
         assert!(bench.refusal(&json!({"body": fields}).to_string()).contains("2000 fields"));
     }
+}
+
+#[test]
+fn a_field_that_is_sent_as_json_spreads_no_names() {
+    let value = json!({"k".repeat(10_000): vec![1; 500]});
+    let arguments = json!({"body": {"a": value}}).to_string();
+    let form = |content| with("application/x-www-form-urlencoded", content);
+    let as_json = "schema: {properties: {a: {}}}, encoding: {a: {contentType: application/json}}";
+
+    let parts = with("multipart/form-data", "schema: {type: object}").body(&arguments);
+    assert!(parts.contains(&value.to_string()));
+    assert!(form(as_json).body(&arguments).starts_with("a=%7B%22kkk"));
+    assert!(form("schema: {type: object}").refusal(&arguments).contains("limit of 4 MiB"));
 }
 
 #[test]

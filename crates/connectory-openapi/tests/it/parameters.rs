@@ -311,3 +311,17 @@ fn a_long_key_is_not_spelt_for_value_after_value() {
         assert!(refusal.contains("limit of 4 MiB"), "{refusal}");
     }
 }
+
+#[test]
+fn a_value_that_is_sent_as_one_text_spells_its_keys_once() {
+    let arguments = serde_json::json!({"color": {"k".repeat(10_000): vec![1; 500]}}).to_string();
+    for place in ["query", "cookie"] {
+        for fields in ["content: {application/json: {}}", "style: form, explode: false, schema: {}"]
+        {
+            let request = with(place, fields).request(&arguments);
+            let cookie = request.headers().get("cookie").map_or("", |it| it.to_str().unwrap());
+            let sent = format!("{} {cookie}", request.uri());
+            assert_eq!(sent.matches(&"k".repeat(10_000)).count(), 1, "{place}, {fields}");
+        }
+    }
+}
