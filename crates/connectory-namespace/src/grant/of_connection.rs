@@ -39,11 +39,10 @@ impl Edit<'_> {
         let first = sqlx::query(
             "DELETE FROM grants WHERE id IN (SELECT id FROM grants WHERE trust_id = $1 LIMIT $2)",
         );
-        let deleted = first.bind(trust_id).bind(DELETED_AT_ONCE).execute(self.db()).await?;
-        if deleted.rows_affected() == DELETED_AT_ONCE.unsigned_abs() {
-            let rest = sqlx::query("INSERT INTO ended_trusts (id) VALUES ($1)").bind(trust_id);
-            rest.execute(self.db()).await?;
-        }
+        first.bind(trust_id).bind(DELETED_AT_ONCE).execute(self.db()).await?;
+        // A short count does not show that none is left: another transaction may have taken some.
+        let rest = sqlx::query("INSERT INTO ended_trusts (id) VALUES ($1)").bind(trust_id);
+        rest.execute(self.db()).await?;
         Ok(())
     }
 }

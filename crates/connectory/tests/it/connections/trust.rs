@@ -1,11 +1,11 @@
 //! A credential goes only where it was given for, and nothing of the caller's goes with it.
 
-use connectory_testbed::Recorder;
+use connectory_testbed::{Database, Recorder, eventually};
 use serde_json::json;
 
 use super::provider::{CLIENT_SECRET, Provider, callback, parameter};
 use super::{assert_refused, identity, status};
-use crate::start;
+use crate::{launch, start};
 
 #[tokio::test]
 async fn changing_where_credentials_go_drops_grants_and_secrets() {
@@ -112,4 +112,34 @@ async fn loopback_is_refused_unless_it_is_allowed() {
     assert_refused(call, &["egress_refused", "--allow-network"]);
     assert_refused(server.cli(["catalog", "add", service.url()]).await, &["--allow-network"]);
     assert!(service.requests("*").is_empty());
+}
+
+#[tokio::test]
+#[ignore = "needs PostgreSQL"]
+async fn grants_that_outlast_their_connection_are_swept_however_few_went_with_it() {
+    let mut server = launch().database(Database::fresh().await).start().await;
+    let sample = server.add_sample().await;
+    let (auth, secrets) = (json!({"kind": "api_key"}), json!({"api_key": "the-key"}));
+    let keyed =
+        json!({"connector": "notes", "base_url": sample.url(), "auth": auth, "secrets": secrets});
+    server.create_connection("kept", keyed.clone()).await;
+    server.create_connection("ended", keyed).await;
+    // The trigger shortens the count of deleted rows, as another transaction's deletion would.
+    let crowd = "
+        INSERT INTO users (name, admin, created_at) SELECT 'user' || i, 0, 0 FROM generate_series(1, 3000) i;
+        INSERT INTO grants (id, trust_id, user_name, version, created_at, leased_until, sealed)
+        SELECT trust_id || '/' || name, trust_id, name, version, 0, 0, sealed FROM grants, users
+        WHERE trust_id = (SELECT trust_id FROM connections WHERE name = 'ended');
+        CREATE FUNCTION spare() RETURNS trigger LANGUAGE plpgsql AS 'BEGIN RETURN NULL; END';
+        CREATE TRIGGER spare BEFORE DELETE ON grants FOR EACH ROW
+        WHEN (OLD.user_name LIKE '%7') EXECUTE FUNCTION spare()";
+    server.database().unwrap().sql(crowd).await;
+
+    server.cli(["connection", "delete", "ended"]).await.unwrap();
+    server.database().unwrap().sql("DROP TRIGGER spare ON grants").await;
+    server.restart().await;
+
+    let left = "SELECT (SELECT COUNT(*) FROM grants) || ' ' || (SELECT COUNT(*) FROM ended_trusts)";
+    eventually(async || server.database().unwrap().sql(left).await == "1 0").await;
+    assert_eq!(server.cli(["connection", "show", "kept"]).await.unwrap()["has_credential"], true);
 }
