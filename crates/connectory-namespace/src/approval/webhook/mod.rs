@@ -74,8 +74,9 @@ impl WebhookRow {
         Ok(row.fetch_optional(db).await?)
     }
 
-    fn revision(&self) -> Revision {
-        Revision::of(&[&hex::encode(&self.sealed), &self.events, &self.group_bursts.to_string()])
+    /// The signing secret stands for the URL. It is new with each, and unlike a URL it cannot be guessed.
+    fn revision(&self, receiver: &Receiver) -> Revision {
+        Revision::of(&[&receiver.signing_secret(), &self.events, &self.group_bursts.to_string()])
     }
 }
 
@@ -102,9 +103,15 @@ impl Namespace {
         };
         let mut edit = self.edit(person).await?;
         check_project(edit.db(), project).await?;
-        let present = WebhookRow::load(edit.db(), project).await?;
-        let revision = present.map_or(Revision::ABSENT, |row| row.revision());
-        revision.check(seen, "webhook", "Someone has saved or removed it.")?;
+        if seen.is_some() {
+            let revision = match WebhookRow::load(edit.db(), project).await? {
+                Some(row) => {
+                    row.revision(&self.vault.unseal(Table::Webhooks, project, &row.sealed).await?)
+                }
+                None => Revision::ABSENT,
+            };
+            revision.check(seen, "webhook", "Someone has saved or removed it.")?;
+        }
         if let Some(sealed) = sealed {
             point_at(edit.db(), project, sealed).await?;
         }
@@ -130,7 +137,7 @@ impl Namespace {
         let waiting = sqlx::query_scalar("SELECT COUNT(*) FROM webhook_events WHERE project = $1");
         let receiver: Receiver = self.vault.unseal(Table::Webhooks, project, &row.sealed).await?;
         Ok(Some(Webhook {
-            revision: row.revision(),
+            revision: row.revision(&receiver),
             origin: receiver.origin()?,
             signing_secret: None,
             events: from_json(row.events)?,
