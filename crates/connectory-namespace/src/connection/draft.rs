@@ -167,7 +167,8 @@ impl Inputs {
     /// `author`'s grant is the one that asks a service for its tools.
     pub(crate) async fn draft(self, namespace: &Namespace, author: &Caller) -> Result<Draft> {
         let (connector, namesake) = (self.document.connector.clone(), self.namesake.clone());
-        match (self.checked(namespace, author).await, namesake) {
+        // Boxed, since the future is large and every caller's stack frame would hold a copy.
+        match (Box::pin(self.checked(namespace, author)).await, namesake) {
             (Err(Error::Invalid { field, message }), Some(other)) => {
                 let message = format!(
                     "{message} `{connector}` is a built-in connector. If you meant the imported \
@@ -183,7 +184,7 @@ impl Inputs {
         let Self { project, name, mut document, version, previous, dependencies, digest, .. } =
             self;
         let (mut connector, mut offered) = (self.connector.clone(), self.offered);
-        let is_outdated = digest != dependencies.listed.digest;
+        let newer = Some(dependencies.listed.digest.clone()).filter(|listed| *listed != digest);
         let dependencies = dependencies.open(&namespace.vault).await?;
         if !dependencies.is_permitted {
             return Err(Error::Forbidden(tier_refusal(&project, &dependencies.connector)));
@@ -218,6 +219,7 @@ impl Inputs {
         }
         let (callback, connection_id) = (namespace.redirect_uri(), id.clone());
         let needs_excerpt = self.needs_excerpt;
+        let newer = newer.map(|digest| (digest, document.clone()));
         let compiling = off_thread(move || {
             let (document, compiled) =
                 compile(&*connector, &offered, document, &callback, &connection_id)?;
@@ -225,8 +227,10 @@ impl Inputs {
             let excerpt = needs_excerpt.then(|| to_json(&connector.excerpt(&actions)));
             Ok((document, compiled, excerpt.unwrap_or_default()))
         });
-        let (document, compiled, excerpt) =
-            compiling.await.map_err(|error| with_update_hint(error, is_outdated))?;
+        let (document, compiled, excerpt) = match compiling.await {
+            Ok(compiled) => compiled,
+            Err(error) => return Err(with_update_hint(error, namespace, newer, id).await?),
+        };
         check_safe(namespace, &document, &compiled.trust, &dependencies)?;
 
         let kept = same.filter(|same| same.trust.carries_over_to(&compiled.trust));
@@ -330,15 +334,26 @@ fn compile(
     Ok((document, compiled))
 }
 
-fn with_update_hint(error: Error, is_outdated: bool) -> Error {
-    match error {
-        Error::Invalid { field, message } if is_outdated => {
-            let hint =
-                "The catalog has a newer definition, which is used once the update is accepted.";
-            Error::Invalid { field, message: format!("{message} {hint}") }
-        }
-        other => other,
+/// Points to the catalog's `newer` definition, if the document would fit that one.
+async fn with_update_hint(
+    error: Error,
+    namespace: &Namespace,
+    newer: Option<(String, ConnectionDocument)>,
+    id: String,
+) -> Result<Error> {
+    let (Error::Invalid { field, message }, Some((digest, document))) = (&error, newer) else {
+        return Ok(error);
+    };
+    let mut db = namespace.store.reader().await?;
+    let connector = namespace.definition(&mut db, &digest).await?;
+    let offered = offered(&mut db, &digest, &document).await?;
+    drop(db);
+    let callback = namespace.redirect_uri();
+    if off_thread(move || compile(&*connector, &offered, document, &callback, &id).is_err()).await {
+        return Ok(error);
     }
+    let hint = "The catalog has a newer definition, which is used once the update is accepted.";
+    Ok(Error::Invalid { field: field.clone(), message: format!("{message} {hint}") })
 }
 
 fn check_safe(

@@ -170,3 +170,24 @@ async fn a_move_of_most_tools_is_said_once() {
         json!([{"name": "The connection itself", "changes": [moved]}])
     );
 }
+
+#[tokio::test]
+async fn an_error_points_to_the_update_only_if_that_would_mend_it() {
+    let notes = Notes::connect().await;
+    notes.import(|it| it["paths"]["/notes"]["post"] = json!({"operationId": "addNote"})).await;
+    for (action, is_mended) in [
+        (json!("addNote"), true),
+        (json!("add*"), true),
+        (json!("dropNote"), false),
+        (json!({"name": "listNotes", "tool_name": "no name"}), false),
+        (
+            json!({"name": "listNotes", "rules": [{"when": "true", "then": "deny", "limit": "1/h"}]}),
+            false,
+        ),
+    ] {
+        let document = json!({"connector": "notes", "actions": [action]});
+        let refusal =
+            notes.server.save(["connection", "update", "notes"], document).await.unwrap_err();
+        assert_eq!(refusal.contains("newer definition"), is_mended, "{refusal}");
+    }
+}
