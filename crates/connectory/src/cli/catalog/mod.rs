@@ -4,7 +4,7 @@ mod import;
 
 use std::fmt::Write;
 
-use anyhow::Result;
+use anyhow::{Result, bail};
 use clap::{Args, Subcommand};
 use connectory_namespace::source::Tier;
 use connectory_namespace::{ActionInputs, CatalogFilter, ConnectorDetail, ConnectorSummary};
@@ -67,27 +67,51 @@ pub(super) struct Filters {
 impl Command {
     pub(super) fn run(self, context: &Context) -> Result<()> {
         let (client, out) = (context.client()?, context.out);
+        let meant = |name| full_name(context, name);
         match self {
             Self::Add(addition) => addition.run(context),
             Self::Sync { url, mirror_url } => {
                 download(context, &json!({ "url": url.or(mirror_url) }))
             }
             Self::Remove { name } => {
+                let name = meant(name)?;
                 client.delete(&route(["catalog", &name]))?;
                 out.done(&format!("Removed {name}."))
             }
             Self::List(filters) => list(context, None, &filters),
             Self::Search { text, filters } => list(context, Some(text.join(" ")), &filters),
-            Self::Show { name } => out.show(&client.get(&route(["catalog", &name]))?, describe),
+            Self::Show { name } => {
+                out.show(&client.get(&route(["catalog", &meant(name)?]))?, describe)
+            }
             Self::Actions { name, action: None } => {
-                list_actions(context, &route(["catalog", &name, "actions"]))
+                list_actions(context, &route(["catalog", &meant(name)?, "actions"]))
             }
             Self::Actions { name, action: Some(action) } => {
                 let inputs: ActionInputs =
-                    client.get(&route(["catalog", &name, "actions", &action]))?;
+                    client.get(&route(["catalog", &meant(name)?, "actions", &action]))?;
                 out.show(&inputs, |it| format!("{}\n\n{:#}", it.description, it.input_schema))
             }
         }
+    }
+}
+
+/// With a project named, a short name means what it would in that project's documents.
+fn full_name(context: &Context, name: String) -> Result<String> {
+    let Some(project) = context.named_project.as_ref().filter(|_| !name.contains(':')) else {
+        return Ok(name);
+    };
+    let mut namesakes: Vec<ConnectorSummary> = context.client()?.get(&route(["catalog"]))?;
+    namesakes.retain(|it| it.short_name() == name);
+    let owned_by = |owner| namesakes.iter().find(|it| it.project.as_ref() == owner);
+    match (owned_by(Some(project)).or_else(|| owned_by(None)), namesakes.first()) {
+        (Some(meant), _) => Ok(meant.name.clone()),
+        (None, Some(other)) => {
+            bail!(
+                "The project `{project}` has no connector `{name}`. `{}` is another's.",
+                other.name
+            )
+        }
+        (None, None) => Ok(name),
     }
 }
 
@@ -102,7 +126,10 @@ pub(super) fn list_actions(context: &Context, route: &Route) -> Result<()> {
 
 fn list(context: &Context, q: Option<String>, &Filters { tier, auth }: &Filters) -> Result<()> {
     let route = route(["catalog"]).query(&CatalogFilter { q, tier, auth })?;
-    let connectors: Vec<ConnectorSummary> = context.client()?.get(&route)?;
+    let mut connectors: Vec<ConnectorSummary> = context.client()?.get(&route)?;
+    if context.named_project.is_some() {
+        connectors.retain(|it| it.project.is_none() || it.project == context.named_project);
+    }
     context.out.list(&connectors, ["NAME", "TITLE", "TIER", "AUTH", "ACTIONS"], |it| {
         let actions = it.runnable_count.to_string();
         [it.name.clone(), it.title.clone(), it.tier.to_string(), joined(&it.auth), actions]

@@ -159,3 +159,21 @@ async fn the_portal_takes_one_and_says_what_its_update_changes() {
     ann.open(&report.link("default/crm")).await.success();
     assert_eq!(ann.open("/catalog-import/sync").await.url.path(), "/catalog-import");
 }
+
+#[tokio::test]
+async fn an_admin_who_names_a_project_reaches_no_other_projects_connector() {
+    let (server, service) = (start().await, Recorder::start().await);
+    let (sales, ops) = (manager_of(&server, "sales").await, manager_of(&server, "ops").await);
+    add(&sales, "sales", "crm", &definition(&service, "make")).await.unwrap();
+    let in_ops = async |command| server.cli(["catalog", command, "crm", "-p", "ops"]).await;
+
+    for command in ["show", "actions", "remove"] {
+        assert_says(&in_ops(command).await.unwrap_err(), &["`ops` has no connector `crm`"]);
+    }
+    assert!(!in_ops("search").await.unwrap().to_string().contains("sales:"));
+
+    add(&ops, "ops", "crm", &definition(&service, "make")).await.unwrap();
+    assert_eq!(in_ops("show").await.unwrap()["name"], "ops:crm");
+    in_ops("remove").await.unwrap();
+    assert_eq!(server.cli(["catalog", "show", "crm"]).await.unwrap()["name"], "sales:crm");
+}
