@@ -44,7 +44,7 @@ pub(crate) struct Options {
     /// The memory for requests and replies in flight, of which one key may take two thirds
     #[arg(long, env = "CONNECTORY_IN_FLIGHT_MIB", value_name = "N", default_value_t = LEAST_MIB, value_parser = clap::value_parser!(u32).range(i64::from(LEAST_MIB)..=1 << 20))]
     in_flight_mib: u32,
-    /// The room for kept replies and uploads, of which one user may fill a quarter
+    /// The room for kept replies and uploads, of which one user may fill a quarter, and an app's end users half
     #[arg(long, env = "CONNECTORY_FILE_QUOTA", value_name = "MIB", default_value_t = (USUAL_FILE_QUOTA >> 20) as u32)]
     file_quota: u32,
     /// A configuration file to apply before the server answers
