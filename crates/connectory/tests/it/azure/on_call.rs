@@ -62,6 +62,33 @@ async fn no_setting_lets_a_write_through_unapproved() {
 }
 
 #[tokio::test]
+async fn neither_a_rule_nor_a_standing_approval_lets_a_write_through() {
+    let (server, arm) = tokio::join!(start(), estate());
+    let allow = json!([{"when": "true", "then": "allow"}]);
+    let mut ruled = document(&arm);
+    (ruled["actions"], ruled["rules"]) = (json!([{"name": "azure_*", "rules": allow}]), allow);
+    let alice = server.add_user("alice").await;
+    let admin = server.person("admin").await.browser().await;
+
+    for (name, document) in [("plain", document(&arm)), ("ruled", ruled)] {
+        let agent = alice.agent(&server.create_connection(name, document).await.url);
+        for (tool, arguments) in [
+            ("azure_restart_resource", json!({"resourceId": vm()})),
+            ("azure_tag_resource", json!({"resourceId": vm(), "tags": {"env": "test"}})),
+        ] {
+            let asked = agent.call(tool, arguments.clone()).await;
+            assert_eq!(asked.error_code(), "approval_required");
+            assert_eq!(admin.open(asked.url()).await.form().buttons(), ["Approve", "Deny"]);
+            let id = asked.url().rsplit('/').next().unwrap();
+            let standing = server.cli(["approval", "approve", id, "--for", "1h", "--calls", "5"]);
+            assert!(standing.await.unwrap_err().contains("only be approved by itself"));
+            assert_eq!(agent.call(tool, arguments).await.error_code(), "approval_required");
+        }
+    }
+    assert!(arm.requests("/subscriptions/*").iter().all(|request| request.method == "GET"));
+}
+
+#[tokio::test]
 async fn a_bad_id_is_refused_before_anyone_is_asked() {
     let (server, arm) = tokio::join!(start(), estate());
     let azure = server.create_connection("azure", document(&arm)).await;

@@ -1,6 +1,7 @@
 //! What a program finds when it tries to reach more than its entry gives it.
 
 use connectory_testbed::Recorder;
+use seccompiler::{BpfProgram, SeccompAction, SeccompFilter};
 use serde_json::json;
 use tempfile::TempDir;
 
@@ -138,4 +139,27 @@ async fn a_file_that_would_undo_the_confinement_is_refused() {
         let refusal = host_command(folder.path(), &file, &data).run().await.stderr;
         assert!(refusal.contains("servers.own: ") && refusal.contains(phrase), "{refusal}");
     }
+}
+
+#[test]
+fn the_host_does_not_start_on_a_kernel_without_landlock() {
+    let (folder, data) = (TempDir::new().unwrap(), TempDir::new().unwrap());
+    let file = json!({"mcpServers": {"own": program(json!({}))}}).to_string();
+    let host = host_command(folder.path(), &file, data.path());
+    let (calls, absent) = ([(libc::SYS_landlock_create_ruleset, Vec::new())], libc::ENOSYS);
+    let (absent, architecture) =
+        (SeccompAction::Errno(absent.cast_unsigned()), std::env::consts::ARCH.try_into().unwrap());
+    let filter = SeccompFilter::new(calls.into(), SeccompAction::Allow, absent, architecture);
+    let filter = BpfProgram::try_from(filter.unwrap()).unwrap();
+
+    // The filter stays with its thread, and with what that starts.
+    let starting = std::thread::spawn(move || {
+        seccompiler::apply_filter(&filter).unwrap();
+        let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build().unwrap();
+        runtime.block_on(host.run())
+    });
+
+    let output = starting.join().unwrap();
+    assert!(!output.status.success());
+    assert!(output.stderr.contains("cannot be confined here"), "{}", output.stderr);
 }

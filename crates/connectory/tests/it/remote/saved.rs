@@ -1,6 +1,6 @@
 //! A remote tool is governed like any other, as it was when it was selected.
 
-use connectory_testbed::Revision;
+use connectory_testbed::{Gate, Revision, eventually};
 use serde_json::{Value, json};
 
 use super::scripted::{Framing, Scripted, framed, tool};
@@ -269,4 +269,28 @@ async fn a_toolbox_made_before_the_first_consent_says_why_it_is_empty() {
     let unknown = agent.request("tools/call", json!({"name": "far_look"})).await;
     assert_says(&unknown.body, &["Unknown tool", "had no tools", "new version"]);
     assert_eq!(server.cli(["toolbox", "update", "box"]).await.unwrap()["warnings"], json!([]));
+}
+
+#[tokio::test]
+async fn a_first_consent_that_loses_a_race_to_a_save_is_no_failure() {
+    let (server, remote) = tokio::join!(start(), Scripted::start());
+    let mut far = document(&remote.url, &json!(["look"]));
+    far["auth"] = json!({"kind": "bearer"});
+    server.create_connection("far", far.clone()).await;
+    let link = server.cli(["connection", "consent", "far"]).await.unwrap();
+    let (browser, gate) = (server.person("admin").await.browser().await, Gate::default());
+    let form = browser.open(link["url"].as_str().unwrap()).await.form().set("token", "team-token");
+    remote.hold_next_listing(&gate);
+
+    let (consented, ()) = tokio::join!(browser.submit(form), async {
+        eventually(async || remote.has_held_a_listing()).await;
+        far["actions"] = json!(["send"]);
+        server.update_connection("far", far).await;
+        gate.open();
+    });
+
+    consented.success();
+    let shown = server.cli(["connection", "show", "far"]).await.unwrap();
+    let state = json!([shown["status"], shown["error"], shown["tools"]]);
+    assert_eq!(state, json!(["Connected", null, ["send"]]));
 }

@@ -2,7 +2,7 @@
 
 use std::sync::{Arc, Mutex};
 
-use connectory_testbed::{Answer, Recorded, Recorder, Revision};
+use connectory_testbed::{Answer, Gate, Recorded, Recorder, Revision};
 use serde_json::{Value, json};
 
 #[derive(Clone, Copy, Debug)]
@@ -15,6 +15,7 @@ pub(super) struct Scripted {
     pub(super) recorder: Recorder,
     pub(super) url: String,
     tools: Arc<Mutex<Value>>,
+    next_listing: Arc<Mutex<Option<Gate>>>,
 }
 
 impl Scripted {
@@ -27,6 +28,8 @@ impl Scripted {
         let recorder = Recorder::start().await;
         let tools = Arc::new(Mutex::new(json!([tool("look", "Looks"), tool("send", "Sends")])));
         let (offered, mut sessions) = (tools.clone(), 0..);
+        let next_listing = Arc::new(Mutex::new(None));
+        let gate = next_listing.clone();
         recorder.on("POST /*", move |request| {
             let message = request.json();
             let result = match (message["method"].as_str().unwrap(), revision) {
@@ -39,7 +42,13 @@ impl Scripted {
                     let session = format!("session-{}", sessions.next().unwrap());
                     return framed(request, &opened, framing).header("mcp-session-id", &session);
                 }
-                ("tools/list", _) => json!({"tools": *offered.lock().unwrap()}),
+                ("tools/list", _) => {
+                    let listing = framed(request, &json!({"tools": *offered.lock().unwrap()}), framing);
+                    return match gate.lock().unwrap().take() {
+                        Some(gate) => listing.held_by(&gate),
+                        None => listing,
+                    };
+                }
                 ("tools/call", _) => {
                     json!({"content": [{"type": "text", "text": message["params"]["arguments"].to_string()}]})
                 }
@@ -47,11 +56,19 @@ impl Scripted {
             };
             framed(request, &result, framing)
         });
-        Self { url: format!("{}/mcp", recorder.url()), recorder, tools }
+        Self { url: format!("{}/mcp", recorder.url()), recorder, tools, next_listing }
     }
 
     pub(super) fn offer(&self, tools: Value) {
         *self.tools.lock().unwrap() = tools;
+    }
+
+    pub(super) fn hold_next_listing(&self, gate: &Gate) {
+        *self.next_listing.lock().unwrap() = Some(gate.clone());
+    }
+
+    pub(super) fn has_held_a_listing(&self) -> bool {
+        self.next_listing.lock().unwrap().is_none()
     }
 
     pub(super) fn calls(&self) -> Vec<Recorded> {
