@@ -79,8 +79,7 @@ impl Namespace {
     ) -> Result<(String, Bytes)> {
         let name = address.file_name().to_owned();
         let (status, bytes) = self.fetch(address, None, limit).await?;
-        let path = address.url.path().to_ascii_lowercase();
-        let is_named_so = path.contains("graphql") || path.ends_with("gql");
+        let is_named_so = formats::is_endpoints_path(address.url.path());
         let may_be_endpoint = match status.as_u16() {
             _ if source::is_file_name(&name) => false,
             200..=299 => !source::is_source(&name, &bytes),

@@ -14,6 +14,8 @@ use crate::Result;
 
 /// For a message that says what was not found.
 pub(crate) const FORMATS: &str = "OpenAPI or Swagger definition, and no GraphQL schema";
+/// What a Power Platform connector's folder calls its definition, in lower case.
+pub(crate) const USUAL_DEFINITION: &str = "apidefinition.swagger.json";
 const VERSION_KEYS: [&str; 2] = ["openapi", "swagger"];
 const SCHEMA_EXTENSIONS: [&str; 4] = ["graphql", "graphqls", "gql", "sdl"];
 const SCHEMA_ROOTS: [&str; 4] = ["type Query", "type Mutation", "schema {", "schema{"];
@@ -131,6 +133,17 @@ pub(crate) fn is_meant_as_definition(file_name: &str, bytes: &[u8]) -> bool {
         || has_version(bytes)
         || (opens_with(bytes, b"{") && has("\"__schema\"") && has("\"queryType\""))
         || (!matches!(extension.as_str(), "json" | "yaml" | "yml") && has_schema_root(bytes))
+}
+
+/// Whether a file of this name may be the definition in a Power Platform connector's folder.
+pub(crate) fn is_folders_definition(file_name: &str) -> bool {
+    file_name.to_ascii_lowercase().ends_with("swagger.json")
+}
+
+/// Whether a URL's path says that it is an endpoint which can describe itself.
+pub(crate) fn is_endpoints_path(path: &str) -> bool {
+    let path = path.to_ascii_lowercase();
+    path.contains("graphql") || path.ends_with("gql")
 }
 
 /// What to POST to a URL that may be an endpoint, to have it describe itself.

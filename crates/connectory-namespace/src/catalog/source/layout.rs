@@ -13,8 +13,6 @@ use serde_json::Value;
 use super::tree::{self, File, Role, Tree};
 use super::{Content, Found, PNG_SIGNATURE, Tier, formats, name};
 
-const USUAL_DEFINITION: &str = "apidefinition.swagger.json";
-
 #[derive(Debug, Default)]
 pub(super) struct ConnectorFiles {
     pub(super) definition: String,
@@ -94,7 +92,7 @@ impl Folder<'_> {
 
     fn usual_definition(&self) -> Option<&str> {
         let mut paths = self.documents.iter().map(|&(path, _)| path);
-        paths.find(|path| tree::file_name(path).eq_ignore_ascii_case(USUAL_DEFINITION))
+        paths.find(|path| tree::file_name(path).eq_ignore_ascii_case(formats::USUAL_DEFINITION))
     }
 
     /// The documents that are meant as definitions, whether or not they can be parsed.

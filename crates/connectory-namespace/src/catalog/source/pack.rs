@@ -8,7 +8,7 @@ use flate2::{Compression, write::GzEncoder};
 use walkdir::WalkDir;
 
 use super::tree::{self, MAX_ICON_BYTES, Role};
-use super::{MAX_SOURCE_BYTES, MIB, SourceError, Tier};
+use super::{MAX_SOURCE_BYTES, MIB, SourceError, Tier, formats};
 
 /// A file name and the bytes to send under it.
 ///
@@ -36,7 +36,7 @@ pub fn pack(path: &Path) -> Result<(String, Vec<u8>), SourceError> {
 /// The files of the Power Platform connector that `file` is the definition or the properties of.
 fn connector_files(folder: &Path, file: &Path) -> Option<Vec<(PathBuf, Role)>> {
     let name = file_name(file).to_ascii_lowercase();
-    let is_definition = name.ends_with("swagger.json");
+    let is_definition = formats::is_folders_definition(&name);
     if !is_definition && Role::of(&name) != Some(Role::Properties) {
         return None;
     }
