@@ -12,6 +12,7 @@ use serde::{Deserialize, Deserializer, Serialize, Serializer};
 use serde_json::Value;
 use utoipa::ToSchema;
 
+use crate::Error;
 use crate::document::{Secret, Text, is_default, or_empty};
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize, ToSchema)]
@@ -228,10 +229,26 @@ impl ActionEntry {
     }
 
     /// Makes `text` its statement, in one of the languages of [`Self::statements`].
-    #[must_use]
-    pub fn with_statement(self, language: &str, text: &str) -> Self {
+    pub fn with_statement(self, language: &str, text: &str) -> Result<Self, Error> {
         let text = |field| (field == language).then(|| text.to_owned());
-        Self { sql: text("sql"), graphql: text("graphql"), ..self }
+        let entry = Self { sql: text("sql"), graphql: text("graphql"), ..self };
+        if entry.statements().next().is_none() {
+            return Err(Error::invalid(format!(
+                "A connection cannot hold a statement in `{language}`."
+            )));
+        }
+        Ok(entry)
+    }
+
+    /// Only what makes the action: its name, and for a statement all that defines it.
+    #[must_use]
+    pub fn without_rules(&self) -> Self {
+        let named = Self::named(&self.name);
+        if self.statements().next().is_none() {
+            return named;
+        }
+        let Self { description, effect, parameters, sql, graphql, .. } = self.clone();
+        Self { description, effect, parameters, sql, graphql, ..named }
     }
 
     /// Each statement that the entry has, after its language. A valid entry has at most one.

@@ -48,3 +48,11 @@ async fn what_a_connection_keeps_outlives_its_snapshot_and_ends_with_it() {
     namespace.connect("toy", document).await;
     assert_eq!(list().await, json!([]));
 }
+
+#[test]
+fn a_statement_in_a_language_that_has_no_field_is_refused() {
+    let written =
+        |language| connectory_namespace::ActionEntry::named("one").with_statement(language, "1");
+    assert_eq!(Vec::from_iter(written("sql").unwrap().statements()), [("sql", "1")]);
+    assert!(written("cypher").unwrap_err().to_string().contains("`cypher`"));
+}

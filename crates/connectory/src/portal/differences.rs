@@ -32,6 +32,8 @@ pub(super) struct Conflict {
     message: String,
     /// From what the person saw to what is there now.
     differences: Vec<Difference>,
+    /// What the form held, if it could not be carried over.
+    left_behind: Option<String>,
 }
 
 impl HtmlSafe for Differences {}
@@ -39,7 +41,16 @@ impl HtmlSafe for Conflict {}
 
 impl Conflict {
     pub(super) fn new(stale: &Error, differences: Vec<Difference>) -> Self {
-        Self { message: stale.to_string(), differences }
+        Self { message: stale.to_string(), differences, left_behind: None }
+    }
+
+    /// For a form whose starting point is no longer kept. `typed` is only shown, to be copied from.
+    pub(super) fn of_unknown_base(name: &str, typed: String) -> Self {
+        let message = format!(
+            "`{name}` has been saved many times, or deleted and made again, since you opened this \
+             form. So nothing was done."
+        );
+        Self { message, differences: Vec::new(), left_behind: Some(typed) }
     }
 
     /// Sends a page in place of doing what its form asked.

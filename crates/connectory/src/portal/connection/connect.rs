@@ -9,8 +9,8 @@ use connectory_namespace::{
     Saving, ServerName,
 };
 
-use super::document_as_of;
 use super::form::{self, Way};
+use super::{document_as_of, saved_document};
 use crate::portal::differences::Conflict;
 use crate::portal::fields::{Field, Fields, FormPage};
 use crate::portal::page::{Page, PageResult};
@@ -44,7 +44,7 @@ async fn show_new(visit: Visit) -> PageResult<Page<ConnectPage>> {
 }
 
 async fn show_saved(visit: Visit) -> PageResult<Page<ConnectPage>> {
-    let base = document_as_of(&visit, None).await?;
+    let base = saved_document(&visit).await?;
     Ok(Page(ConnectPage::load(visit, Some(base)).await?))
 }
 
@@ -60,7 +60,9 @@ async fn create(Posted(visit, form): Posted) -> PageResult<Response> {
 }
 
 async fn update(Posted(visit, form): Posted) -> PageResult<Response> {
-    let base = document_as_of(&visit, form.revision()).await?;
+    let Some(base) = document_as_of(&visit, form.revision()).await? else {
+        return Ok(Conflict::answer(ConnectPage::afresh(visit, &form).await?));
+    };
     let page = ConnectPage::load(visit, Some(base)).await?;
     match page.save(&page.visit.name, &form).await {
         Ok(()) => Ok(Done::Saved.on_to(&page.way_back())),
@@ -144,11 +146,20 @@ impl ConnectPage {
             // The way that the form's address names was not this person's choice.
             self.visit.query = Params::default();
         }
-        let now = document_as_of(&self.visit, None).await?;
+        let now = saved_document(&self.visit).await?;
         let conflict = Some(Conflict::new(stale, before.differences(&now.0)));
         let mut page = Self::load(self.visit, Some(now)).await?;
         page.fields.carry_over(&self.fields, form);
         Ok(Self { conflict, ..page })
+    }
+
+    /// The connection as it is now, with nothing of `form`, not even the way that its address names.
+    async fn afresh(mut visit: Visit, form: &Params) -> Result<Self> {
+        visit.query = Params::default();
+        let now = saved_document(&visit).await?;
+        let page = Self::load(visit, Some(now)).await?;
+        let conflict = Conflict::of_unknown_base(&page.visit.name, page.fields.unlike(form));
+        Ok(Self { conflict: Some(conflict), ..page })
     }
 
     /// A connection that has no actions yet is still in the steps.

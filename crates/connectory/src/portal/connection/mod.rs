@@ -17,6 +17,7 @@ use connectory_namespace::{
 use connectory_toolkit::AuthKind;
 
 use super::agent_setup::AgentSetup;
+use super::explanation::{self, Explanation};
 use super::page::{Page, PageResult};
 use super::tool_table::ToolTable;
 use super::typed::write;
@@ -100,25 +101,23 @@ async fn test(visit: &Visit) -> Result<ConnectionTest> {
     visit.namespace.test_connection(&visit.person, &visit.project, &visit.name).await
 }
 
-pub(super) async fn saved_document(visit: &Visit) -> Result<ConnectionDocument> {
-    Ok(document_as_of(visit, None).await?.0)
+pub(super) async fn saved_document(visit: &Visit) -> Result<(ConnectionDocument, Revision)> {
+    let Visit { namespace, person, project, name, .. } = visit;
+    visit.require_manager()?;
+    let detail = namespace.connection(person, project, name).await?;
+    Ok((detail.document.unwrap_or_default(), detail.revision))
 }
 
-/// The document that a form was made from, or the present one, with its revision.
+/// The document that a form was made from, if it is still kept. Without it, nothing tells what the
+/// person changed from what they left alone, so none of the form may be carried over.
 pub(super) async fn document_as_of(
     visit: &Visit,
     seen: Option<Revision>,
-) -> Result<(ConnectionDocument, Revision)> {
-    let Visit { namespace, person, project, name, .. } = visit;
+) -> Result<Option<(ConnectionDocument, Revision)>> {
     visit.require_manager()?;
-    if let Some(seen) = seen
-        && let Some(document) = namespace.connection_as_of(person, visit.place(), seen).await?
-    {
-        return Ok((document, seen));
-    }
-    let detail = namespace.connection(person, project, name).await?;
-    // One that is too old to be found must still be refused when it is saved.
-    Ok((detail.document.unwrap_or_default(), seen.unwrap_or(detail.revision)))
+    let Some(seen) = seen else { return saved_document(visit).await.map(Some) };
+    let document = visit.namespace.connection_as_of(&visit.person, visit.place(), seen).await?;
+    Ok(document.map(|document| (document, seen)))
 }
 
 /// A class for the status, and its name.
@@ -182,10 +181,13 @@ impl State {
     }
 
     /// A stored error is the test's message without its link, which is a button here.
-    fn test_message(&self) -> &str {
-        let stored = self.detail.connection.error.as_deref();
-        let test = self.test.as_ref();
-        test.map_or("", |it| stored.filter(|_| it.tested && !it.ok).unwrap_or(&it.message))
+    fn test_message(&self) -> Explanation {
+        match (&self.test, &self.detail.connection.error) {
+            (Some(test), stored) if test.tested && !test.ok => {
+                explanation::relayed(stored.as_ref().unwrap_or(&test.message))
+            }
+            (test, _) => explanation::of(test.as_ref().map_or("", |it| &it.message)),
+        }
     }
 
     /// Each as `name = value`, with the action that it is for unless it is for all.

@@ -44,7 +44,7 @@ pub(super) async fn show(visit: Visit) -> PageResult<Page<UpdatePage>> {
 
 pub(super) async fn accept(Posted(visit, form): Posted) -> PageResult<Response> {
     let (Visit { namespace, person, .. }, choices) = (&visit, Choices::read(&form));
-    let saved = saved_document(&visit).await?;
+    let (saved, _) = saved_document(&visit).await?;
     let document = choices.apply(&visit, &saved, &other_ways(&visit, &saved).await?).await?;
     let (saving, latest) = (Saving::update(form.revision()), ConnectorVersion::Latest);
     match namespace.save_connection(person, visit.place(), document, saving, latest).await {
@@ -113,7 +113,7 @@ impl Choices {
 impl UpdatePage {
     async fn load(visit: Visit, chosen: Option<Choices>) -> Result<Self> {
         let Visit { namespace, person, query, .. } = &visit;
-        let saved = saved_document(&visit).await?;
+        let (saved, _) = saved_document(&visit).await?;
         let ways = other_ways(&visit, &saved).await?;
         let preview = async |choices: &Choices| {
             let document = choices.apply(&visit, &saved, &ways).await?;

@@ -166,8 +166,12 @@ impl Field {
         }
     }
 
+    pub(super) fn is_secret(&self) -> bool {
+        self.control == Control::Secret
+    }
+
     pub(super) fn refill(&mut self, form: &Params) {
-        if self.control != Control::Secret {
+        if !self.is_secret() {
             self.value = self.sent(form);
         } else if form.has(&self.name) {
             "Type it again: secrets are never sent back".clone_into(&mut self.placeholder);

@@ -73,8 +73,18 @@ impl Fields {
         }
     }
 
+    /// Where `form` differs from these fields, as text. It holds no secret.
+    pub(super) fn unlike(&self, form: &Params) -> String {
+        let lines = self.list.iter().filter(|field| !field.is_secret()).filter_map(|field| {
+            let sent = self.changed(form, &field.name).map(|_| field.sent(form))?;
+            Some(format!("{}: {}", field.label, field.in_words(&sent)))
+        });
+        Vec::from_iter(lines).join("\n")
+    }
+
     /// Passes on an error that typing something else would not mend.
     pub(super) fn refuse(&mut self, form: &Params, error: Error) -> Result<(), Error> {
+        let is_ours = !matches!(error, Error::Upstream(_));
         let (place, message) = match error {
             Error::Invalid { field, message } => (field, message),
             Error::Conflict(message) => (Some("name".into()), message),
@@ -95,7 +105,7 @@ impl Fields {
         }
 
         let blamed = self.culprit(place.as_deref(), &message);
-        let message = self.with_labels(message);
+        let message = if is_ours { self.with_labels(message) } else { message };
         self.refusal = Some(match blamed.map(|position| &mut self.list[position]) {
             Some(field) => {
                 field.error = Some(message);

@@ -15,7 +15,7 @@ use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use crate::portal::connection::document_as_of;
+use crate::portal::connection::{document_as_of, saved_document};
 use crate::portal::visit::Visit;
 
 /// About what tokenisers make of JSON Schema.
@@ -46,20 +46,39 @@ struct Changes {
     tokens: Option<usize>,
 }
 
-impl Draft {
-    pub(super) async fn open(visit: &Visit, carried: &str) -> Result<Self> {
-        let changes: Changes = match carried {
-            "" => Changes::default(),
+impl Changes {
+    fn read(carried: &str) -> Result<Self> {
+        match carried {
+            "" => Ok(Self::default()),
             _ => serde_json::from_str(carried)
-                .map_err(|_| Error::invalid("This form is damaged. Open the page again."))?,
-        };
-        let (saved, revision) = document_as_of(visit, changes.revision).await?;
-        Ok(Self::new(saved, revision, changes))
+                .map_err(|_| Error::invalid("This form is damaged. Open the page again.")),
+        }
+    }
+}
+
+impl Draft {
+    pub(super) async fn of_saved(visit: &Visit) -> Result<Self> {
+        let (saved, revision) = saved_document(visit).await?;
+        Ok(Self::new(saved, revision, Changes::default()))
+    }
+
+    /// Nothing, if the document that it started from is no longer kept.
+    pub(super) async fn open(visit: &Visit, carried: &str) -> Result<Option<Self>> {
+        let changes = Changes::read(carried)?;
+        let base = document_as_of(visit, changes.revision).await?;
+        Ok(base.map(|(saved, revision)| Self::new(saved, revision, changes)))
+    }
+
+    /// What a draft that cannot be opened had selected and unticked.
+    pub(super) fn in_words(carried: &str) -> Result<String> {
+        let Changes { put, removed, .. } = Changes::read(carried)?;
+        let put = put.iter().map(|entry| format!("Selected: {:#}\n", serde_json::json!(entry)));
+        Ok(put.chain(removed.iter().map(|name| format!("Unticked: {name}\n"))).collect())
     }
 
     /// The same changes, on what is saved now. What this draft left alone is as it is there.
     pub(super) async fn rebased(&self, visit: &Visit) -> Result<Self> {
-        let (saved, revision) = document_as_of(visit, None).await?;
+        let (saved, revision) = saved_document(visit).await?;
         let mut changes = Changes { tokens: None, ..self.changes() };
         changes.pin = changes.pin.map(|pin| merged(&self.saved.pin, &pin, &saved.pin));
         for entry in &mut changes.put {
@@ -122,7 +141,7 @@ impl Draft {
     }
 
     pub(super) fn has_rules(&self, name: &str) -> bool {
-        self.entry(name).is_some_and(|entry| *entry != without_rules(entry))
+        self.entry(name).is_some_and(|entry| *entry != entry.without_rules())
     }
 
     /// The actions that a manager wrote.
@@ -237,12 +256,4 @@ fn merged(
         }
     }
     both
-}
-
-/// Only what makes the action: its name, and for a statement all that its editor sets.
-pub(super) fn without_rules(entry: &ActionEntry) -> ActionEntry {
-    let named = ActionEntry::named(&entry.name);
-    let Some((language, text)) = entry.statements().next() else { return named };
-    let ActionEntry { description, effect, parameters, .. } = entry.clone();
-    ActionEntry { description, effect, parameters, ..named }.with_statement(language, text)
 }

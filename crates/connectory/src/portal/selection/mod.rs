@@ -16,6 +16,7 @@ use connectory_toolkit::Effect;
 
 use self::draft::Draft;
 use super::catalog::matching;
+use super::differences::Conflict;
 use super::page::{Page, PageResult};
 use super::paging::Paged;
 use super::params::Params;
@@ -36,6 +37,7 @@ struct SelectPage {
     offered: usize,
     takes_statements: bool,
     problem: Option<Problem>,
+    conflict: Option<Conflict>,
 }
 
 /// Why a draft could not be saved as it is.
@@ -50,12 +52,14 @@ pub(super) fn router() -> Router<Namespace> {
 }
 
 async fn start(visit: Visit) -> PageResult<Response> {
-    let (draft, view) = (Draft::open(&visit, "").await?, view_of(&visit.query));
+    let (draft, view) = (Draft::of_saved(&visit).await?, view_of(&visit.query));
     list(visit, draft, view, "").await
 }
 
 async fn go_on(Posted(visit, form): Posted) -> PageResult<Response> {
-    let mut draft = Draft::open(&visit, form.get("draft")).await?;
+    let Some(mut draft) = Draft::open(&visit, form.get("draft")).await? else {
+        return start_again(visit, &form).await;
+    };
     // Only the rows that were in view say anything by not being ticked.
     draft.retain(|name| !form.is("shown", name) || form.is("selected", name));
     form.all("selected").for_each(|name| draft.select(name));
@@ -85,7 +89,26 @@ fn view_of(params: &Params) -> Params {
     VIEW.into_iter().map(|name| (name, params.get(source(name)))).collect()
 }
 
-async fn list(visit: Visit, mut draft: Draft, view: Params, bulk: &str) -> PageResult<Response> {
+/// The saved selection, in place of a draft whose starting point is no longer kept.
+async fn start_again(visit: Visit, form: &Params) -> PageResult<Response> {
+    // The editor of a statement has its `text`, which is in no draft yet.
+    let typed = Draft::in_words(form.get("draft"))? + form.get("text");
+    let conflict = Some(Conflict::of_unknown_base(&visit.name, typed));
+    let draft = Draft::of_saved(&visit).await?;
+    let page = select_page(visit, draft, view_of(form), "").await?;
+    Ok(Conflict::answer(SelectPage { conflict, ..page }))
+}
+
+async fn list(visit: Visit, draft: Draft, view: Params, bulk: &str) -> PageResult<Response> {
+    Ok(Page(select_page(visit, draft, view, bulk).await?).into_response())
+}
+
+async fn select_page(
+    visit: Visit,
+    mut draft: Draft,
+    view: Params,
+    bulk: &str,
+) -> Result<SelectPage> {
     let Visit { namespace, person, project, name, .. } = &visit;
     let mut offered = namespace.offered_actions(person, project, name).await?;
     let ConnectorDetail { summary, mut lookups, .. } =
@@ -115,8 +138,16 @@ async fn list(visit: Visit, mut draft: Draft, view: Params, bulk: &str) -> PageR
     let actions = Paged::new(found.into_iter().cloned().collect(), &view);
     let offered = offered.len();
     let takes_statements = summary.capabilities.statement_language.is_some();
-    Ok(Page(SelectPage { visit, draft, view, actions, offered, takes_statements, problem })
-        .into_response())
+    Ok(SelectPage {
+        visit,
+        draft,
+        view,
+        actions,
+        offered,
+        takes_statements,
+        problem,
+        conflict: None,
+    })
 }
 
 /// The tools that a remote server no longer offers. They need rows, or nobody could untick them.

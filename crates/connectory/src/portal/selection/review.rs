@@ -6,7 +6,7 @@ use connectory_namespace::{ConnectorDetail, ConnectorVersion, Error, Result, Sav
 use connectory_toolkit::Effect;
 
 use super::draft::Draft;
-use super::{Problem, list};
+use super::{Problem, list, start_again};
 use crate::portal::differences::Conflict;
 use crate::portal::fields::{Field, Fields, FormPage};
 use crate::portal::page::{Page, PageResult};
@@ -58,7 +58,9 @@ pub(super) async fn save(visit: Visit, mut draft: Draft, form: &Params) -> PageR
             Ok(Conflict::answer(ReviewPage { conflict, ..ReviewPage::load(visit, rebased).await? }))
         }
         Err(error) => {
-            let draft = Draft::open(&visit, form.get("draft")).await?;
+            let Some(draft) = Draft::open(&visit, form.get("draft")).await? else {
+                return start_again(visit, form).await;
+            };
             ReviewPage::load(visit, draft).await?.refused(form, error)
         }
     }

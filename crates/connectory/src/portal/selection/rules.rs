@@ -5,7 +5,7 @@ use axum::response::{IntoResponse, Response};
 use connectory_namespace::{ActionEntry, ConnectionDocument, Error, Result, ToolView};
 use indexmap::IndexMap;
 
-use super::draft::{Draft, without_rules};
+use super::draft::Draft;
 use super::{list, view_of};
 use crate::portal::arguments;
 use crate::portal::fields::{Field, Fields, FormPage};
@@ -81,7 +81,7 @@ fn rows_of(entry: &ActionEntry) -> Vec<Row> {
 impl RulesPage {
     async fn load(visit: Visit, draft: Draft, action: &str, form: &Params) -> Self {
         let entry = draft.entry(action).cloned().unwrap_or_else(|| ActionEntry::named(action));
-        let (actions, pin) = (vec![without_rules(&entry)], IndexMap::new());
+        let (actions, pin) = (vec![entry.without_rules()], IndexMap::new());
         let bare = ConnectionDocument { actions, pin, ..draft.saved.clone() };
         let server = visit.namespace.preview_connection(&visit.person, visit.place(), bare).await;
         let tool = server.ok().and_then(|server| server.tools().pop());

@@ -102,7 +102,7 @@ impl StatementPage {
             parameters: read_parameters(form)?,
             ..self.entry.clone()
         }
-        .with_statement(&self.language, form.get("text").trim());
+        .with_statement(&self.language, form.get("text").trim())?;
         let Visit { namespace, person, .. } = &self.visit;
         let (actions, pin) = (vec![entry.clone()], IndexMap::new());
         let alone = ConnectionDocument { actions, pin, ..self.draft.document() };

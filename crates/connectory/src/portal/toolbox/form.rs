@@ -36,6 +36,9 @@ pub(super) async fn show(visit: Visit) -> PageResult<Page<EditPage>> {
 
 pub(super) async fn save(Posted(visit, form): Posted) -> PageResult<Response> {
     let mut page = EditPage::load(visit, form.number("base")?).await?;
+    if form.get("made") != page.made() {
+        return Ok(Conflict::answer(EditPage::afresh(page.visit, &form).await?));
+    }
     page.ticked = form.all("connections").map(str::to_owned).collect();
     match page.save(&form).await {
         Ok(ToolboxDetail { toolbox, .. }) => {
@@ -148,6 +151,22 @@ impl EditPage {
         page.ticked.extend(self.ticked.iter().filter(|name| !had(name)).cloned());
         let differences = differences(&before, &document_of(page.base.as_ref()));
         Ok(Self { conflict: Some(Conflict::new(stale, differences)), ..page })
+    }
+
+    /// For a form of an earlier toolbox of this name, whose versions these are not.
+    async fn afresh(visit: Visit, form: &Params) -> Result<Self> {
+        let page = Self::load(visit, None).await?;
+        let ticked = Vec::from_iter(form.all("connections")).join(", ");
+        let typed = format!("Connections: {ticked}\n{}", page.fields.unlike(form));
+        Ok(Self { conflict: Some(Conflict::of_unknown_base(&page.visit.name, typed)), ..page })
+    }
+
+    /// When the version that the form starts from was made. Empty for a new toolbox.
+    fn made(&self) -> String {
+        let made = self.base.as_ref().and_then(|ToolboxDetail { versions, toolbox, .. }| {
+            versions.iter().find(|made| made.version == toolbox.version)
+        });
+        made.map(|made| made.created_at.to_string()).unwrap_or_default()
     }
 
     fn newest(&self) -> i64 {

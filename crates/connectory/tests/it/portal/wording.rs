@@ -1,6 +1,6 @@
 //! What pages say: in the portal's own words, and nothing that is not so.
 
-use connectory_testbed::{Answer, Recorder, SAMPLE_CLIENT_ID};
+use connectory_testbed::{Answer, Recorder, Reply, SAMPLE_CLIENT_ID};
 use serde_json::json;
 
 use super::scene::Scene;
@@ -120,4 +120,38 @@ async fn a_member_is_told_who_approves_and_may_deny_at_length_in_any_script() {
     let denied = member.submit(page.press("Deny").set("reason", &reason)).await.success();
 
     assert!(denied.texts("dd").contains(&reason), "{denied}");
+}
+
+#[tokio::test]
+async fn what_an_agent_or_a_service_wrote_is_shown_exactly() {
+    const THEIRS: &str = "Set `base_url`: `rules[0]`; `--proxy-by-name` `";
+    let (server, service) = (start().await, Recorder::start().await);
+    let body = json!({"content": {"application/json": {"schema": {"properties": {"text": {"type": "string"}}}}}});
+    let make = json!({"operationId": "make", "requestBody": body, "x-send": {"content": "$text | base64"}});
+    let paths = json!({"/me": {"get": {"operationId": "me"}, "post": make}});
+    service.always("GET /me", Answer::text(THEIRS).status(400));
+    server.add_definition("things", service.definition(&paths)).await;
+    let things = json!({"connector": "things", "actions": ["*"]});
+    let agent =
+        server.add_user("mia").await.agent(&server.create_connection("things", things).await.url);
+    let admin = admin_browser(&server).await;
+
+    // Even one of our own sentences stays as it is where an approver reads it.
+    let text = format!("{THEIRS}. Check the port in `base_url`");
+    let asked = agent.call("make", json!({"body": {"text": text}})).await;
+    let note =
+        |page: Reply| assert!(page.texts(".note, .remark").concat().contains(&text), "{page}");
+    note(admin.open(asked.url()).await);
+    note(admin.open(&format!("{}/group", asked.url())).await);
+
+    agent.call("me", json!({})).await;
+    let entry = server.cli(["audit", "list", "--tool", "me"]).await.unwrap()[0]["id"].take();
+    let connection = admin.open(&format!("{PROJECT}/connections/things")).await;
+    for (page, place) in [
+        (admin.open(&format!("{PROJECT}/activity")).await, "td small"),
+        (admin.open(&format!("{PROJECT}/activity/{entry}")).await, ".note"),
+        (admin.submit(connection.press("Test")).await, ".note"),
+    ] {
+        assert!(page.texts(place).concat().contains(THEIRS), "{page}");
+    }
 }

@@ -1,5 +1,7 @@
 //! Editing a connection's rules, and trying a draft of them on its recent calls.
 
+mod merge;
+
 use askama::Template;
 use axum::response::{IntoResponse, Response};
 use connectory_namespace::{
@@ -8,7 +10,7 @@ use connectory_namespace::{
 };
 use indexmap::IndexSet;
 
-use super::document_as_of;
+use super::{document_as_of, saved_document};
 use crate::portal::approvals::glimpse;
 use crate::portal::differences::Conflict;
 use crate::portal::fields::{Field, Fields, FormPage};
@@ -46,15 +48,17 @@ struct Row {
 }
 
 pub(super) async fn show(visit: Visit) -> PageResult<Page<RulesPage>> {
-    let (document, revision) = document_as_of(&visit, None).await?;
-    let mut draft = Draft::of(&document);
-    draft.rows.extend(draft.rows.is_empty().then(Row::default));
-    Ok(Page(RulesPage::new(visit, revision, &document, &draft)))
+    Ok(Page(RulesPage::load(visit).await?))
 }
 
 pub(super) async fn change(Posted(visit, form): Posted) -> PageResult<Response> {
-    let (document, seen) = document_as_of(&visit, form.revision()).await?;
     let mut draft = Draft::read(&form);
+    let Some((document, seen)) = document_as_of(&visit, form.revision()).await? else {
+        let conflict = Conflict::of_unknown_base(&visit.name, draft.in_words());
+        let mut page = RulesPage::load(visit).await?;
+        page.fields.conflict = Some(conflict);
+        return Ok(Conflict::answer(page));
+    };
     let (namespace, person, place) = (&visit.namespace, &visit.person, visit.place());
     let outcome = match (form.get("do"), draft.applied_to(&document)) {
         ("save", Ok(edited)) => {
@@ -85,7 +89,7 @@ async fn rebased(
     before: &ConnectionDocument,
     stale: &Error,
 ) -> Result<RulesPage> {
-    let (now, revision) = document_as_of(&visit, None).await?;
+    let (now, revision) = saved_document(&visit).await?;
     let (base, theirs) = (Draft::of(before), Draft::of(&now));
     draft.take_in(&base, &theirs);
     let mut page = RulesPage::new(visit, revision, &now, &draft);
@@ -95,6 +99,13 @@ async fn rebased(
 }
 
 impl RulesPage {
+    async fn load(visit: Visit) -> Result<Self> {
+        let (document, revision) = saved_document(&visit).await?;
+        let mut draft = Draft::of(&document);
+        draft.rows.extend(draft.rows.is_empty().then(Row::default));
+        Ok(Self::new(visit, revision, &document, &draft))
+    }
+
     fn new(visit: Visit, revision: Revision, document: &ConnectionDocument, draft: &Draft) -> Self {
         // A rule for an action that is no longer selected must not turn into one for every action.
         let named = draft.rows.iter().map(|row| &*row.action).filter(|name| !name.is_empty());
@@ -156,22 +167,18 @@ impl Draft {
 
     /// Makes the changes that lead from `base` to `theirs`.
     fn take_in(&mut self, base: &Self, theirs: &Self) {
-        self.rows.retain(|row| theirs.rows.contains(row) || !base.rows.contains(row));
-        for (place, row) in theirs.rows.iter().enumerate() {
-            if !base.rows.contains(row) && !self.rows.contains(row) {
-                self.rows.insert(place.min(self.rows.len()), row.clone());
-            }
-        }
+        self.rows = merge::merged(&base.rows, &self.rows, &theirs.rows);
         if self.audit_arguments == base.audit_arguments {
             self.audit_arguments = theirs.audit_arguments;
         }
     }
 
     fn in_words(&self) -> String {
-        let lines = self.rows.iter().map(|Row { when, then, action, limit, .. }| {
+        let lines = self.written().map(|(_, Row { when, then, action, limit, reason })| {
             let action = if action.is_empty() { "every action" } else { action };
             let limit = filled(limit).map(|it| format!(" up to {it}")).unwrap_or_default();
-            format!("For {action}, {then}{limit} when {when}")
+            let reason = filled(reason).map(|it| format!(" ({it})")).unwrap_or_default();
+            format!("For {action}, {then}{limit} when {when}{reason}")
         });
         Vec::from_iter(lines).join("\n")
     }
