@@ -56,7 +56,8 @@ impl Weight {
         WEIGHT.try_with(Cell::get).unwrap_or(Self::Light)
     }
 
-    /// Runs `work` in place while it is light, and on the blocking pool once it is heavy.
+    /// Runs `work` in place while it is light, and on the blocking pool once it is heavy. It must
+    /// not be within another such run, which would need a turn to hand this one its own.
     pub fn run<T: Send + 'static>(
         self,
         work: impl Future<Output = T> + Send + 'static,
@@ -93,6 +94,7 @@ pub(super) fn turn_heavy() {
 }
 
 async fn run_heavy<T: Send + 'static>(work: Pin<Box<dyn Future<Output = T> + Send>>) -> T {
+    debug_assert!(WEIGHT.try_with(|_| ()).is_err(), "runs must not nest");
     let (woken, urgencies) = (Arc::new(Woken::default()), Arc::new(()));
     let counted = Arc::downgrade(&urgencies);
     let mut work = Box::pin(URGENCIES.scope(urgencies, work));

@@ -44,9 +44,11 @@ pub(super) async fn answer(
             return response.map(Body::new);
         }
     };
-    let rest = stream::unfold(Some((running, token)), |state| async move {
+    // The rest runs after the handler has returned, and so outside its weight.
+    let weight = Weight::current();
+    let rest = stream::unfold(Some((running, token)), move |state| async move {
         let (running, token) = state?;
-        Some(match running.step().await {
+        Some(match weight.run(running.step()).await {
             NextEvent::Report(report, running) => (token.event(&report), Some((running, token))),
             NextEvent::End(response) => (last_event(&response), None),
         })
@@ -75,7 +77,7 @@ fn start(
             Admitted { namespace, name, headers, caller, server, progress: Some(&sender) };
         serve(headers, &body, |request| admitted.answer(request)).await
     };
-    Running { call: Box::pin(maybe_done(Weight::current().run(call))), reports }
+    Running { call: Box::pin(maybe_done(call)), reports }
 }
 
 impl<F: Future<Output = Response>> Running<F> {

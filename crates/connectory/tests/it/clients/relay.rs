@@ -120,6 +120,20 @@ async fn progress_is_streamed_under_the_clients_token_without_secrets() {
 }
 
 #[tokio::test]
+async fn many_large_calls_stream_their_progress_at_once() {
+    let remote = Remote::start().await;
+    let meta = json!({"progressToken": "mine", "padding": "x".repeat(100_000)});
+    let (agent, params) =
+        (remote.agent(), json!({"name": "test_tool_with_progress", "_meta": meta}));
+
+    let calls = (0..32).map(|_| agent.request("tools/call", params.clone()));
+
+    for reply in futures_util::future::join_all(calls).await {
+        assert!(reply.body.contains("Working") && reply.body.contains("Done"), "{reply}");
+    }
+}
+
+#[tokio::test]
 async fn the_answer_is_plain_json_unless_a_report_is_both_wanted_and_made() {
     let remote = Remote::start().await;
     let agent = remote.agent();
