@@ -111,7 +111,10 @@ impl Rows {
     }
 
     pub(crate) fn into_reply(self) -> Reply {
-        let (cut, shown, limit) = (self.cut, self.shown, self.limit);
+        let changed = "The change was made whole, so do not run it again. Some of the rows that it \
+                       returned are left out.";
+        let cut = self.cut.map(|hint| if self.affected.is_some() { changed } else { hint });
+        let (shown, limit) = (self.shown, self.limit);
         let mut reply = Reply::of(Content::Json(self.finish()));
         if let Some(hint) = cut {
             let hint = format!("{hint} Rows shown: {shown}. Limit: {limit} bytes.");
@@ -253,6 +256,13 @@ mod tests {
         }
         let table = rows.into_table().unwrap();
         assert!(table.truncated && (400..500).contains(&table.rows.len()), "{}", table.rows.len());
+    }
+
+    #[test]
+    fn a_change_whose_rows_are_cut_is_not_to_be_run_again() {
+        let mut rows = Rows { affected: Some(9), ..Rows::new(1000) };
+        rows.overflow();
+        assert!(rows.into_reply().notes["hint"].as_str().unwrap().contains("do not run it again"));
     }
 
     proptest! {
