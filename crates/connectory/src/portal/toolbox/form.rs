@@ -35,7 +35,14 @@ pub(super) async fn show(visit: Visit) -> PageResult<Page<EditPage>> {
 }
 
 pub(super) async fn save(Posted(visit, form): Posted) -> PageResult<Response> {
-    let mut page = EditPage::load(visit, form.number("base")?).await?;
+    let Visit { namespace, person, project, name, .. } = &visit;
+    let mut base = form.number("base")?;
+    // A toolbox that was made again may have no version of that number.
+    if let Some(number) = base {
+        let versions = namespace.toolbox(person, project, name, None).await?.versions;
+        base.take_if(|_| versions.iter().all(|made| made.version != number));
+    }
+    let mut page = EditPage::load(visit, base).await?;
     if form.get("made") != page.made() {
         return Ok(Conflict::answer(EditPage::afresh(page.visit, &form).await?));
     }

@@ -15,9 +15,13 @@ enum Identity<'a> {
 
 type Rule<'a> = (Identity<'a>, &'a Row);
 
-/// `theirs`, with whatever `mine` has changed of `base`. A rule that both edited is there both ways.
+/// `theirs`, with whatever `mine` has changed of `base`. A rule is there both ways if both changed
+/// the same part of it.
 pub(super) fn merged(base: &[Row], mine: &[Row], theirs: &[Row]) -> Vec<Row> {
-    let (mine, mut both) = (identified(base, mine), identified(base, theirs));
+    let (mine, theirs) = (identified(base, mine), identified(base, theirs));
+    let rows = (with_edits(base, &mine, &theirs), with_edits(base, &theirs, &mine));
+    let mine = Vec::from_iter(mine.iter().map(|rule| rule.0).zip(&rows.0));
+    let mut both = Vec::from_iter(theirs.iter().map(|rule| rule.0).zip(&rows.1));
     let is_untouched = |(id, row): Rule| matches!(id, Identity::Old(old) if base[old] == *row);
     both.retain(|rule| !is_untouched(*rule) || place_of(rule.0, &mine).is_some());
 
@@ -40,6 +44,24 @@ pub(super) fn merged(base: &[Row], mine: &[Row], theirs: &[Row]) -> Vec<Row> {
         }
     }
     both.into_iter().map(|(_, row)| row.clone()).collect()
+}
+
+/// The rows of `own`, in which each part that was left alone is as `others` have it.
+fn with_edits(base: &[Row], own: &[Rule], others: &[Rule]) -> Vec<Row> {
+    let edited = |&(id, row): &Rule| {
+        let Some((old, place)) = id.old().zip(place_of(id, others)) else { return row.clone() };
+        let part = |of: fn(&Row) -> &String| {
+            of(if of(row) == of(&base[old]) { others[place].1 } else { row }).clone()
+        };
+        Row {
+            when: part(|it| &it.when),
+            then: part(|it| &it.then),
+            action: part(|it| &it.action),
+            limit: part(|it| &it.limit),
+            reason: part(|it| &it.reason),
+        }
+    };
+    own.iter().map(edited).collect()
 }
 
 /// A row is an edit of a similar one that has gone from the same place.

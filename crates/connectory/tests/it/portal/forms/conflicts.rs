@@ -142,6 +142,7 @@ async fn of_rules_keeps_the_order_that_each_person_meant() {
             "allow:a ask:b ask:d allow:c",
             "ask:b allow:a ask:d allow:c",
         ],
+        ["ask:wide", "allow:wide", "ask:narrow", "allow:narrow"],
         ["deny:a ask:b", "deny:mine ask:b", "deny:theirs", "deny:theirs deny:mine"],
         ["deny:a ask:b", "ask:b deny:c", "deny:edited ask:b deny:c", "deny:edited ask:b deny:c"],
     ] {
@@ -212,14 +213,16 @@ async fn of_a_connection_past_recall_carries_nothing_over() {
 #[tokio::test]
 async fn of_a_toolbox_that_was_made_again_carries_nothing_over() {
     let Scene { server, admin, .. } = &Scene::new().await;
-    let form = admin
-        .open(&format!("{PROJECT}/toolboxes/box/edit?version=1"))
-        .await
-        .press("Save a new version");
+    let open = async |version| {
+        let page = admin.open(&format!("{PROJECT}/toolboxes/box/edit?version={version}")).await;
+        page.press("Save a new version")
+    };
+    let (form, of_a_later_version) = (open(1).await, open(2).await);
     server.cli(["toolbox", "delete", "box"]).await.unwrap();
     let strict = json!({"connections": [{"name": "things", "tools": ["list"], "require_approval": "always"}]});
     server.create_toolbox("box", strict).await;
 
+    assert_eq!(admin.submit(of_a_later_version).await.status, 409);
     let page = admin.submit(form.set("description", "typed")).await;
 
     assert_eq!(page.status, 409, "{page}");
