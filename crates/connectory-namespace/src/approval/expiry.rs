@@ -37,7 +37,6 @@ pub(crate) async fn void_for_member(db: &mut Db, project: &str, user: &str) -> R
 
 pub(crate) async fn void_for_user(db: &mut Db, user: &str) -> Result<()> {
     void(db, "user_name = $2", &[user]).await?;
-    disown_newest(db, user, clock::now()).await?;
     // A later user of the same name has given none of these.
     let given = sqlx::query_scalar(
         "SELECT id FROM standing_approvals WHERE expires_at > $1 AND approved_by = $2",
@@ -46,6 +45,12 @@ pub(crate) async fn void_for_user(db: &mut Db, user: &str) -> Result<()> {
     for id in given {
         super::standing::end(db, &id).await?;
     }
+    Ok(())
+}
+
+/// For a name that is about to be a new user's. Only if a removal was cut short is any left.
+pub(crate) async fn disown_all(db: &mut Db, user: &str) -> Result<()> {
+    while disown_newest(db, user, i64::MAX).await? {}
     Ok(())
 }
 
@@ -110,7 +115,7 @@ pub(crate) async fn forget_project(db: &mut Db, project: &str) -> Result<()> {
 }
 
 impl Namespace {
-    /// The rest of what [`void_for_user`] began, in commits so short that no write waits long.
+    /// Those of a user who has been removed, in commits so short that no write waits long.
     pub(crate) async fn disown_approvals(&self, user: &str, until: i64) -> Result<()> {
         loop {
             let mut tx = self.store.begin().await?;

@@ -26,7 +26,7 @@ mod writer;
 pub(crate) use self::attempt::CallAttempt;
 pub use self::decision::{Decision, Decisions, RefusedDecision};
 pub(crate) use self::expiry::{
-    forget_app, forget_end_user, forget_project, void_for_connection, void_for_grant,
+    disown_all, forget_app, forget_end_user, forget_project, void_for_connection, void_for_grant,
     void_for_member, void_for_user,
 };
 pub use self::file::AttachedFile;

@@ -326,3 +326,14 @@ async fn a_removed_users_calls_stay_with_approvers_and_do_not_pass_to_a_namesake
     let again = namespace.call(&namesake, &notes, "add_note", note()).await.unwrap_err();
     assert_eq!(again.code, ErrorCode::ApprovalRequired);
 }
+
+#[tokio::test]
+async fn calls_that_a_removal_left_under_a_name_do_not_pass_to_its_next_holder() {
+    let desk = Desk::open(json!({})).await;
+    let id = desk.ask("a", "private").await;
+    desk.namespace.sql("UPDATE approvals SET user_name = 'bob'").await;
+
+    let bob = desk.namespace.user("bob", Role::Member).await;
+
+    assert!(desk.namespace.approval(&bob.person, &id).await.is_err());
+}

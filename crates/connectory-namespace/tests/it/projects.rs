@@ -6,7 +6,7 @@ use serde_json::json;
 use crate::harness::Harness;
 
 #[tokio::test]
-async fn a_deleted_project_leaves_none_of_its_definitions_in_the_store() {
+async fn a_deleted_project_leaves_none_of_its_definitions_or_counts_in_the_store() {
     let namespace = Harness::open().await;
     let (admin, before) = (&namespace.admin, namespace.rows_in("definitions").await);
     namespace
@@ -19,8 +19,12 @@ async fn a_deleted_project_leaves_none_of_its_definitions_in_the_store() {
     let options = ImportOptions { project: Some("sales".into()), ..ImportOptions::default() };
     namespace.import(admin, file, &options, drop).await.unwrap();
     assert_eq!(namespace.rows_in("definitions").await, before + 1);
+    let hours = "INSERT INTO audit_hours (project, hour, calls, errors, micros, longest_micros)
+                 VALUES ('sales', 1, 1, 0, 1, 1), ('default', 1, 1, 0, 1, 1)";
+    namespace.sql(hours).await;
 
     namespace.delete_project(admin, "sales").await.unwrap();
 
     assert_eq!(namespace.rows_in("definitions").await, before);
+    assert_eq!(namespace.rows_in("audit_hours").await, 1);
 }

@@ -104,7 +104,8 @@ impl Namespace {
         let disowning = async move { namespace.disown_approvals(&name, removed_at).await };
         let (disowned, ()) =
             tokio::join!(self.detached(disowning), self.revoke_at_providers(person, grants));
-        disowned
+        disowned.unwrap_or_else(|error| error.log());
+        Ok(())
     }
 
     pub async fn user(&self, person: &Person, name: &str) -> Result<User> {
@@ -142,6 +143,7 @@ impl Edit<'_> {
             }
             None => {}
         }
+        approval::disown_all(self.db(), name).await?;
         sqlx::query("INSERT INTO users (name, admin, created_at) VALUES ($1, 0, $2)")
             .bind(name)
             .bind(clock::now())
