@@ -6,6 +6,7 @@
 
 use std::ops::Range;
 
+use foldhash::fast::RandomState;
 use indexmap::IndexSet;
 use serde::{Deserialize, Serialize};
 
@@ -77,7 +78,7 @@ pub(super) async fn insert(db: &mut Db, mut calls: &[&Record]) -> Result<(), sql
 
 /// As many of the first calls as one batch holds.
 fn pack<'a>(records: &[&'a Record], written_at: i64) -> Packed<'a> {
-    let (mut texts, mut text_bytes) = (IndexSet::new(), 0);
+    let (mut texts, mut text_bytes) = (IndexSet::<_, RandomState>::default(), 0);
     let mut calls = Vec::with_capacity(records.len().min(LARGEST_BATCH));
     for &record in records.iter().take(LARGEST_BATCH) {
         let mut place = |text: &'a str| {

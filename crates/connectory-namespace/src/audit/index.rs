@@ -9,6 +9,7 @@ use std::fmt::Write;
 use std::ops::Range;
 use std::sync::Arc;
 
+use foldhash::fast::RandomState;
 use sqlx::{AssertSqlSafe, Row};
 use tokio::sync::Notify;
 
@@ -94,7 +95,7 @@ async fn list_records(db: &mut Db, segment: i64) -> Result<BTreeMap<Vec<u8>, Vec
         let rows = "SELECT * FROM audit_batches WHERE id >= $1 AND id < $2 ORDER BY id LIMIT $3";
         let rows = sqlx::query_as(rows).bind(from).bind((segment + 1) * SEGMENT);
         let rows: Vec<BatchRow> = rows.bind(LARGEST_READ as i64).fetch_all(&mut *db).await?;
-        let mut found = HashMap::<_, Vec<u8>>::new();
+        let mut found = HashMap::<_, Vec<u8>, RandomState>::default();
         for row in &rows {
             let batch = row.unpack()?;
             for (id, names) in batch.names() {

@@ -1,5 +1,8 @@
 //! An upstream's response as a reply or a failure. Successful JSON is passed on unparsed.
 
+use std::sync::LazyLock;
+
+use aho_corasick::AhoCorasick;
 use bytes::Bytes;
 use connectory_toolkit::lenient::{Lenient, plain};
 use connectory_toolkit::{
@@ -210,7 +213,9 @@ fn notes(headers: &HeaderMap, declared: &[String]) -> Map<String, Value> {
 }
 
 fn is_about_paging(header: &str) -> bool {
-    let folded = names::folded(header);
+    // Every header of every reply comes here.
+    static PHRASES: LazyLock<AhoCorasick> =
+        LazyLock::new(|| AhoCorasick::new(PAGING_PHRASES).expect("the phrases are few and short"));
     header.split(['-', '_']).any(|word| PAGING_WORDS.contains(&word))
-        || PAGING_PHRASES.iter().any(|phrase| folded.contains(phrase))
+        || PHRASES.is_match(&names::folded(header))
 }

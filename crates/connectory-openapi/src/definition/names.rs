@@ -10,7 +10,9 @@ pub(crate) fn derived(method: &str, path: &str) -> String {
 
 /// For comparing names that differ only in case and punctuation: `API Key` and `api_key`.
 pub(crate) fn folded(name: &str) -> String {
-    name.chars().filter(char::is_ascii_alphanumeric).map(|c| c.to_ascii_lowercase()).collect()
+    let mut folded = name.to_ascii_lowercase();
+    folded.retain(|c| c.is_ascii_alphanumeric());
+    folded
 }
 
 /// In any letter case.
